@@ -1,0 +1,151 @@
+"""Keeps the adapters by name, and loads each when it is first needed."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+
+import attrs
+
+from ._adapter import Adapter
+from ._discovery import Claim, preferences, ranked, scan
+from ._errors import PluginError, UnknownFormatError
+from ._loading import abilities_of, load, unfinished_imports, verified
+from ._settings import options_for, unknown
+
+
+@attrs.frozen
+class FormatInfo:
+    """What `describe` says of a format. With an `error`, only its name and package are known.
+
+    `package` is None for an adapter that was registered in the process. `clashes` are the other
+    packages that claim the name, and `objects` says that `objects=True` builds something.
+    """
+
+    name: str
+    description: str = attrs.field(default="", kw_only=True)
+    package: str | None = attrs.field(default=None, kw_only=True)
+    version: str | None = attrs.field(default=None, kw_only=True)
+    shapes: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+    holds: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+    options: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+    objects: bool = attrs.field(default=False, kw_only=True)
+    clashes: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+    error: str | None = attrs.field(default=None, kw_only=True)
+
+
+class Catalogue:
+    """No lock is held while a plugin loads: it would deadlock against Python's import locks."""
+
+    def __init__(self, prefer: Mapping[str, str] | None, entry_points: bool) -> None:
+        self.prefer = dict(prefer or {})
+        self.entry_points = entry_points
+        self.registered: dict[str, Adapter] = {}
+        self._claims: dict[str, list[Claim]] | None = None if entry_points else {}
+        self._loaded: dict[str, Adapter] = {}
+        self._failed: dict[str, tuple[PluginError, frozenset[str]]] = {}
+        self._all: tuple[Adapter, ...] | None = None
+        self._lock = threading.RLock()
+        self._thread = threading.local()
+
+    def claims(self) -> dict[str, list[Claim]]:
+        if self._claims is None:
+            wishes = preferences(self.prefer)
+            claims = {name: ranked(found, wishes.get(name)) for name, found in scan().items()}
+            with self._lock:
+                if self._claims is None:
+                    self._claims = claims
+                    _report_clashes(claims, wishes)
+        return self._claims
+
+    def names(self) -> list[str]:
+        return sorted({*self.claims(), *self.registered})
+
+    def register(self, adapter: Adapter, replace: bool) -> None:
+        name, claims = verified(adapter).name, self.claims()
+        with self._lock:
+            if not replace and (name in claims or name in self.registered):
+                raise PluginError(f"the name {name!r} is taken; pass replace=True to take it over")
+            self.registered = {**self.registered, name: adapter}
+            self._all = None
+
+    def get(self, name: str) -> Adapter:
+        if not isinstance(name, str):
+            raise UnknownFormatError(unknown("format", name, self.names()))
+        adapter = self.registered.get(name) or self._loaded.get(name)
+        if adapter is not None:
+            return adapter
+        if name not in self.claims():
+            raise UnknownFormatError(unknown("format", name, self.names()))
+        if name in self._failed:
+            error, unfinished = self._failed[name]
+            # What failed amid an import may have met a half-made module, and gets another try.
+            if not unfinished or unfinished <= unfinished_imports():
+                raise PluginError(error.message) from error.__cause__
+        return self._load(name)
+
+    def _load(self, name: str) -> Adapter:
+        loading: set[str] = vars(self._thread).setdefault("loading", set())
+        if name in loading:
+            raise PluginError(f"the format {name!r} was asked for while its plugin is loading")
+        loading.add(name)
+        try:
+            adapter = load(self.claims()[name][0])
+        except PluginError as error:
+            self._failed[name] = error, unfinished_imports()
+            raise
+        finally:
+            loading.discard(name)
+        return self._loaded.setdefault(name, adapter)
+
+    def working(self) -> tuple[Adapter, ...]:
+        """Every adapter that loads, by name."""
+        if (known := self._all) is not None:
+            return known
+        registered, adapters, final = self.registered, [], True
+        for name in self.names():
+            try:
+                adapters.append(self.get(name))
+            except PluginError:
+                final = final and name in self._failed and not self._failed[name][1]
+        with self._lock:
+            if final and registered is self.registered:
+                self._all = tuple(adapters)
+        return tuple(adapters)
+
+    def describe(self, name: str) -> FormatInfo:
+        claims = self.claims().get(name, [])
+        info = FormatInfo(name, clashes=tuple(claim.package for claim in claims))
+        if name not in self.registered:
+            winner = claims[0]
+            info = FormatInfo(
+                name, package=winner.package, version=winner.version, clashes=info.clashes[1:]
+            )
+        try:
+            adapter = self.get(name)
+        except PluginError as error:
+            return attrs.evolve(info, error=error.message)
+        return attrs.evolve(
+            info,
+            description=adapter.description,
+            shapes=tuple(adapter.shapes),
+            holds=abilities_of(adapter) if adapter.shapes else (),
+            options=tuple(options_for(adapter, None)) if adapter.shapes else (),
+            objects=bool(adapter.shapes) and type(adapter).build is not Adapter.build,
+        )
+
+
+def _report_clashes(claims: dict[str, list[Claim]], wishes: Mapping[str, str]) -> None:
+    for name, (winner, *others) in claims.items():
+        if others and name not in wishes:
+            import logging
+
+            logging.getLogger("dragoman").warning(
+                "the format %r is claimed by %s and by %s; %s has it. "
+                "Set DRAGOMAN_PREFER=%s=DISTRIBUTION to choose.",
+                name,
+                winner.package,
+                " and ".join(claim.package for claim in others),
+                winner.package,
+                name,
+            )

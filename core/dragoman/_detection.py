@@ -1,0 +1,68 @@
+"""Ranks the adapters' answers on what an input is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import attrs
+
+from ._adapter import Adapter, Match
+from ._errors import one_line
+from ._sample import Sample
+
+
+@attrs.frozen
+class Candidate:
+    """One format's answer. A detector that failed has no confidence, and its error as `reason`."""
+
+    format: str
+    confidence: float = attrs.field(kw_only=True)
+    reason: str = attrs.field(kw_only=True)
+
+    def __str__(self) -> str:
+        return f"{self.format} ({self.reason})"
+
+
+@attrs.frozen
+class Detection:
+    """The `format` that an input is read as, and all `candidates`, best first."""
+
+    format: str
+    candidates: tuple[Candidate, ...] = attrs.field(kw_only=True)
+
+
+Answer = tuple[Adapter, Match]
+
+
+def ask(adapters: Iterable[Adapter], sample: Sample) -> list[Answer]:
+    """Every answer, best first. Neither the order of asking nor that of installing counts."""
+    answers = []
+    for adapter in adapters:
+        try:
+            match = adapter.detect(sample)
+            if match is None:
+                continue
+            if not isinstance(match, Match) or not 0 <= match.confidence <= 1:
+                raise TypeError(f"expected None or a Match from 0 to 1, got {match!r}")
+        except (Exception, SystemExit) as error:
+            match = Match(0, f"its detector failed: {one_line(error)}")
+        answers.append((adapter, match))
+    if len(answers) > 1:
+        answers.sort(key=lambda a: (-a[1].confidence, -a[0].generality, a[0].name))
+    return answers
+
+
+def best(answers: list[Answer], target: str | None) -> list[Adapter]:
+    """The adapters that share the top confidence, the conversion's target first."""
+    top = answers[0][1].confidence if answers else 0
+    tied = [adapter for adapter, match in answers if top and match.confidence == top]
+    tied.sort(key=lambda adapter: adapter.name != target)
+    # That level's meaning is that its claimants agree, so there is nothing to compare.
+    return tied[:1] if top == Match.PLAIN else tied
+
+
+def candidates(answers: list[Answer]) -> tuple[Candidate, ...]:
+    return tuple(
+        Candidate(adapter.name, confidence=match.confidence, reason=match.reason)
+        for adapter, match in answers
+    )

@@ -1,0 +1,228 @@
+"""Finds the conversations in an input, and the adapter that reads each."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import attrs
+
+from ._adapter import Adapter
+from ._detection import Answer, ask, best, candidates
+from ._errors import DetectionError, DragomanError, InvalidInputError, LimitError, join_path
+from ._json import MAX_BYTES, from_text, kind_of
+from ._messages import Conversation
+from ._notices import Notice
+from ._plain import Copier
+from ._running import run_reader
+from ._sample import Sample
+from ._text import decode, parse
+
+
+class Found(NamedTuple):
+    conversation: Conversation
+    format: str
+    answers: list[Answer]
+
+
+class Dispatcher:
+    """Reads one input. `source` is the adapter that was named, and `target` wins ties."""
+
+    def __init__(
+        self,
+        installed: Callable[[], Sequence[Adapter]],
+        get_adapter: Callable[[str], Adapter],
+        *,
+        source: str | None = None,
+        target: str | None = None,
+        max_bytes: int = MAX_BYTES,
+    ) -> None:
+        self._installed = installed
+        self._get_adapter = get_adapter
+        self._source = None if source is None else get_adapter(source)
+        self._target = target
+        self._max_bytes = max_bytes
+        self._copier = Copier(self._unpackers)
+
+    def read(self, data: Any, key: str | None = None) -> list[Found]:
+        data = self._copier.copy(self._parsed(data))
+        found = self._document(data) if key is None else self._column(data, key)
+        if unreadable := self._copier.unreadable:
+            notices = [_unreadable(name) for name in dict.fromkeys(unreadable)]
+            found = [_with(each, notices=(*each.conversation.notices, *notices)) for each in found]
+        return found
+
+    def _parsed(self, data: Any) -> Any:
+        if type(data) in (list, dict):
+            return data
+        if isinstance(data, os.PathLike):
+            raise InvalidInputError("this is a path; use read_file to read a file")
+        if isinstance(data, str | bytes | bytearray | memoryview):
+            if len(data) > self._max_bytes:
+                raise LimitError(f"the document is over {self._max_bytes} bytes; raise max_bytes")
+            return parse(data if isinstance(data, str) else decode(bytes(data)))
+        return list(data) if isinstance(data, Iterator) else data
+
+    def _unpackers(self) -> Sequence[Adapter]:
+        return [self._source, *self._installed()] if self._source else self._installed()
+
+    def _nested(self, data: Any, source: str | None) -> list[Conversation]:
+        inner = Dispatcher(self._installed, self._get_adapter, source=source)
+        return [found.conversation for found in inner.read(data)]
+
+    def _ask(self, data: Any) -> list[Answer]:
+        adapters = [self._source] if self._source else self._installed()
+        return ask(adapters, Sample(data, self._copier.origins))
+
+    def _knows(self, data: Any) -> bool:
+        return bool(best(self._ask(data), None))
+
+    def _document(self, data: Any) -> list[Found]:
+        if self._source is not None:
+            try:
+                return self._run(self._source, data, [])
+            except InvalidInputError:
+                if self._knows(data) or not (found := self._container(data)):
+                    raise
+                return found
+        answers = self._ask(data)
+        if tied := best(answers, self._target):
+            return self._settle(tied, data, answers)
+        if found := self._container(data):
+            return found
+        raise _unrecognised(data, answers, self._installed())
+
+    def _run(self, adapter: Adapter, data: Any, answers: list[Answer]) -> list[Found]:
+        conversations = run_reader(adapter, data, self._nested)
+        return [Found(conversation, adapter.name, answers) for conversation in conversations]
+
+    def _settle(self, tied: list[Adapter], data: Any, answers: list[Answer]) -> list[Found]:
+        """Of equal candidates, those that can read the input must agree on what it says."""
+        readings, errors = [], []
+        for adapter in tied:
+            try:
+                readings.append(self._run(adapter, data, answers))
+            except DragomanError as error:
+                errors.append(error)
+        if not readings:
+            raise errors[0]
+        for other in readings[1:]:
+            if (place := _disagreement(readings[0], other)) is not None:
+                names = readings[0][0].format, other[0].format
+                raise DetectionError(
+                    f"the input fits {names[0]} and {names[1]} equally, and they read {place} "
+                    "differently; name its format (source=, or --from)",
+                    candidates=candidates(answers),
+                )
+        return readings[0]
+
+    def _container(self, data: Any) -> list[Found]:
+        """Reads a list of documents, or a record with one column that is a document."""
+        if type(data) is list:
+            if any(_is_message(item) for item in data) or not self._holds_any(data[0]):
+                return []
+            return [
+                found
+                for index, item in enumerate(data)
+                for found in self._inside(f"[{index}]", _unquoted(item))
+            ]
+        keys = self._columns(data)
+        if len(keys) > 1:
+            raise DetectionError(
+                f"the keys {', '.join(map(repr, keys))} each hold a conversation; "
+                "choose one (key=, or --key)"
+            )
+        return self._column(data, keys[0]) if keys else []
+
+    def _holds_any(self, data: Any) -> bool:
+        data = _unquoted(data)
+        if type(data) is list:
+            return self._knows(data) or (bool(data) and self._holds_any(data[0]))
+        return type(data) is dict and (self._knows(data) or bool(self._columns(data)))
+
+    def _columns(self, data: Any) -> list[str]:
+        if type(data) is not dict or _is_message(data):
+            return []
+        return [key for key, value in data.items() if _unquoted(value) and self._holds_any(value)]
+
+    def _column(self, data: Any, key: str) -> list[Found]:
+        if type(data) is list:
+            return [
+                found
+                for index, record in enumerate(data)
+                for found in self._inside(f"[{index}]", record, key)
+            ]
+        if type(data) is not dict or data.get(key) is None:
+            has = f"has {', '.join(map(repr, data))}" if type(data) is dict else "is no object"
+            raise InvalidInputError(f"nothing is under the key {key!r}; the record {has}")
+        others = {name: value for name, value in data.items() if name != key and value is not None}
+        return [
+            _with(found, metadata={**others, **_apart(found.conversation, others, key)})
+            for found in self._inside(str(key), _unquoted(data[key]))
+        ]
+
+    def _inside(self, path: str, data: Any, key: str | None = None) -> list[Found]:
+        try:
+            return self._document(data) if key is None else self._column(data, key)
+        except DragomanError as error:
+            error.path = join_path(path, error.path)
+            raise
+
+
+def _with(found: Found, **changes: Any) -> Found:
+    return found._replace(conversation=attrs.evolve(found.conversation, **changes))
+
+
+def _apart(conversation: Conversation, others: dict[str, Any], key: str) -> dict[str, Any]:
+    """The document's own metadata, under longer names where the record has other values."""
+    return {
+        f"{key}.{name}" if others.get(name, value) != value else name: value
+        for name, value in conversation.metadata.items()
+    }
+
+
+def _unquoted(value: Any) -> Any:
+    """A column may hold its conversation as JSON text."""
+    if type(value) is str and value.lstrip()[:1] in ("[", "{"):
+        return from_text(value, value)
+    return value
+
+
+def _is_message(item: Any) -> bool:
+    return type(item) is dict and type(item.get("role")) is str and "content" in item
+
+
+def _disagreement(one: list[Found], other: list[Found]) -> str | None:
+    if len(one) != len(other):
+        return "the number of conversations"
+    for a, b in zip(one, other, strict=True):
+        ours, theirs = a.conversation.messages, b.conversation.messages
+        if ours != theirs:
+            same = (x == y for x, y in zip(ours, theirs, strict=False))
+            shorter = min(len(ours), len(theirs))
+            return f"message {next((i for i, ok in enumerate(same) if not ok), shorter)}"
+        if a.conversation.tools != b.conversation.tools:
+            return "the tools"
+    return None
+
+
+def _unreadable(name: str) -> Notice:
+    message = f"a {name} has no JSON form; its class name stands in for it"
+    return Notice("object-unreadable", kind="content", message=message, value=name)
+
+
+def _unrecognised(data: Any, answers: list[Answer], installed: Sequence[Adapter]) -> DetectionError:
+    first = data[0] if type(data) is list and data else data
+    what = kind_of(first)
+    if type(first) is dict and first:
+        what += f" with the keys {', '.join(map(repr, list(first)[:8]))}"
+    elif type(first) is str:
+        what += f", {first[:60]!r}"
+    failed = "".join(f" {candidate}." for candidate in candidates(answers))
+    return DetectionError(
+        f"no format fits this input, {'a list that starts with ' if first is not data else ''}"
+        f"{what}.{failed} Name its format (source=, or --from) to see where it departs from it. "
+        f"Installed: {', '.join(adapter.name for adapter in installed)}.",
+        candidates=candidates(answers),
+    )

@@ -1,0 +1,66 @@
+"""JSON text in and out, with the limits that hold everywhere."""
+
+import json
+from typing import Any
+
+MAX_DEPTH = 200
+MAX_BYTES = 512 * 1024 * 1024
+
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+_decode_prefix = json.JSONDecoder().raw_decode
+
+
+def to_text(value: Any) -> str:
+    """A string as it is, and any other JSON data as JSON text with non-ASCII left unescaped."""
+    return value if type(value) is str else _encode(value)
+
+
+def from_text(text: str, default: Any = None) -> Any:
+    """The data that `text` spells as JSON, or `default` if it isn't JSON or nests too deeply."""
+    stripped = text.strip(" \t\r\n")
+    try:
+        value, end = _decode_prefix(stripped)
+    except (ValueError, RecursionError):
+        return default
+    if end != len(stripped) or (end > 2 * MAX_DEPTH and _too_deep(stripped, value)):
+        return default
+    return value
+
+
+def _too_deep(text: str, value: Any) -> bool:
+    if text.count("{") + text.count("[") <= MAX_DEPTH:
+        return False
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            item
+            for node in level
+            for item in (
+                node.values() if type(node) is dict else node if type(node) is list else ()
+            )
+            if type(item) in (dict, list)
+        ]
+    return bool(level)
+
+
+def same(a: Any, b: Any) -> bool:
+    """Whether two values are the same JSON. Unlike `==`, this tells 1 from 1.0 and from true."""
+    try:
+        return _encode(a) == _encode(b)
+    except (TypeError, ValueError, RecursionError):
+        return False
+
+
+def kind_of(value: Any) -> str:
+    """A value's JSON type, as an error message words it."""
+    return "null" if value is None else KINDS.get(type(value), f"a {type(value).__name__}")
+
+
+KINDS: dict[type, str] = {
+    dict: "an object",
+    list: "a list",
+    str: "a string",
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+}

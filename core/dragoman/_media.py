@@ -1,0 +1,75 @@
+"""Data URLs, base64 and media types."""
+
+import base64
+import re
+from typing import Any
+
+from ._parts import Media, MediaKind
+
+_DATA_URL = re.compile(r"data:([^,]+);base64,")
+_TO_STANDARD = str.maketrans("-_", "+/", " \t\r\n=")
+_MAGIC = (
+    (b"\x89PNG", 0, "image/png"),
+    (b"\xff\xd8\xff", 0, "image/jpeg"),
+    (b"GIF8", 0, "image/gif"),
+    (b"WEBP", 8, "image/webp"),
+    (b"WAVE", 8, "audio/wav"),
+    (b"ID3", 0, "audio/mpeg"),
+    (b"OggS", 0, "audio/ogg"),
+    (b"fLaC", 0, "audio/flac"),
+    (b"%PDF", 0, "application/pdf"),
+    (b"ftypisom", 4, "video/mp4"),
+    (b"ftypmp4", 4, "video/mp4"),
+)
+_KINDS: dict[str, MediaKind] = {"image": "image", "audio": "audio", "video": "video"}
+
+
+def media_kind(media_type: str | None) -> MediaKind:
+    """The kind of `Media` for a media type. What is no image, sound or video is a document."""
+    return _KINDS.get((media_type or "").partition("/")[0].lower(), "document")
+
+
+def media_from_url(url: str, kind: MediaKind | None = None, **fields: Any) -> Media:
+    """`Media` for a URL. A base64 data URL becomes `data` and `media_type`, and so the kind."""
+    if match := _DATA_URL.match(url):
+        fields = {**fields, "media_type": match[1], "data": url[match.end() :]}
+    else:
+        fields = {**fields, "url": url}
+    return Media(kind or media_kind(fields.get("media_type")), **fields)
+
+
+def media_bytes(media: Media) -> bytes | None:
+    """Inline media's bytes, or None if it has no data or the data doesn't decode."""
+    return None if media.data is None else _decode(media.data)
+
+
+def media_type_of(media: Media) -> str | None:
+    """The declared media type, or else the one that the data's first bytes or the name show."""
+    if media.media_type:
+        return media.media_type
+    head = _decode((media.data or "")[:24]) or b""
+    for magic, offset, media_type in _MAGIC:
+        if head.startswith(magic, offset):
+            return media_type
+    import mimetypes
+
+    # The built-in table alone: the system's would make output depend on the machine.
+    name = media.filename or (media.url or "").partition("?")[0]
+    suffix = "." + name.rpartition(".")[2].lower()
+    table = mimetypes.MimeTypes().types_map[True]
+    return "image/webp" if suffix == ".webp" else table.get(suffix) if "." in name else None
+
+
+def standard_base64(data: str) -> str:
+    if len(data) % 4 == 0 and not any(character in data for character in "-_\n "):
+        return data
+    decoded = _decode(data)
+    return data if decoded is None else base64.b64encode(decoded).decode()
+
+
+def _decode(data: str) -> bytes | None:
+    bare = data.translate(_TO_STANDARD)
+    try:
+        return base64.b64decode(bare + "=" * (-len(bare) % 4), validate=True)
+    except ValueError:
+        return None

@@ -1,0 +1,157 @@
+"""Canonical messages, and the conversation that holds them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Self
+
+import attrs
+
+from ._node import NOTHING, Node
+from ._notices import Notice
+from ._parts import Part, Refusal, Text, ToolCall
+
+FinishReason = Literal["stop", "length", "tool_calls", "content_filter", "error", "other"]
+
+VISIBLE = (Text, Refusal)
+
+
+def _parts(value: str | Part | Iterable[str | Part]) -> tuple[Part, ...]:
+    if isinstance(value, str):
+        return (Text(value),)
+    if isinstance(value, Part):
+        return (value,)
+    return tuple([Text(part) if isinstance(part, str) else part for part in value])
+
+
+@attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
+class Message(Node):
+    """One turn. Use this class itself for a role of your own. A string stands for a `Text`."""
+
+    parts: tuple[Part, ...] = attrs.field(default=(), converter=_parts)
+    role: str = attrs.field(kw_only=True)
+    name: str | None = attrs.field(default=None, kw_only=True)
+    id: str | None = attrs.field(default=None, kw_only=True)
+
+    @property
+    def text(self) -> str:
+        """The visible text, parts joined by a newline. Reasoning isn't in it."""
+        return "\n".join([part.text for part in self.parts if isinstance(part, VISIBLE)])
+
+    def with_text(self, text: str) -> Self:
+        """A copy with `text` in place of all visible text, and the other parts as they were."""
+        parts = [part for part in self.parts if not isinstance(part, VISIBLE)]
+        for index, part in enumerate(self.parts):
+            if isinstance(part, VISIBLE):
+                if part.text != text:  # Signatures and citations vouch for the old words.
+                    part = type(part)(text, extras=part.extras)
+                parts.insert(index, part)
+                break
+        else:
+            calls = (index for index, part in enumerate(parts) if isinstance(part, ToolCall))
+            parts.insert(next(calls, len(parts)), Text(text))
+        return attrs.evolve(self, parts=parts)
+
+
+@attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
+class SystemMessage(Message):
+    """Instructions, under the role `system` or `developer`."""
+
+    role: str = attrs.field(default="system", kw_only=True)
+
+
+@attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
+class HumanMessage(Message):
+    """The user's turn."""
+
+    role: str = attrs.field(default="user", kw_only=True)
+
+
+@attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
+class Usage(Node):
+    """Tokens that a turn took. `input_tokens` includes cached ones, `output_tokens` reasoning."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = attrs.field(default=None, kw_only=True)
+
+
+@attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
+class AIMessage(Message):
+    """The model's turn."""
+
+    role: str = attrs.field(default="assistant", kw_only=True)
+    usage: Usage | None = attrs.field(default=None, kw_only=True)
+    model: str | None = attrs.field(default=None, kw_only=True)
+    finish_reason: FinishReason | None = attrs.field(default=None, kw_only=True)
+
+    @property
+    def tool_calls(self) -> tuple[ToolCall, ...]:
+        """The calls that the application runs, in order."""
+        return tuple([part for part in self.parts if isinstance(part, ToolCall)])
+
+
+@attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
+class ToolMessage(Message):
+    """The result of one call. `name` is the tool's, and a structured result is JSON text."""
+
+    role: str = attrs.field(default="tool", kw_only=True)
+    tool_call_id: str | None = attrs.field(default=None, kw_only=True)
+    is_error: bool = attrs.field(default=False, kw_only=True)
+
+
+CLASS_OF_ROLE: dict[str, type[Message]] = {
+    "system": SystemMessage,
+    "developer": SystemMessage,
+    "user": HumanMessage,
+    "assistant": AIMessage,
+    "tool": ToolMessage,
+}
+
+
+@attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
+class Tool(Node):
+    """A tool that the model was offered. `parameters` is a JSON Schema."""
+
+    name: str
+    description: str | None = attrs.field(default=None, kw_only=True)
+    parameters: dict[str, Any] | None = attrs.field(default=None, kw_only=True)
+
+
+@attrs.frozen
+class Location:
+    """Where in a file a conversation, or an error, was found."""
+
+    file: str
+    line: int | None = attrs.field(default=None, kw_only=True)
+
+    def __str__(self) -> str:
+        return self.file if self.line is None else f"{self.file}:{self.line}"
+
+
+def _messages(value: Iterable[Message]) -> tuple[Message, ...]:
+    return tuple(value)
+
+
+def _tools(value: Iterable[Tool]) -> tuple[Tool, ...]:
+    return tuple(value)
+
+
+def _notices(value: Iterable[Notice]) -> tuple[Notice, ...]:
+    return tuple(value)
+
+
+@attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
+class Conversation(Node):
+    """Messages, with the tools on offer and, in `metadata`, a dataset record's other columns.
+
+    `notices` come from reading, `source` is the format read, and `location` the file and line.
+    """
+
+    messages: tuple[Message, ...] = attrs.field(default=(), converter=_messages)
+    tools: tuple[Tool, ...] = attrs.field(default=(), kw_only=True, converter=_tools)
+    metadata: Mapping[str, Any] = attrs.field(default=NOTHING, kw_only=True)
+    notices: tuple[Notice, ...] = attrs.field(
+        default=(), kw_only=True, eq=False, converter=_notices
+    )
+    source: str | None = attrs.field(default=None, kw_only=True, eq=False)
+    location: Location | None = attrs.field(default=None, kw_only=True, eq=False)

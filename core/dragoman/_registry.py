@@ -1,0 +1,215 @@
+"""The operations that users call, over one set of adapters."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from . import _writing
+from ._adapter import Adapter
+from ._catalogue import Catalogue, FormatInfo
+from ._conversion import Conversion
+from ._detection import Detection, candidates
+from ._dispatch import Dispatcher, Found
+from ._errors import DragomanError, InvalidInputError, OptionError
+from ._json import MAX_BYTES
+from ._messages import Conversation, Message
+from ._notices import Notice
+from ._settings import Settings, settings_for
+from ._vetting import vetted
+
+
+class Registry:
+    """A set of adapters, isolated from any other. The module's functions use a default one.
+
+    `prefer` maps a format's name to the distribution that is to have it. With
+    `entry_points=False` it starts empty. Nothing is scanned or imported until it is needed.
+    """
+
+    def __init__(
+        self, *, prefer: Mapping[str, str] | None = None, entry_points: bool = True
+    ) -> None:
+        self._catalogue = Catalogue(prefer, entry_points)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._catalogue.prefer, self._catalogue.entry_points, self._catalogue.registered
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._catalogue = Catalogue(state[0], state[1])
+        self._catalogue.registered = state[2]
+
+    def formats(self) -> list[str]:
+        """The formats' names, sorted. No adapter is imported."""
+        return self._catalogue.names()
+
+    def describe(self) -> list[FormatInfo]:
+        """Each format's package and abilities, or why it didn't load."""
+        return [self._catalogue.describe(name) for name in self.formats()]
+
+    def get_adapter(self, name: str) -> Adapter:
+        """The adapter of that name. Only its plugin is imported."""
+        return self._catalogue.get(name)
+
+    def register(self, adapter: Adapter, *, replace: bool = False) -> None:
+        """Add an adapter for this process. A name that is in use needs `replace=True`."""
+        self._catalogue.register(adapter, replace)
+
+    def convert(
+        self,
+        data: Any,
+        to: str,
+        *,
+        source: str | None = None,
+        key: str | None = None,
+        shape: str | None = None,
+        objects: bool = False,
+        repair: bool = False,
+        fail_on: str | Iterable[str] | None = None,
+        allow: str | Iterable[str] | None = None,
+        options: Mapping[str, Any] | None = None,
+        max_bytes: int = MAX_BYTES,
+    ) -> Conversion:
+        """Read one conversation as `read` does, and write it as `write` does."""
+        settings = self._settings(
+            to,
+            shape=shape,
+            objects=objects,
+            repair=repair,
+            fail_on=fail_on,
+            allow=allow,
+            options=options,
+        )
+        if (given := _canonical(data)) is not None:
+            return _writing.write(vetted(given), settings, given.source)
+        found = _only(self._dispatcher(source, to, max_bytes).read(data, key))
+        return _writing.write(found.conversation, settings, found.format)
+
+    def write(
+        self,
+        conversation: Conversation,
+        to: str,
+        *,
+        shape: str | None = None,
+        objects: bool = False,
+        repair: bool = False,
+        fail_on: str | Iterable[str] | None = None,
+        allow: str | Iterable[str] | None = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> Conversion:
+        """Write a conversation in the format `to`.
+
+        `shape` picks one of the format's forms, and `options` are its adapter's own. `objects`
+        gives the target's objects in place of JSON data. `repair` also makes the changes that
+        invent or remove something so that the target takes the output. Notices whose kind or
+        code is in `fail_on`, and not in `allow`, raise `LossError`.
+        """
+        if _canonical(conversation) is None:
+            raise InvalidInputError(
+                f"write takes a Conversation, not a {type(conversation).__name__}; use convert"
+            )
+        return self.convert(
+            conversation,
+            to,
+            shape=shape,
+            objects=objects,
+            repair=repair,
+            fail_on=fail_on,
+            allow=allow,
+            options=options,
+        )
+
+    def read(
+        self,
+        data: Any,
+        source: str | None = None,
+        *,
+        key: str | None = None,
+        max_bytes: int = MAX_BYTES,
+    ) -> Conversation:
+        """Read the one conversation in `data`: live objects, JSON data, or JSON text or bytes.
+
+        `source` names the format and skips detection. `key` picks the column of a record.
+        """
+        if (given := _canonical(data)) is not None:
+            return given
+        return _only(self._dispatcher(source, None, max_bytes).read(data, key)).conversation
+
+    def read_all(
+        self,
+        data: Any,
+        source: str | None = None,
+        *,
+        key: str | None = None,
+        max_bytes: int = MAX_BYTES,
+    ) -> Iterator[Conversation]:
+        """Like `read`, for a document that may hold several conversations."""
+        if (given := _canonical(data)) is not None:
+            return iter([given])
+        found = self._dispatcher(source, None, max_bytes).read(data, key)
+        return iter([each.conversation for each in found])
+
+    def read_file(
+        self,
+        path: str | os.PathLike[str],
+        source: str | None = None,
+        key: str | None = None,
+        on_error: Callable[[DragomanError], object] | None = None,
+        *,
+        max_bytes: int = MAX_BYTES,
+    ) -> Iterator[Conversation]:
+        """Stream the conversations in a file or a folder, each with its `location`.
+
+        `on_error` is given each bad record's error, and reading goes on; without it the error
+        is raised. `max_bytes` limits one document's size after decompression.
+        """
+        from ._files import read_file
+
+        if source is not None:
+            self.get_adapter(source)
+        return read_file(self, path, source, key, on_error, max_bytes)
+
+    def detect(self, data: Any, *, key: str | None = None) -> Detection:
+        """The format that `read` would take `data` for, with every candidate and its reason."""
+        if _canonical(data) is not None:
+            raise InvalidInputError("canonical messages are in no format; see their `source`")
+        found = self._dispatcher(None, None, MAX_BYTES).read(data, key)[0]
+        return Detection(found.format, candidates=candidates(found.answers))
+
+    def check(
+        self, data: Any, source: str | None = None, *, key: str | None = None
+    ) -> list[Notice]:
+        """What the format's service or framework would refuse, as `problem` notices."""
+        if (given := _canonical(data)) is not None:
+            conversation, format = vetted(given), source or given.source
+        else:
+            conversation = self.read(data, source, key=key)
+            format = conversation.source
+        if format is None:
+            raise OptionError("this conversation came from no format; name one with source=")
+        return _writing.check(conversation, self.get_adapter(format))
+
+    def _settings(self, to: str, **given: Any) -> Settings:
+        return settings_for(self._catalogue.get(to), self._catalogue.working, **given)
+
+    def _dispatcher(self, source: str | None, target: str | None, max_bytes: int) -> Dispatcher:
+        catalogue = self._catalogue
+        return Dispatcher(
+            catalogue.working, catalogue.get, source=source, target=target, max_bytes=max_bytes
+        )
+
+
+def _canonical(data: Any) -> Conversation | None:
+    if isinstance(data, Conversation):
+        return data
+    if isinstance(data, Message):
+        return Conversation([data])
+    if isinstance(data, list | tuple) and data and isinstance(data[0], Message):
+        return Conversation(data)
+    return None
+
+
+def _only(found: list[Found]) -> Found:
+    if len(found) != 1:
+        raise InvalidInputError(f"the input holds {len(found)} conversations; use read_all")
+    return found[0]

@@ -1,0 +1,45 @@
+"""Gives each result its tool's name on reading, and takes it away for the format that had none."""
+
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+
+from ._messages import Message, ToolMessage
+from ._node import NOTHING
+from ._pairing import answered_calls
+
+_HINT = "unnamed"
+
+
+def add_names(messages: tuple[Message, ...], format: str) -> tuple[Message, ...]:
+    if not any(type(message) is ToolMessage and message.name is None for message in messages):
+        return messages
+    named = list(messages)
+    for index, call in answered_calls(messages).items():
+        result = messages[index]
+        if result.name is None:
+            kept = result.extras.get(format, NOTHING)
+            kept = {**kept, "hints": {**kept.get("hints", NOTHING), _HINT: True}}
+            named[index] = attrs.evolve(
+                result, name=call.name, extras={**result.extras, format: kept}
+            )
+    return tuple(named)
+
+
+def remove_names(
+    messages: tuple[Message, ...], format: str, evolve: Callable[..., Any]
+) -> tuple[Message, ...]:
+    added = [
+        index
+        for index, message in enumerate(messages)
+        if format in message.extras and _HINT in message.extras[format].get("hints", NOTHING)
+    ]
+    if not added:
+        return messages
+    unnamed, calls = list(messages), answered_calls(messages)
+    for index in added:
+        # A name that differs from the call's was put there by an edit, and stays.
+        if index not in calls or calls[index].name == messages[index].name:
+            unnamed[index] = evolve(messages[index], name=None)
+    return tuple(unnamed)

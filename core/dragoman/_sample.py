@@ -1,0 +1,84 @@
+"""The view of an input that all detectors share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+_NONE: frozenset[str] = frozenset()
+
+
+class Sample:
+    """A summary of a group of JSON objects: a list's items, or a lone object.
+
+    Whatever one detector asks for is worked out once and kept for the others. A sample looks
+    only where it is asked to, so tool arguments and results never colour it.
+    """
+
+    __slots__ = ("_inner", "_origins", "_values", "data", "items", "keys", "packages", "top")
+
+    data: Any
+    """The input, as plain JSON data."""
+    items: list[dict[str, Any]]
+    """The objects that are summed up."""
+    keys: frozenset[str]
+    """The keys that are not null in at least one of them."""
+    top: frozenset[str]
+    """The same as `keys` if the input is a lone object, and empty for a list."""
+    packages: frozenset[str]
+    """Of those that were live objects, the top-level packages in their classes' MROs."""
+
+    def __init__(self, data: Any, origins: Mapping[int, frozenset[str]]) -> None:
+        self.data = data
+        if type(data) is list:
+            items = [item for item in data if type(item) is dict]
+        else:
+            items = [data] if type(data) is dict else []
+        self.items = items
+        self.keys = frozenset({key for item in items for key in item if item[key] is not None})
+        self.top = self.keys if type(data) is dict else _NONE
+        self.packages = (
+            _NONE.union(*[origins.get(id(item), _NONE) for item in items]) if origins else _NONE
+        )
+        self._origins = origins
+        self._inner: dict[str, Sample] = {}
+        self._values: dict[str, frozenset[str]] = {}
+
+    def values(self, key: str) -> frozenset[str]:
+        """The strings found under `key`, stripped and in lower case. For tags such as `role`."""
+        if key not in self.keys:
+            return _NONE
+        found = self._values.get(key)
+        if found is None:
+            spelt = {value for item in self.items if type(value := item.get(key)) is str}
+            found = self._values[key] = frozenset([value.strip().lower() for value in spelt])
+        return found
+
+    def inner(self, key: str) -> Sample:
+        """The sample of everything under `key`, with lists joined into one."""
+        if key not in self.keys:
+            return _EMPTY
+        found = self._inner.get(key)
+        if found is None:
+            if self.top and type(self.data[key]) in (dict, list):
+                data = self.data[key]
+            else:
+                data = []
+                for item in self.items:
+                    value = item.get(key)
+                    if type(value) is list:
+                        data += value
+                    elif type(value) is dict:
+                        data.append(value)
+            found = self._inner[key] = Sample(data, self._origins)
+        return found
+
+    def history(self, key: str) -> Sample:
+        """The sample under `key` if the input is an object that has it, and else this one.
+
+        It lets a detector treat a request, a bare list and one message alike.
+        """
+        return self.inner(key) if key in self.top else self
+
+
+_EMPTY = Sample([], {})

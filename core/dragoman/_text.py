@@ -1,0 +1,132 @@
+"""Parses text given in place of data: one or more JSON documents, or server-sent events."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ._errors import InvalidInputError, LimitError
+from ._json import MAX_DEPTH
+
+_BOMS = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_SPACE = re.compile(r"[ \t\r\n\ufeff]*")
+_EVENTS = re.compile(r"[\s\ufeff]*(data|event|id|retry)?:")
+_PYTHON = re.compile(r"'|(None|True|False)\b|\w+\(|\(|<\w")
+_decode_prefix = json.JSONDecoder().raw_decode
+
+
+class TextError(InvalidInputError):
+    """Text that isn't JSON. `line` counts from 1, and `cut_off` says that it merely stops early."""
+
+    line: int = 1
+    cut_off: bool = False
+
+
+def encoding_of(head: bytes) -> str:
+    """The encoding that a text's first four bytes show. JSON starts with ASCII."""
+    for bom, encoding in _BOMS:
+        if head.startswith(bom):
+            return encoding
+    if len(head) >= 2 and head[:2].count(0) == 1:
+        return "utf-16-le" if head[0] else "utf-16-be"
+    return "utf-8"
+
+
+def decode(data: bytes) -> str:
+    try:
+        return data.decode(encoding_of(data[:4]))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InvalidInputError(f"line {line} is neither UTF-8 nor UTF-16; save it so") from None
+
+
+def is_event_stream(text: str) -> bool:
+    return _EVENTS.match(text) is not None
+
+
+def parse(text: str) -> Any:
+    """The document that `text` holds. Several, or a stream's events, come as a list."""
+    try:
+        if is_event_stream(text):
+            return list(events(text))
+        found = [document for document, _, _ in documents(text)]
+    except TextError as error:
+        raise InvalidInputError(f"line {error.line}: {error.message}") from None
+    if not found:
+        raise InvalidInputError("the text is empty; expected JSON")
+    return found[0] if len(found) == 1 else found
+
+
+def documents(text: str) -> Iterator[tuple[Any, int, int]]:
+    """Each JSON document in `text`, with where it starts and ends."""
+    start = _skip_space(text, 0)
+    while start < len(text):
+        try:
+            document, end = _decode_prefix(text, start)
+        except RecursionError:
+            raise LimitError(f"the data is nested over {MAX_DEPTH} levels deep") from None
+        except json.JSONDecodeError as error:
+            raise _explain(text, error) from None
+        except ValueError:
+            raise LimitError("a number has more digits than Python converts") from None
+        yield document, start, end
+        start = _skip_space(text, end)
+
+
+def _skip_space(text: str, start: int) -> int:
+    match = _SPACE.match(text, start)
+    return match.end() if match else start
+
+
+def _explain(text: str, error: json.JSONDecodeError) -> TextError:
+    rest = text[error.pos : error.pos + 4096].rstrip()
+    cut_off = (
+        not rest
+        or error.msg.startswith("Unterminated")
+        or (error.msg.startswith("Invalid \\u") and len(rest) < 7)
+        or any(word.startswith(rest) for word in ("true", "false", "null", "-"))
+    )
+    if cut_off:
+        reason = "the JSON is cut off before its end"
+    elif _PYTHON.match(rest):
+        reason = f"a Python repr, not JSON, at column {error.colno}; save it with json.dumps"
+    else:
+        cause = error.msg.removesuffix(" at").lower()
+        reason = f"not JSON ({cause} at column {error.colno}, before {rest[:20]!r})"
+    failure = TextError(reason)
+    failure.line = text.rstrip().count("\n") + 1 if cut_off else error.lineno
+    failure.cut_off = cut_off
+    return failure
+
+
+def events(text: str) -> Iterator[Any]:
+    """The payloads of server-sent events.
+
+    A last event that stops short is left out: the reader sees a stream without its end, and
+    says so.
+    """
+    pending: list[str] = []
+    failure: TextError | None = None
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", text.lstrip("\ufeff")), 1):
+        field, _, value = line.lstrip().partition(":")
+        if field != "data" or value.strip() in ("", "[DONE]"):
+            if pending and failure and line.strip():
+                raise failure
+            continue
+        pending.append(value)
+        try:
+            payloads = [document for document, _, _ in documents("\n".join(pending))]
+        except TextError as error:
+            error.line, failure = number, error
+            if not error.cut_off:
+                raise
+        else:
+            pending.clear()
+            yield from payloads

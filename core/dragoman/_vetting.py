@@ -1,0 +1,73 @@
+"""Checks a conversation that a caller built or edited, before any writer sees it."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import attrs
+
+from ._errors import InvalidInputError
+from ._messages import CLASS_OF_ROLE, Conversation, Message, Tool, Usage
+from ._node import Node
+from ._parts import Citation, Part, Signature
+from ._plain import plain
+
+N = TypeVar("N", bound=Node)
+
+_NODES: dict[str, type[Node]] = {"usage": Usage, "signature": Signature}
+_TUPLES: dict[str, type[Node]] = {
+    "messages": Message,
+    "tools": Tool,
+    "parts": Part,
+    "citations": Citation,
+}
+_TYPES: dict[str, type] = {"str": str, "int": int, "bool": bool, "dict": dict, "Mapping": Mapping}
+
+
+def vetted(conversation: Conversation) -> Conversation:
+    """A copy in which every node is an object of its own, and every value has its type.
+
+    Building each call anew also discards argument text that an edit in place has outdated.
+    """
+    return _rebuilt(conversation, Conversation, "")
+
+
+def _rebuilt(node: Any, cls: type[N], path: str) -> N:
+    _expect(node, cls, path)
+    values: dict[str, Any] = {}
+    for field in attrs.fields(type(node)):
+        name, value = field.name, getattr(node, field.name)
+        inner = f"{path}.{name}" if path else name
+        if name in _TUPLES:
+            value = [_rebuilt(item, _TUPLES[name], f"{inner}[{i}]") for i, item in enumerate(value)]
+        elif value is field.default or name in ("notices", "location"):
+            pass
+        elif name in _NODES:
+            value = _rebuilt(value, _NODES[name], inner)
+        else:
+            _expect(value, _declared(field), inner)
+            value = plain(value)
+        values[name] = value
+    built = type(node)
+    if isinstance(node, Message):
+        fitting = CLASS_OF_ROLE.get(node.role, Message)
+        if built is not Message and (fitting is Message or not isinstance(node, fitting)):
+            raise InvalidInputError(
+                f"a {built.__name__} can't have the role {node.role!r}", path=path
+            )
+        built = fitting
+        values = {name: values[name] for name in attrs.fields_dict(fitting) if name in values}
+    rebuilt: N = built(**values)
+    return rebuilt
+
+
+def _declared(field: "attrs.Attribute[Any]") -> type:
+    if field.name == "extras":
+        return Mapping
+    first = str(field.type).partition(" ")[0].partition("[")[0]
+    return str if first in ("MediaKind", "FinishReason") else _TYPES.get(first, object)
+
+
+def _expect(value: Any, cls: type, path: str) -> None:
+    if not isinstance(value, cls):
+        message = f"expected a {cls.__name__}, found a {type(value).__name__}"
+        raise InvalidInputError(message, path=path)

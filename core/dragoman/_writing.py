@@ -1,0 +1,150 @@
+"""Takes a conversation through a target's steps and its writer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ._accounting import notices_for
+from ._adapter import Adapter
+from ._conversion import Conversion
+from ._errors import DragomanError, InvalidInputError, LossError, PluginError, one_line
+from ._messages import Conversation, Message
+from ._node import NOTHING
+from ._notices import Notice
+from ._parts import Part, Unknown
+from ._paths import paths_in
+from ._plain import plain
+from ._result_names import remove_names
+from ._settings import Settings, options_for
+from ._write_context import WriteContext
+
+
+def write(conversation: Conversation, settings: Settings, source: str | None) -> Conversion:
+    """The output shares values with `conversation`, which must be a copy that no caller holds."""
+    adapter = settings.adapter
+    context = WriteContext(
+        adapter,
+        shape=settings.shape,
+        options=settings.options,
+        objects=settings.objects,
+        repair=settings.repair,
+        native=_is_native(conversation, adapter.name),
+    )
+    lossless = "extras" in adapter.holds
+    try:
+        data = adapter.write(conversation if lossless else _ready(conversation, context), context)
+    except DragomanError:
+        raise
+    except Exception as error:
+        raise _blame(adapter, error) from error
+    if lossless:  # Held to the limit on depth, so that whatever is stored can be read again.
+        data = plain(data)
+    if settings.objects:
+        data = _build(data, context)
+
+    def notices() -> list[Notice]:
+        return [*conversation.notices, *notices_for(conversation, adapter, context._ledger)]
+
+    conversion = Conversion(data, source, notices)
+    if settings.fail_on:
+        _enforce(conversion.notices, settings)
+    return conversion
+
+
+def check(conversation: Conversation, adapter: Adapter) -> list[Notice]:
+    shape = adapter.shapes[0] if adapter.shapes else ""
+    context = WriteContext(adapter, shape=shape, options=options_for(adapter, None), native=True)
+    try:
+        for step in adapter.steps:
+            step(conversation, context)
+    except DragomanError:
+        raise
+    except Exception as error:
+        raise _blame(adapter, error) from error
+    paths = paths_in(conversation)
+    found = [*conversation.notices, *(note.notice(paths) for note in context._ledger.notes)]
+    return [notice for notice in found if notice.kind == "problem"]
+
+
+def _is_native(conversation: Conversation, format: str) -> bool:
+    hints = conversation.extras.get(format, NOTHING).get("hints", NOTHING)
+    return conversation.source == format and not hints.get("derived")
+
+
+def _ready(conversation: Conversation, context: WriteContext) -> Conversation:
+    conversation = _screened(conversation, context)
+    for step in context.adapter.steps:
+        stepped = step(conversation, context)
+        if not context.checking:
+            conversation = stepped
+        elif complete := getattr(step, "complete", None):
+            # Messages that were added to a native conversation still need their proper form.
+            conversation = complete(conversation, context)
+    if context.native:
+        messages = remove_names(conversation.messages, context.format, context.evolve)
+        if messages is not conversation.messages:
+            conversation = context.evolve(conversation, messages=messages)
+    return conversation
+
+
+def _screened(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Without other formats' blocks and other issuers' signatures, which no writer may see."""
+    suspect = [
+        index
+        for index, message in enumerate(conversation.messages)
+        for part in message.parts
+        if part.signature is not None or type(part) is Unknown
+    ]
+    if not suspect:
+        return conversation
+    adapter, told = context.adapter, context.options.get("issuer")
+    issuer = told or (adapter.issuer(conversation) if "signatures" in adapter.holds else "")
+
+    def screened(part: Part) -> Part:
+        if part.signature is None or issuer in (None, part.signature.issuer):
+            return part
+        # A gateway's format carries several issuers' signatures, and gets back those it had.
+        if context.format in part.extras and not told:
+            return part
+        return context.evolve(part, signature=None)
+
+    messages: list[Message] = list(conversation.messages)
+    for index in dict.fromkeys(suspect):
+        parts = [
+            screened(part)
+            for part in messages[index].parts
+            if not isinstance(part, Unknown) or part.format == context.format
+        ]
+        messages[index] = context.evolve(messages[index], parts=parts)
+    return context.evolve(conversation, messages=messages)
+
+
+def _build(data: Any, context: WriteContext) -> Any:
+    try:
+        return context.adapter.build(data, context)
+    except DragomanError:
+        raise
+    except Exception as error:
+        advice = "; try repair=True" if context._ledger.mendable else ""
+        message = f"{context.format}'s own classes refuse the conversation ({one_line(error)})"
+        raise InvalidInputError(message + advice) from error
+
+
+def _enforce(notices: tuple[Notice, ...], settings: Settings) -> None:
+    forbidden = tuple(
+        notice
+        for notice in notices
+        if not settings.fail_on.isdisjoint((notice.kind, notice.code))
+        and settings.allow.isdisjoint((notice.kind, notice.code))
+    )
+    if forbidden:
+        more = f" (and {len(forbidden) - 1} more)" if len(forbidden) > 1 else ""
+        advice = f"; to go on all the same, allow {forbidden[0].code!r}"
+        raise LossError(f"{forbidden[0]}{more}{advice}", notices=forbidden)
+
+
+def _blame(adapter: Adapter, error: Exception) -> PluginError:
+    return PluginError(
+        f"the adapter {adapter.name!r} failed to write this conversation ({one_line(error)}); "
+        "report it to the adapter's authors"
+    )

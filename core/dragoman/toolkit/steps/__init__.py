@@ -1,0 +1,28 @@
+"""Rules that targets have on order, ids and names. An adapter lists those it needs in `steps`.
+
+Each function here makes a step: a function from a conversation and a `WriteContext` to a
+conversation. A step reports a broken rule with `context.fault`, and mends it only if told to.
+List them in the order in which they are exported here.
+"""
+
+from ._content import drop_blank, drop_unheld, move_result_media
+from ._ids import call_ids
+from ._names import speaker_names, tool_names
+from ._results import pair_results
+from ._turns import alternate, hoist_system, known_roles, one_call_a_turn, user_first, user_last
+
+__all__ = [  # noqa: RUF022
+    "known_roles",
+    "hoist_system",
+    "pair_results",
+    "move_result_media",
+    "drop_unheld",
+    "drop_blank",
+    "one_call_a_turn",
+    "alternate",
+    "user_first",
+    "user_last",
+    "call_ids",
+    "tool_names",
+    "speaker_names",
+]

@@ -1,0 +1,128 @@
+"""Steps on what a message may hold."""
+
+from collections.abc import Sequence
+
+from ..._adapter import Step
+from ..._messages import VISIBLE, Conversation, HumanMessage, Message, ToolMessage
+from ..._parts import Media, Part, Text
+from ..._write_context import WriteContext
+from ._edit import with_messages
+
+_MOVED = "The result's media is in the next user message."
+
+
+def drop_unheld() -> Step:
+    """Remove the parts that the adapter's `accepts` turns down. The core reports them.
+
+    A writer may as well leave them behind. This step is for later ones that must see what will
+    be left, as `drop_blank` must.
+    """
+
+    def step(conversation: Conversation, context: WriteContext) -> Conversation:
+        accepts = context.adapter.accepts
+        doubtful = [
+            index
+            for index, message in enumerate(conversation.messages)
+            for part in message.parts
+            if type(part) is not Text and not accepts(part, message, context)
+        ]
+        if not doubtful:
+            return conversation
+        messages = list(conversation.messages)
+        for index in dict.fromkeys(doubtful):
+            message = messages[index]
+            parts = [p for p in message.parts if type(p) is Text or accepts(p, message, context)]
+            messages[index] = context.evolve(message, parts=parts)
+        return with_messages(conversation, messages, context)
+
+    return step
+
+
+def drop_blank(*, text: bool = True) -> Step:
+    """Remove turns with nothing in them, and with `text` all text that is only white space.
+
+    A result stays even if it is empty, since its call needs it. So does text with a signature.
+    """
+
+    def step(conversation: Conversation, context: WriteContext) -> Conversation:
+        kept: list[Message] = []
+        for message in conversation.messages:
+            if text:
+                for part in message.parts:
+                    if isinstance(part, VISIBLE) and (not part.text or part.text.isspace()):
+                        message = _without_blanks(message, context)
+                        break
+            if message.parts or isinstance(message, ToolMessage):
+                kept.append(message)
+            elif context.fault("empty-message", _EMPTY, "remove it", message.role, at=message):
+                context.take(message)
+                context.omit(message, "name", "id", "usage", "model", "finish_reason")
+            else:
+                kept.append(message)
+        return with_messages(conversation, kept, context)
+
+    return step
+
+
+_EMPTY = "this turn holds nothing that can be sent"
+
+
+def _without_blanks(message: Message, context: WriteContext) -> Message:
+    parts: list[Part] = []
+    for part in message.parts:
+        if isinstance(part, VISIBLE) and not part.text.strip() and part.signature is None:
+            # An empty result is spelt so in most formats, and is nothing to report.
+            is_empty_result = not part.text and isinstance(message, ToolMessage)
+            problem = "this text is blank"
+            if is_empty_result or context.fault("blank-text", problem, "remove it", part, at=part):
+                context.discard(part)
+                continue
+        parts.append(part)
+    return context.evolve(message, parts=parts)
+
+
+def move_result_media() -> Step:
+    """Move media that the adapter `accepts` from a user, but not in a result, to a user turn.
+
+    That turn comes after the last result in the row, so that calls and results stay together.
+    """
+
+    def step(conversation: Conversation, context: WriteContext) -> Conversation:
+        messages: list[Message] = []
+        moved: list[Part] = []
+        for message in conversation.messages:
+            if isinstance(message, ToolMessage):
+                if any(type(part) is Media for part in message.parts):
+                    message = _without_media(message, moved, context)
+            elif moved:
+                messages.append(HumanMessage(moved))
+                moved = []
+            messages.append(message)
+        if moved:
+            messages.append(HumanMessage(moved))
+        return with_messages(conversation, messages, context)
+
+    return step
+
+
+def _without_media(result: Message, moved: list[Part], context: WriteContext) -> Message:
+    accepts, user = context.adapter.accepts, HumanMessage()
+    problem, remedy = "a result can't hold this media", "move it to a user turn after the results"
+    kept: list[Part] = []
+    for part in result.parts:
+        if (
+            isinstance(part, Media)
+            and not accepts(part, result, context)
+            and accepts(part, user, context)
+            and context.fault("media-misplaced", problem, remedy, part.kind, at=part)
+        ):
+            moved.append(part)
+        else:
+            kept.append(part)
+    if len(kept) == len(result.parts):
+        return result
+    return context.evolve(result, parts=kept if _has_text(kept) else [*kept, _MOVED])
+
+
+def _has_text(parts: Sequence[Part]) -> bool:
+    return any(isinstance(part, VISIBLE) and part.text.strip() for part in parts)

@@ -1,0 +1,78 @@
+"""Steps that rewrite the names that a target forbids."""
+
+from ..._adapter import Step
+from ..._messages import Conversation, Tool, ToolMessage
+from ..._node import Node
+from ..._parts import ToolCall
+from ..._write_context import WriteContext
+from ._edit import calls_in, with_messages
+from ._spelling import Spelling
+
+
+def tool_names(characters: str, *, max_length: int | None = None, first: str | None = None) -> Step:
+    """Rewrite tools' names, alike in definitions, calls and results, and without collisions.
+
+    `characters`, and `first` for the first of them, are the inside of a regular expression's class.
+    """
+    spelling = Spelling(characters, max_length, first=first)
+
+    def step(conversation: Conversation, context: WriteContext) -> Conversation:
+        named: dict[str, Node] = {tool.name: tool for tool in conversation.tools}
+        for _, call in calls_in(conversation.messages):
+            named.setdefault(call.name, call)
+        if not (new := _respelt(named, spelling, "tool's", context)):
+            return conversation
+
+        def renamed(node: Node) -> Node:
+            if isinstance(node, Tool | ToolCall | ToolMessage) and node.name in new:
+                return context.evolve(node, name=new[node.name])
+            return node
+
+        messages = [
+            renamed(message)
+            if isinstance(message, ToolMessage)
+            else context.evolve(message, parts=[renamed(part) for part in message.parts])
+            for message in conversation.messages
+        ]
+        tools = [renamed(tool) for tool in conversation.tools]
+        return context.evolve(conversation, messages=messages, tools=tools)
+
+    return step
+
+
+def speaker_names(characters: str, *, max_length: int | None = None) -> Step:
+    """Rewrite speakers' names, each the same way throughout, and without collisions."""
+    spelling = Spelling(characters, max_length)
+
+    def step(conversation: Conversation, context: WriteContext) -> Conversation:
+        named: dict[str, Node] = {}
+        for message in conversation.messages:
+            if message.name and not isinstance(message, ToolMessage):
+                named.setdefault(message.name, message)
+        if not (new := _respelt(named, spelling, "speaker's", context)):
+            return conversation
+        messages = [
+            context.evolve(message, name=new[message.name])
+            if message.name in new and not isinstance(message, ToolMessage)
+            else message
+            for message in conversation.messages
+        ]
+        return with_messages(conversation, messages, context)
+
+    return step
+
+
+def _respelt(
+    named: dict[str, Node], spelling: Spelling, whose: str, context: WriteContext
+) -> dict[str | None, str]:
+    new: dict[str | None, str] = {}
+    used = set(named)
+    for old, node in named.items():
+        if not spelling.legal(old):
+            name = spelling.respell(old, used)
+            used.add(name)
+            problem = f"the {whose} name {old!r} is illegal in {context.format}"
+            value = {"old": old, "new": name}
+            if context.fault("name-illegal", problem, f"rewrite it as {name!r}", value, at=node):
+                new[old] = name
+    return new
