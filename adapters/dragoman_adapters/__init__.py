@@ -1,0 +1,1 @@
+"""The adapters that come with dragoman: a package for each format."""

@@ -1,0 +1,142 @@
+"""OpenAI's Chat Completions, and the vendors that copy it.
+
+Other adapters build on the names in `__all__`.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import dragoman
+from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
+from dragoman.toolkit import Fields, attributes, steps
+
+from .blocks import BLOCK_TYPES, read_block, takes_media, write_block
+from .calls import read_call, read_tool, write_call, write_tool
+from .read import read_message, read_request
+from .response import read_response
+from .rules import needs_a_message, needs_content
+from .stream import read_stream
+from .write import REASONING_KEYS, write_message, write_request
+
+__all__ = [
+    "BLOCK_TYPES",
+    "OpenAIChat",
+    "read_block",
+    "read_call",
+    "read_message",
+    "read_tool",
+    "write_block",
+    "write_call",
+    "write_message",
+    "write_tool",
+]
+
+_NAME = "a-zA-Z0-9_-"
+_ROLES = frozenset({"system", "user", "assistant"})
+_OWN_KEYS = frozenset(
+    {"tool_call_id", "function_call", "refusal", "reasoning_content", "reasoning_details"}
+)
+_OWN_SETTINGS = frozenset(
+    {"functions", "max_completion_tokens", "n", "reasoning_effort", "response_format", "seed"}
+)
+
+
+class OpenAIChat(dragoman.Adapter):
+    name = "openai-chat"
+    description = "OpenAI Chat Completions, and compatible vendors"
+    shapes: tuple[str, ...] = ("request", "messages")
+    holds = frozenset(
+        {"system", "developer", "names", "tool-calls", "call-ids", "tools", "refusals"}
+        | {"images", "audio", "documents", "filenames"}
+    )
+    options: dict[str, Any] = {"reasoning": ""}
+    packages: tuple[str, ...] = ("openai", "litellm", "groq", "mistralai")
+    generality = 100
+    steps: tuple[Any, ...] = (
+        steps.known_roles(),
+        steps.pair_results(),
+        steps.move_result_media(),
+        needs_content,
+        needs_a_message,
+        steps.call_ids(max_length=40, tolerated_length=64),
+        steps.tool_names(_NAME, max_length=64),
+        steps.speaker_names(_NAME, max_length=64),
+    )
+
+    def detect(self, sample: Sample) -> Match | None:
+        if "choices" in sample.keys:
+            choices = sample.inner("choices")
+            if "delta" in choices.keys or (sample.top and "message" in choices.keys):
+                return Match(Match.MARKED, "choices with a message or a delta")
+        history = sample.history("messages")
+        roles = history.values("role")
+        if not roles:
+            return Match(Match.PLAIN, "no messages") if history.data == [] else None
+        if "function" in history.inner("tool_calls").keys or history.keys & _OWN_KEYS:
+            return Match(Match.LIKELY, "tool_calls, tool_call_id or other keys of its messages")
+        if history.inner("content").values("type") & (BLOCK_TYPES - {"text", "thinking"}):
+            return Match(Match.LIKELY, "its content blocks")
+        if sample.top & _OWN_SETTINGS or "function" in sample.inner("tools").keys:
+            return Match(Match.LIKELY, "its tool definitions or settings")
+        if "content" in history.keys or "tool_calls" in history.keys or roles & _ROLES:
+            return Match(Match.PLAIN, "messages with a role")
+        return None
+
+    def is_fragment(self, record: dict[str, Any]) -> bool:
+        is_message = type(record.get("role")) is str and record.get("messages") is None
+        return is_message or record.get("object") == "chat.completion.chunk"
+
+    def unpack(self, value: Any) -> Any:
+        # The SDKs send only the fields that were set, and so do we.
+        is_model = hasattr(value, "model_fields_set")
+        return attributes(value, only_set=True, by_alias=True) if is_model else NotImplemented
+
+    def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
+        items = context.each(data)
+        if any(_is_chunk(item) for item in items[:3]):
+            yield read_stream(items, context)
+        elif type(data) is dict and data.get("choices") is not None:
+            yield read_response(items[0])
+        elif type(data) is dict and (data.get("role") is None or data.get("messages")):
+            yield read_request(items[0], self.read_message)
+        else:
+            yield Conversation([self.read_message(item) for item in items])
+
+    def read_message(self, fields: Fields) -> Message:
+        """Read one message of a request or a list. A dialect overrides this."""
+        return read_message(fields)
+
+    def write(self, conversation: Conversation, context: WriteContext) -> Any:
+        if context.options.get("reasoning", "") not in ("", *REASONING_KEYS):
+            raise dragoman.OptionError(f"the option 'reasoning' is one of {REASONING_KEYS}")
+        messages = [self.write_message(message, context) for message in conversation.messages]
+        if context.shape == "messages":
+            return messages
+        return write_request(conversation, messages, context)
+
+    def write_message(self, message: Message, context: WriteContext) -> dict[str, Any]:
+        """Write one message. A dialect overrides this."""
+        return write_message(message, context)
+
+    def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
+        if isinstance(part, dragoman.ToolCall):
+            return message.role == "assistant"
+        if isinstance(part, dragoman.Media):
+            return self.name in part.extras or (message.role == "user" and takes_media(part))
+        if isinstance(part, dragoman.Reasoning):
+            is_wanted = bool(part.text and context.options.get("reasoning"))
+            return message.role == "assistant" and (self.name in part.extras or is_wanted)
+        return super().accepts(part, message, context)
+
+
+def _is_chunk(item: Fields) -> bool:
+    choices = item.data.get("choices")
+    if type(choices) is not list:
+        return False
+    deltas = [choice.get("delta") for choice in choices if type(choice) is dict]
+    return item.data.get("object") == "chat.completion.chunk" or any(d is not None for d in deltas)
+
+
+@dragoman.hookimpl
+def dragoman_get_adapters() -> list[dragoman.Adapter]:
+    return [OpenAIChat()]

@@ -1,0 +1,197 @@
+"""The blocks of a message's content, both ways."""
+
+from collections.abc import Callable
+from typing import Any
+
+from dragoman import Media, Part, Reasoning, Refusal, Text, Unknown, WriteContext
+from dragoman.toolkit import Fields, media_bytes, media_from_url, media_type_of
+
+Block = dict[str, Any]
+
+_AUDIO_TYPES = {"wav": "audio/wav", "mp3": "audio/mpeg"}
+_AUDIO_FORMATS = {
+    "audio/wav": "wav",
+    "audio/x-wav": "wav",
+    "audio/wave": "wav",
+    "audio/mpeg": "mp3",
+    "audio/mp3": "mp3",
+}
+# Only `image_url` is OpenAI's. The others are vLLM's, OpenRouter's and Mistral's.
+_LINKED: dict[str, Any] = {
+    "image_url": "image",
+    "audio_url": "audio",
+    "video_url": "video",
+    "document_url": "document",
+}
+
+
+def read_block(block: Fields) -> Part:
+    """The part for one block of a content list."""
+    kind = block.take("type", str)
+    reader = _READERS.get(kind or "")
+    return (reader and reader(block)) or block.unknown()
+
+
+def _text(block: Fields) -> Part:
+    return Text(block.need("text", str), extras=block.extras())
+
+
+def _refusal(block: Fields) -> Part:
+    return Refusal(block.need("refusal", str), extras=block.extras(block=True))
+
+
+def _linked(block: Fields) -> Part | None:
+    key = block.data["type"]
+    bare = type(block.data.get(key)) is str
+    source = block if bare else block.child(key)
+    # Tracing tools put a reference to an attachment of theirs in place of the URL.
+    if type(source.data.get("url")) is dict:
+        return None
+    url = source.need(key if bare else "url", str)
+    vendor = key if key != "image_url" else None
+    return media_from_url(url, _LINKED[key], extras=block.extras(key=vendor, bare=bare))
+
+
+def _audio(block: Fields) -> Part | None:
+    if type(block.data.get("input_audio")) is str:
+        return None
+    audio = block.child("input_audio")
+    data, format = audio.need("data", str), audio.need("format", str)
+    media_type = _AUDIO_TYPES.get(format, f"audio/{format}")
+    vendor = "input_audio" if format not in _AUDIO_TYPES else None
+    return Media("audio", data=data, media_type=media_type, extras=block.extras(key=vendor))
+
+
+def _file(block: Fields) -> Part | None:
+    given = block.data.get("file")
+    if type(given) is not dict or type(given.get("file_data")) is dict:
+        return None
+    file = block.child("file")
+    data, file_id = file.take("file_data", str), file.take("file_id", str)
+    known: dict[str, Any] = {"filename": file.take("filename", str), "file_id": file_id}
+    if data and ":" in data[:12]:
+        return media_from_url(data, extras=block.extras(key="file"), **known)
+    if not data and not file_id:
+        return None
+    return Media("document", data=data, extras=block.extras(key="file", bare=True), **known)
+
+
+def _thinking(block: Fields) -> Part | None:
+    """Mistral's: a list of text chunks. Their lengths are kept, to cut the text there again."""
+    chunks = block.data.get("thinking")
+    if type(chunks) is str and not block.data.get("signature"):
+        return Reasoning(block.need("thinking", str), extras=block.extras(block=True))
+    if type(chunks) is not list or not all(map(_is_bare_text, chunks)):
+        return None
+    texts = [chunk["text"] for chunk in block.need("thinking", list)]
+    return Reasoning("".join(texts), extras=block.extras(block=True, cuts=list(map(len, texts))))
+
+
+def _is_bare_text(chunk: Any) -> bool:
+    text = chunk.get("text") if type(chunk) is dict else None
+    return type(text) is str and chunk == {"type": "text", "text": text}
+
+
+_READERS: dict[str, Callable[[Fields], Part | None]] = {
+    "text": _text,
+    "refusal": _refusal,
+    "input_audio": _audio,
+    "file": _file,
+    "thinking": _thinking,
+    **dict.fromkeys(_LINKED, _linked),
+}
+
+BLOCK_TYPES = frozenset(_READERS)
+
+
+def takes_media(media: Media) -> bool:
+    """Whether OpenAI takes this media, from another format, in a user's message."""
+    if media.data is None:
+        if media.url is not None:
+            return media.kind == "image" and media.url.startswith(("http", "data:"))
+        return media.kind == "document" and (media.file_id or "").startswith("file-")
+    media_type = media_type_of(media)
+    if media.kind == "audio":
+        return media_type in _AUDIO_FORMATS
+    if media.kind == "document":
+        return media_type == "application/pdf" or _as_text(media) is not None
+    return media.kind == "image"
+
+
+def _as_text(media: Media) -> str | None:
+    if not (media_type_of(media) or "").startswith(("text/", "application/json")):
+        return None
+    try:
+        return (media_bytes(media) or b"").decode() or None
+    except UnicodeDecodeError:
+        return None
+
+
+def write_block(part: Part, context: WriteContext) -> Block | None:
+    """The block for a part, with its extras restored, or None if there is none for it."""
+    block: Block | None = None
+    if isinstance(part, Text):
+        block = {"type": "text", "text": part.text}
+    elif isinstance(part, Refusal):
+        block = {"type": "refusal", "refusal": part.text}
+    elif isinstance(part, Media):
+        block = _write_media(part, context)
+    elif isinstance(part, Reasoning) and context.hints(part).get("block"):
+        block = {"type": "thinking", "thinking": _chunks(part.text, context.hints(part))}
+    elif isinstance(part, Unknown) and part.format == context.format:
+        block = part.data
+    return None if block is None else context.restore(part, block)
+
+
+def _chunks(text: str, hints: Any) -> str | list[Block]:
+    if (cuts := hints.get("cuts")) is None:
+        return text
+    chunks, start = [], 0
+    for length in cuts if sum(cuts) == len(text) else [len(text)]:
+        chunks.append({"type": "text", "text": text[start : start + length]})
+        start += length
+    return chunks
+
+
+def _write_media(media: Media, context: WriteContext) -> Block | None:
+    hints = context.hints(media)
+    key = hints.get("key")
+    if not key and not context.native and not takes_media(media):
+        return None
+    if key == "file" or (not key and media.kind == "document"):
+        return _write_file(media, context)
+    context.omit(media, "filename")
+    if key == "input_audio" or (not key and media.kind == "audio" and media.data is not None):
+        media_type = media_type_of(media) or ""
+        format = _AUDIO_FORMATS.get(media_type, media_type.removeprefix("audio/"))
+        audio = {"data": context.base64(media), "format": format}
+        return {"type": "input_audio", "input_audio": audio}
+    if (url := _url(media, context)) is None or (not key and media.kind != "image"):
+        return None
+    key = key or "image_url"
+    return {"type": key, key: url if hints.get("bare") else {"url": url}}
+
+
+def _write_file(media: Media, context: WriteContext) -> Block | None:
+    hints = context.hints(media)
+    if not hints and not takes_media(media):
+        return None
+    if not hints and media.data is not None and (text := _as_text(media)) is not None:
+        context.omit(media, "filename")
+        message = "only PDF files are taken, so this document is given as text"
+        context.note("change", "media-as-text", message, media.media_type, at=media)
+        return {"type": "text", "text": text}
+    data = media.data if hints.get("bare") else _url(media, context)
+    file = {"file_data": data, "file_id": media.file_id, "filename": media.filename}
+    if not hints and data and not media.filename:
+        file["filename"] = "document.pdf"
+        message = "an inline file needs a name, and got 'document.pdf'"
+        context.note("change", "filename-changed", message, file["filename"], at=media)
+    return {"type": "file", "file": {k: v for k, v in file.items() if v is not None}}
+
+
+def _url(media: Media, context: WriteContext) -> str | None:
+    if media.data is None:
+        return media.url
+    media_type = media_type_of(media) or "application/octet-stream"
+    return f"data:{media_type};base64,{context.base64(media)}"

@@ -1,0 +1,157 @@
+"""Writes requests and their messages."""
+
+from typing import Any
+
+from dragoman import (
+    AIMessage,
+    Conversation,
+    Media,
+    Message,
+    Part,
+    Reasoning,
+    Refusal,
+    Text,
+    ToolCall,
+    ToolMessage,
+    WriteContext,
+)
+from dragoman.toolkit import from_text
+
+from .blocks import write_block
+from .calls import write_call, write_function, write_tool
+from .reasoning import REASONING_KEYS, write_reasoning
+
+__all__ = ["REASONING_KEYS", "write_message", "write_request"]
+
+
+def write_request(
+    conversation: Conversation, messages: list[Any], context: WriteContext
+) -> dict[str, Any]:
+    request = context.restore(conversation, {"messages": messages})
+    tools: dict[str, list[Any]] = {"tools": [], "functions": []}
+    for tool in conversation.tools:
+        legacy = context.hints(tool).get("legacy", False)
+        tools["functions" if legacy else "tools"].append(write_tool(tool, context, legacy))
+    places = context.hints(conversation).get("tool_places", ())
+    for place, other in zip(places, request.get("tools") or (), strict=False):
+        tools["tools"].insert(place, other)
+    return request | {key: items for key, items in tools.items() if items}
+
+
+def write_message(
+    message: Message, context: WriteContext, *, name_key: str = "name"
+) -> dict[str, Any]:
+    """One Chat Completions message, with its extras restored."""
+    out: dict[str, Any] = {"role": message.role}
+    hints = context.hints(message)
+    name = message.name
+    if isinstance(message, AIMessage):
+        _write_assistant(message, out, context)
+    else:
+        out["content"] = _content(list(message.parts), message, context) or ""
+    if isinstance(message, ToolMessage):
+        if hints.get("legacy") and context.native:
+            out["role"] = "function"
+        elif name_key == "name" and not hints.get("named"):
+            name = None
+            context.omit(message, "name")
+        if message.tool_call_id:
+            out["tool_call_id"] = message.tool_call_id
+        if hints.get("parsed") and context.checking and type(out["content"]) is str:
+            out["content"] = from_text(out["content"], out["content"])
+    if name:
+        out[name_key] = name
+        context.take(message, "name")
+    context.restore(message, out)
+    if context.repair:
+        _tidy(out)
+    return out
+
+
+def _tidy(out: dict[str, Any]) -> None:
+    """Spelling that a round trip keeps, but that the service refuses."""
+    if out.get("tool_calls") == []:
+        del out["tool_calls"]
+    if not any(map(out.get, ("content", "tool_calls", "function_call", "refusal", "audio"))):
+        out["content"] = ""
+
+
+def _content(parts: list[Part], message: Message, context: WriteContext) -> Any:
+    if len(parts) == 1 and type(only := parts[0]) is Text and not (only.extras or message.extras):
+        context.take(only)
+        return only.text
+    blocks = []
+    for part in parts:
+        if isinstance(part, Media) and message.role != "user" and not context.native:
+            continue
+        if isinstance(part, Refusal) and message.role != "assistant":
+            context.take(part)
+            blocks.append({"type": "text", "text": part.text})
+        elif (block := write_block(part, context)) is not None:
+            blocks.append(block)
+    is_bare = len(blocks) == 1 and blocks[0] == {"type": "text", "text": blocks[0].get("text")}
+    if is_bare and not context.hints(message).get("list"):
+        return blocks[0]["text"]
+    return blocks or None
+
+
+def _write_assistant(message: AIMessage, out: dict[str, Any], context: WriteContext) -> None:
+    content: list[Part] = []
+    thoughts: list[Part] = []
+    out["content"] = None
+    for part in message.parts:
+        hints = context.hints(part)
+        if isinstance(part, ToolCall):
+            if hints.get("legacy") and context.native and "function_call" not in out:
+                out["function_call"] = context.restore(part, write_function(part, context))
+            else:
+                out.setdefault("tool_calls", []).append(write_call(part, context))
+        elif hints.get("block"):
+            content.append(part)
+        elif isinstance(part, Reasoning) or hints.get("key") == "reasoning_details":
+            thoughts.append(part)
+        elif hints.get("key") == "audio" and context.native:
+            _write_audio(part, out.setdefault("audio", {}), context)
+        elif isinstance(part, Refusal) and context.native and "refusal" not in out:
+            context.take(part)
+            out["refusal"] = part.text
+        elif not isinstance(part, Media) or (context.native and hints.get("key") != "audio"):
+            content.append(part)
+    if content:
+        out["content"] = _content(content, message, context)
+    if context.native:
+        _write_citations(content, out, context)
+    hints = context.hints(message)
+    if thoughts:
+        write_reasoning(thoughts, hints.get("echoes", []), out, context)
+    if out["content"] is None:
+        if hints.get("no_content") and context.native:
+            del out["content"]
+        elif "tool_calls" not in out and "function_call" not in out and not hints.get("null"):
+            out["content"] = ""
+
+
+def _write_audio(part: Part, audio: dict[str, Any], context: WriteContext) -> None:
+    context.take(part)
+    if isinstance(part, Media):
+        audio["data"] = part.data
+    elif isinstance(part, Text):
+        audio["transcript"] = part.text
+
+
+def _write_citations(content: list[Part], out: dict[str, Any], context: WriteContext) -> None:
+    """Only a history that already had them gets them: they are no field of a request."""
+    for part in content:
+        if isinstance(part, Text) and any(context.format in c.extras for c in part.citations):
+            context.take(part, "citations")
+            for citation in part.citations:
+                cited = {
+                    "url": citation.url,
+                    "title": citation.title,
+                    "content": citation.text,
+                    "start_index": citation.start,
+                    "end_index": citation.end,
+                }
+                cited = {key: value for key, value in cited.items() if value is not None}
+                item = {"type": "url_citation", **({"url_citation": cited} if cited else {})}
+                out.setdefault("annotations", []).append(context.restore(citation, item))

@@ -1,0 +1,78 @@
+"""Runs the examples in the README and the docs.
+
+A page's `python` blocks run in order, in one namespace and in a scratch folder that holds a copy
+of examples/. A block with `>>>` is a doctest. In a `console` block each `$` line is run,
+and must print the lines under it; `...` stands for any text. A block after the line
+`<!-- not run: reason -->` is left out.
+"""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+BLOCK = re.compile(r"^(<!-- not run: [^\n]+ -->\n)?```(\w*)\n(.*?)^```", re.M | re.S)
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def examples(page):
+    blocks = BLOCK.findall(page.read_text("utf-8"))
+    return [(kind, code) for skip, kind, code in blocks if not skip and kind in RUNNERS]
+
+
+def run_python(code, namespace):
+    if ">>>" not in code:
+        exec(compile(code, "<example>", "exec"), namespace)
+        return
+    test = doctest.DocTestParser().get_doctest(code, {}, "example", None, 0)
+    test.globs = namespace
+    report = []
+    result = doctest.DocTestRunner(optionflags=FLAGS).run(
+        test, out=report.append, clear_globs=False
+    )
+    assert not result.failed, "".join(report)
+
+
+def run_console(code, namespace):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for example in re.split(r"^\$ ", code, flags=re.M)[1:]:
+        command, _, expected = example.partition("\n")
+        printed = subprocess.run(
+            command,
+            shell=True,
+            env={**os.environ, "PATH": path},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        ).stdout
+        assert doctest.OutputChecker().check_output(expected, printed, FLAGS), (command, printed)
+
+
+RUNNERS = {"python": run_python, "console": run_console}
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name)
+def test_examples(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "__main__"}
+    for kind, code in examples(page):
+        RUNNERS[kind](code, namespace)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.M | re.S)
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
