@@ -1,0 +1,89 @@
+"""The adapter under test, among the other installed ones, and the documents given for it."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import pytest
+
+from .._adapter import Adapter
+from .._conversion import Conversion
+from .._errors import UnknownFormatError
+from .._loading import verified
+from .._messages import Conversation
+from .._plain import Copier
+from .._registry import Registry
+from .._text import decode, parse
+from ._probes import RUNS, Probe, probes_for
+
+
+class Subject:
+    def __init__(
+        self,
+        format: str,
+        adapter: Adapter | None,
+        package: str | None,
+        samples: Sequence[Any],
+        readings: Sequence[Any],
+    ) -> None:
+        self.package = package
+        self.is_installed = adapter is None
+        self.registry = Registry(prefer={format: package} if package else None)
+        self.adapter = self._load(format) if adapter is None else verified(adapter)
+        self.name = self.adapter.name
+        if adapter is not None:
+            self.registry.register(adapter, replace=True)
+        given = samples if self.adapter.shapes else samples or readings
+        if not given or not isinstance(given, list | tuple):
+            wanted = "samples" if self.adapter.shapes else "readings"
+            pytest.fail(f"Set `{wanted}` to a list of {self.name} documents.", pytrace=False)
+        self.inputs = {f"samples[{index}]": data for index, data in enumerate(samples)}
+        self.samples = dict(self.inputs) if self.adapter.shapes else {}
+        self.inputs |= {f"readings[{index}]": data for index, data in enumerate(readings)}
+
+    def _load(self, format: str) -> Adapter:
+        try:
+            return self.registry.get_adapter(format)
+        except UnknownFormatError:
+            advice = (
+                f"No installed package has the format {format!r}. Set `format` to the name of an "
+                'entry point under [project.entry-points."dragoman.adapters"] and install the '
+                "package again, or set `adapter` to an instance."
+            )
+        pytest.fail(advice, pytrace=False)
+
+    @cached_property
+    def others(self) -> list[Adapter]:
+        return [other for other in self.registry._catalogue.working() if other.name != self.name]
+
+    @cached_property
+    def documents(self) -> dict[str, Any]:
+        """Each input as the JSON data that the adapter is given."""
+        copier = Copier(lambda: [self.adapter, *self.others])
+        return {label: copier.copy(_parsed(data)) for label, data in self.inputs.items()}
+
+    @cached_property
+    def probed(self) -> list[tuple[Probe, str, Conversion]]:
+        """Each probe, written in each shape."""
+        return [
+            (probe, shape, self.write(probe.conversation, shape=shape))
+            for shape in self.adapter.shapes
+            for probe in probes_for(self.adapter)
+        ]
+
+    def outputs(self) -> Iterator[tuple[str, Any]]:
+        """What the adapter writes for ordinary runs with tools."""
+        for shape in self.adapter.shapes:
+            for label, run in RUNS.items():
+                yield f"the shape {shape!r} of {label}", self.write(run, shape=shape).data
+
+    def read(self, data: Any) -> list[Conversation]:
+        return list(self.registry.read_all(data, self.name))
+
+    def write(self, conversation: Conversation, **settings: Any) -> Conversion:
+        return self.registry.write(conversation, self.name, **settings)
+
+
+def _parsed(data: Any) -> Any:
+    data = decode(data) if isinstance(data, bytes) else data
+    return parse(data) if isinstance(data, str) else data
