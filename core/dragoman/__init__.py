@@ -3,6 +3,7 @@
 from ._adapter import Adapter, Match
 from ._catalogue import FormatInfo
 from ._conversion import Conversion
+from ._converter import Converter
 from ._detection import Candidate, Detection
 from ._errors import (
     DetectionError,
@@ -42,25 +43,24 @@ from ._parts import (
     Unknown,
 )
 from ._read_context import ReadContext
+from ._registry import DEFAULT as _DEFAULT
 from ._registry import Registry
 from ._sample import Sample
 from ._write_context import WriteContext
 
 __version__ = "0.1.0"
 
-_default = Registry()
-
-check = _default.check
-convert = _default.convert
-describe = _default.describe
-detect = _default.detect
-formats = _default.formats
-get_adapter = _default.get_adapter
-read = _default.read
-read_all = _default.read_all
-read_file = _default.read_file
-register = _default.register
-write = _default.write
+check = _DEFAULT.check
+convert = _DEFAULT.convert
+describe = _DEFAULT.describe
+detect = _DEFAULT.detect
+formats = _DEFAULT.formats
+get_adapter = _DEFAULT.get_adapter
+read = _DEFAULT.read
+read_all = _DEFAULT.read_all
+read_file = _DEFAULT.read_file
+register = _DEFAULT.register
+write = _DEFAULT.write
 
 __all__ = [
     "AIMessage",
@@ -69,6 +69,7 @@ __all__ = [
     "Citation",
     "Conversation",
     "Conversion",
+    "Converter",
     "Detection",
     "DetectionError",
     "DragomanError",

@@ -9,7 +9,7 @@ from ._adapter import Adapter, ability_for
 from ._extras import said
 from ._messages import CLASS_OF_ROLE, AIMessage, Conversation, Message, SystemMessage, ToolMessage
 from ._node import Node
-from ._notices import Notice, NoticeKind
+from ._notices import NoticeKind
 from ._pairing import answered_calls
 from ._parts import (
     Media,
@@ -22,7 +22,7 @@ from ._parts import (
     ToolCall,
     Unknown,
 )
-from ._paths import Note, paths_in
+from ._paths import Note
 from ._write_context import Ledger
 
 _LOST_PART: dict[type, tuple[str, str]] = {
@@ -51,13 +51,12 @@ _LOST_FIELD: dict[str, _Loss] = {
 }
 
 
-def notices_for(conversation: Conversation, adapter: Adapter, ledger: Ledger) -> list[Notice]:
+def notes_for(conversation: Conversation, adapter: Adapter, ledger: Ledger) -> list[Note]:
     """What the steps and the writer noted, then what was lost."""
     notes = list(ledger.notes)
     if "extras" not in adapter.holds:
         notes += _Account(conversation, adapter, ledger).losses()
-    paths = paths_in(conversation) if notes else {}
-    return [note.notice(paths) for note in notes]
+    return notes
 
 
 class _Account:
@@ -65,6 +64,7 @@ class _Account:
         origin = ledger.origins.get
         self.conversation = conversation
         self.format = adapter.name
+        self.own_extras = adapter.dialect_of or adapter.name
         self.holds = adapter.holds
         self.tracked = bool(ledger.taken)
         self.taken = {origin(node, node) for node in ledger.taken}
@@ -149,7 +149,7 @@ class _Account:
 
     def _extras(self, node: Node, at: Node | None) -> Iterator[Note]:
         for format, kept in node.extras.items():
-            written = format == self.format and id(node) in self.restored
+            written = format == self.own_extras and id(node) in self.restored
             if lost := said(kept, written=written):
                 what = f"{format}'s {', '.join(map(str, lost))}"
                 yield self._lost("detail", "extras-dropped", what, lost, at)

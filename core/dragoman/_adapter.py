@@ -109,6 +109,9 @@ class Adapter:
     magic: Collection[bytes] = ()
     """The first bytes of the binary files that `open` knows."""
 
+    dialect_of: str = ""
+    """The format whose messages this one holds unchanged. They share extras and blocks."""
+
     generality: int = 0
     """Among formats that fit an input equally and read it alike, the most general is named."""
 
@@ -157,7 +160,7 @@ class Adapter:
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
         """Whether `write` would take this part in this message. By default `holds` decides."""
         if isinstance(part, Unknown):
-            return part.format == self.name
+            return part.format == context.format
         ability = ability_for(part)
         return ability is None or ability in self.holds
 

@@ -1,9 +1,18 @@
 """The result of writing."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
+from ._messages import Conversation
 from ._notices import Notice
+from ._paths import Note, paths_in
+
+
+class Pending(NamedTuple):
+    """Notices that nobody has asked for yet."""
+
+    conversation: Conversation
+    notes: Callable[[], list[Note]]
 
 
 class Conversion:
@@ -15,7 +24,7 @@ class Conversion:
         self,
         data: Any,
         source: str | None,
-        notices: tuple[Notice, ...] | Callable[[], Iterable[Notice]],
+        notices: tuple[Notice, ...] | Pending,
     ) -> None:
         self._data = data
         self._source = source
@@ -35,9 +44,20 @@ class Conversion:
     def notices(self) -> tuple[Notice, ...]:
         """The notices from reading, then those from writing. They are worked out on first use."""
         notices = self._notices
-        if callable(notices):
-            notices = self._notices = tuple(notices())
-        return notices
+        if not isinstance(notices, Pending):
+            return notices
+        conversation, notes = notices.conversation, notices.notes()
+        paths = paths_in(conversation) if notes else {}
+        self._notices = made = (*conversation.notices, *[note.notice(paths) for note in notes])
+        return made
+
+    def _codes(self) -> list[tuple[str, str]]:
+        """Each notice's kind and code, without the work of its path and value."""
+        notices = self._notices
+        if not isinstance(notices, Pending):
+            return [(notice.kind, notice.code) for notice in notices]
+        earlier = [(notice.kind, notice.code) for notice in notices.conversation.notices]
+        return [*earlier, *[(note.kind, note.code) for note in notices.notes()]]
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Conversion):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -26,6 +26,9 @@ class Found(NamedTuple):
     answers: list[Answer]
 
 
+Part = tuple[int | None, list[Found] | DragomanError]
+
+
 class Dispatcher:
     """Reads one input. `source` is the adapter that was named, and `target` wins ties."""
 
@@ -46,8 +49,24 @@ class Dispatcher:
         self._copier = Copier(self._unpackers)
 
     def read(self, data: Any, key: str | None = None) -> list[Found]:
+        return self._noted(self._inside("", self._copier.copy(self._parsed(data)), key))
+
+    def read_parts(self, data: Any, key: str | None) -> Iterable[Part]:
+        """Like `read`, but a list of documents goes item by item, and a bad one stops no other."""
         data = self._copier.copy(self._parsed(data))
-        found = self._document(data) if key is None else self._column(data, key)
+        if type(data) is not list or not data:
+            return [(None, self._noted(self._inside("", data, key)))]
+        if key is None and (found := self._whole(data)) is not None:
+            return [(None, self._noted(found))]
+        return (self._part(index, item, key) for index, item in enumerate(data))
+
+    def _part(self, index: int, item: Any, key: str | None) -> Part:
+        try:
+            return index, self._noted(self._inside("", _unquoted(item), key))
+        except DragomanError as error:
+            return index, error
+
+    def _noted(self, found: list[Found]) -> list[Found]:
         if unreadable := self._copier.unreadable:
             notices = [_unreadable(name) for name in dict.fromkeys(unreadable)]
             found = [_with(each, notices=(*each.conversation.notices, *notices)) for each in found]
@@ -79,18 +98,33 @@ class Dispatcher:
         return bool(best(self._ask(data), None))
 
     def _document(self, data: Any) -> list[Found]:
+        found = self._whole(data)
+        if found is not None:
+            return found
+        if type(data) is list:
+            return self._items(data, None)
+        keys = self._columns(data)
+        if len(keys) > 1:
+            raise DetectionError(
+                f"the keys {', '.join(map(repr, keys))} each hold a conversation; "
+                "choose one (key=, or --key)"
+            )
+        return self._column(data, keys[0])
+
+    def _whole(self, data: Any) -> list[Found] | None:
+        """What an adapter reads in `data`, or None for a list or a record that holds documents."""
         if self._source is not None:
             try:
                 return self._run(self._source, data, [])
             except InvalidInputError:
-                if self._knows(data) or not (found := self._container(data)):
+                if self._knows(data) or not self._is_container(data):
                     raise
-                return found
+                return None
         answers = self._ask(data)
         if tied := best(answers, self._target):
             return self._settle(tied, data, answers)
-        if found := self._container(data):
-            return found
+        if self._is_container(data):
+            return None
         raise _unrecognised(data, answers, self._installed())
 
     def _run(self, adapter: Adapter, data: Any, answers: list[Answer]) -> list[Found]:
@@ -117,23 +151,17 @@ class Dispatcher:
                 )
         return readings[0]
 
-    def _container(self, data: Any) -> list[Found]:
-        """Reads a list of documents, or a record with one column that is a document."""
+    def _is_container(self, data: Any) -> bool:
         if type(data) is list:
-            if any(_is_message(item) for item in data) or not self._holds_any(data[0]):
-                return []
-            return [
-                found
-                for index, item in enumerate(data)
-                for found in self._inside(f"[{index}]", _unquoted(item))
-            ]
-        keys = self._columns(data)
-        if len(keys) > 1:
-            raise DetectionError(
-                f"the keys {', '.join(map(repr, keys))} each hold a conversation; "
-                "choose one (key=, or --key)"
-            )
-        return self._column(data, keys[0]) if keys else []
+            return not any(map(_is_message, data)) and any(map(self._holds_any, data[:10]))
+        return bool(self._columns(data))
+
+    def _items(self, data: list[Any], key: str | None) -> list[Found]:
+        return [
+            found
+            for index, item in enumerate(data)
+            for found in self._inside(f"[{index}]", _unquoted(item), key)
+        ]
 
     def _holds_any(self, data: Any) -> bool:
         data = _unquoted(data)
@@ -147,12 +175,8 @@ class Dispatcher:
         return [key for key, value in data.items() if _unquoted(value) and self._holds_any(value)]
 
     def _column(self, data: Any, key: str) -> list[Found]:
-        if type(data) is list:
-            return [
-                found
-                for index, record in enumerate(data)
-                for found in self._inside(f"[{index}]", record, key)
-            ]
+        if type(data) is list and data:
+            return self._items(data, key)
         if type(data) is not dict or data.get(key) is None:
             has = f"has {', '.join(map(repr, data))}" if type(data) is dict else "is no object"
             raise InvalidInputError(f"nothing is under the key {key!r}; the record {has}")
@@ -166,7 +190,8 @@ class Dispatcher:
         try:
             return self._document(data) if key is None else self._column(data, key)
         except DragomanError as error:
-            error.path = join_path(path, error.path)
+            if path:
+                error.path = join_path(path, error.path)
             raise
 
 

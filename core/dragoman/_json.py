@@ -7,12 +7,27 @@ MAX_DEPTH = 200
 MAX_BYTES = 512 * 1024 * 1024
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
+_compact = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 _decode_prefix = json.JSONDecoder().raw_decode
 
 
 def to_text(value: Any) -> str:
     """A string as it is, and any other JSON data as JSON text with non-ASCII left unescaped."""
     return value if type(value) is str else _encode(value)
+
+
+def to_line(value: Any, indent: int | None = None) -> bytes:
+    """JSON as UTF-8. A lone surrogate, which UTF-8 can't hold, gets its JSON escape."""
+    text = json.dumps(value, ensure_ascii=False, indent=indent) if indent else _compact(value)
+    return text.encode("utf-8", "backslashreplace")
+
+
+def from_bytes(data: bytes) -> Any:
+    """The one document that UTF-8 `data` spells, or None. Its depth isn't checked."""
+    try:
+        return json.loads(data.decode())
+    except (ValueError, RecursionError):
+        return None
 
 
 def from_text(text: str, default: Any = None) -> Any:

@@ -155,3 +155,8 @@ class Conversation(Node):
     )
     source: str | None = attrs.field(default=None, kw_only=True, eq=False)
     location: Location | None = attrs.field(default=None, kw_only=True, eq=False)
+
+    def _repr_html_(self) -> str:
+        from ._show.html import fragment
+
+        return fragment(self)

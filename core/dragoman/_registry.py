@@ -164,16 +164,18 @@ class Registry:
         is raised. `max_bytes` limits one document's size after decompression.
         """
         from ._files import read_file
+        from ._files.reader import Reader
 
         if source is not None:
             self.get_adapter(source)
-        return read_file(self, path, source, key, on_error, max_bytes)
+        reader = Reader(registry=self, source=source, key=key, max_bytes=max_bytes)
+        return read_file(reader, os.fspath(path), on_error)
 
     def detect(self, data: Any, *, key: str | None = None) -> Detection:
         """The format that `read` would take `data` for, with every candidate and its reason."""
         if _canonical(data) is not None:
             raise InvalidInputError("canonical messages are in no format; see their `source`")
-        found = self._dispatcher(None, None, MAX_BYTES).read(data, key)[0]
+        found = self._dispatcher(None).read(data, key)[0]
         return Detection(found.format, candidates=candidates(found.answers))
 
     def check(
@@ -183,8 +185,8 @@ class Registry:
         if (given := _canonical(data)) is not None:
             conversation, format = vetted(given), source or given.source
         else:
-            conversation = self.read(data, source, key=key)
-            format = conversation.source
+            conversation, read_as, _ = _only(self._dispatcher(source).read(data, key))
+            format = conversation.source or read_as
         if format is None:
             raise OptionError("this conversation came from no format; name one with source=")
         return _writing.check(conversation, self.get_adapter(format))
@@ -192,11 +194,16 @@ class Registry:
     def _settings(self, to: str, **given: Any) -> Settings:
         return settings_for(self._catalogue.get(to), self._catalogue.working, **given)
 
-    def _dispatcher(self, source: str | None, target: str | None, max_bytes: int) -> Dispatcher:
+    def _dispatcher(
+        self, source: str | None, target: str | None = None, max_bytes: int = MAX_BYTES
+    ) -> Dispatcher:
         catalogue = self._catalogue
         return Dispatcher(
             catalogue.working, catalogue.get, source=source, target=target, max_bytes=max_bytes
         )
+
+
+DEFAULT = Registry()
 
 
 def _canonical(data: Any) -> Conversation | None:

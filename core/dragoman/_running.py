@@ -21,7 +21,7 @@ def run_reader(
 ) -> list[Conversation]:
     if type(data) is list and not data:
         return [Conversation(source=adapter.name)]
-    context = ReadContext(adapter.name, nested)
+    context = ReadContext(adapter.dialect_of or adapter.name, nested)
     found: list[tuple[Conversation, list[Note]]] = []
     try:
         for conversation in adapter.read(data, context):
@@ -62,7 +62,7 @@ def _finished(conversation: Conversation, notes: list[Note], adapter: Adapter) -
     if "extras" in adapter.holds:  # Such a store says itself where its conversation came from.
         return attrs.evolve(conversation, notices=notices)
     return Conversation(
-        add_names(conversation.messages, adapter.name),
+        add_names(conversation.messages, adapter.dialect_of or adapter.name),
         tools=conversation.tools,
         metadata=conversation.metadata,
         extras=conversation.extras,

@@ -17,7 +17,7 @@ _BOMS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
-_EVENTS = re.compile(r"[\s\ufeff]*(data|event|id|retry)?:")
+_EVENTS = re.compile(r"[\s\ufeff]*+(?:(?:event|id|retry)?:[^\r\n]*+\s*+)*+data:")
 _PYTHON = re.compile(r"'|(None|True|False)\b|\w+\(|\(|<\w")
 _decode_prefix = json.JSONDecoder().raw_decode
 
@@ -64,9 +64,9 @@ def parse(text: str) -> Any:
     return found[0] if len(found) == 1 else found
 
 
-def documents(text: str) -> Iterator[tuple[Any, int, int]]:
+def documents(text: str, start: int = 0) -> Iterator[tuple[Any, int, int]]:
     """Each JSON document in `text`, with where it starts and ends."""
-    start = _skip_space(text, 0)
+    start = _skip_space(text, start)
     while start < len(text):
         try:
             document, end = _decode_prefix(text, start)

@@ -70,7 +70,8 @@ class WriteContext:
         native: bool = False,
     ) -> None:
         self.adapter = adapter
-        self.format = adapter.name
+        self.format = adapter.dialect_of or adapter.name
+        """The name under which the target's own extras are kept."""
         self.shape = shape
         self.options = options
         self.objects = objects

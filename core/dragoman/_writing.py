@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
-from ._accounting import notices_for
+from ._accounting import notes_for
 from ._adapter import Adapter
-from ._conversion import Conversion
+from ._conversion import Conversion, Pending
 from ._errors import DragomanError, InvalidInputError, LossError, PluginError, one_line
 from ._messages import Conversation, Message
 from ._node import NOTHING
@@ -19,8 +21,13 @@ from ._settings import Settings, options_for
 from ._write_context import WriteContext
 
 
-def write(conversation: Conversation, settings: Settings, source: str | None) -> Conversion:
-    """The output shares values with `conversation`, which must be a copy that no caller holds."""
+def write(
+    conversation: Conversation, settings: Settings, source: str | None, kept: Iterable[str] = ()
+) -> Conversion:
+    """The output shares values with `conversation`, which must be a copy that no caller holds.
+
+    `kept` are columns of its metadata that the caller carries over itself.
+    """
     adapter = settings.adapter
     context = WriteContext(
         adapter,
@@ -28,7 +35,7 @@ def write(conversation: Conversation, settings: Settings, source: str | None) ->
         options=settings.options,
         objects=settings.objects,
         repair=settings.repair,
-        native=_is_native(conversation, adapter.name),
+        native=_is_native(conversation, adapter),
     )
     lossless = "extras" in adapter.holds
     try:
@@ -41,11 +48,10 @@ def write(conversation: Conversation, settings: Settings, source: str | None) ->
         data = plain(data)
     if settings.objects:
         data = _build(data, context)
-
-    def notices() -> list[Notice]:
-        return [*conversation.notices, *notices_for(conversation, adapter, context._ledger)]
-
-    conversion = Conversion(data, source, notices)
+    for key in kept:
+        context._ledger.fields[id(conversation), f"metadata.{key}"] = True
+    notes = partial(notes_for, conversation, adapter, context._ledger)
+    conversion = Conversion(data, source, Pending(conversation, notes))
     if settings.fail_on:
         _enforce(conversion.notices, settings)
     return conversion
@@ -66,9 +72,11 @@ def check(conversation: Conversation, adapter: Adapter) -> list[Notice]:
     return [notice for notice in found if notice.kind == "problem"]
 
 
-def _is_native(conversation: Conversation, format: str) -> bool:
-    hints = conversation.extras.get(format, NOTHING).get("hints", NOTHING)
-    return conversation.source == format and not hints.get("derived")
+def _is_native(conversation: Conversation, adapter: Adapter) -> bool:
+    if conversation.source != adapter.name:
+        return False
+    kept = conversation.extras.get(adapter.dialect_of or adapter.name, NOTHING)
+    return not kept.get("hints", NOTHING).get("derived")
 
 
 def _ready(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -126,7 +134,9 @@ def _build(data: Any, context: WriteContext) -> Any:
         raise
     except Exception as error:
         advice = "; try repair=True" if context._ledger.mendable else ""
-        message = f"{context.format}'s own classes refuse the conversation ({one_line(error)})"
+        message = (
+            f"{context.adapter.name}'s own classes refuse the conversation ({one_line(error)})"
+        )
         raise InvalidInputError(message + advice) from error
 
 

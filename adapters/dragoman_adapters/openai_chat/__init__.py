@@ -33,6 +33,7 @@ __all__ = [
 
 _NAME = "a-zA-Z0-9_-"
 _ROLES = frozenset({"system", "user", "assistant"})
+_BODIES = frozenset({"content", "contents", "parts", "blocks", "tool_calls", "toolCalls"})
 _OWN_KEYS = frozenset(
     {"tool_call_id", "function_call", "refusal", "reasoning_content", "reasoning_details"}
 )
@@ -83,8 +84,9 @@ class OpenAIChat(dragoman.Adapter):
         return None
 
     def is_fragment(self, record: dict[str, Any]) -> bool:
-        is_message = type(record.get("role")) is str and record.get("messages") is None
-        return is_message or record.get("object") == "chat.completion.chunk"
+        if type(record.get("role")) is str:  # A message of any format with roles.
+            return record.get("messages") is None and not _BODIES.isdisjoint(record)
+        return record.get("object") == "chat.completion.chunk"
 
     def unpack(self, value: Any) -> Any:
         # The SDKs send only the fields that were set, and so do we.
@@ -122,10 +124,10 @@ class OpenAIChat(dragoman.Adapter):
         if isinstance(part, dragoman.ToolCall):
             return message.role == "assistant"
         if isinstance(part, dragoman.Media):
-            return self.name in part.extras or (message.role == "user" and takes_media(part))
+            return context.format in part.extras or (message.role == "user" and takes_media(part))
         if isinstance(part, dragoman.Reasoning):
             is_wanted = bool(part.text and context.options.get("reasoning"))
-            return message.role == "assistant" and (self.name in part.extras or is_wanted)
+            return message.role == "assistant" and (context.format in part.extras or is_wanted)
         return super().accepts(part, message, context)
 
 

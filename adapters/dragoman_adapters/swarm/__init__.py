@@ -43,9 +43,6 @@ class Swarm(OpenAIChat):
             return Match(Match.MARKED, "tool_name beside tool_call_id")
         return None
 
-    def is_fragment(self, record: dict[str, Any]) -> bool:
-        return False  # Its messages are Chat Completions' too.
-
     def unpack(self, value: Any) -> Any:
         fields = attributes(value)
         if "functions" in fields:  # An agent, whose functions are code and not data.

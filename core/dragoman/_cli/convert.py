@@ -1,0 +1,156 @@
+"""`dragoman convert`."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import itertools
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from .._errors import DragomanError, InvalidInputError, LossError, OptionError
+from .._files.reader import Reader
+from .._files.sources import pieces_of
+from .._json import to_line
+from .._notices import KINDS
+from .._registry import DEFAULT
+from .inputs import input_files
+from .job import Code, Job, Outcome
+from .outputs import Outputs
+from .terminal import counted, progress, say
+
+if TYPE_CHECKING:
+    from .processes import Done
+
+_ERRORS_SHOWN = 10
+
+
+def run(arguments: argparse.Namespace) -> int:
+    job = _job(arguments)
+    files = input_files(arguments.files)
+    total = sum(map(os.path.getsize, files)) if all(map(os.path.isfile, files)) else None
+    has_room = arguments.output is not None or not sys.stdout.isatty()
+    with Outputs(files, arguments.output, arguments.rejects, arguments.report) as outputs:
+        tally = _Tally(outputs, skip=arguments.on_error == "skip")
+        with (
+            progress(total, has_room and not arguments.quiet) as advance,
+            contextlib.closing(_engine(job, files, advance, arguments)) as batches,
+        ):
+            for number, group in itertools.groupby(batches, key=lambda batch: batch[0]):
+                outputs.start(files[number])
+                for outcome in job.finish(item for _, items in group for item in items):
+                    tally.add(files[number], outcome)
+        if not tally.converted + tally.skipped:
+            raise InvalidInputError("the input is empty")
+        outputs.commit(lossy=tally.lossy)
+    if tally.skipped or not arguments.quiet:
+        tally.sum_up()
+    return 0 if tally.converted else 1
+
+
+def _job(arguments: argparse.Namespace) -> Job:
+    if arguments.rejects and arguments.on_error != "skip":
+        raise OptionError("--rejects needs --on-error skip")
+    settings = DEFAULT._settings(
+        arguments.to,
+        shape=arguments.shape,
+        repair=arguments.repair,
+        fail_on=arguments.fail_on,
+        allow=arguments.allow,
+        options=dict(arguments.options),
+    )
+    if arguments.source is not None:
+        DEFAULT.get_adapter(arguments.source)
+    reader = Reader(
+        registry=DEFAULT,
+        source=arguments.source,
+        key=arguments.key,
+        target=arguments.to,
+        max_bytes=arguments.max_bytes,
+    )
+    keep, report = tuple(arguments.keep), arguments.report is not None
+    return Job(reader=reader, settings=settings, keep=keep, report=report)
+
+
+def _engine(
+    job: Job, files: list[str], advance: Callable[[int], None] | None, arguments: argparse.Namespace
+) -> Any:
+    if arguments.scheduler:
+        from .cluster import on_cluster
+
+        return on_cluster(job, files, advance, arguments.scheduler)
+    if arguments.jobs > 1:
+        from .processes import in_processes
+
+        return in_processes(job, files, advance, arguments.jobs)
+    return _here(job, files, advance)
+
+
+def _here(job: Job, files: list[str], advance: Callable[[int], None] | None) -> Iterator[Done]:
+    for number, file in enumerate(files):
+        yield number, job.run(pieces_of(file, DEFAULT, job.reader.max_bytes, advance))
+
+
+class _Tally:
+    """Sends each outcome where it belongs, and counts."""
+
+    def __init__(self, outputs: Outputs, *, skip: bool) -> None:
+        self._outputs = outputs
+        self._skip = skip
+        self._codes = Counter[Code]()
+        self._written = 0
+        self.converted = 0
+        self.skipped = 0
+
+    @property
+    def lossy(self) -> bool:
+        return bool(self.skipped) or any(kind != "problem" for kind, _ in self._codes)
+
+    def add(self, file: str, outcome: Outcome) -> None:
+        if outcome.error is not None:
+            self._reject(file, outcome, outcome.error)
+            return
+        self._outputs.write(outcome.output)
+        self._codes.update(outcome.codes)
+        self.converted += 1
+        self._written += outcome.conversations
+        for notice in outcome.notices:
+            self._report(file, outcome.line, notice)
+
+    def _reject(self, file: str, outcome: Outcome, error: DragomanError) -> None:
+        if not self._skip:
+            raise error
+        self.skipped += 1
+        if self.skipped <= _ERRORS_SHOWN:
+            say(f"dragoman: skipped {error}")
+        if self._outputs.rejects and (raw := outcome.raw):
+            self._outputs.rejects.write(raw if raw.endswith(b"\n") else raw + b"\n")
+        notices = error.notices if isinstance(error, LossError) else ()
+        entry = {
+            "code": type(error).__name__,
+            "kind": "error",
+            "path": error.path or "",
+            "message": error.message,
+            "value": [attrs.asdict(notice, recurse=False) for notice in notices] or None,
+        }
+        self._report(file, error.location.line if error.location else outcome.line, entry)
+
+    def _report(self, file: str, line: int | None, entry: dict[str, Any]) -> None:
+        if self._outputs.report:
+            self._outputs.report.write(to_line({"file": file, "line": line, **entry}) + b"\n")
+
+    def sum_up(self) -> None:
+        read = counted(self.converted + self.skipped, "record")
+        into = f" into {self._written} conversations" if self._written != self.converted else ""
+        say(f"{read} read: {self.converted} converted{into}, {self.skipped} skipped")
+        for kind, code in sorted(self._codes, key=lambda code: (_rank(code[0]), code)):
+            say(f"{self._codes[kind, code]:>7}  {kind:<8} {code}")
+
+
+def _rank(kind: str) -> int:
+    return KINDS.index(kind) if kind in KINDS else len(KINDS)

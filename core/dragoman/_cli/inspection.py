@@ -1,0 +1,110 @@
+"""`dragoman detect`, `check` and `show`."""
+
+import argparse
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import attrs
+
+from .. import _writing
+from .._detection import candidates
+from .._dispatch import Found
+from .._errors import DragomanError, InvalidInputError, OptionError
+from .._files.reader import Reader
+from .._json import to_line
+from .._messages import Conversation, Location
+from .._notices import Notice
+from .._registry import DEFAULT
+from .inputs import input_files
+from .staging import Staged, same_file
+from .terminal import counted, emit, say
+
+T = TypeVar("T")
+
+
+def detect(arguments: argparse.Namespace) -> int:
+    last = None
+    for location, (found, *_) in _each(arguments, lambda found: found):
+        ranked = candidates(found.answers)
+        if arguments.json:
+            listed = [attrs.asdict(candidate) for candidate in ranked]
+            _emit_json(location, format=found.format, candidates=listed)
+        elif last != (last := (location.file, found.format, ranked)):  # A run of like records.
+            emit(f"{location}: {found.format}")
+            for candidate in ranked:
+                emit(f"  {candidate.confidence:.2f}  {candidate.format}: {candidate.reason}")
+    return 0
+
+
+def check(arguments: argparse.Namespace) -> int:
+    checked = faults = 0
+    for location, results in _each(arguments, _faults):
+        checked += len(results)
+        for notice in (notice for notices in results for notice in notices):
+            faults += 1
+            if arguments.json:
+                _emit_json(location, **attrs.asdict(notice, recurse=False))
+            else:
+                place = f"{location}: {notice.path}" if notice.path else location
+                emit(f"{place}: {notice.message} [{notice.code}]")
+    sys.stdout.flush()
+    say(f"{counted(checked, 'conversation')} checked: {counted(faults, 'problem')}")
+    return 1 if faults else 0
+
+
+def _faults(found: Found) -> list[Notice]:
+    adapter = DEFAULT.get_adapter(found.conversation.source or found.format)
+    return _writing.check(found.conversation, adapter)
+
+
+def show(arguments: argparse.Namespace) -> int:
+    from .._show import html, terminal
+
+    path = None if arguments.output == "-" else arguments.output
+    if path and any(same_file(path, file) for file in input_files(arguments.files)):
+        raise OptionError(f"-o would overwrite {path}, which is being shown")
+    with contextlib.ExitStack() as stack:
+        out = Staged(path)
+        stack.callback(out.discard)
+        conversations = _conversations(arguments)
+        if arguments.html:
+            pieces = html.page(conversations)
+        else:
+            pieces = terminal.transcripts(conversations, styled=path is None)
+        for piece in pieces:
+            out.write(piece.encode())
+        out.commit()
+    return 0
+
+
+def _conversations(arguments: argparse.Namespace) -> Iterator[Conversation]:
+    for location, conversations in _each(arguments, lambda found: found.conversation):
+        yield from (attrs.evolve(each, location=location) for each in conversations)
+
+
+def _each(
+    arguments: argparse.Namespace, use: Callable[[Found], T]
+) -> Iterator[tuple[Location, list[T]]]:
+    source = getattr(arguments, "source", None)
+    if source is not None:
+        DEFAULT.get_adapter(source)
+    reader = Reader(
+        registry=DEFAULT, source=source, key=arguments.key, max_bytes=arguments.max_bytes
+    )
+    is_empty = True
+    for file in input_files(arguments.files):
+        for record in reader.records(file):
+            for part, result in reader.read(record, use):
+                if isinstance(result, DragomanError):
+                    raise result
+                is_empty = False
+                yield part.location, result
+    if is_empty:
+        raise InvalidInputError("the input is empty")
+
+
+def _emit_json(location: Location, **fields: Any) -> None:
+    entry = {"file": location.file, "line": location.line, **fields}
+    sys.stdout.buffer.write(to_line(entry) + b"\n")

@@ -1,0 +1,105 @@
+"""Converts records to lines of output. The same code runs here, in a process and on a cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import attrs
+
+from .. import _writing
+from .._dispatch import Found
+from .._errors import DragomanError, InvalidInputError
+from .._files.chunks import Chunk
+from .._files.reader import Fragment, Reader
+from .._files.records import Record
+from .._json import to_line
+from .._plain import plain
+from .._settings import Settings
+
+Code = tuple[str, str]  # A notice's kind and code.
+
+
+class Outcome(NamedTuple):
+    """What became of one record: its `output`, or its `error` and its `raw` text."""
+
+    line: int | None
+    output: bytes = b""
+    conversations: int = 0
+    codes: tuple[Code, ...] = ()
+    notices: tuple[dict[str, Any], ...] = ()
+    error: DragomanError | None = None
+    raw: bytes | None = None
+
+
+class _Written(NamedTuple):
+    line: bytes
+    codes: list[Code]
+    notices: list[dict[str, Any]]
+
+
+@attrs.frozen(kw_only=True)
+class Job:
+    """`keep` are the columns to copy to the output, and `report` asks for the notices in full."""
+
+    reader: Reader
+    settings: Settings
+    keep: tuple[str, ...]
+    report: bool
+
+    def run(self, pieces: Iterable[Chunk | Record]) -> Iterator[Outcome | Fragment]:
+        """Fragments are handed back, as the rest of their document may be in another batch."""
+        for record in self.reader.parsed(pieces):
+            if isinstance(record, Fragment):
+                yield record
+            else:
+                yield from self._convert(record)
+
+    def finish(self, items: Iterable[Outcome | Fragment]) -> Iterator[Outcome]:
+        """Takes all that `run` gave for one file, in order."""
+        for item in self.reader.gathered(items):
+            if isinstance(item, Outcome):
+                yield item
+            else:
+                yield from self._convert(item)
+
+    def _convert(self, record: Record) -> Iterator[Outcome]:
+        for part, result in self.reader.read(record, self._write):
+            if isinstance(result, DragomanError):
+                yield Outcome(part.line, error=result, raw=_raw(part))
+            else:
+                yield Outcome(
+                    part.line,
+                    b"".join([written.line for written in result]),
+                    len(result),
+                    tuple([code for written in result for code in written.codes]),
+                    tuple([notice for written in result for notice in written.notices]),
+                )
+
+    def _write(self, found: Found) -> _Written:
+        conversation = found.conversation
+        kept = {key: conversation.metadata.get(key) for key in self.keep}
+        result = _writing.write(conversation, self.settings, found.format, kept=self.keep)
+        line = to_line(_beside(result.data, kept) if kept else result.data) + b"\n"
+        if not self.report:
+            return _Written(line, result._codes(), [])
+        notices = [attrs.asdict(notice, recurse=False) for notice in result.notices]
+        return _Written(line, [(notice["kind"], notice["code"]) for notice in notices], notices)
+
+
+def _beside(data: Any, columns: dict[str, Any]) -> dict[str, Any]:
+    if type(data) is not dict:
+        data = {"messages": data}
+    for key, value in columns.items():
+        if value is not None and data.get(key, value) != value:
+            raise InvalidInputError(f"the column {key!r} can't be kept: the output has such a key")
+    return {**columns, **data}
+
+
+def _raw(record: Record) -> bytes | None:
+    if record.raw is not None or record.error is not None:
+        return record.raw
+    try:
+        return to_line(plain(record.data))
+    except DragomanError:
+        return None

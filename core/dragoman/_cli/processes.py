@@ -1,0 +1,107 @@
+"""Runs a job in several processes, and keeps the order.
+
+Each worker has a pipe of its own. With the shared queue of `concurrent.futures`, a worker that
+is killed while it sends a result leaves the pool waiting for ever.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import multiprocessing
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from .._errors import DragomanError
+from .._files.chunks import Chunk
+from .._files.reader import Fragment
+from .._files.records import Record
+from .._files.sources import pieces_of
+from .job import Job, Outcome
+
+_BATCH_BYTES = 1 << 20
+_BATCH_PIECES = 2000
+
+Batch = tuple[int, list[Chunk | Record]]
+Done = tuple[int, Iterable[Outcome | Fragment]]
+
+
+def in_processes(
+    job: Job, files: list[str], advance: Callable[[int], None] | None, count: int
+) -> Iterator[Done]:
+    """Each batch's results, in order, with the number of its file."""
+    workers, idle = [], deque[Any]()
+    busy = deque[tuple[int, Any]]()
+    try:
+        with _interrupts_held():
+            for _ in range(count):
+                context = multiprocessing.get_context("spawn")
+                ours, theirs = context.Pipe()
+                workers.append(context.Process(target=_work, args=(job, theirs), daemon=True))
+                workers[-1].start()
+                theirs.close()
+                idle.append(ours)
+        for number, batch in _batches(job, files, advance):
+            done = []
+            with _watched():
+                if not idle:
+                    earlier, pipe = busy.popleft()
+                    done.append((earlier, pipe.recv()))
+                    idle.append(pipe)
+                idle[0].send(batch)
+            busy.append((number, idle.popleft()))
+            yield from done
+        for number, pipe in busy:
+            with _watched():
+                results = pipe.recv()
+            yield number, results
+    finally:
+        for worker in workers:
+            if worker.pid is not None:
+                worker.kill()
+                worker.join()
+
+
+def _batches(job: Job, files: list[str], advance: Callable[[int], None] | None) -> Iterator[Batch]:
+    for number, file in enumerate(files):
+        batch: list[Chunk | Record] = []
+        size = 0
+        for piece in pieces_of(file, job.reader.registry, job.reader.max_bytes, advance):
+            batch.append(piece)
+            size += len(piece.raw) if piece.raw else _BATCH_BYTES // 64
+            if size >= _BATCH_BYTES or len(batch) >= _BATCH_PIECES:
+                yield number, batch
+                batch, size = [], 0
+        yield number, batch
+
+
+def _work(job: Job, pipe: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    with contextlib.suppress(EOFError, OSError):  # The parent is gone.
+        while True:
+            pipe.send(list(job.run(pipe.recv())))
+
+
+@contextlib.contextmanager
+def _watched() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, OSError):
+        raise DragomanError("a worker process died, perhaps for lack of memory") from None
+
+
+@contextlib.contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Workers inherit the mask, so Ctrl-C can't catch one halfway through its imports."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # Starting it clears the mask.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

@@ -1,0 +1,109 @@
+"""Writes files so that each appears whole or not at all."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from typing import IO, Any
+
+
+class Staged:
+    """Bytes go to a hidden file beside `path`, which takes its place on `commit`.
+
+    With no `path` they go to standard output. A device or a pipe is written directly.
+    """
+
+    def __init__(self, path: str | None) -> None:
+        self.path = path
+        self._temporary: str | None = None
+        self._file: IO[bytes] = sys.stdout.buffer
+        if path is not None:
+            with self._named():
+                self._file = self._open(path)
+        self._sink: Any = self._file
+        if path is not None and path.endswith(".gz"):
+            import gzip
+
+            self._sink = gzip.GzipFile("", "wb", 6, self._file, mtime=0)
+
+    def _open(self, path: str) -> IO[bytes]:
+        if os.path.exists(path) and not os.path.isfile(path):
+            return open(path, "wb")
+        self._real = os.path.realpath(path)  # A link stays a link.
+        folder, name = os.path.split(self._real)
+        self._temporary = os.path.join(folder, f".{name[:40]}.{os.urandom(6).hex()}.part")
+        file = open(self._temporary, "xb", 1 << 20)  # noqa: SIM115
+        with contextlib.suppress(OSError):
+            os.chmod(self._temporary, stat.S_IMODE(os.stat(self._real).st_mode))
+        return file
+
+    def write(self, data: bytes) -> None:
+        try:
+            self._sink.write(data)
+        except OSError as error:
+            error.filename = self.path
+            raise
+
+    def close(self) -> None:
+        """A full disk shows here at the latest, before anything is replaced."""
+        if self._file.closed:
+            return
+        with self._named():
+            if self._sink is not self._file:
+                self._sink.close()
+            self._file.flush()
+            if self._temporary is not None:
+                os.fsync(self._file.fileno())
+            if self.path is not None:
+                self._file.close()
+
+    def commit(self) -> None:
+        self.close()
+        if self._temporary is not None:
+            with self._named():
+                os.replace(self._temporary, self._real)
+            self._temporary = None
+
+    def discard(self) -> None:
+        """Leave `path` as it was. After `commit` this does nothing."""
+        if self._temporary is not None:
+            with contextlib.suppress(OSError):
+                os.unlink(self._temporary)
+            self._temporary = None
+        if self.path is not None:
+            for file in (self._sink, self._file):
+                with contextlib.suppress(OSError, ValueError):
+                    file.close()
+
+    @contextlib.contextmanager
+    def _named(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            error.filename = self.path
+            raise
+
+
+def same_file(a: str, b: str) -> bool:
+    try:
+        return os.path.samefile(a, b) and os.path.isfile(a)
+    except OSError:
+        return os.path.realpath(a) == os.path.realpath(b)
+
+
+def keep_copy(path: str) -> str:
+    """Keep a file that is about to be replaced, under a name that is free."""
+    import shutil
+
+    copy, number = f"{path}.orig", 1
+    while os.path.lexists(copy):
+        number += 1
+        copy = f"{path}.orig{number}"
+    try:
+        os.link(os.path.realpath(path), copy)
+    except OSError:
+        shutil.copy2(path, copy)
+    return copy

@@ -1,0 +1,134 @@
+"""Turns a file's records into conversations, or into errors that name their line."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import attrs
+
+from .._dispatch import Found
+from .._errors import DragomanError, InvalidInputError, LimitError, join_path
+from .._json import MAX_BYTES, kind_of
+from .._messages import Location
+from .chunks import Chunk
+from .records import Record, parse
+from .sources import pieces_of
+
+if TYPE_CHECKING:
+    from .._registry import Registry
+
+T = TypeVar("T")
+
+_INDEX = re.compile(r"\[(\d+)\]\.?")
+
+
+class Fragment(Record):
+    """A record that is one message, event or span of the document that its neighbours make up."""
+
+    __slots__ = ()
+
+
+@attrs.frozen(kw_only=True)
+class Reader:
+    """How records are to be read. `target` is the format that wins a tie in detection."""
+
+    registry: Registry
+    source: str | None = None
+    key: str | None = None
+    target: str | None = None
+    max_bytes: int = MAX_BYTES
+
+    def records(self, path: str) -> Iterator[Record]:
+        return self.gathered(self.parsed(pieces_of(path, self.registry, self.max_bytes)))
+
+    def parsed(self, pieces: Iterable[Chunk | Record]) -> Iterator[Record]:
+        for piece in pieces:
+            for record in parse(*piece) if isinstance(piece, Chunk) else (piece,):
+                yield Fragment(*record) if self._is_fragment(record) else record
+
+    def gathered(self, items: Iterable[T]) -> Iterator[T | Record]:
+        """Joins each run of one file's fragments into a record. A bad line doesn't end a run."""
+        run: list[Fragment] = []
+        size = 0
+        for item in items:
+            if isinstance(item, Fragment):
+                if size <= self.max_bytes:
+                    run.append(item)
+                    size += len(item.raw or b"")
+                continue
+            if run and getattr(item, "error", None) is None:
+                yield self._joined(run, size)
+                run, size = [], 0
+            yield item
+        if run:
+            yield self._joined(run, size)
+
+    def read(
+        self, record: Record, use: Callable[[Found], T]
+    ) -> Iterator[tuple[Record, list[T] | DragomanError]]:
+        """What `use` makes of each conversation in a record, or the error that stops it.
+
+        A record succeeds or fails as a whole, but a list of documents is a record an item.
+        """
+        dispatcher = self.registry._dispatcher(self.source, self.target, self.max_bytes)
+        try:
+            if record.error is not None:
+                raise record.error
+            if type(record.data) not in (dict, list, str):
+                raise InvalidInputError(f"expected a conversation, found {kind_of(record.data)}")
+            parts = dispatcher.read_parts(record.data, self.key)
+        except DragomanError as error:
+            yield record, _located(error, record)
+            return
+        for index, result in parts:
+            part = record if index is None else _item(record, index)
+            try:
+                if isinstance(result, DragomanError):
+                    raise result
+                outcome: list[T] | DragomanError = [use(found) for found in result]
+            except DragomanError as error:
+                if index is not None:
+                    error.path = join_path(f"[{index}]", error.path)
+                outcome = _located(error, record)
+            yield part, outcome
+
+    def _is_fragment(self, record: Record) -> bool:
+        if type(record.data) is not dict or record.error or self.key is not None:
+            return False
+        catalogue = self.registry._catalogue
+        for adapter in catalogue.working():
+            try:
+                if adapter.is_fragment(record.data):
+                    return True
+            except Exception:  # Like a detector that raises, it is passed over.
+                continue
+        return False
+
+    def _joined(self, run: list[Fragment], size: int) -> Record:
+        first = run[0]
+        if size > self.max_bytes:
+            message = f"these lines make one document of over {self.max_bytes} bytes"
+            error = LimitError(f"{message}; raise max_bytes, or --max-bytes")
+            return Record(first.file, first.line, None, error=error)
+        if len(run) == 1:
+            return Record(*first)
+        raws = [item.raw if item.raw[-1] == 10 else item.raw + b"\n" for item in run if item.raw]
+        data, lines = [item.data for item in run], tuple(item.line for item in run)
+        return Record(first.file, first.line, b"".join(raws) or None, data, lines=lines)
+
+
+def _item(record: Record, index: int) -> Record:
+    line = record.lines[index] if record.lines else record.line
+    return Record(record.file, line, None, record.data[index])
+
+
+def _located(error: DragomanError, record: Record) -> Any:
+    line = record.line
+    if record.lines and (match := _INDEX.match(error.path or "")):
+        index = int(match[1])
+        if index < len(record.lines):
+            line, error.path = record.lines[index], (error.path or "")[match.end() :]
+    error.location = Location(record.file, line=line)
+    return error

@@ -1,0 +1,99 @@
+"""Parses a chunk of a file into records. A bad line costs no other."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from .._errors import DragomanError, InvalidInputError
+from .._json import from_bytes
+from .._messages import Location
+from .._text import TextError, documents, events, is_event_stream
+
+_OPENING_LINE = re.compile(r"\n(?=\ufeff?[{\[])")
+_START = re.compile(r"[^ \t\r\n\ufeff]")
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+class Record(NamedTuple):
+    """One document of a file, or the `error` in its place.
+
+    `raw` is its text as the file has it. `lines` has the line of each item, where `data` is a
+    list that was gathered from a line an item.
+    """
+
+    file: str
+    line: int | None
+    raw: bytes | None
+    data: Any = None
+    error: DragomanError | None = None
+    lines: tuple[int | None, ...] = ()
+
+    @property
+    def location(self) -> Location:
+        return Location(self.file, line=self.line)
+
+
+def parse(file: str, line: int, raw: bytes) -> list[Record]:
+    if type(data := from_bytes(raw)) in (dict, list) and raw[0] in b"{[":
+        return [Record(file, line, raw, data)]
+    text = raw.decode("utf-8", "surrogateescape")
+    records, counted = [], 0
+    for start, end, data, error, at in _split(text):
+        line += text.count("\n", counted, start)
+        counted, piece = start, text[start:end]
+        if undecoded := _UNDECODED.search(piece):
+            error, at = _not_utf8(undecoded[0]), piece.count("\n", 0, undecoded.start())
+        raw = piece.encode("utf-8", "surrogateescape")
+        records.append(Record(file, line + at, raw, data, error))
+    return records
+
+
+def _split(text: str) -> Iterator[tuple[int, int, Any, DragomanError | None, int]]:
+    """Each document's start, end and data, or its error and how many lines down that is."""
+    if is_event_stream(text):
+        try:
+            yield 0, len(text), list(events(text)), None, 0
+        except DragomanError as error:
+            yield 0, len(text), None, *_placed(error)
+        return
+    done = 0
+    while first := _START.search(text, done):
+        try:
+            for data, start, done in documents(text, first.start()):
+                yield start, done, data, None, 0
+            return
+        except DragomanError:
+            start = (_START.search(text, done) or first).start()
+            done = _end_of_bad(text, start)
+            yield start, done, None, *_diagnosed(text[start:done])
+
+
+def _end_of_bad(text: str, start: int) -> int:
+    """A bad document runs to the next line that opens one, and stray text to its line's end."""
+    if text[start] not in "{[":
+        return text.find("\n", start) + 1 or len(text)
+    following = _OPENING_LINE.search(text, start)
+    return following.end() if following else len(text)
+
+
+def _diagnosed(text: str) -> tuple[DragomanError, int]:
+    try:
+        list(documents(text.rstrip()))
+    except DragomanError as error:
+        return _placed(error)
+    return InvalidInputError("not JSON"), 0
+
+
+def _placed(error: DragomanError) -> tuple[DragomanError, int]:
+    if isinstance(error, TextError):
+        return InvalidInputError(error.message), error.line - 1
+    return error, 0
+
+
+def _not_utf8(character: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"the byte 0x{ord(character) - 0xDC00:02x} isn't UTF-8: the file is binary, or in another "
+        "encoding such as Windows-1252; save it as UTF-8"
+    )

@@ -1,0 +1,137 @@
+"""Opens a file by what its first bytes say, whatever its name."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import importlib
+import io
+import sys
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from .._adapter import Adapter
+from .._errors import DragomanError, InvalidInputError, LimitError, one_line
+from .._text import encoding_of
+from .chunks import Chunk, chunks
+from .parquet import rows
+from .records import Record
+
+if TYPE_CHECKING:
+    from .._registry import Registry
+
+STDIN = "<stdin>"
+
+_BUFFER = 1 << 20
+_COMPRESSED = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
+_PARQUET = b"PAR1"
+
+
+def pieces_of(
+    path: str, registry: Registry, max_bytes: int, advance: Callable[[int], object] | None = None
+) -> Iterator[Chunk | Record]:
+    """A text file's chunks, or a binary file's records. `advance` is told of the bytes read."""
+    with contextlib.ExitStack() as stack:
+        raw = sys.stdin.buffer if path == STDIN else stack.enter_context(open(path, "rb", _BUFFER))
+        done = 0
+        for piece in _pieces(path, raw, registry, max_bytes):
+            if advance and raw.seekable():
+                advance(-done + (done := raw.tell()))
+            yield piece
+
+
+def is_plain_text(head: bytes) -> bool:
+    """Whether a file with this start is UTF-8 JSON, and so can be cut at any line."""
+    start = head.removeprefix(codecs.BOM_UTF8).lstrip()[:1]
+    return start in (b"{", b"[") and encoding_of(head[:4]).startswith("utf-8")
+
+
+def adapter_for(head: bytes, registry: Registry) -> Adapter | None:
+    adapters = registry._catalogue.working()
+    return next((adapter for adapter in adapters if head.startswith(tuple(adapter.magic))), None)
+
+
+def _pieces(path: str, file: BinaryIO, registry: Registry, limit: int) -> Iterator[Chunk | Record]:
+    line = None
+    try:
+        file, head = _with_head(file)
+        if module := next((m for magic, m in _COMPRESSED.items() if head.startswith(magic)), None):
+            file, head = _with_head(importlib.import_module(module).open(file), rewind=False)
+        if head.startswith(_PARQUET):
+            yield from rows(path, _seekable(file, limit), limit)
+        elif not is_plain_text(head) and (adapter := adapter_for(head, registry)):
+            for document in adapter.open(_seekable(file, limit), limit):
+                yield Record(path, None, None, document)
+        else:
+            for piece in chunks(path, _as_utf8(file, head), limit):
+                line = piece.line
+                yield piece
+    except DragomanError as error:
+        yield Record(path, line, None, error=error)
+    except Exception as error:
+        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+            raise
+        where = "from here on" if line else ""
+        message = f"the file is damaged or cut off {where}".strip() + f" ({one_line(error)})"
+        yield Record(path, line, None, error=InvalidInputError(message))
+
+
+def _with_head(file: Any, rewind: bool = True) -> tuple[BinaryIO, bytes]:
+    """The first bytes, and a file that still starts with them. A pipe can't be rewound."""
+    head = file.read(16)
+    if rewind and file.seekable():
+        file.seek(-len(head), io.SEEK_CUR)
+        return file, head
+    read = getattr(file, "read1", file.read)
+    return _stream(head, lambda: read(_BUFFER)), head
+
+
+def _as_utf8(file: BinaryIO, head: bytes) -> BinaryIO:
+    encoding = encoding_of(head[:4])
+    if encoding.startswith("utf-8"):
+        return file
+    decoder = codecs.getincrementaldecoder(encoding)("surrogatepass")
+
+    def more() -> bytes:
+        while True:
+            block = file.read(_BUFFER)
+            if (text := decoder.decode(block, final=not block)) or not block:
+                return text.encode("utf-8", "backslashreplace")
+
+    return _stream(b"", more)
+
+
+def _seekable(file: BinaryIO, limit: int) -> BinaryIO:
+    if file.seekable():
+        return file
+    import tempfile
+
+    copy = tempfile.TemporaryFile()  # noqa: SIM115
+    while block := file.read(_BUFFER):
+        if copy.write(block) and copy.tell() > limit:
+            copy.close()
+            raise LimitError(f"this binary stream is over {limit} bytes; give it as a plain file")
+    copy.seek(0)
+    return copy
+
+
+def _stream(first: bytes, more: Callable[[], bytes]) -> BinaryIO:
+    return io.BufferedReader(_Pulled(first, more), _BUFFER)
+
+
+class _Pulled(io.RawIOBase):
+    """A file whose bytes come from a function."""
+
+    def __init__(self, first: bytes, more: Callable[[], bytes]) -> None:
+        self._pending = memoryview(first)
+        self._more = more
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not self._pending:
+            self._pending = memoryview(self._more())
+        size = min(len(buffer), len(self._pending))
+        buffer[:size], self._pending = self._pending[:size], self._pending[size:]
+        return size
