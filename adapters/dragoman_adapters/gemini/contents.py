@@ -1,0 +1,231 @@
+"""Contents, both ways. One content may be several messages, since each result is a message.
+
+The hints that put a history together again as it was:
+
+    role     the role as it was spelt, where the writer would give another
+    joined   this message shared a content with the one before
+    apart    this result began a content
+    cuts     this turn was spread over several contents, which began at these parts
+    lone     `parts` was one part, and no list
+    bare     on a text: it was a string, and no object
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import attrs
+
+from dragoman import (
+    AIMessage,
+    HumanMessage,
+    Message,
+    Part,
+    SystemMessage,
+    Text,
+    ToolCall,
+    ToolMessage,
+    WriteContext,
+)
+from dragoman.toolkit import Fields, answered_calls
+
+from .blocks import Block, read_block, write_block
+from .results import is_result, read_result, result_part
+
+_CLASSES: dict[str, type[Message]] = {
+    "user": HumanMessage,
+    "model": AIMessage,
+    # The service takes none of these, but older SDKs and other people's code write them.
+    "function": HumanMessage,
+    "tool": HumanMessage,
+    "assistant": AIMessage,
+    "system": SystemMessage,
+}
+_ROLES = {"assistant": "model", "tool": "user"}
+# A result's extras are those of its part. Where it begins a content, that one's are nested here.
+_OUTER = "(content)"
+
+
+def read_content(
+    content: Fields, owner: Fields | None = None, *, role: str = "user", **hints: Any
+) -> list[Message]:
+    """The messages in a content, at least one. `role` stands in where it has none.
+
+    The first gets `hints`, and the extras of `owner`: an envelope whose `child` the content is.
+    """
+    spelt = content.data.get("role")
+    role = content.word("role", _CLASSES) if spelt else content.take("role", str) or role
+    hints["lone"] = type(content.data.get("parts")) in (dict, str)
+    runs = read_parts(content)
+    content.refuse_strays()
+    messages: list[Message] = []
+    for run in runs or [[]]:
+        if isinstance(run, ToolMessage):
+            cls: type[Message] = ToolMessage
+        elif role != "model" and any(type(part) is ToolCall for part in run):
+            cls = AIMessage
+        else:
+            cls = _CLASSES.get(role, Message)
+        usual = "model" if cls is AIMessage else "user"
+        own = {"role": None if spelt == usual else spelt or "", "joined": bool(messages)}
+        if messages:
+            extras = Fields({}, content).extras(None, **own)
+        else:
+            extras = (owner or content).extras(None, **own, **hints, apart=cls is ToolMessage)
+        if isinstance(run, ToolMessage):
+            messages.append(_with_outer(run, extras))
+        elif cls is Message:
+            messages.append(Message(run, role=role, extras=extras))
+        else:
+            messages.append(cls(run, extras=extras))  # type: ignore[call-arg]
+    return messages
+
+
+def read_parts(content: Fields) -> list[list[Part] | ToolMessage]:
+    """A content's results, and the runs of other parts around them."""
+    given = content.take("parts", object)
+    if given is None:
+        content.absent(parts=[])
+        return []
+    if type(given) not in (list, dict, str):
+        content.fail("expected a list of parts", "parts")
+    is_list = type(given) is list
+    runs: list[list[Part] | ToolMessage] = []
+    for index, item in enumerate(given if isinstance(given, list) else [given]):
+        if type(item) is str:
+            part: Part = Text(item, extras=Fields({}, content).extras(bare=True))
+        elif is_result((block := Fields(item, content, "parts", index if is_list else None)).data):
+            runs.append(read_result(block))
+            continue
+        else:
+            part = read_block(block)
+        if runs and isinstance(runs[-1], list):
+            runs[-1].append(part)
+        else:
+            runs.append([part])
+    return runs
+
+
+def _with_outer(result: ToolMessage, outer: Any) -> ToolMessage:
+    ((format, kept),) = result.extras.items()
+    shelves = dict(outer.get(format, {}))
+    kept = {**kept, "hints": {**shelves.pop("hints", {}), **kept["hints"]}}
+    if shelves:
+        kept["inner"] = {**kept.get("inner", {}), _OUTER: shelves}
+    return attrs.evolve(result, extras={format: kept})
+
+
+def read_contents(contents: list[Fields]) -> list[Message]:
+    """A history. Calls that are spread over the model's contents in a row are one turn."""
+    messages: list[Message] = []
+    more: dict[int, list[Message]] = {}
+    is_open = False
+    for content in contents:
+        first, *others = read_content(content)
+        if is_open and type(first) is AIMessage and first.parts and not (first.extras or others):
+            more.setdefault(len(messages) - 1, []).append(first)
+            continue
+        messages += [first, *others]
+        is_open = type(first) is AIMessage and not (first.extras or others) and _has_call(first)
+    for index, pieces in more.items():
+        parts, cuts = list(messages[index].parts), []
+        for piece in pieces:
+            cuts.append(len(parts))
+            parts += piece.parts
+        messages[index] = AIMessage(parts, extras=Fields({}, contents[0]).extras(cuts=cuts))
+    return messages
+
+
+def _has_call(message: Message) -> bool:
+    return any(type(part) is ToolCall for part in message.parts)
+
+
+def write_contents(
+    messages: Sequence[Message],
+    context: WriteContext,
+    envelope: Callable[[Message, Block], Block] | None = None,
+    *,
+    wrapper: str = "output",
+) -> list[Block]:
+    """The contents for a history, with results in a row as one.
+
+    `envelope` puts each in its owner, given its first message. `wrapper` is as in `write_result`.
+    """
+    groups: list[tuple[str, list[Message]]] = []
+    for message in messages:
+        hints = context.hints(message)
+        role = _ROLES.get(message.role, message.role)
+        if context.checking:
+            role = hints.get("role", role)
+        if isinstance(message, ToolMessage) and not (hints.get("joined") and context.checking):
+            is_apart = hints.get("apart") and (context.checking or envelope)
+            joins = groups and isinstance(groups[-1][1][-1], ToolMessage) and not is_apart
+        else:
+            joins = groups and hints.get("joined") and context.native and groups[-1][0] == role
+        if joins:
+            groups[-1][1].append(message)
+        else:
+            groups.append((role, [message]))
+    names = _missing_names(messages, context)
+    written: list[Block] = []
+    for role, group in groups:
+        content: Block = {"role": role, "parts": []} if role else {"parts": []}
+        parts = content["parts"]
+        outer = envelope(group[0], content) if envelope else content
+        for message in group:
+            if isinstance(message, ToolMessage):
+                part = result_part(message, names.get(id(message), message.name), context, wrapper)
+                parts.append(part)
+            else:
+                parts += write_parts(message, context)
+        written += _restored(group, outer, content, context)
+    return written
+
+
+def _restored(
+    group: list[Message], outer: Block, content: Block, context: WriteContext
+) -> list[Block]:
+    parts, hints = content["parts"], context.hints(group[0])
+    if hints.get("lone") and len(parts) == 1 and is_verbatim(context):
+        content["parts"] = parts[0]
+    results = (part for part in parts if type(part) is dict and is_result(part))
+    for message in group:
+        if not isinstance(message, ToolMessage):
+            context.restore(message, outer)
+        elif message.extras:
+            part = next(results)
+            part[_OUTER] = outer
+            outer = context.restore(message, part).pop(_OUTER)
+        else:
+            next(results)
+    cuts = [cut for cut in hints.get("cuts", ()) if cut < len(parts)] if context.native else []
+    if not cuts:
+        return [outer]
+    return [{**outer, "parts": parts[a:b]} for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
+
+
+def _missing_names(messages: Sequence[Message], context: WriteContext) -> dict[int, str]:
+    """A result needs its tool's name, which one that was made by hand may leave to its call."""
+    unnamed = [
+        index
+        for index, message in enumerate(messages)
+        if isinstance(message, ToolMessage)
+        and not message.name
+        and not (context.checking and context.hints(message).get("no_name"))
+    ]
+    calls = answered_calls(messages) if unnamed else {}
+    return {id(messages[index]): calls[index].name for index in unnamed if index in calls}
+
+
+def write_parts(message: Message, context: WriteContext) -> list[Any]:
+    context.take(message)
+    parts: list[Any] = []
+    for part in message.parts:
+        if (block := write_block(part, context)) is not None:
+            is_bare = part.extras and context.hints(part).get("bare") and is_verbatim(context)
+            parts.append(block["text"] if is_bare else block)
+    return parts
+
+
+def is_verbatim(context: WriteContext) -> bool:
+    """Whether to keep spellings that the REST service or an older SDK takes, but not this SDK."""
+    return context.checking and not context.objects

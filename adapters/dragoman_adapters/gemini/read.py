@@ -1,0 +1,111 @@
+"""Reads requests: the REST body, and the keyword arguments of the SDK."""
+
+import re
+from typing import Any
+
+from dragoman import Conversation, Message, SystemMessage, ToolMessage
+from dragoman.toolkit import Fields
+
+from .blocks import is_block
+from .contents import read_contents, read_parts
+from .objects import BODY_SETTINGS, CLIENT_SETTINGS
+from .results import is_result
+from .spelling import Spelling, both, camel
+from .tools import read_tools
+
+# A request's other keys are a dataset's columns.
+_SETTINGS = both("model", "generationConfig", "tools", *BODY_SETTINGS)
+_GENERATION = re.compile(r"gemini-(\d{1,3})\b")
+
+
+def read_request(request: Fields) -> Conversation:
+    spelling, hints = Spelling(), dict[str, Any]()
+    config = request.one("config") if type(request.data.get("config")) is dict else request
+    aside = {} if config is request else _set_aside(config)
+    messages = _read_system(config, spelling.find(config, "systemInstruction"))
+    tools = read_tools(config, hints)
+    if config is not request:
+        hints = {"tool_groups": hints.get("tool_groups")}
+        _spread(config.rest(), request)
+    else:
+        hints["snake"] = spelling.snake
+    messages += read_contents(_contents(request, hints))
+    if type(model := request.data.get("model")) is str and (match := _GENERATION.search(model)):
+        hints["generation"] = int(match[1])
+    hints["cached"] = any(map(config.data.get, ("cachedContent", "cached_content")))
+    metadata = request.columns(_SETTINGS)
+    extras = request.extras(aside, **hints)
+    return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+
+
+def _contents(request: Fields, hints: dict[str, Any]) -> list[Fields]:
+    given = request.need("contents", object)
+    if type(given) not in (list, dict, str):
+        request.fail("expected a list of contents", "contents")
+    is_list = isinstance(given, list)
+    hints["lone"] = type(given) is dict
+    contents: list[Fields] = []
+    loose: Fields | None = None
+    for index, item in enumerate(given if isinstance(given, list) else [given]):
+        place = index if is_list else None
+        if not _is_part(item):
+            contents.append(Fields(item, request, "contents", place))
+            loose = None
+            continue
+        # The SDK gathers loose parts in a row into one content: calls the model's, all else the
+        # user's.
+        part = {"text": item} if type(item) is str else item
+        role = "model" if part.get("functionCall") or part.get("function_call") else "user"
+        if loose is None or loose.data["role"] != role:
+            loose = Fields({"role": role, "parts": []}, request, "contents", place)
+            contents.append(loose)
+        loose.data["parts"].append(part)
+    return contents
+
+
+def _is_part(item: Any) -> bool:
+    if type(item) is not dict:
+        return type(item) is str
+    return "parts" not in item and "role" not in item and (is_block(item) or is_result(item))
+
+
+def _read_system(owner: Fields, key: str) -> list[Message]:
+    given = owner.take(key, object)
+    if given is None or given in ("", [], {}):
+        return []
+    if type(given) is list or _is_part(given):
+        items = given if type(given) is list else [given]
+        given = {"parts": [{"text": item} if type(item) is str else item for item in items]}
+    content = Fields(given, owner, key)
+    content.spelling("role")
+    lone = type(content.data.get("parts")) in (dict, str)
+    runs = read_parts(content)
+    if any(isinstance(run, ToolMessage) for run in runs):
+        content.fail("expected instructions, found a function's response", "parts")
+    content.refuse_strays()
+    parts = [part for run in runs if isinstance(run, list) for part in run]
+    return [SystemMessage(parts, extras=content.extras(lone=lone))]
+
+
+def _set_aside(config: Fields) -> dict[str, Any]:
+    """What is for the SDK alone, and has no place in a body. Python functions are among it."""
+    aside = {key: config.take(key, object) for key in config.data if camel(key) in CLIENT_SETTINGS}
+    tools = config.data.get("tools")
+    if type(tools) is list and (functions := [tool for tool in tools if type(tool) is str]):
+        aside["tools"] = functions
+        config.data = {**config.data, "tools": [tool for tool in tools if type(tool) is not str]}
+    return aside
+
+
+def _spread(settings: dict[str, Any], request: Fields) -> None:
+    """Put the SDK's `config` where the REST body has it."""
+    generation = {}
+    for key, value in settings.items():
+        if value is None:
+            continue
+        if camel(key) in BODY_SETTINGS or key == "tools":
+            request.leave(camel(key), value)
+        else:
+            generation[camel(key)] = value
+    if generation:
+        request.leave("generationConfig", generation)

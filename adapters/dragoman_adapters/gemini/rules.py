@@ -1,0 +1,181 @@
+"""Gemini's rules. The service takes more than is safe to write, so some only apply to writing."""
+
+import re
+from itertools import pairwise
+
+from dragoman import (
+    AIMessage,
+    Conversation,
+    HumanMessage,
+    Message,
+    Part,
+    Reasoning,
+    Signature,
+    SystemMessage,
+    ToolCall,
+    ToolMessage,
+    WriteContext,
+)
+from dragoman.toolkit import answered_calls, steps
+
+from .blocks import ISSUER
+
+STAND_IN = "skip_thought_signature_validator"
+
+_BASE64 = re.compile(r"[A-Za-z0-9+/_-]*={0,2}")
+_PAIRED, _PAIRED_IN_ORDER = steps.pair_results(), steps.pair_results(in_call_order=True)
+_NO_EMPTY_TURNS, _NO_BLANKS = steps.drop_blank(text=False), steps.drop_blank()
+_ANY_TURN, _USER_FIRST = steps.user_first(always=False), steps.user_first()
+
+
+def own_roles(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Roles are `user` and `model`. Only Gemini's own can have others, and the writer mends it."""
+    for message in conversation.messages:
+        hints = context.hints(message)
+        if not (role := hints.get("role")) or hints.get("joined") or type(message) is Message:
+            continue
+        wanted = "model" if isinstance(message, AIMessage) else "user"
+        if isinstance(message, SystemMessage):
+            problem, remedy = "system text is among the contents", "move it to systemInstruction"
+            context.fault("system-misplaced", problem, remedy, message, at=message)
+        elif role.lower() != wanted:
+            problem = f"this content can't have the role {role!r}"
+            context.fault("role-changed", problem, f"make it {wanted!r}", role, at=message)
+    return conversation
+
+
+def paired(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Without ids results pair by position. The wrong order misleads, but isn't refused."""
+    return (_PAIRED if context.checking else _PAIRED_IN_ORDER)(conversation, context)
+
+
+def results_in_one_turn(conversation: Conversation, context: WriteContext) -> Conversation:
+    """A turn's calls are answered by one content. The writer mends it."""
+    if context.native:
+        messages = conversation.messages
+        for before, result in pairwise(messages):
+            if isinstance(before, ToolMessage) and context.hints(result).get("apart"):
+                problem = "the results of one turn's calls are in several contents"
+                context.fault("result-misplaced", problem, "join them", result.name, at=result)
+    return conversation
+
+
+def results_named(conversation: Conversation, context: WriteContext) -> Conversation:
+    """A result has the name of its call."""
+    messages = list(conversation.messages)
+    is_changed = False
+    for index, call in answered_calls(messages).items():
+        result = messages[index]
+        old = None if context.hints(result).get("no_name") else result.name or call.name
+        if old != call.name and context.fault(
+            "name-illegal",
+            f"this result lacks the name of its call, {call.name!r}",
+            "give it that",
+            {"old": old, "new": call.name},
+            at=result,
+        ):
+            messages[index], is_changed = context.evolve(result, name=call.name), True
+            context.take(result, "name")
+    return context.evolve(conversation, messages=messages) if is_changed else conversation
+
+
+def no_blanks(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Empty `parts` are refused. Empty text has been refused, and has been accepted."""
+    return (_NO_EMPTY_TURNS if context.checking else _NO_BLANKS)(conversation, context)
+
+
+def calls_follow_user(conversation: Conversation, context: WriteContext) -> Conversation:
+    """A turn with calls comes straight after the user's turn or after results."""
+    if not context.checking:
+        conversation = _joined(conversation, context)
+    opens_with_call = False
+    for message in conversation.messages:
+        if isinstance(message, HumanMessage | ToolMessage) or opens_with_call:
+            break
+        opens_with_call = isinstance(message, AIMessage) and bool(message.tool_calls)
+    if opens_with_call and not context.hints(conversation).get("cached"):
+        return _USER_FIRST(conversation, context)
+    return _ANY_TURN(conversation, context)
+
+
+def _joined(conversation: Conversation, context: WriteContext) -> Conversation:
+    problem, remedy = "calls follow this turn of the model's", "join it to the turn that has them"
+    runs: list[list[Message]] = []
+    takes_more = False
+    for message in reversed(conversation.messages):
+        if takes_more and isinstance(message, AIMessage):
+            context.fault("turns-not-alternating", problem, remedy, message.role, at=message)
+            context.take(message)
+            runs[-1].append(message)
+        else:
+            runs.append([message])
+            takes_more = isinstance(message, AIMessage) and bool(message.tool_calls)
+    if len(runs) == len(conversation.messages):
+        return conversation
+    messages = [
+        context.evolve(run[0], parts=[part for turn in reversed(run) for part in turn.parts])
+        for run in reversed(runs)
+    ]
+    return context.evolve(conversation, messages=messages)
+
+
+def signatures_in_place(conversation: Conversation, context: WriteContext) -> Conversation:
+    """A signature is base64, and stands on the part that it came with.
+
+    Some formats keep it as reasoning without text. Gemini had put it on the turn's first call,
+    or else on its last part.
+    """
+    messages = list(conversation.messages)
+    signed = [i for i, message in enumerate(messages) for p in message.parts if p.signature]
+    for index in dict.fromkeys(signed):
+        parts = [_well_signed(part, context) for part in messages[index].parts]
+        if not context.native:
+            _move_lone_signature(parts, context)
+        messages[index] = context.evolve(messages[index], parts=parts)
+    return context.evolve(conversation, messages=messages) if signed else conversation
+
+
+def _well_signed(part: Part, context: WriteContext) -> Part:
+    if part.signature is None or _BASE64.fullmatch(part.signature.value):
+        return part
+    problem, value = "this signature isn't base64", part.signature.value
+    if context.fault("signature-illegal", problem, "remove it", value, at=part, invasive=True):
+        return context.evolve(part, signature=None)
+    return part
+
+
+def _move_lone_signature(parts: list[Part], context: WriteContext) -> None:
+    lone = [i for i, p in enumerate(parts) if type(p) is Reasoning and p.signature and not p.text]
+    if len(lone) != 1:
+        return
+    calls = (index for index, part in enumerate(parts) if isinstance(part, ToolCall))
+    holder, place = parts[lone[0]], next(calls, len(parts) - 1)
+    if parts[place].signature is None:
+        message = "this signature was put back on the part that it signs"
+        context.note("change", "signature-moved", message, holder, at=holder)
+        context.discard(holder)
+        parts[place] = context.evolve(parts[place], signature=holder.signature)
+        del parts[lone[0]]
+
+
+def calls_signed(conversation: Conversation, context: WriteContext) -> Conversation:
+    """From Gemini 3 on, each step of an unfinished turn has a signature on its first call."""
+    generation = context.hints(conversation).get("generation", 0 if context.checking else 3)
+    messages = list(conversation.messages)
+    if generation < 3 or not messages or _is_answer(messages[-1]):
+        return conversation
+    start = max((i for i, m in enumerate(messages) if isinstance(m, HumanMessage)), default=0)
+    problem, remedy = "Gemini 3 needs a signature on this call", "add Google's stand-in"
+    for index, message in enumerate(messages[start:], start):
+        call = next((part for part in message.parts if isinstance(part, ToolCall)), None)
+        if call is None or call.signature:
+            continue
+        if context.fault("signature-missing", problem, remedy, STAND_IN, at=call, invasive=True):
+            signed = context.evolve(call, signature=Signature(ISSUER, value=STAND_IN))
+            parts = [signed if part is call else part for part in message.parts]
+            messages[index] = context.evolve(message, parts=parts)
+    return context.evolve(conversation, messages=messages)
+
+
+def _is_answer(message: Message) -> bool:
+    return isinstance(message, AIMessage) and not message.tool_calls
