@@ -1,0 +1,173 @@
+"""Calls of the tools that the API itself defines, both ways.
+
+The application runs some, such as `apply_patch`, and those are ordinary calls. OpenAI runs the
+others, and often puts the call and its outcome in one item.
+"""
+
+import json
+from typing import Any, NamedTuple
+
+from dragoman import Media, Part, ServerToolCall, ServerToolResult, ToolCall, WriteContext
+from dragoman.toolkit import Fields, from_text
+
+Item = dict[str, Any]
+
+
+class Layout(NamedTuple):
+    nested: str | None = None
+    """The key of the arguments. Without one, they are the item's own fields."""
+    outcomes: tuple[str, ...] = ()
+    """The keys under which the same item holds the result."""
+
+
+BUILTIN_CALLS = {
+    "apply_patch_call": Layout("operation"),
+    "clock_call": Layout(),
+    "code_interpreter_call": Layout(None, ("outputs",)),
+    "computer_call": Layout("action"),
+    "file_search_call": Layout(None, ("results",)),
+    "image_generation_call": Layout(None, ("result", "error")),
+    "local_shell_call": Layout("action"),
+    "mcp_call": Layout("arguments", ("output", "error")),
+    "mcp_list_tools": Layout(None, ("tools", "error")),
+    "program": Layout(),
+    "shell_call": Layout("action"),
+    "tool_search_call": Layout("arguments"),
+    "video_metadata_call": Layout(),
+    "video_read_call": Layout(),
+    "web_search_call": Layout("action", ("results",)),
+    "x_search_call": Layout("arguments"),  # xAI's.
+}
+
+# For each item that answers one of them: the type of the call, and the key of the answer.
+BUILTIN_RESULTS = {
+    "apply_patch_call_output": ("apply_patch_call", "output"),
+    "clock_call_output": ("clock_call", "output"),
+    "computer_call_output": ("computer_call", "output"),
+    "local_shell_call_output": ("local_shell_call", "output"),
+    "program_output": ("program", "result"),
+    "shell_call_output": ("shell_call", "output"),
+    "tool_search_output": ("tool_search_call", "tools"),
+    "video_metadata_call_output": ("video_metadata_call", "output"),
+    "video_read_call_output": ("video_read_call", "output"),
+}
+
+_RUN_LOCALLY = frozenset({"apply_patch_call", "computer_call", "local_shell_call", "shell_call"})
+_BOOKKEEPING = frozenset(
+    """type id call_id name status execution caller created_by container_id environment fingerprint
+    index pending_safety_checks provider_data""".split()
+)
+_SEPARATORS = {"compact": (",", ":"), "spaced": (", ", ": ")}
+
+
+def is_local(data: Item, call_type: str) -> bool:
+    """Whether the application runs the call that this item makes or answers."""
+    if data.get("execution") is not None:
+        return bool(data["execution"] == "client")
+    place = data.get("environment")
+    return call_type in _RUN_LOCALLY and (type(place) is not dict or place.get("type") == "local")
+
+
+def read_builtin(item: Fields, *, split: bool = True) -> list[Part]:
+    """The call, and then its outcome. Without `split` that stays among the call's arguments."""
+    kind = item.need("type", str)
+    layout = BUILTIN_CALLS[kind]
+    is_own = is_local(item.data, kind)
+    id_key = "call_id" if is_own or item.data.get("call_id") else "id"
+    id, given_name = item.take(id_key, str) or None, item.take("name", str)
+    name = given_name or kind.removesuffix("_call")
+    if item.data.get("status") == "completed":
+        item.spelling("status")
+    outcomes = [key for key in layout.outcomes if item.data.get(key)]
+    hints: dict[str, Any] = {"type": kind, "id": id_key, "named": bool(given_name)}
+    results = [_outcome(item, key, id, name) for key in outcomes] if split else []
+    arguments = _arguments(item, Layout() if outcomes and not split else layout, hints, is_own)
+    cls = ToolCall if is_own else ServerToolCall
+    return [cls(name, id=id, arguments=arguments, extras=item.extras(**hints)), *results]
+
+
+def _arguments(item: Fields, layout: Layout, hints: Item, needs_object: bool) -> Any:
+    value = item.data.get(layout.nested) if layout.nested else None
+    if layout.nested and (type(value) is dict or (value and not needs_object)):
+        item.ignore(layout.nested)
+        hints["key"] = layout.nested
+        if type(value) is str and type(parsed := from_text(value)) is dict:
+            for style in _SEPARATORS:
+                if _as_text(parsed, style) == value:
+                    hints["text"] = style
+                    return parsed
+        return value
+    skipped = _BOOKKEEPING.union(layout.outcomes)
+    keys = [key for key, value in item.data.items() if value is not None and key not in skipped]
+    item.ignore(*keys)
+    return {key: item.data[key] for key in keys}
+
+
+def _as_text(arguments: Any, style: str) -> str:
+    return json.dumps(arguments, ensure_ascii=False, separators=_SEPARATORS[style])
+
+
+def _outcome(item: Fields, key: str, id: str | None, name: str) -> Part:
+    value = item.take(key, object)
+    extras = {item.context.format: {"hints": {"outcome": key}}}
+    if key == "result" and type(value) is str:
+        format = item.data.get("output_format") or "png"
+        media_type = "image/svg+xml" if format == "svg" else f"image/{format}"
+        return Media("image", data=value, media_type=media_type, extras=extras)
+    failed = key == "error" or item.data.get("status") == "failed"
+    return ServerToolResult(value, tool_call_id=id, name=name, is_error=failed, extras=extras)
+
+
+def write_builtin(call: ToolCall | ServerToolCall, context: WriteContext) -> Item | None:
+    hints = context.hints(call)
+    if "type" not in hints:
+        return None
+    arguments = context.arguments(call) if isinstance(call, ToolCall) else call.arguments
+    item: Item = {"type": hints["type"]}
+    if "key" in hints:
+        item[hints["key"]] = _as_text(arguments, hints["text"]) if "text" in hints else arguments
+    elif type(arguments) is dict:
+        item = {**arguments, **item}
+    if call.id:
+        item[hints["id"]] = call.id
+    if hints.get("named"):
+        item["name"] = call.name
+    return context.restore(call, item)
+
+
+def add_outcome(part: Part, call: Item, context: WriteContext) -> None:
+    """Put an outcome back in the item of its call, unless that item is gone."""
+    key = context.hints(part)["outcome"]
+    layout = BUILTIN_CALLS.get(str(call.get("type")))
+    if layout and key in layout.outcomes and not call.get(key):
+        if isinstance(part, Media) and part.data is not None:
+            call[key] = part.data
+            context.take(part)
+        elif isinstance(part, ServerToolResult):
+            call[key] = part.output
+            context.take(part)
+
+
+def read_server_result(item: Fields) -> ServerToolResult:
+    """An item of its own that answers a call which OpenAI ran."""
+    kind = item.need("type", str)
+    call_type, key = BUILTIN_RESULTS[kind]
+    if item.data.get("status") == "completed":
+        item.spelling("status")
+    return ServerToolResult(
+        item.take(key, object),
+        tool_call_id=item.take("call_id", str) or None,
+        name=call_type.removesuffix("_call"),
+        is_error=item.data.get("status") == "failed",
+        extras=item.extras(type=kind),
+    )
+
+
+def write_server_result(result: ServerToolResult, context: WriteContext) -> Item | None:
+    kind = context.hints(result).get("type")
+    if kind not in BUILTIN_RESULTS:
+        return None
+    fields = {"call_id": result.tool_call_id, BUILTIN_RESULTS[kind][1]: result.output}
+    return context.restore(
+        result, {"type": kind} | {key: value for key, value in fields.items() if value is not None}
+    )

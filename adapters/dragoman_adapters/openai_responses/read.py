@@ -1,0 +1,207 @@
+"""Reads requests, and gathers their flat items into turns."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import attrs
+
+from dragoman import (
+    AIMessage,
+    Conversation,
+    HumanMessage,
+    Message,
+    Part,
+    ServerToolCall,
+    SystemMessage,
+    Text,
+    ToolCall,
+)
+from dragoman.toolkit import Fields
+
+from .._issuers import issuer_of
+from .blocks import read_item
+from .calls import read_tool
+from .content import read_content
+from .results import is_result, read_result
+
+# A turn may have several message items. Each one's own fields are kept under this key, in the
+# extras of its first part.
+ENVELOPE = "message item"
+
+ROLES = frozenset({"system", "developer", "user", "assistant"})
+
+# A request's other keys are a dataset's columns, or a vendor's settings that we can't tell apart
+# from them.
+SETTINGS = frozenset(
+    """access_programs background background_options context_management conversation image include
+    input instructions max_output_tokens max_tool_calls metadata model moderation
+    parallel_tool_calls previous_response_id prompt prompt_cache_key prompt_cache_options
+    prompt_cache_retention reasoning safety_identifier service_tier storage_routing store stream
+    stream_options temperature text tool_choice tools top_logprobs top_p truncation user""".split()
+)
+
+
+def read_request(request: Fields) -> Conversation:
+    messages: list[Message] = []
+    if instructions := request.take("instructions", str):
+        hinted = {request.context.format: {"hints": {"instructions": True}}}
+        messages.append(SystemMessage(instructions, extras=hinted))
+    is_continued = any(map(request.data.get, ("previous_response_id", "conversation", "prompt")))
+    if request.data.get("input") is None and not (is_continued or instructions):
+        request.need("input", list)
+    messages += read_input(request, "input", issuer_of(request.data.get("model"), "openai"))
+    request.absent(input=[])
+    tools, others, places = [], [], []
+    for place, item in enumerate(request.each("tools")):
+        if tool := read_tool(item):
+            tools.append(tool)
+        else:
+            others.append(item.data)
+            places.append(place)
+    metadata = request.columns(SETTINGS)
+    if others:  # Tools that are no functions wait among the settings.
+        request.leave("tools", others)
+    extras = request.extras(
+        tool_places=places or None,
+        text_input=type(request.data.get("input")) is str,
+        continued=is_continued,
+    )
+    return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+
+
+def read_input(owner: Fields, key: str, issuer: str = "openai") -> list[Message]:
+    """The messages under a key that holds a list of items, or a string for the user's words."""
+    if type(owner.data.get(key)) is str:
+        text = owner.take(key, str)
+        return [HumanMessage(text)] if text else []
+    return read_items(owner.each(key), issuer)
+
+
+def read_items(
+    items: Iterable[Fields], issuer: str = "openai", *, one_turn: bool = False
+) -> list[Message]:
+    """The messages that a list of items spells. The model's items in a row are one turn.
+
+    Two of its plain messages in a row are two turns, unless `one_turn` says that they all came
+    in one response.
+    """
+    messages: list[Message] = []
+    turn = _Turn()
+    hosted: set[str | None] = set()
+    for item in items:
+        data = item.data
+        kind = data.get("type")
+        if kind is not None and type(kind) is not str:
+            item.need("type", str)
+        if kind == "message" or (not kind and not _is_reference(data)):
+            role = item.word("role", ROLES)
+            if role != "assistant":
+                turn.close(messages)
+                messages.append(_read_message(item, role))
+                continue
+            if turn.ends_in_message and not (turn.has_calls or one_turn):
+                turn.close(messages)
+            turn.add(_read_answer(item), is_message=True)
+        elif is_result(data) and not (hosted and str(data.get("call_id")) in hosted):
+            turn.close(messages)
+            messages.append(read_result(item))
+        elif parts := read_item(item, issuer):
+            turn.add(parts)
+            if kind == "shell_call" and isinstance(parts[0], ServerToolCall):
+                hosted.add(parts[0].id)  # Its output doesn't say where it ran.
+        elif (message := _read_opaque(item)).role == "assistant":
+            turn.add(list(message.parts))
+        else:
+            turn.close(messages)
+            messages.append(message)
+    turn.close(messages)
+    return messages
+
+
+class _Turn:
+    """The model's items since anyone else last spoke."""
+
+    def __init__(self) -> None:
+        self.parts: list[Part] = []
+        self.ends_in_message = self.has_calls = False
+
+    def add(self, parts: list[Part], is_message: bool = False) -> None:
+        self.parts += parts
+        self.ends_in_message = is_message
+        self.has_calls = self.has_calls or type(parts[0]) is ToolCall
+
+    def close(self, messages: list[Message]) -> None:
+        if parts := self.parts:
+            only = parts[0]
+            if len(parts) == 1 and _is_filler(only):
+                messages.append(AIMessage(extras=only.extras))
+            else:
+                messages.append(AIMessage(parts))
+            self.parts = []
+            self.ends_in_message = self.has_calls = False
+
+
+def _is_filler(part: Part) -> bool:
+    """Whether this only stands for a message item that has no content."""
+    if type(part) is not Text or part.text:
+        return False
+    return not any("type" in kept["hints"] for kept in part.extras.values())
+
+
+def _is_reference(data: dict[str, Any]) -> bool:
+    return [key for key, value in data.items() if value is not None] == ["id"]
+
+
+def _read_message(item: Fields, role: str) -> Message:
+    if role in ("tool", "function"):
+        item.fail(
+            f"the role {role!r} belongs to another format than {item.context.format}, where a "
+            "result is a function_call_output; convert each format's messages on their own",
+            "role",
+        )
+    parts = _read_body(item)
+    if role == "user":
+        return HumanMessage(parts, extras=item.extras())
+    cls = SystemMessage if role in ROLES else Message
+    return cls(parts, role=role, extras=item.extras())
+
+
+def _read_body(item: Fields) -> list[Part]:
+    content = item.take("content", object)
+    parts: list[Part] = []
+    if type(content) is list:
+        parts += [
+            read_content(Fields(block, item, "content", i)) for i, block in enumerate(content)
+        ]
+    elif content is not None and type(content) is not str:
+        item.fail("expected a string or a list of blocks", "content")
+    elif content:
+        parts.append(Text(content))
+    if len(item.data) > 2 or content is None:
+        item.absent(content="")
+        item.spelling("type")
+        if item.data.get("status") == "completed":
+            item.spelling("status")
+        item.refuse_strays()
+    return parts
+
+
+def _read_answer(item: Fields) -> list[Part]:
+    first, *others = _read_body(item) or [Text("")]
+    format = item.context.format
+    kept = dict(first.extras.get(format, {}))
+    kept["hints"] = {**kept.get("hints", {}), "opens": True}
+    if envelope := item.extras().get(format):
+        kept["inner"] = {**kept.get("inner", {}), ENVELOPE: envelope}
+    return [attrs.evolve(first, extras={format: kept}), *others]
+
+
+def _read_opaque(item: Fields) -> Message:
+    """An item that only this API has a use for, in a turn of whoever it speaks for."""
+    part = item.unknown(item=True)
+    role = item.data.get("role")
+    if role in ("system", "developer"):
+        return SystemMessage(part, role=role)
+    if role == "user" or item.data.get("type") == "mcp_approval_response":
+        return HumanMessage(part)
+    return AIMessage(part)

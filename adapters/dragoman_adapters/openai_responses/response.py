@@ -1,0 +1,73 @@
+"""Reads a response as the turn that it holds."""
+
+from typing import Any
+
+import attrs
+
+from dragoman import AIMessage, Message, Usage
+from dragoman.toolkit import Fields
+
+from .._issuers import issuer_of
+from .read import read_input, read_items
+
+_INCOMPLETE: dict[str, Any] = {"max_output_tokens": "length", "content_filter": "content_filter"}
+
+
+def read_response(response: Fields, *, cut_off: bool = False) -> list[Message]:
+    """Its output, after its input if a log has put that beside it.
+
+    What is left of it, mostly an echo of the request's settings, is set aside on the last turn.
+    """
+    context = response.context
+    model = response.take("model", str) or None
+    issuer = issuer_of(model, "openai")
+    given = read_input(response, "input", issuer)
+    messages = read_items(response.each("output"), issuer, one_turn=True)
+    turns = [(index, turn) for index, turn in enumerate(messages) if isinstance(turn, AIMessage)]
+    index, turn = turns[-1] if turns else (len(messages), AIMessage())
+    response.ignore("object")
+    if response.data.get("output_text") in (turn.text, turn.text.replace("\n", "")):
+        response.ignore("output_text")
+    error, status = response.take("error", object), response.data.get("status")
+    turn = attrs.evolve(
+        turn,
+        id=response.take("id", str) or None,
+        model=model,
+        usage=_usage(response),
+        finish_reason="error" if error else _finish_reason(response, turn),
+    )
+    if aside := response.rest():
+        kept = {**turn.extras.get(context.format, {}), "aside": aside}
+        turn = attrs.evolve(turn, extras={context.format: kept})
+    messages[index : index + 1] = [turn]
+    if turn.finish_reason == "error":
+        context.note("problem", "stream-error", "the service reported an error", error, at=turn)
+    elif cut_off:
+        context.note("problem", "stream-cut-off", "the stream ends before its response", at=turn)
+    elif status in ("queued", "in_progress"):
+        context.note("problem", "content-missing", "the response isn't finished", status, at=turn)
+    return given + messages
+
+
+def _finish_reason(response: Fields, turn: AIMessage) -> Any:
+    status = response.take("status", str)
+    if status == "completed":
+        return "tool_calls" if turn.tool_calls else "stop"
+    if status == "failed":
+        return "error"
+    if status == "incomplete":
+        details = response.child("incomplete_details")
+        if reason := _INCOMPLETE.get(str(details.data.get("reason"))):
+            details.ignore("reason")
+            return reason
+    if status in (None, "", "queued", "in_progress"):
+        return None
+    response.leave("status", status)
+    return "other"
+
+
+def _usage(response: Fields) -> Usage | None:
+    usage = response.child("usage")
+    usage.ignore("total_tokens")
+    counted = Usage(usage.take("input_tokens", int), output_tokens=usage.take("output_tokens", int))
+    return counted if counted != Usage() else None

@@ -1,0 +1,179 @@
+"""The rules of the Responses API that no step of the toolkit covers."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from dragoman import (
+    AIMessage,
+    Conversation,
+    HumanMessage,
+    Message,
+    Part,
+    Reasoning,
+    ToolMessage,
+    Unknown,
+    WriteContext,
+)
+from dragoman.toolkit import steps
+
+from .read import ENVELOPE
+
+# What the SDKs add to an item or a block, or the service puts only in its output.
+_NOT_INPUT = frozenset({"async_", "created_by", "parsed", "parsed_arguments", "provider_data"})
+_ID_PREFIXES = {"function_call": "fc", "custom_tool_call": "ctc", ENVELOPE: "msg"}
+_PLACEHOLDER_ID = "__fake_id__"  # The Agents SDK's, for what a Chat Completions model said.
+
+_PAIRINGS = {
+    (adjacent, keep): steps.pair_results(adjacent=adjacent, orphans="keep" if keep else "fault")
+    for adjacent in (False, True)
+    for keep in (False, True)
+}
+
+
+def pair_results(conversation: Conversation, context: WriteContext) -> Conversation:
+    """A result may stand anywhere after its call, and that call may be on the server."""
+    keep = context.native and (
+        _is_continued(conversation, context)
+        or any(_stands_alone(m, context) for m in conversation.messages)
+    )
+    return _PAIRINGS[not context.native, keep](conversation, context)
+
+
+def _is_continued(conversation: Conversation, context: WriteContext) -> bool:
+    return context.shape == "request" and bool(context.hints(conversation).get("continued"))
+
+
+def _stands_alone(message: Message, context: WriteContext) -> bool:
+    """A reference to a stored item, which may be a call; or an output that claims no call."""
+    if isinstance(message, ToolMessage):
+        return message.tool_call_id is None and "type" in context.hints(message)
+    return any(
+        isinstance(part, Unknown) and part.data.get("type") in (None, "item_reference")
+        for part in message.parts
+        if context.hints(part).get("item")
+    )
+
+
+def needs_input(conversation: Conversation, context: WriteContext) -> Conversation:
+    """`input` may be empty only where the server has the rest."""
+    messages = conversation.messages
+    is_empty = all(context.hints(message).get("instructions") for message in messages)
+    if is_empty and not _is_continued(conversation, context):
+        problem, text = f"{context.format} needs some input", "(The conversation starts here.)"
+        if context.fault("no-messages", problem, "add a stand-in user turn", text, invasive=True):
+            return context.evolve(conversation, messages=[*messages, HumanMessage(text)])
+    return conversation
+
+
+def text_types(conversation: Conversation, context: WriteContext) -> Conversation:
+    """The model's text is `output_text`, and anyone else's `input_text`. The writer mends it."""
+    for message in conversation.messages:
+        wanted = "output_text" if isinstance(message, AIMessage) else "input_text"
+        for part in message.parts:
+            kind = context.hints(part).get("type") if part.extras else None
+            if kind != wanted and kind in ("text", "input_text", "output_text"):
+                problem = f"a block of the type {kind!r} is refused under the role {message.role!r}"
+                context.fault("block-illegal", problem, f"make it {wanted!r}", kind, at=part)
+    return conversation
+
+
+def input_fields(conversation: Conversation, context: WriteContext) -> Conversation:
+    """An item may have no field that the service doesn't know, and no id of another's making."""
+
+    def cleaned(node: Any) -> Any:
+        kept = node.extras.get(context.format)
+        if not kept or not ("fields" in kept or "inner" in kept):
+            return node
+        refused: dict[str, Any] = {}
+        kept = _without_refused(kept, context.hints(node).get("type"), refused)
+        if not refused:
+            return node
+        if context.checking or any(value is not None for value in refused.values()):
+            problem = f"the service refuses this item's {', '.join(map(repr, refused))}"
+            if not context.fault("field-illegal", problem, "remove that", refused, at=node):
+                return node
+        node = context.evolve(node, extras={**node.extras, context.format: kept})
+        return _as_foreign(node, context) if "provider_data" in refused else node
+
+    def clean(message: Message) -> Message:
+        parts = [cleaned(part) for part in message.parts]
+        return cleaned(_with_parts(message, parts, context))
+
+    return _each_message(conversation, clean, context)
+
+
+def _without_refused(kept: Mapping[str, Any], kind: Any, refused: dict[str, Any]) -> dict[str, Any]:
+    fields, inner = {}, dict(kept.get("inner", {}))
+    for key, value in kept.get("fields", {}).items():
+        if key in _NOT_INPUT or _is_refused(kind, key, value):
+            refused[key] = value
+        else:
+            fields[key] = value
+    if "provider_data" in inner:
+        refused["provider_data"] = inner.pop("provider_data").get("fields", {})
+    if ENVELOPE in inner:
+        inner[ENVELOPE] = _without_refused(inner[ENVELOPE], ENVELOPE, refused)
+    return {**kept, "fields": fields, "inner": inner}
+
+
+def _is_refused(kind: Any, key: str, value: Any) -> bool:
+    if key == "id" and type(value) is str:
+        return value == _PLACEHOLDER_ID or not value.startswith(_ID_PREFIXES.get(kind, ""))
+    return key == "status" and value is None and kind == "reasoning"
+
+
+def _as_foreign(node: Any, context: WriteContext) -> Any:
+    """What the Agents SDK got from another vendor's model only looks like one of these items."""
+    if not isinstance(node, Part):
+        return node
+    if node.signature and node.signature.issuer != (context.options.get("issuer") or "openai"):
+        node = context.evolve(node, signature=None)
+    if isinstance(node, Reasoning) and not _stored_id(node, context):
+        node = context.evolve(node, extras={})
+    return node
+
+
+def reasoning_leads(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Stored reasoning must be followed by the item that it led to."""
+
+    def trimmed(message: Message) -> Message:
+        parts = list(message.parts)
+        while parts and type(last := parts[-1]) is Reasoning:
+            problem = "this reasoning isn't followed by the item that it led to"
+            if not str(_stored_id(last, context)).startswith("rs_") or not context.fault(
+                "dangling-reasoning", problem, "remove it", last, at=last, invasive=True
+            ):
+                break
+            context.discard(parts.pop())
+        return _with_parts(message, parts, context)
+
+    settings = conversation.extras.get(context.format, {}).get("fields", {})
+    is_stored = settings.get("store") is not False
+    return _each_message(conversation, trimmed, context) if is_stored else conversation
+
+
+def _stored_id(part: Part, context: WriteContext) -> Any:
+    return part.extras.get(context.format, {}).get("fields", {}).get("id")
+
+
+def _with_parts(message: Message, parts: list[Part], context: WriteContext) -> Message:
+    old = message.parts
+    is_same = len(old) == len(parts) and all(a is b for a, b in zip(old, parts, strict=True))
+    return message if is_same else context.evolve(message, parts=parts)
+
+
+def _each_message(
+    conversation: Conversation, change: Callable[[Message], Message], context: WriteContext
+) -> Conversation:
+    """Change the messages that came from this format: no other can break these rules."""
+    format, old = context.format, conversation.messages
+    own = [
+        index
+        for index, message in enumerate(old)
+        for node in (message, *message.parts)
+        if format in node.extras
+    ]
+    changed = {index: change(old[index]) for index in dict.fromkeys(own)}
+    if all(message is old[index] for index, message in changed.items()):
+        return conversation
+    return context.evolve(conversation, messages=[changed.get(i, m) for i, m in enumerate(old)])
