@@ -1,0 +1,89 @@
+"""Reads a response, or the pieces of a streamed one, as the one turn that it holds."""
+
+from typing import Any
+
+from dragoman import AIMessage, Conversation, Part, ReadContext, Text, Usage
+from dragoman.toolkit import Fields
+
+from .read import with_call
+
+_FINISH_REASONS: dict[str | None, Any] = {
+    None: None,
+    "normal": "stop",
+    "stop": "stop",
+    "length": "length",
+    "content_filter": "content_filter",
+    "function_call": "tool_calls",
+}
+
+
+def read_response(pieces: list[Fields], context: ReadContext) -> Conversation:
+    """`pieces` are the service's bodies, or the `AIMessageChunk` objects made from them."""
+    texts: list[str] = []
+    called: list[Part] = []
+    left: dict[str, Any] = {}
+    id = reason = usage = error = None
+    for piece in pieces:
+        if piece.data.get("error_code"):
+            error = piece.rest()
+            continue
+        if piece.data.get("_chunk"):
+            texts.append(piece.take("_content", str) or "")
+            if asked := piece.take("query_tokens_count", int):
+                usage = Usage(asked, output_tokens=piece.take("_token_count", int))
+        else:
+            texts.append(_result(piece))
+            usage = _usage(piece.child("usage")) or usage
+        called += with_call(piece, [])
+        id = piece.take("id", str) or id
+        reason = piece.take("finish_reason", str) or reason
+        if piece.take("is_truncated", bool):
+            reason = "length"
+        piece.ignore("object", "rbody", "sentence_id", "is_end")
+        piece.ignore("_role", "_chunk", "_drop_in", "_to_dict_keys", "_token_count")
+        left |= {key: value for key, value in piece.rest().items() if value}
+
+    finish_reason = _FINISH_REASONS.get(reason, "other")
+    if finish_reason == "other":
+        left["finish_reason"] = reason
+    text = "".join(texts)
+    turn = AIMessage(
+        [*called[:-1], *([Text(text)] if text else []), *called[-1:]],
+        id=id,
+        usage=usage,
+        finish_reason="error" if error else finish_reason,
+        extras=Fields(_message_fields(left), context).extras(left),
+    )
+    if error:
+        context.note("problem", "stream-error", "the service reported an error", error, at=turn)
+    elif pieces[-1].data.get("is_end") is False:
+        problem = "the stream ends before a piece with is_end"
+        context.note("problem", "stream-cut-off", problem, at=turn)
+    return Conversation([turn], extras=Fields({}, context).extras(derived=True))
+
+
+def _result(piece: Fields) -> str:
+    if piece.data.get("function_call"):
+        return piece.take("result", str) or ""
+    return piece.need("result", str)
+
+
+def _usage(usage: Fields) -> Usage | None:
+    usage.ignore("total_tokens")
+    asked, answered = usage.take("prompt_tokens", int), usage.take("completion_tokens", int)
+    return None if asked is None and answered is None else Usage(asked, output_tokens=answered)
+
+
+def _message_fields(left: dict[str, Any]) -> dict[str, Any]:
+    """Take from `left` what a message has a key for, in the message's spelling."""
+    fields: dict[str, Any] = {}
+    if type(found := left.get("search_info")) is dict:
+        del left["search_info"]
+        renamed = {"search_results": "results"}
+        fields["search_info"] = {renamed.get(key, key): value for key, value in found.items()}
+    if type(plugins := left.get("plugin_metas")) is list:
+        names = [plugin.get("pluginNameForModel") for plugin in plugins if type(plugin) is dict]
+        fields["plugin_info"] = {"names": names}
+    elif type(left.get("plugin_info")) is dict:
+        fields["plugin_info"] = left.pop("plugin_info")
+    return fields

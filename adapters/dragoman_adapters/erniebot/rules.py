@@ -1,0 +1,119 @@
+"""ERNIE's rules. Those on pairing bind every shape, and the service's own only a request."""
+
+from collections.abc import Callable
+
+from dragoman import (
+    AIMessage,
+    Conversation,
+    HumanMessage,
+    Message,
+    SystemMessage,
+    ToolMessage,
+    WriteContext,
+)
+from dragoman.toolkit import answered_calls, steps
+
+Step = Callable[[Conversation, WriteContext], Conversation]
+
+_GO_ON = "Understood."
+
+
+def in_requests(step: Step) -> Step:
+    def guarded(conversation: Conversation, context: WriteContext) -> Conversation:
+        return step(conversation, context) if context.shape == "request" else conversation
+
+    return guarded
+
+
+class OneCallATurn:
+    """The format can't spell parallel calls, so a turn that was added to it is split as well."""
+
+    _split = staticmethod(steps.one_call_a_turn())
+
+    def __call__(self, conversation: Conversation, context: WriteContext) -> Conversation:
+        if context.checking and conversation.source == context.format:
+            return conversation
+        return self._split(conversation, context)
+
+    def complete(self, conversation: Conversation, context: WriteContext) -> Conversation:
+        context.checking = False
+        try:
+            return self._split(conversation, context)
+        finally:
+            context.checking = True
+
+
+def name_results(conversation: Conversation, context: WriteContext) -> Conversation:
+    """A result's only link to its call is the name."""
+    messages = list(conversation.messages)
+    for index, call in answered_calls(messages).items():
+        result = messages[index]
+        if result.name != call.name or context.hints(result).get("no_name"):
+            problem, remedy = "this result lacks its call's name", f"name it {call.name!r}"
+            value = {"old": result.name if result.name != call.name else None, "new": call.name}
+            if context.fault("name-illegal", problem, remedy, value, at=result):
+                messages[index] = context.evolve(result, name=call.name)
+    return context.evolve(conversation, messages=messages)
+
+
+def system_apart(conversation: Conversation, context: WriteContext) -> Conversation:
+    """System text is an argument of its own. The writer moves it there."""
+    for message in conversation.messages:
+        if not isinstance(message, SystemMessage):
+            break
+        if context.hints(message).get("among_turns"):
+            problem, remedy = "ERNIE has no role 'system'", "move the text to `system`"
+            context.fault("system-misplaced", problem, remedy, message, at=message)
+    return conversation
+
+
+def answer_results(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Results stand in the user's places, so the model speaks between one and the user."""
+    problem, remedy = "the user speaks straight after a result", "add a stand-in turn between them"
+    messages: list[Message] = []
+    for message in conversation.messages:
+        if (
+            isinstance(message, HumanMessage)
+            and messages
+            and isinstance(messages[-1], ToolMessage)
+            and context.fault(
+                "turns-not-alternating", problem, remedy, _GO_ON, at=message, invasive=True
+            )
+        ):
+            messages.append(AIMessage(_GO_ON))
+        messages.append(message)
+    return context.evolve(conversation, messages=messages)
+
+
+def system_or_functions(conversation: Conversation, context: WriteContext) -> Conversation:
+    """`system` can't be set together with `functions`."""
+    system = [message for message in conversation.messages if isinstance(message, SystemMessage)]
+    if not (conversation.tools and any(message.text for message in system)):
+        return conversation
+    problem = "ERNIE refuses system text together with functions"
+    remedy = "put the text at the head of the first user turn"
+    if not context.fault("system-misplaced", problem, remedy, system, at=system[0], invasive=True):
+        return conversation
+    # The repairs before this one have left a user turn first.
+    first, *rest = [m for m in conversation.messages if not isinstance(m, SystemMessage)]
+    parts = [part for message in (*system, first) for part in message.parts]
+    return context.evolve(conversation, messages=[context.evolve(first, parts=parts), *rest])
+
+
+STEPS: tuple[Step, ...] = (
+    steps.known_roles(),
+    in_requests(system_apart),
+    in_requests(steps.hoist_system()),
+    steps.pair_results(),
+    in_requests(steps.drop_unheld()),
+    in_requests(steps.drop_blank(text=False)),
+    # Before the split, whose unanswered calls it would join again.
+    in_requests(steps.alternate()),
+    OneCallATurn(),
+    name_results,
+    in_requests(answer_results),
+    in_requests(steps.user_first()),
+    in_requests(steps.user_last()),
+    in_requests(system_or_functions),
+    steps.tool_names(r"\s\S", first=r"\S"),
+)
