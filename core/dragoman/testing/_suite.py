@@ -1,7 +1,6 @@
 """The class that an adapter's tests derive from."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
 from itertools import islice
 from typing import Any, ClassVar
 
@@ -13,6 +12,7 @@ from . import _detecting, _installing, _losing, _reading, _returning
 from ._subject import Subject
 
 _SHOWN = 8
+_SUBJECTS: dict[type, Subject] = {}  # A class's tests share its probes' results.
 
 
 class AdapterTests:
@@ -166,7 +166,7 @@ class AdapterTests:
     def _expect(self, check: Callable[[Subject], Iterable[str]], advice: str) -> None:
         faults: list[str] = []
         try:
-            faults.extend(islice(check(_subject(type(self))), _SHOWN + 1))
+            faults.extend(islice(check(self._subject()), _SHOWN + 1))
         except DragomanError as error:
             # The cause, if there is one, is in the adapter, and its traceback is what helps.
             raise AssertionError(f"{type(error).__name__}: {error}") from error
@@ -175,7 +175,10 @@ class AdapterTests:
             listed = "".join(f"- {fault}\n" for fault in faults)
             pytest.fail(f"{listed}\nTo fix: {advice}", pytrace=False)
 
-
-@cache
-def _subject(tests: type[AdapterTests]) -> Subject:
-    return Subject(tests.format, tests.adapter, tests.package, tests.samples, tests.readings)
+    @classmethod
+    def _subject(cls) -> Subject:
+        if cls not in _SUBJECTS:
+            _SUBJECTS[cls] = Subject(
+                cls.format, cls.adapter, cls.package, cls.samples, cls.readings
+            )
+        return _SUBJECTS[cls]
