@@ -1,0 +1,126 @@
+"""Values that both formats spell alike: a call's input, text in pieces, and lists of tools."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from dragoman import Media, Part, Reasoning, Tool, ToolCall, WriteContext
+from dragoman.toolkit import Fields, from_text, media_bytes, media_type_of, to_text
+
+_TEXT_TYPES = ("text/", "application/json", "application/xml")
+
+
+def read_id(owner: Fields, key: str) -> str:
+    return owner.need(key, str) or owner.fail("expected an id, found an empty string", key)
+
+
+def read_call(call: Fields, id_key: str, block: Fields) -> ToolCall:
+    """The call in `call`, which is `block` or its child. An `input` that is no object is data."""
+    name, id, given = call.need("name", str), read_id(call, id_key), call.data.get("input")
+    call.ignore("input")
+    if type(given) is dict:
+        return ToolCall(name, id=id, arguments=given, extras=block.extras())
+    if given is None:
+        spelling = "null" if "input" in call.data else "absent"
+        return ToolCall(name, id=id, extras=block.extras(input=spelling))
+    extras = block.extras(input="string" if type(given) is str else "value")
+    return ToolCall.from_json(name, to_text(given), id=id, extras=extras)
+
+
+def write_input(call: ToolCall, context: WriteContext) -> dict[str, Any]:
+    """The key `input` with its value: an object, unless a native request had something else."""
+    spelling = context.hints(call).get("input") if context.checking else None
+    if spelling == "string":
+        return {"input": context.arguments_text(call)}
+    if spelling == "value" and call.arguments is None:
+        text = context.arguments_text(call)
+        return {"input": from_text(text, text)}
+    if spelling in ("null", "absent") and call.arguments == {}:
+        return {"input": None} if spelling == "null" else {}
+    return {"input": context.arguments(call)}
+
+
+def joined_input(pieces: list[str]) -> Any:
+    """A streamed input. Text that is no JSON object, as after a cut, stays text."""
+    text = "".join(pieces)
+    value = from_text(text) if text.strip() else {}
+    return value if type(value) is dict else text
+
+
+def bare_texts(items: Any, **tag: str) -> list[str] | None:
+    """The texts of a list of blocks that hold only `text` and `tag`, or None for anything else."""
+    if type(items) is not list:
+        return None
+    texts = [item.get("text") if type(item) is dict else None for item in items]
+    strings = [text for text in texts if type(text) is str]
+    return strings if items == [{**tag, "text": text} for text in strings] else None
+
+
+def cut(text: str, lengths: Sequence[int], gap: int = 0) -> list[str]:
+    """The pieces that `text` was joined from, `gap` characters apart, unless it was edited."""
+    if sum(lengths) + gap * max(len(lengths) - 1, 0) != len(text):
+        return [text]
+    pieces, start = [], 0
+    for length in lengths:
+        pieces.append(text[start : start + length])
+        start += length + gap
+    return pieces
+
+
+def text_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def text_of(media: Media) -> str | None:
+    """The text of an inline text document."""
+    data = media_bytes(media) if plain_type(media).startswith(_TEXT_TYPES) else None
+    try:
+        return None if data is None else data.decode(errors="surrogatepass")
+    except UnicodeDecodeError:
+        return None
+
+
+def plain_type(media: Media) -> str:
+    """The media type in its usual spelling, without parameters, or "" if it is unknown."""
+    media_type = (media_type_of(media) or "").partition(";")[0].strip().lower()
+    return "image/jpeg" if media_type == "image/jpg" else media_type
+
+
+def any_hint(part: Part, key: str) -> Any:
+    """A hint of these block readers, also where they read for another format that embeds blocks."""
+    hints = (kept.get("hints", {}).get(key) for kept in part.extras.values())
+    return next(filter(None, hints), None)
+
+
+def is_redacted(reasoning: Reasoning) -> bool:
+    """Claude signs thinking whose text it leaves out, and that is not the same as redacted."""
+    return not reasoning.text and not any_hint(reasoning, "text_omitted")
+
+
+def read_tools(
+    owner: Fields, read: Callable[[Fields], Tool | None]
+) -> tuple[list[Tool], list[int] | None]:
+    """The functions under `tools`, and the places of the other items, which stay in `owner`."""
+    tools, others, places = [], [], []
+    for place, item in enumerate(owner.each("tools")):
+        if tool := read(item):
+            tools.append(tool)
+        else:
+            others.append(item.data)
+            places.append(place)
+    if others:
+        owner.leave("tools", others)
+    return tools, places or None
+
+
+def with_tools(owner: dict[str, Any], tools: list[Any], places: Sequence[int]) -> dict[str, Any]:
+    """`owner` with `tools` around the other items that were restored to it."""
+    for place, other in zip(places, owner.get("tools") or (), strict=False):
+        tools.insert(place, other)
+    return owner | {"tools": tools} if tools else owner
+
+
+def object_schema(tool: Tool, context: WriteContext) -> dict[str, Any]:
+    """Both services want a schema, and want it to say that it is an object's."""
+    if tool.parameters is None:
+        return {"type": "object", "properties": {}}
+    return tool.parameters if context.checking else {"type": "object", **tool.parameters}

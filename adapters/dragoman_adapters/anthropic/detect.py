@@ -1,0 +1,94 @@
+"""Tells Anthropic's documents from others with `role` and `content`."""
+
+import re
+from typing import Any
+
+from dragoman import Match, Sample
+
+from .._issuers import issuer_of
+from .._turns.adapter import ROLES
+from .blocks import ISSUER
+from .request import SETTINGS
+from .stream import EVENTS
+
+_OWN_TYPES = frozenset(
+    {"redacted_thinking", "server_tool_use", "mcp_tool_use", "container_upload", "tool_addition"}
+    | {"tool_removal"}
+)
+_OWN_SETTINGS = frozenset(
+    {"system", "anthropic_version", "stop_sequences", "mcp_servers", "output_config", "container"}
+)
+_TURN_KEYS = frozenset({"role", "content"})
+_TEXT_KEYS = frozenset({"type", "text", "cache_control", "citations"})
+_DATED = re.compile(r"_20\d{6}$").search
+
+
+def detect(sample: Sample) -> Match | None:
+    if "type" in sample.keys and "role" not in sample.keys:
+        if sample.values("type") & EVENTS:
+            return Match(Match.MARKED, "its stream events")
+        if (
+            sample.top
+            and sample.values("type") == {"error"}
+            and "type" in sample.inner("error").keys
+        ):
+            return Match(Match.LIKELY, "its error response")
+    history = sample.history("messages")
+    if "content" not in history.keys or "tool_calls" in history.keys:
+        return None
+    roles = history.values("role")
+    if not roles or not roles <= ROLES:
+        return None
+    blocks = history.inner("content")
+    types = blocks.values("type")
+    if types and _has_own_blocks(blocks, types):
+        return Match(Match.MARKED, "its content blocks")
+    if not types <= {"text", "thinking", "compaction", "fallback"} or (blocks.items and not types):
+        return None
+    if "stop_reason" in history.keys or "input_tokens" in history.inner("usage").keys:
+        return Match(Match.MARKED, "a response") if "message" in history.values("type") else None
+    tools = sample.inner("tools")
+    if "input_schema" in tools.keys or any(map(_DATED, tools.values("type"))):
+        return Match(Match.MARKED, "its tool definitions")
+    if sample.top & _OWN_SETTINGS or "compaction" in types:
+        return Match(Match.LIKELY, "system text beside the messages, or its settings")
+    if history.keys == _TURN_KEYS and blocks.keys <= _TEXT_KEYS and _is_sendable(sample, history):
+        return Match(Match.PLAIN, "messages with a role")
+    return None
+
+
+def _has_own_blocks(blocks: Sample, types: frozenset[str]) -> bool:
+    keys = blocks.keys
+    return (
+        "tool_use_id" in keys
+        or ("tool_use" in types and "input" in keys)
+        or ("thinking" in types and "signature" in keys)
+        or ("search_result" in types and "source" in keys)
+        or (not types.isdisjoint(("image", "document")) and "type" in blocks.inner("source").keys)
+        or not types.isdisjoint(_OWN_TYPES)
+        or "cited_text" in blocks.inner("citations").keys
+    )
+
+
+def _is_sendable(sample: Sample, history: Sample) -> bool:
+    """Plain text is claimed only if it needs no change, since a native history gets none."""
+    model = sample.data.get("model") if history is not sample else None
+    if history is not sample and not (
+        sample.top <= SETTINGS - {"tools"} and issuer_of(model, "" if model else ISSUER) == ISSUER
+    ):
+        return False
+    turns = history.items
+    if "system" in history.values("role") and (not model or turns[0].get("role") != "user"):
+        return False
+    last = _texts(turns[-1])
+    if turns[-1].get("role") == "assistant" and last and last[-1][-1:].isspace():
+        return False
+    return all((texts := _texts(turn)) and all(map(str.strip, texts)) for turn in turns)
+
+
+def _texts(turn: dict[str, Any]) -> list[str]:
+    content = turn.get("content")
+    if type(content) is not list:
+        return [content] if type(content) is str else []
+    texts = [block.get("text") if type(block) is dict else None for block in content]
+    return [text if type(text) is str else "" for text in texts]

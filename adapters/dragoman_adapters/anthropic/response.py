@@ -1,0 +1,69 @@
+"""Reads a response as the one turn that it holds."""
+
+from typing import Any
+
+from dragoman import AIMessage, Usage
+from dragoman.toolkit import Fields
+
+from .._issuers import issuer_of
+from .blocks import ISSUER, read_block
+
+_FINISH_REASONS: dict[str | None, Any] = {
+    None: None,
+    "end_turn": "stop",
+    "stop_sequence": "stop",
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "tool_use": "tool_calls",
+    "refusal": "content_filter",
+    "schema_enforcement_failed": "error",
+    "server_timeout": "error",
+}
+_CACHED = ("cache_creation_input_tokens", "cache_read_input_tokens")
+
+
+def is_response(data: dict[str, Any]) -> bool:
+    """Whether this is a response, and not only the turn that one holds."""
+    return data.get("stop_reason") is not None or (
+        data.get("type") == "message" and data.get("usage") is not None
+    )
+
+
+def read_response(response: Fields, error: Any = None) -> AIMessage:
+    """`error` is what a stream reported in place of this response's end."""
+    response.ignore("type", "role")
+    model = response.take("model", str)
+    issuer = issuer_of(model, ISSUER)
+    response.need("content", list)
+    parts = [read_block(block, issuer) for block in response.each("content")]
+    incomplete = response.take("incomplete_content", list)
+    reason = response.take("stop_reason", str)
+    finish_reason = _FINISH_REASONS.get(reason, "other")
+    id, usage = response.take("id", str), _usage(response.child("usage"))
+    response.refuse_strays()
+    aside = response.rest()
+    if finish_reason in ("other", "error"):
+        aside["stop_reason"] = reason
+    turn = AIMessage(
+        parts,
+        id=id,
+        model=model,
+        usage=usage,
+        finish_reason="error" if error else finish_reason,
+        extras=response.extras(aside),
+    )
+    note = response.context.note
+    if incomplete:
+        message = "the service marked these blocks as unfinished, and they weren't read"
+        note("content", "incomplete-dropped", message, incomplete, at=turn)
+    if error:
+        note("problem", "stream-error", "the service reported an error", error, at=turn)
+    return turn
+
+
+def _usage(usage: Fields) -> Usage | None:
+    fresh, written = usage.take("input_tokens", int), usage.take("output_tokens", int)
+    if fresh is None:
+        return None if written is None else Usage(output_tokens=written)
+    cached = sum(count for key in _CACHED if type(count := usage.data.get(key)) is int)
+    return Usage(fresh + cached, output_tokens=written)

@@ -1,0 +1,146 @@
+"""The rules of the Messages API that no step of the toolkit covers as it is."""
+
+from collections.abc import Sequence
+
+from dragoman import (
+    AIMessage,
+    Conversation,
+    HumanMessage,
+    Message,
+    Part,
+    ServerToolCall,
+    ServerToolResult,
+    Text,
+    ToolCall,
+    ToolMessage,
+    WriteContext,
+)
+from dragoman.toolkit import steps
+
+from .._turns import rules
+
+CODES = {
+    **rules.CODES,
+    "incomplete-dropped": ("content", "Blocks that the service marked as unfinished weren't read."),
+    "server-tool-unpaired": (
+        "rule",
+        "A provider's own tool has a call or a result, but not both. `repair` removes that half.",
+    ),
+    "call-misplaced": ("rule", "A call precedes blocks of a provider's own tool; it is moved."),
+    "trailing-space": ("rule", "A final assistant turn ends in white space; that is removed."),
+}
+
+_pair = steps.pair_results()
+_pair_in_thread = steps.pair_results(orphans="keep")
+
+
+def pair_results(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Results follow their calls, with three allowances for the format's own requests.
+
+    The service joins assistant turns in a row, a `running` call takes further results, and the
+    calls of a thread that is continued are on the server.
+    """
+    if not context.native:
+        return _pair(conversation, context)
+    messages: list[Message] = []
+    running: set[str | None] = set()
+    hidden: dict[int, Message] = {}
+    joined: dict[int, list[Part]] = {}
+    for message in conversation.messages:
+        if isinstance(message, ToolMessage):
+            is_further = message.tool_call_id in running
+            running.discard(message.tool_call_id)
+            if context.hints(message).get("running"):
+                running.add(message.tool_call_id)
+            if is_further:
+                messages.append(HumanMessage())
+                hidden[id(messages[-1])] = message
+                continue
+        elif context.checking and messages and messages[-1].role == message.role == "assistant":
+            joined.setdefault(len(messages) - 1, []).extend(message.parts)
+            continue
+        messages.append(message)
+    for index, parts in joined.items():
+        messages[index] = context.evolve(messages[index], parts=(*messages[index].parts, *parts))
+    step = _pair_in_thread if context.hints(conversation).get("continues") else _pair
+    paired = step(context.evolve(conversation, messages=messages), context)
+    return context.evolve(paired, messages=[hidden.get(id(m), m) for m in paired.messages])
+
+
+def drop_blank(conversation: Conversation, context: WriteContext) -> Conversation:
+    """A final assistant turn may be empty."""
+    messages = conversation.messages
+    if (
+        context.checking
+        and messages
+        and messages[-1].role == "assistant"
+        and not messages[-1].parts
+    ):
+        conversation = context.evolve(conversation, messages=messages[:-1])
+    return rules.drop_blank(conversation, context)
+
+
+def server_tools(conversation: Conversation, context: WriteContext) -> Conversation:
+    """A server call has its result before the user speaks again, and precedes other calls."""
+    messages = conversation.messages
+    turns = {
+        index: message
+        for index, message in enumerate(messages)
+        for part in message.parts
+        if isinstance(part, ServerToolCall | ServerToolResult)
+    }
+    if not turns:
+        return conversation
+    removed = set() if context.hints(conversation).get("continues") else _halves(messages, context)
+    mended = list(messages)
+    for index, message in turns.items():
+        parts = [part for part in message.parts if id(part) not in removed]
+        mended[index] = context.evolve(message, parts=_calls_last(parts, context))
+    return context.evolve(conversation, messages=mended)
+
+
+def _halves(messages: Sequence[Message], context: WriteContext) -> set[int]:
+    waiting: dict[str | None, Part] = {}
+    halves: list[tuple[Part, str]] = []
+    last_spoken = max((i for i, m in enumerate(messages) if isinstance(m, HumanMessage)), default=0)
+    pending: set[str | None] = set()
+    for index, message in enumerate(messages):
+        for part in message.parts:
+            if isinstance(part, ServerToolCall):
+                waiting[part.id] = part
+                if index > last_spoken:
+                    pending.add(part.id)
+            elif isinstance(part, ServerToolResult) and not waiting.pop(part.tool_call_id, None):
+                halves.append((part, f"the result {part.tool_call_id!r} answers no server call"))
+    for key, call in waiting.items():
+        if key not in pending:
+            halves.append((call, f"the server call {key!r} has no result"))
+    return {
+        id(part)
+        for part, problem in halves
+        if context.fault("server-tool-unpaired", problem, "remove it", part, at=part, invasive=True)
+    }
+
+
+def _calls_last(parts: list[Part], context: WriteContext) -> list[Part]:
+    served = (i for i, p in enumerate(parts) if isinstance(p, ServerToolCall | ServerToolResult))
+    end = max(served, default=-1) + 1
+    early = [part for part in parts[:end] if isinstance(part, ToolCall)]
+    problem, remedy = "a server tool's blocks follow this call", "move the call after them"
+    if early and context.fault("call-misplaced", problem, remedy, early[0].id, at=early[0]):
+        return [*(p for p in parts[:end] if not isinstance(p, ToolCall)), *early, *parts[end:]]
+    return parts
+
+
+def no_trailing_space(conversation: Conversation, context: WriteContext) -> Conversation:
+    """The model goes on from a final assistant turn, which may not end in white space."""
+    *earlier, last = conversation.messages or [HumanMessage()]
+    text = last.parts[-1] if isinstance(last, AIMessage) and last.parts else None
+    if not isinstance(text, Text) or not text.text[-1:].isspace():
+        return conversation
+    problem = "the final assistant turn ends in white space"
+    kept = text.text.rstrip()
+    if not context.fault("trailing-space", problem, "remove that", text.text[len(kept) :], at=text):
+        return conversation
+    last = context.evolve(last, parts=(*last.parts[:-1], context.evolve(text, text=kept)))
+    return context.evolve(conversation, messages=(*earlier, last))

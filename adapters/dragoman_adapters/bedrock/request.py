@@ -1,0 +1,59 @@
+"""Requests and their tool definitions, both ways."""
+
+from dragoman import Conversation, Tool, WriteContext
+from dragoman.toolkit import Fields
+
+from .._issuers import issuer_of
+from .._turns.adapter import Block, TurnsAdapter
+from .._turns.values import object_schema, read_tools, with_tools
+from .blocks import UNNAMED
+
+# A request's other keys are a dataset's columns.
+SETTINGS = frozenset(
+    """additionalModelRequestFields additionalModelResponseFieldPaths guardrailConfig
+    inferenceConfig modelId outputConfig performanceConfig promptVariables requestMetadata
+    serviceTier toolConfig""".split()
+)
+
+
+def read_request(request: Fields, adapter: TurnsAdapter) -> Conversation:
+    request.need("messages", list)
+    issuer = issuer_of(request.data.get("modelId"), UNNAMED)
+    messages = adapter.read_system(request) + adapter.read_history(request.each("messages"), issuer)
+    tools, places = read_tools(request.child("toolConfig"), _read_tool)
+    metadata = request.columns(SETTINGS)
+    extras = request.extras(tool_places=places, issuer=issuer if issuer != UNNAMED else None)
+    return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+
+
+def _read_tool(tool: Fields) -> Tool | None:
+    """None for a cache point, or for a tool that Bedrock runs."""
+    if tool.data.get("toolSpec") is None:
+        return None
+    spec = tool.child("toolSpec")
+    spec.need("inputSchema", dict)
+    return Tool(
+        spec.need("name", str),
+        description=spec.take("description", str),
+        parameters=spec.child("inputSchema").need("json", dict),
+        extras=tool.extras(),
+    )
+
+
+def write_request(
+    conversation: Conversation, system: object, turns: list[Block], context: WriteContext
+) -> Block:
+    request: Block = {"system": system, "messages": turns} if system else {"messages": turns}
+    context.restore(conversation, request)
+    if tools := [_write_tool(tool, context) for tool in conversation.tools]:
+        places = context.hints(conversation).get("tool_places", ())
+        request["toolConfig"] = with_tools(request.get("toolConfig") or {}, tools, places)
+    return request
+
+
+def _write_tool(tool: Tool, context: WriteContext) -> Block:
+    spec: Block = {"name": tool.name}
+    if tool.description:
+        spec["description"] = tool.description
+    spec["inputSchema"] = {"json": object_schema(tool, context)}
+    return context.restore(tool, {"toolSpec": spec})

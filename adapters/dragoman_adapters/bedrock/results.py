@@ -1,0 +1,40 @@
+"""`toolResult` blocks, both ways."""
+
+from typing import Any
+
+from dragoman import Media, Refusal, Text, ToolMessage, Unknown, WriteContext
+from dragoman.toolkit import Fields
+
+from .._turns.adapter import Block
+from .._turns.values import read_id
+from .blocks import failure, read_block, write_block
+
+
+def is_result(data: Block) -> bool:
+    """Whether this block is a result. In a user's turn it is that of the application's call."""
+    return data.get("toolResult") is not None
+
+
+def read_result(block: Fields, **hints: Any) -> ToolMessage:
+    """The message for a `toolResult`. `hints` join its own."""
+    result = block.child("toolResult")
+    id, failed = read_id(result, "toolUseId"), failure(result)
+    parts = [read_block(item) for item in result.each("content")]
+    result.absent(content=[])
+    return ToolMessage(parts, tool_call_id=id, is_error=failed, extras=block.extras(**hints))
+
+
+def write_result(message: ToolMessage, context: WriteContext) -> Block:
+    """The `toolResult` for a message. Only a failure gets a `status`, as few models take one."""
+    written = [
+        write_block(part, context)
+        for part in message.parts
+        if isinstance(part, Text | Refusal | Unknown)
+        or (isinstance(part, Media) and part.kind != "audio")
+        or (context.checking and context.format in part.extras)
+    ]
+    content = [block for block in written if block is not None]
+    result = {"toolUseId": message.tool_call_id or "", "content": content}
+    if message.is_error:
+        result["status"] = "error"
+    return context.restore(message, {"toolResult": result})

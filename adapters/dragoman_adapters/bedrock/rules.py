@@ -1,0 +1,177 @@
+"""The rules of Converse that no step of the toolkit covers as it is."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from itertools import pairwise
+
+from dragoman import (
+    Conversation,
+    HumanMessage,
+    Media,
+    Message,
+    Part,
+    Text,
+    Tool,
+    ToolCall,
+    ToolMessage,
+    WriteContext,
+)
+from dragoman.toolkit import media_type_of, steps
+
+from .._turns import rules
+from .media import legal_name, note_renaming
+
+CODES = {
+    **rules.CODES,
+    "document-needs-text": ("rule", "A turn has a document and no text. `repair` adds a stand-in."),
+    "empty-error": ("rule", "A failed result has no content. `repair` adds a stand-in."),
+    "too-much-media": (
+        "rule",
+        "A turn has over 20 images or 5 documents. `repair` drops the rest.",
+    ),
+    "tools-missing": ("rule", "There are calls but no tool definitions. `repair` makes stand-ins."),
+    "not-base64": ("problem", "Inline data doesn't decode, so `objects=True` can't give bytes."),
+}
+
+_LIMITS = {"image": 20, "document": 5}
+# Reports disagree on underscores, so a check passes them.
+_TOLERATED_NAME = re.compile(r"(?!.*  )[A-Za-z0-9()\[\] _-]{1,200}").fullmatch
+
+_alternate = steps.alternate()
+_user_first = steps.user_first()
+_any_turn = steps.user_first(always=False)
+
+
+def alternate(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Results and the user's next words share one turn. The writer joins them."""
+    messages = conversation.messages
+    for before, message in pairwise(messages) if context.native else ():
+        if context.hints(message).get("apart") and isinstance(before, HumanMessage | ToolMessage):
+            problem, remedy = "this is a second 'user' turn in a row", "join it to the one before"
+            context.fault("turns-not-alternating", problem, remedy, "user", at=message)
+    return _alternate(conversation, context)
+
+
+def user_first(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Most models want the user's turn first. Some don't, so a check doesn't insist."""
+    return (_any_turn if context.checking else _user_first)(conversation, context)
+
+
+def errors_say_something(conversation: Conversation, context: WriteContext) -> Conversation:
+    problem, remedy, text = (
+        "this failed result has no content",
+        "add a stand-in",
+        "The tool failed.",
+    )
+    filled = {
+        index: context.evolve(message, parts=text)
+        for index, message in enumerate(conversation.messages)
+        if isinstance(message, ToolMessage)
+        and message.is_error
+        and not message.parts
+        and context.fault("empty-error", problem, remedy, text, at=message, invasive=True)
+    }
+    return _replaced(conversation, filled, context)
+
+
+def media_limits(conversation: Conversation, context: WriteContext) -> Conversation:
+    """A turn holds only so many images and documents, and a document needs text beside it."""
+    changed: dict[int, Message] = {}
+    for index, message in enumerate(conversation.messages):
+        if not isinstance(message, HumanMessage) or all(type(p) is Text for p in message.parts):
+            continue
+        counts = Counter[str]()
+        parts = [part for part in message.parts if not _is_surplus(part, counts, context)]
+        if counts["document"] and not message.text.strip():
+            problem, text = "a turn with a document needs text too", "(See the document.)"
+            if context.fault(
+                "document-needs-text", problem, "add a stand-in", text, at=message, invasive=True
+            ):
+                parts.append(Text(text))
+        changed[index] = context.evolve(message, parts=parts)
+    return _replaced(conversation, changed, context)
+
+
+def _is_surplus(part: Part, counts: Counter[str], context: WriteContext) -> bool:
+    if not isinstance(part, Media) or part.kind not in _LIMITS:
+        return False
+    counts[part.kind] += 1
+    problem = f"a turn holds at most {_LIMITS[part.kind]} {part.kind}s"
+    return counts[part.kind] > _LIMITS[part.kind] and context.fault(
+        "too-much-media", problem, "remove this one", part.kind, at=part, invasive=True
+    )
+
+
+def document_names(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Every document has a plain name, and no two in a request have the same."""
+    documents = [
+        (index, part)
+        for index, message in enumerate(conversation.messages)
+        for part in message.parts
+        if isinstance(part, Media) and part.kind == "document"
+    ]
+    given = {part.filename for _, part in documents}
+    used: set[str] = set()
+    numbers = Counter[str]()
+    renamed: dict[int, Part] = {}
+    for _, part in documents:
+        name = part.filename or ""
+        if not context.hints(part).get("source") and context.checking:
+            name = legal_name(name)  # It was added, and the writer names it.
+        is_legal = _TOLERATED_NAME(name) if context.checking else name == legal_name(name)
+        if not is_legal or name in used:
+            stem = name = legal_name(name)
+            while name in used or name in given:
+                numbers[stem] += 1
+                name = f"{stem[:190].rstrip()} ({numbers[stem] + 1})"
+            if _rename(part, name, context):
+                renamed[id(part)] = context.evolve(
+                    part, filename=name, media_type=media_type_of(part)
+                )
+        used.add(name)
+    changed = {
+        index: context.evolve(message, parts=[renamed.get(id(p), p) for p in message.parts])
+        for index in {index for index, part in documents if id(part) in renamed}
+        for message in [conversation.messages[index]]
+    }
+    return _replaced(conversation, changed, context)
+
+
+def _rename(document: Media, name: str, context: WriteContext) -> bool:
+    if not context.native:
+        note_renaming(document, name, context)
+        return True
+    problem = f"the document's name {document.filename!r} is illegal, or is used twice"
+    value = {"old": document.filename, "new": name}
+    return context.fault("name-illegal", problem, f"rewrite it as {name!r}", value, at=document)
+
+
+def needs_tools(conversation: Conversation, context: WriteContext) -> Conversation:
+    """A request with calls needs `toolConfig`. A bare list has no place for it, and passes."""
+    hints = context.hints(conversation)
+    if context.shape != "request" or (context.checking and hints.get("bare")):
+        return conversation
+    return conversation if hints.get("tool_places") else with_stand_in_tools(conversation, context)
+
+
+def with_stand_in_tools(conversation: Conversation, context: WriteContext) -> Conversation:
+    if conversation.tools:
+        return conversation
+    calls = [p for message in conversation.messages for p in message.parts if type(p) is ToolCall]
+    names = list(dict.fromkeys(call.name for call in calls))
+    problem = "a history with calls needs tool definitions in toolConfig"
+    remedy = "define the tools that were called, with open schemas"
+    if not names or not context.fault("tools-missing", problem, remedy, names, invasive=True):
+        return conversation
+    tools = [Tool(name, parameters={"type": "object"}) for name in names]
+    return context.evolve(conversation, tools=tools)
+
+
+def _replaced(
+    conversation: Conversation, changed: Mapping[int, Message], context: WriteContext
+) -> Conversation:
+    if not changed:
+        return conversation
+    messages = [changed.get(index, message) for index, message in enumerate(conversation.messages)]
+    return context.evolve(conversation, messages=messages)
