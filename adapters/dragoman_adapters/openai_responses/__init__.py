@@ -58,10 +58,10 @@ class OpenAIResponses(dragoman.Adapter):
     }
     packages: tuple[str, ...] = ("openai",)
     generality = 50
+    history_steps = (steps.known_roles(), rules.pair_results, rules.text_types)
+    """The steps that also bind a framework which keeps these items and sends them itself."""
     steps: tuple[Any, ...] = (
-        steps.known_roles(),
-        rules.pair_results,
-        rules.text_types,
+        *history_steps,
         rules.input_fields,
         rules.reasoning_leads,
         rules.needs_input,

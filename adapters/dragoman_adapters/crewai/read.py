@@ -1,0 +1,122 @@
+"""Opens the outputs of crews, tasks and agents."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+
+from dragoman import (
+    AIMessage,
+    Conversation,
+    HumanMessage,
+    Message,
+    ReadContext,
+    ToolMessage,
+    Unknown,
+)
+from dragoman.toolkit import Fields, answered_calls
+
+from .. import openai_chat
+
+_PROSE_CALL = re.compile(r"^Action ?\d*:[^\n]*\n\s*Action ?\d* ?Input ?\d*:", re.MULTILINE)
+_COLUMNS = ("description", "expected_output", "name")
+
+
+def is_prompt(text: Any) -> bool:
+    """Whether this is the user turn into which CrewAI wraps a task."""
+    return type(text) is str and text.startswith("\nCurrent Task:")
+
+
+def is_prose_call(text: Any) -> bool:
+    return type(text) is str and _PROSE_CALL.search(text) is not None
+
+
+def read_message(fields: Fields) -> Message:
+    """Attached files are CrewAI's own objects, and so a part that only it has a use for."""
+    files = fields.take("files", object) if fields.data.get("files") else None
+    message = openai_chat.read_message(fields)
+    if not files:
+        return message
+    format = fields.context.format
+    part = Unknown(format, data=files, extras={format: {"hints": {"files": True}}})
+    return attrs.evolve(message, parts=(*message.parts, part))
+
+
+def read_any_output(output: Fields) -> Iterator[Conversation]:
+    """A conversation for each task. What a crew says of the whole run goes with the last."""
+    if output.data.get("tasks_output") is None:
+        yield _read_output(output, {})
+        return
+    tasks = output.each("tasks_output")
+    if not tasks:
+        output.fail("this crew's output holds no task", "tasks_output")
+    last = tasks[-1].data
+    output.ignore(
+        *[k for k in ("raw", "pydantic", "json_dict") if output.data.get(k) == last.get(k)]
+    )
+    for task in tasks[:-1]:
+        yield _read_output(task, {})
+    yield _read_output(tasks[-1], {"crew": output.rest()})
+
+
+def _read_output(output: Fields, aside: dict[str, Any]) -> Conversation:
+    context = output.context
+    answer = output.need("raw", str)
+    agent = output.take("agent", str) or output.take("agent_role", str) or None
+    metadata = {key: value for key in _COLUMNS if (value := output.take(key, str))}
+    messages = [read_message(item) for item in output.each("messages")]
+    if not messages:
+        text = "this output has no messages, so only the task and its answer were read"
+        context.note("problem", "content-missing", text)
+        messages += [HumanMessage(metadata["description"])] if "description" in metadata else []
+    last = messages[-1] if messages else None
+    if not isinstance(last, AIMessage) or last.tool_calls or _is_unfinished(last.text):
+        messages += [AIMessage(answer)] if answer else []
+    elif answer.strip() not in last.text:  # A guardrail or an output schema has reworked it.
+        metadata["raw"] = answer
+    _name_turns(messages, agent)
+    aside["tool_failures"] = _mark_failures(messages, output.each("tool_failures"))
+    note_prose_calls(messages, context)
+    output.ignore("summary")  # The description's first words.
+    extras = output.extras(output.rest() | aside, derived=True)
+    return Conversation(messages, metadata=metadata, extras=extras)
+
+
+def _is_unfinished(text: str) -> bool:
+    return not text or (is_prose_call(text) and "Final Answer:" not in text)
+
+
+def _name_turns(messages: list[Message], agent: str | None) -> None:
+    """The turns before the task's prompt are a history that the agent was given, and not its own."""
+    prompts = [i for i, m in enumerate(messages) if m.role == "user" and is_prompt(m.text)]
+    for index in range(prompts[-1] if prompts else 0, len(messages)):
+        if isinstance(messages[index], AIMessage) and not messages[index].name:
+            messages[index] = attrs.evolve(messages[index], name=agent)
+
+
+def _mark_failures(messages: list[Message], failures: list[Fields]) -> list[Any]:
+    """A record has no call id, so it goes by the tool's name and by what the model was told."""
+    told: dict[str, list[int]] = {}
+    for index, call in answered_calls(messages).items() if failures else ():
+        told.setdefault(call.name, []).append(index)
+    for record in failures:
+        text = record.child("failure").take("message", str)
+        unmarked = told.get(record.take("tool_name", str) or "", [])
+        index = next((i for i in unmarked if text and text in messages[i].text), None)
+        if index is not None and isinstance(result := messages[index], ToolMessage):
+            messages[index] = attrs.evolve(result, is_error=True)
+            unmarked.remove(index)
+    return [record.data for record in failures]
+
+
+def note_prose_calls(messages: list[Message], context: ReadContext) -> None:
+    for message in messages:
+        if (
+            isinstance(message, AIMessage)
+            and not message.tool_calls
+            and is_prose_call(message.text)
+        ):
+            text = "the calls are only ReAct prose; use a model with native function calling"
+            context.note("problem", "calls-missing", text, at=message)
+            return

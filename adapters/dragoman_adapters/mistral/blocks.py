@@ -1,0 +1,92 @@
+"""The blocks that Mistral spells otherwise than OpenAI does, both ways."""
+
+from typing import Any
+
+from dragoman import Media, Message, Part, Reasoning, Refusal, Text, Unknown, WriteContext
+from dragoman.toolkit import Fields, media_bytes, media_from_url, media_type_of
+
+Block = dict[str, Any]
+
+
+def read_own_block(part: Part, message: Fields) -> Part:
+    """The part for a block that Chat Completions' reader didn't know, if it is Mistral's."""
+    if not isinstance(part, Unknown):
+        return part
+    block = Fields(part.data, message, "content")
+    kind = block.take("type", object)
+    if kind == "file" and type(part.data.get("file_id")) is str:
+        return Media("document", file_id=block.need("file_id", str), extras=block.extras(flat=True))
+    if kind == "input_audio" and type(audio := part.data.get("input_audio")) is str:
+        block.take("input_audio", str)
+        if ":" in audio[:6]:
+            return media_from_url(audio, "audio", extras=block.extras(flat=True))
+        return Media("audio", data=audio, extras=block.extras(flat=True))
+    return part
+
+
+def takes_media(media: Media) -> bool:
+    """Whether Mistral takes this media, from another format, in a user's message."""
+    is_linked = (media.url or "").startswith(("http://", "https://", "data:"))
+    return media.kind != "video" and (media.data is not None or is_linked)
+
+
+def in_own_blocks(message: Message, context: WriteContext) -> Message:
+    """The message with finished blocks, which pass through Chat Completions' writer unchanged."""
+    if not any(isinstance(part, Media | Reasoning | Refusal) for part in message.parts):
+        return message
+    parts: list[Part] = []
+    for part in message.parts:
+        if isinstance(part, Refusal) and not context.checking:
+            context.take(part)
+            parts.append(Text(part.text))
+        elif not isinstance(part, Media | Reasoning) or _is_spelt_as_in_chat(part, context):
+            parts.append(part)
+        elif context.adapter.accepts(part, message, context):
+            block = _thinking(part) if isinstance(part, Reasoning) else _media(part, context)
+            parts.append(Unknown(context.format, data=context.restore(part, block)))
+    return context.evolve(message, parts=parts)
+
+
+def _is_spelt_as_in_chat(part: Part, context: WriteContext) -> bool:
+    if context.hints(part).get("flat"):
+        return False
+    return context.format in part.extras or (isinstance(part, Media) and part.kind == "image")
+
+
+def _thinking(part: Reasoning) -> Block:
+    return {"type": "thinking", "thinking": [{"type": "text", "text": part.text}]}
+
+
+def _media(media: Media, context: WriteContext) -> Block:
+    is_own = context.hints(media).get("flat")
+    if is_own and media.data is None and media.url is None:
+        return {"type": "file", "file_id": media.file_id}
+    if media.kind == "audio":
+        is_bare = media.data is not None and not (is_own and media.media_type)
+        audio = context.base64(media) if is_bare else _url(media, context)
+        return {"type": "input_audio", "input_audio": audio}
+    if text := _as_text(media):
+        message = "a text file is no document to Mistral, so it is given as text"
+        context.note("change", "media-as-text", message, media.media_type, at=media)
+        return {"type": "text", "text": text}
+    block = {"type": "document_url", "document_url": _url(media, context)}
+    if media.filename:
+        block["document_name"] = media.filename
+        context.take(media, "filename")
+    return block
+
+
+def _as_text(media: Media) -> str | None:
+    if not (media_type_of(media) or "").startswith(("text/", "application/json")):
+        return None
+    try:
+        return (media_bytes(media) or b"").decode()
+    except UnicodeDecodeError:
+        return None
+
+
+def _url(media: Media, context: WriteContext) -> str | None:
+    if media.data is None:
+        return media.url
+    media_type = media_type_of(media) or "application/octet-stream"
+    return f"data:{media_type};base64,{context.base64(media)}"

@@ -1,0 +1,206 @@
+"""Mistral's rules, as its own validator in mistral-common has them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from dragoman import (
+    AIMessage,
+    Conversation,
+    HumanMessage,
+    Message,
+    Part,
+    SystemMessage,
+    ToolCall,
+    ToolMessage,
+    Unknown,
+    WriteContext,
+)
+from dragoman.toolkit import steps
+
+from .blocks import in_own_blocks
+
+_MESSAGE_KEYS = {
+    "system": {"role", "content"},
+    "user": {"role", "content"},
+    "assistant": {"role", "content", "tool_calls", "prefix", "weight"},
+    "tool": {"role", "content", "tool_call_id", "name"},
+}
+_CALL_KEYS = {"id", "type", "function", "index"}
+# None stands for any keys.
+_BLOCK_KEYS: dict[str, set[str] | None] = {
+    "text": {"type", "text"},
+    "image_url": {"type", "image_url"},
+    "audio_url": {"type", "audio_url"},
+    "input_audio": {"type", "input_audio"},
+    "document_url": {"type", "document_url", "document_name"},
+    "file": {"type", "file_id"},
+    "thinking": {"type", "thinking", "signature", "closed"},
+    **dict.fromkeys(("image", "reference", "resource", "resource_link", "tool_reference")),
+}
+
+_move_result_media = steps.move_result_media()
+_drop_unheld = steps.drop_unheld()
+_any_turn = steps.user_first(always=False)
+_user_first = steps.user_first()
+_user_last = steps.user_last()
+
+
+def known_fields(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Any key or block that Mistral doesn't know is refused, even a null one.
+
+    Only what was read as Mistral's can have one. It is mended by forgetting how it was spelt.
+    """
+    if conversation.source != context.format:
+        return conversation
+    trial = WriteContext(context.adapter, shape="messages", options=context.options, native=True)
+    write = context.adapter.write_message  # type: ignore[attr-defined]
+    messages = list(conversation.messages)
+    for index, message in enumerate(messages):
+        written = write(in_own_blocks(message, trial), trial)
+        refused = dict(_refused(written, message is conversation.messages[-1]))
+        problem = f"Mistral refuses this message's {', '.join(map(repr, refused))}"
+        if refused and context.fault("field-illegal", problem, "respell it", refused, at=message):
+            kept = {k: written[k] for k in ("prefix", "weight") if k in written.keys() - refused}
+            messages[index] = context.evolve(
+                message,
+                parts=[plain for part in message.parts for plain in _plain(part, context)],
+                extras={context.format: {"fields": kept}} if kept else {},
+            )
+    return context.evolve(conversation, messages=messages)
+
+
+def _refused(message: dict[str, Any], is_last: bool) -> Iterator[tuple[str, Any]]:
+    if message["role"] in ("developer", "function"):
+        yield "role", message["role"]
+    elif known := _MESSAGE_KEYS.get(message["role"]):
+        yield from ((key, value) for key, value in message.items() if key not in known)
+    if message.get("prefix") and not is_last:
+        yield "prefix", message["prefix"]
+    for index, call in enumerate(message.get("tool_calls") or ()):
+        yield from ((f"tool_calls[{index}].{k}", v) for k, v in call.items() if k not in _CALL_KEYS)
+    content = message.get("content")
+    for index, block in enumerate(content if type(content) is list else ()):
+        if not _is_known(block):
+            yield f"content[{index}]", block
+
+
+def _is_known(block: Any) -> bool:
+    kind = block.get("type") if type(block) is dict else None
+    if type(kind) is not str or kind not in _BLOCK_KEYS:
+        return False
+    keys = _BLOCK_KEYS[kind]
+    return keys is None or block.keys() <= keys
+
+
+def _plain(part: Part, context: WriteContext) -> list[Part]:
+    if isinstance(part, Unknown):
+        return [part] if _is_known(part.data) else []
+    hints = context.hints(part)
+    return [part if hints.get("flat") or hints.get("cuts") else context.evolve(part, extras={})]
+
+
+def move_result_media(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Media can move to a user turn only if a stand-in reply may be put before that turn."""
+    return _move_result_media(conversation, context) if context.repair else conversation
+
+
+def drop_unheld(conversation: Conversation, context: WriteContext) -> Conversation:
+    return conversation if context.checking else _drop_unheld(conversation, context)
+
+
+def system_placement(conversation: Conversation, context: WriteContext) -> Conversation:
+    """System text may follow the user, but neither the model nor a result."""
+    front: list[Message] = []
+    rest: list[Message] = []
+    problem, remedy = "system text follows the model or a result", "move it to the front"
+    for message in conversation.messages:
+        if isinstance(message, SystemMessage) and (
+            not rest
+            or (
+                isinstance(rest[-1], AIMessage | ToolMessage)
+                and context.fault("system-misplaced", problem, remedy, message, at=message)
+            )
+        ):
+            front.append(message)
+        else:
+            rest.append(message)
+    return _with(conversation, front + rest, context)
+
+
+def text_apart_from_calls(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Older models refuse a message with both. Newer ones take it, so it is no fault."""
+    if context.native:
+        return conversation
+    messages: list[Message] = []
+    for message in conversation.messages:
+        calls = message.tool_calls if isinstance(message, AIMessage) else ()
+        if calls and len(calls) < len(message.parts):
+            said = [part for part in message.parts if not isinstance(part, ToolCall)]
+            text = "older models refuse text beside calls, so each has a message of its own"
+            context.note("change", "text-beside-calls", text, at=message)
+            messages += [context.evolve(message, parts=said), AIMessage(calls)]
+        else:
+            messages.append(message)
+    return _with(conversation, messages, context)
+
+
+def reply_after_results(conversation: Conversation, context: WriteContext) -> Conversation:
+    """The model must have a turn between a result and the user."""
+    messages: list[Message] = []
+    problem, remedy, text = "the user follows a result", "add a stand-in reply between", "OK."
+    for message in conversation.messages:
+        if (
+            isinstance(message, HumanMessage)
+            and messages
+            and isinstance(messages[-1], ToolMessage)
+            and context.fault("user-after-result", problem, remedy, text, at=message, invasive=True)
+        ):
+            messages.append(AIMessage(text))
+        messages.append(message)
+    return _with(conversation, messages, context)
+
+
+def first_turn(conversation: Conversation, context: WriteContext) -> Conversation:
+    """The model may speak first, but not alone, and calls in the first message aren't counted."""
+    messages = conversation.messages
+    if not messages:
+        return _any_turn(conversation, context)
+    first = messages[0]
+    if isinstance(first, AIMessage) and (first.tool_calls or _is_prefix(first, context)):
+        return _user_first(conversation, context)
+    return conversation
+
+
+def last_turn(conversation: Conversation, context: WriteContext) -> Conversation:
+    """The model may speak last if it is to go on from there. A system message may stand alone."""
+    messages = conversation.messages
+    if len(messages) == 1 and isinstance(messages[0], SystemMessage):
+        return conversation
+    if messages and isinstance(messages[-1], AIMessage):
+        is_continued = context.native and conversation.metadata.get("continue_final_message")
+        if is_continued or _is_prefix(messages[-1], context):
+            return conversation
+    return _user_last(conversation, context)
+
+
+def _is_prefix(message: Message, context: WriteContext) -> bool:
+    return bool(message.extras.get(context.format, {}).get("fields", {}).get("prefix"))
+
+
+def tool_schemas(conversation: Conversation, context: WriteContext) -> Conversation:
+    """`parameters` is required, also of a tool that takes nothing."""
+    if context.shape != "request" or all(t.parameters is not None for t in conversation.tools):
+        return conversation
+    tools = list(conversation.tools)
+    for index, tool in enumerate(tools):
+        problem = f"the tool {tool.name!r} has no parameters"
+        if tool.parameters is None and context.fault(
+            "schema-missing", problem, "give it an empty schema", tool.name, at=tool
+        ):
+            tools[index] = context.evolve(tool, parameters={"type": "object", "properties": {}})
+    return context.evolve(conversation, tools=tools)
+
+
+def _with(old: Conversation, messages: list[Message], context: WriteContext) -> Conversation:
+    is_same = list(map(id, messages)) == list(map(id, old.messages))
+    return old if is_same else context.evolve(old, messages=messages)

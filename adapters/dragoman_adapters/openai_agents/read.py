@@ -1,0 +1,118 @@
+"""Opens the envelopes, and adds to each turn what they know of it: its agent and its usage."""
+
+from itertools import groupby
+from typing import Any
+
+import attrs
+
+from dragoman import AIMessage, Conversation, HumanMessage, Message, ReadContext, Usage
+from dragoman.toolkit import Fields
+
+from ..openai_responses import read_items
+
+# The first of these that has items is read. `generated_items` is only what the model is still
+# shown, which a hand-off may have cut down.
+ITEM_LISTS = ("new_items", "session_items", "generated_items")
+EVENT_TYPES = frozenset(
+    {"raw_response_event", "run_item_stream_event", "agent_updated_stream_event"}
+)
+_COPIES = ("last_model_response", "last_processed_response", "generated_session_item_indexes")
+
+
+def read_run(run: Fields) -> Conversation:
+    """A result or a state, as the history that `to_input_list` would give."""
+    messages = _read_input(run, "input" if "new_items" in run.data else "original_input")
+    key = next((key for key in ITEM_LISTS if run.data.get(key)), ITEM_LISTS[0])
+    # A hand-off that nests the history has copied these into the input.
+    moved = {ref.take("index", int) for ref in run.each("nested_history_owned_session_item_refs")}
+    aside: dict[str, Any] = {}
+    made = _read_made([item for i, item in enumerate(run.each(key)) if i not in moved], aside)
+    responses = run.each("raw_responses") + run.each("model_responses")
+    messages += _with_responses(made, responses, aside)
+    messages += _read_input(run, "pending_input")
+    if run.take("is_complete", bool) is False:
+        run.context.note("problem", "stream-cut-off", "this streamed run hasn't finished")
+    run.ignore(*ITEM_LISTS, *_COPIES)
+    return Conversation(messages, extras=run.extras(run.rest() | aside, derived=True))
+
+
+def read_run_items(items: list[Fields], context: ReadContext) -> Conversation:
+    aside: dict[str, Any] = {}
+    messages = _read_made(items, aside)
+    return Conversation(messages, extras=Fields({}, context).extras(aside, derived=True))
+
+
+def read_events(events: list[Fields], context: ReadContext) -> Conversation:
+    """The run's items, and after them the raw events of a turn that hasn't become items yet."""
+    items: list[Fields] = []
+    pending: list[Any] = []
+    for event in events:
+        kind = event.need("type", str)
+        if kind == "run_item_stream_event":
+            items.append(event.one("item"))
+            if not _is_under_way(pending):
+                pending = []
+        elif kind == "raw_response_event":
+            pending.append(event.need("data", dict))
+        elif kind not in EVENT_TYPES:
+            event.fail(f"expected an event of a streamed run, found {kind!r}", "type")
+    conversation = read_run_items(items, context)
+    if not pending or (items and not _is_under_way(pending)):
+        return conversation
+    (last,) = context.read(pending, "openai-responses")
+    shift = f"messages[{len(conversation.messages)}]"
+    notices = [attrs.evolve(n, path=n.path.replace("messages[0]", shift)) for n in last.notices]
+    messages = (*conversation.messages, *last.messages)
+    return attrs.evolve(conversation, messages=messages, notices=notices)
+
+
+def _is_under_way(events: list[Any]) -> bool:
+    return bool(events) and events[-1].get("type") != "response.completed"
+
+
+def _read_input(run: Fields, key: str) -> list[Message]:
+    if type(run.data.get(key)) is str:
+        return [HumanMessage(run.need(key, str) or ())]
+    return read_items(run.each(key))
+
+
+def _read_made(items: list[Fields], aside: dict[str, Any]) -> list[Message]:
+    """What the run itself made. An item that asks for approval only repeats its call."""
+    messages: list[Message] = []
+    made = [item for item in items if item.data.get("type") != "tool_approval_item"]
+    for agent, group in groupby(made, _agent_of):
+        wrappers = list(group)
+        for message in read_items([item.one("raw_item") for item in wrappers], one_turn=True):
+            is_named = agent and isinstance(message, AIMessage)
+            messages.append(attrs.evolve(message, name=agent) if is_named else message)
+        for item in wrappers:
+            item.ignore("type", "output", "tool_name", "source_agent")
+            if left := {key: value for key, value in item.rest().items() if value is not None}:
+                aside.setdefault("items", []).append(left)
+    return messages
+
+
+def _agent_of(item: Fields) -> str | None:
+    name = item.child("agent").take("name", str)
+    return None if item.data.get("type") == "input_item" else name
+
+
+def _with_responses(
+    messages: list[Message], responses: list[Fields], aside: dict[str, Any]
+) -> list[Message]:
+    """A turn for each response is the usual case. In any other, usage can't be placed."""
+    turns = [index for index, message in enumerate(messages) if isinstance(message, AIMessage)]
+    if len(turns) == len(responses):
+        for index, response in zip(turns, responses, strict=True):
+            usage = response.child("usage")
+            usage.ignore("total_tokens", "requests")
+            counted = Usage(
+                usage.take("input_tokens", int), output_tokens=usage.take("output_tokens", int)
+            )
+            known: dict[str, Any] = {"usage": counted if counted != Usage() else None}
+            id = response.take("response_id", str)
+            messages[index] = attrs.evolve(messages[index], id=id or None, **known)
+    for response in responses:
+        response.ignore("output")
+    aside["responses"] = [left for response in responses if (left := response.rest())]
+    return messages
