@@ -1,0 +1,171 @@
+"""Reads the messages and events of `autogen_agentchat`, which a run gives."""
+
+from collections.abc import Callable
+from typing import Any
+
+from dragoman import (
+    AIMessage,
+    HumanMessage,
+    Message,
+    Part,
+    ReadContext,
+    Reasoning,
+    ServerToolResult,
+    Text,
+)
+from dragoman.toolkit import Fields, to_text
+
+from . import blocks
+from .blocks import Block
+from .model import MODEL_TYPES, read_model_message
+
+CALLS, RESULTS = "ToolCallRequestEvent", "ToolCallExecutionEvent"
+_CHUNK = "ModelClientStreamingChunkEvent"
+
+
+class Thread:
+    """Reads a run's messages in order. Each call and result is read once, though stored twice."""
+
+    def __init__(self, context: ReadContext) -> None:
+        self.bookkeeping: list[Block] = []
+        """The events, and the remains of copies, in which nothing is said."""
+        self._context = context
+        self._messages: list[Message] = []
+        self._humans = {"user"}
+        # By source, since the agents of a team may run at the same time.
+        self._thoughts: dict[str, list[Fields]] = {}
+        self._events: dict[str, list[Part]] = {}
+        self._chunks: dict[str, list[str]] = {}
+        self._calls: dict[str, list[Any]] = {}
+        self._results: dict[str, list[str]] = {}
+
+    def read(self, items: list[Fields]) -> list[Message]:
+        for item in items:
+            kind = item.need("type", str)
+            if kind in MODEL_TYPES:
+                self._messages += read_model_message(item)
+                continue
+            source = item.need("source", str)
+            if kind != _CHUNK:
+                self._chunks.pop(source, None)
+            _READERS.get(kind, Thread._other)(self, item, source)
+        for source in dict.fromkeys([*self._thoughts, *self._events, *self._chunks]):
+            text = "".join(self._chunks.get(source, ()))
+            self._say(Fields({}, self._context), source, [Text(text)] if text else [])
+            if text:
+                problem = f"the stream ends before {source!r} has finished its message"
+                self._context.note("problem", "stream-cut-off", problem, at=self._messages[-1])
+        return self._messages
+
+    def _say(
+        self, item: Fields, source: str, parts: list[Part], calls: bool = False, **hints: Any
+    ) -> None:
+        is_human = source in self._humans and not calls
+        first = self._events.pop(source, [])
+        for thought in self._thoughts.pop(source, ()):
+            # Beside calls, a thought is the model's text.
+            cls: Any = Text if calls else Reasoning
+            first.append(cls(thought.need("content", str), extras=thought.extras(thought.rest())))
+        usage = None if is_human else blocks.read_usage(item, "models_usage")
+        name = None if source in ("user", "assistant") else source
+        known: dict[str, Any] = {"name": name, "id": item.take("id", str)}
+        item.refuse_strays()
+        known["extras"] = item.extras(chat=True, **hints)
+        parts = [*first, *parts]
+        self._messages.append(
+            HumanMessage(parts, **known) if is_human else AIMessage(parts, usage=usage, **known)
+        )
+
+    def _text(self, item: Fields, source: str) -> None:
+        parts, kind = blocks.read_content(item), item.data["type"]
+        is_list = type(item.data["content"]) is list
+        is_usual = kind in ("TextMessage", "MultiModalMessage")
+        self._say(item, source, parts, list=is_list, type=None if is_usual else kind)
+
+    def _request(self, item: Fields, source: str, key: str = "content") -> None:
+        item.need(key, list)
+        calls = blocks.read_calls(item, key)
+        self._calls.setdefault(source, []).extend(item.data[key])
+        self._say(item, source, calls, calls=True)
+
+    def _execution(self, item: Fields, source: str, key: str = "content") -> None:
+        item.leave("source", source)
+        results = blocks.read_results(item, key, chat=True)
+        self._results[source] = [result.text for result in results]
+        self._messages += results
+
+    def _summary(self, item: Fields, source: str) -> None:
+        """An agent's reply when it doesn't reflect: its last calls and results over again."""
+        calls, results = item.take("tool_calls", list), item.take("results", list)
+        made = self._calls.get(source, [])
+        if calls and made[-len(calls) :] != calls:
+            self._request(Fields({"tool_calls": calls}, item), source, "tool_calls")
+            if results:
+                self._execution(Fields({"results": results}, item), source, "results")
+        self._calls.pop(source, None)
+        text, given = item.need("content", str), self._results.pop(source, None)
+        if given is not None and text == "\n".join(given):
+            self.bookkeeping.append(item.rest())
+        else:  # The application has a `tool_call_summary_format`, and so words of its own.
+            self._say(Fields(item.rest(), item), source, [Text(text)] if text else [])
+
+    def _handoff(self, item: Fields, source: str) -> None:
+        """Its context repeats the turn's other calls for the next agent."""
+        passed = item.each("context")
+        if not self._calls.pop(source, None):
+            self._messages += [message for each in passed for message in read_model_message(each)]
+        # The hand-off tool's result is also the message's text.
+        if item.data.get("content") in self._results.pop(source, ()):
+            item.ignore("content")
+            self.bookkeeping.append(item.rest())
+        else:
+            self._text(item, source)
+
+    def _code_result(self, item: Fields, source: str) -> None:
+        result = item.need("result", dict)
+        part = ServerToolResult(result, name="code", is_error=bool(result.get("exit_code")))
+        self._say(item, source, [part])
+
+    def _thought(self, item: Fields, source: str) -> None:
+        self._thoughts.setdefault(source, []).append(item)
+
+    def _chunk(self, item: Fields, source: str) -> None:
+        self._chunks.setdefault(source, []).append(item.need("content", str))
+
+    def _prompt(self, item: Fields, source: str) -> None:
+        self._humans.add(source)
+        self.bookkeeping.append(item.data)
+
+    def _note(self, item: Fields, source: str) -> None:
+        self.bookkeeping.append(item.data)
+
+    def _other(self, item: Fields, source: str) -> None:
+        """A structured message, or a class of the application's own."""
+        kind, content = item.data["type"], item.data.get("content")
+        if kind.startswith("StructuredMessage"):
+            text = to_text(item.need("content", object))
+            self._say(item, source, [Text(text)], type=kind, parsed=True)
+        elif type(content) is str and not kind.endswith("Event"):
+            self._text(item, source)
+        else:
+            self._events.setdefault(source, []).append(item.unknown(event=True))
+
+
+_READERS: dict[str, Callable[[Thread, Fields, str], None]] = {
+    "TextMessage": Thread._text,
+    "MultiModalMessage": Thread._text,
+    "StopMessage": Thread._text,
+    "HandoffMessage": Thread._handoff,
+    "ToolCallSummaryMessage": Thread._summary,
+    CALLS: Thread._request,
+    RESULTS: Thread._execution,
+    "ThoughtEvent": Thread._thought,
+    _CHUNK: Thread._chunk,
+    "CodeGenerationEvent": Thread._text,
+    "CodeExecutionEvent": Thread._code_result,
+    "UserInputRequestedEvent": Thread._prompt,
+    "SelectSpeakerEvent": Thread._note,
+    "SelectorEvent": Thread._note,
+}
+
+CHAT_TYPES = frozenset({*_READERS, "MemoryQueryEvent"})

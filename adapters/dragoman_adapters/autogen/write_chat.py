@@ -1,0 +1,67 @@
+"""Writes the messages and events of `autogen_agentchat`."""
+
+from collections.abc import Sequence
+
+from dragoman import AIMessage, Message, SystemMessage, ToolMessage, Unknown, WriteContext
+from dragoman.toolkit import from_text
+
+from . import blocks
+from .blocks import Block
+from .read_chat import CALLS, RESULTS
+
+
+def write_chat(messages: Sequence[Message], context: WriteContext) -> list[Block]:
+    written: list[Block] = []
+    called, agent = blocks.called_names(messages), "assistant"
+    for index, message in enumerate(messages):
+        if isinstance(message, ToolMessage):
+            head = {"source": agent, "type": RESULTS}
+            blocks.add_result(message, called.get(index, ""), written, head, context)
+        elif not isinstance(message, SystemMessage):
+            source = _source(message, context)
+            agent = source if isinstance(message, AIMessage) else agent
+            written += _write_turn(message, source, context)
+    return written
+
+
+def _source(message: Message, context: WriteContext) -> str:
+    """Only the source "user" tells a person from an agent."""
+    if isinstance(message, AIMessage):
+        source = "assistant" if message.name in (None, "user") else str(message.name)
+    else:
+        source = message.name if message.name and "chat" in context.hints(message) else "user"
+    if source != message.name:
+        context.omit(message, "name")
+    return source
+
+
+def _write_turn(message: Message, source: str, context: WriteContext) -> list[Block]:
+    events, hints = [], context.hints(message)
+    for part in message.parts:
+        if isinstance(part, Unknown) and "event" in context.hints(part):
+            context.take(part)
+            events.append(part.data)
+    out: Block = {"source": source}
+    if isinstance(message, AIMessage) and (calls := message.tool_calls):
+        thought = context.text(message)
+        out |= {"content": blocks.write_calls(calls, context), "type": CALLS}
+    else:
+        is_model = isinstance(message, AIMessage)
+        thought = blocks.write_reasoning(message, context) if is_model else ""
+        content = blocks.write_content(message, context)
+        if type(content) is str:
+            out["content"] = from_text(content, content) if "parsed" in hints else content
+            out["type"] = hints.get("type", "TextMessage")
+        else:
+            out |= {"content": content, "type": "MultiModalMessage"}
+    if thought:
+        events.append({"source": source, "content": thought, "type": "ThoughtEvent"})
+    if message.id:
+        out["id"] = message.id
+        context.take(message, "id")
+    usage = message.usage if isinstance(message, AIMessage) else None
+    if usage and usage.input_tokens is not None and usage.output_tokens is not None:
+        counts = {"prompt_tokens": usage.input_tokens, "completion_tokens": usage.output_tokens}
+        out["models_usage"] = context.restore(usage, counts)
+        context.take(message, "usage")
+    return [*events, blocks.restore(message, out, context)]

@@ -1,0 +1,229 @@
+"""The parts of a response, both ways."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from dragoman import (
+    Media,
+    Part,
+    Reasoning,
+    Refusal,
+    ServerToolCall,
+    ServerToolResult,
+    Signature,
+    Text,
+    ToolCall,
+    Unknown,
+    WriteContext,
+)
+from dragoman.toolkit import Fields, from_text, to_text
+
+from .._issuers import issuer_of
+from .citations import read_citations, write_citations
+from .content import is_file, read_file, write_file
+
+Block = dict[str, Any]
+
+_FAILURES = ("failed", "retried", "denied", "interrupted")
+
+
+def read_parts(part: Fields, model: str | None) -> list[Part]:
+    kind = part.need("part_kind", str)
+    if kind == "speech":
+        return _read_speech(part)
+    reader = _READERS.get(kind)
+    return [(reader and reader(part, model)) or part.unknown()]
+
+
+def read_outcome(part: Fields) -> bool:
+    """Whether a result is a failure. The finer outcomes stay in the extras."""
+    outcome = part.data.get("outcome")
+    if outcome in ("success", "failed"):
+        part.spelling("outcome")
+    return outcome in _FAILURES
+
+
+def write_outcome(block: Block, is_error: bool) -> None:
+    if (block.get("outcome") in _FAILURES) != is_error:
+        block["outcome"] = "failed" if is_error else "success"
+
+
+def _read_signature(part: Fields, model: str | None) -> tuple[Signature | None, str | None]:
+    """The part's signature, and the key under which it was."""
+    details = part.data.get("provider_details")
+    if part.data["part_kind"] == "thinking" and (value := part.take("signature", str)):
+        provider = part.data.get("provider_name")
+        named = provider if type(provider) is str and provider else part.context.format
+        issuer = issuer_of(model, "openai" if named == "azure" else issuer_of(named, named))
+        return Signature(issuer, value=value), "signature"
+    if type(details) is dict and details.get("thought_signature"):
+        value = part.child("provider_details").need("thought_signature", str)
+        return Signature("google", value=value), "provider_details"
+    return None, None
+
+
+def _read_text(part: Fields, model: str | None) -> Part:
+    signature, key = _read_signature(part, model)
+    text, citations = part.need("content", str), read_citations(part)
+    return Text(text, citations=citations, signature=signature, extras=part.extras(signed=key))
+
+
+def _read_thinking(part: Fields, model: str | None) -> Part:
+    signature, key = _read_signature(part, model)
+    return Reasoning(part.need("content", str), signature=signature, extras=part.extras(signed=key))
+
+
+def _read_call(part: Fields, model: str | None) -> Part:
+    signature, key = _read_signature(part, model)
+    args = part.take("args", object)
+    if args is not None and type(args) not in (str, dict):
+        part.fail("expected an object or JSON text", "args")
+    part.absent(args={})
+    # Structured output arrives as a call, but it is the model's answer and no tool is run.
+    if part.data.get("tool_kind") == "output":
+        extras = part.extras(answer=True, parsed=type(args) is not str, signed=key)
+        return Text(to_text({} if args is None else args), signature=signature, extras=extras)
+    name, id = part.need("tool_name", str), part.take("tool_call_id", str)
+    extras = part.extras(text=type(args) is str, signed=key, no_id=not id)
+    if type(args) is dict or args is None:
+        return ToolCall(name, id=id, arguments=args, signature=signature, extras=extras)
+    return ToolCall.from_json(name, str(args), id=id, signature=signature, extras=extras)
+
+
+def _read_server_call(part: Fields, model: str | None) -> Part:
+    name, id = part.need("tool_name", str), part.take("tool_call_id", str)
+    return ServerToolCall(name, id=id, arguments=part.take("args", object), extras=part.extras())
+
+
+def _read_server_result(part: Fields, model: str | None) -> Part:
+    part.absent(content=None)
+    return ServerToolResult(
+        part.take("content", object),
+        name=part.need("tool_name", str),
+        tool_call_id=part.take("tool_call_id", str),
+        is_error=read_outcome(part),
+        extras=part.extras(),
+    )
+
+
+def _is_inline(value: Any) -> bool:
+    return is_file(value) and value["kind"] == "binary"
+
+
+def _read_file(part: Fields, model: str | None) -> Part | None:
+    return read_file(part.child("content"), part) if _is_inline(part.data.get("content")) else None
+
+
+def _read_speech(part: Fields) -> list[Part]:
+    audio = []
+    if _is_inline(part.data.get("audio")):
+        audio.append(read_file(part.one("audio"), speech=True))
+    part.absent(transcript="")
+    part.spelling("speaker")
+    return [Text(part.take("transcript", str) or "", extras=part.extras(speech=True)), *audio]
+
+
+_READERS: dict[str, Callable[[Fields, str | None], Part | None]] = {
+    "text": _read_text,
+    "thinking": _read_thinking,
+    "tool-call": _read_call,
+    "builtin-tool-call": _read_server_call,
+    "builtin-tool-return": _read_server_result,
+    "file": _read_file,
+}
+
+
+def write_parts(parts: Iterable[Part], context: WriteContext) -> list[Block]:
+    blocks: list[Block] = []
+    server_tools: dict[str | None, str] = {}
+    for part in parts:
+        if isinstance(part, Unknown):
+            context.take(part)
+            blocks.append(part.data)
+        elif isinstance(part, Media) and _is_sound_of(part, blocks, context):
+            blocks[-1]["audio"] = context.restore(part, write_file(part, context) or {})
+        elif (writer := _WRITERS.get(type(part))) and (block := writer(part, context)):
+            if part.signature is not None:
+                _sign(block, part, part.signature.issuer, context)
+            blocks.append(context.restore(part, block))
+            if isinstance(part, ServerToolCall):
+                server_tools[part.id] = part.name
+            elif isinstance(part, ServerToolResult):
+                block["tool_name"] = part.name or server_tools.get(part.tool_call_id, "")
+                write_outcome(block, part.is_error)
+    return blocks
+
+
+def _is_sound_of(media: Media, blocks: list[Block], context: WriteContext) -> bool:
+    return "speech" in context.hints(media) and bool(blocks) and "speaker" in blocks[-1]
+
+
+def _sign(block: Block, part: Part, issuer: str, context: WriteContext) -> None:
+    key = context.hints(part).get("signed")
+    if key is None:
+        if issuer != "google" and not isinstance(part, Reasoning):
+            return
+        key = "provider_details" if issuer == "google" else "signature"
+        block["provider_name"] = issuer
+        if issuer == "anthropic" and not block["content"]:
+            block["id"] = "redacted_thinking"
+    value = context.signature(part)
+    block[key] = value if key == "signature" else {"thought_signature": value}
+
+
+def _write_text(part: Text | Refusal, context: WriteContext) -> Block:
+    hints = context.hints(part)
+    if "answer" in hints:
+        args = from_text(part.text) if "parsed" in hints else None
+        return {"args": args if type(args) is dict else part.text, "part_kind": "tool-call"}
+    if "speech" in hints:
+        return {"transcript": part.text, "part_kind": "speech"}
+    block: Block = {"content": part.text, "part_kind": "text"}
+    if isinstance(part, Text) and part.citations:
+        block["citations"] = write_citations(part, context)
+    return block
+
+
+def _write_thinking(part: Reasoning, context: WriteContext) -> Block:
+    return {"content": part.text, "part_kind": "thinking"}
+
+
+def _write_call(call: ToolCall, context: WriteContext) -> Block:
+    as_text = call.raw_arguments is not None or "text" in context.hints(call)
+    args = context.arguments_text(call) if as_text else context.arguments(call)
+    return linked({"tool_name": call.name, "args": args, "part_kind": "tool-call"}, call.id)
+
+
+def _write_server_call(call: ServerToolCall, context: WriteContext) -> Block:
+    block: Block = {"tool_name": call.name, "part_kind": "builtin-tool-call"}
+    if (args := call.arguments) is not None:
+        block["args"] = args if type(args) is dict or context.checking else to_text(args)
+    return linked(block, call.id)
+
+
+def _write_server_result(result: ServerToolResult, context: WriteContext) -> Block:
+    block = {"content": result.output, "part_kind": "builtin-tool-return"}
+    return linked(block, result.tool_call_id)
+
+
+def _write_file(media: Media, context: WriteContext) -> Block | None:
+    if media.data is None:
+        return None
+    return {"content": write_file(media, context), "part_kind": "file"}
+
+
+def linked(block: Block, id: str | None) -> Block:
+    if id:
+        block["tool_call_id"] = id
+    return block
+
+
+_WRITERS: dict[type, Callable[[Any, WriteContext], Block | None]] = {
+    Text: _write_text,
+    Refusal: _write_text,
+    Reasoning: _write_thinking,
+    ToolCall: _write_call,
+    ServerToolCall: _write_server_call,
+    ServerToolResult: _write_server_result,
+    Media: _write_file,
+}

@@ -1,0 +1,158 @@
+"""Reads a history. A response is one message, and a request is one for each of its parts."""
+
+from typing import Any
+
+import attrs
+
+from dragoman import AIMessage, HumanMessage, Message, Part, SystemMessage, ToolMessage, Usage
+from dragoman.toolkit import Fields
+
+from .content import read_prompt, read_returned
+from .parts import read_outcome, read_parts
+
+KINDS = frozenset({"request", "response"})
+# Keys of the extras: on a request's first message, the request's own fields; on a response, a
+# request after it in which nothing is said.
+ENCLOSING, NEXT = "enclosing_request", "next_request"
+FINISH_REASONS: dict[str, Any] = {
+    "stop": "stop",
+    "length": "length",
+    "tool_call": "tool_calls",
+    "content_filter": "content_filter",
+    "error": "error",
+}
+
+_RESULTS = ("tool-return", "retry-prompt")
+_SPOKEN = ("system-prompt", "user-prompt", "retry-feedback", "speech", *_RESULTS)
+
+
+def read_history(items: list[Fields]) -> list[Message]:
+    messages: list[Message] = []
+    response: Fields | None = None  # It waits, in case the next request joins its extras.
+    instructions: str | None = None
+    for item in items:
+        kind = item.word("kind", KINDS)
+        if kind not in KINDS:
+            item.fail(f"expected 'request' or 'response', found {kind!r}", "kind")
+        item.need("parts", list)
+        if item.data.get("state") == "complete" and kind == "response":
+            item.spelling("state")
+        request = _Request(item, instructions) if kind == "request" else None
+        if response is not None:
+            if request and request.is_silent:
+                response.leave(NEXT, request.leftovers)
+                messages.append(_read_response(response, next_uninstructed=request.uninstructed))
+                response = None
+                continue
+            messages.append(_read_response(response))
+        if request:
+            messages += request.messages()
+            instructions = request.new_instructions or instructions
+        response = None if request else item
+    return [*messages, _read_response(response)] if response else messages
+
+
+class _Request:
+    def __init__(self, request: Fields, instructions: str | None) -> None:
+        self._request = request
+        # Every request repeats the instructions. They are a message only where they change.
+        given = request.take("instructions", str) if request.data.get("instructions") else None
+        self.new_instructions = given if given != instructions else None
+        self.uninstructed = bool(instructions) and not given
+        self._parts: list[Fields] = []
+        receipts = []
+        for index, part in enumerate(request.each("parts")):
+            if _is_receipt(part.data):
+                receipts.append([index, part.data])
+            else:
+                self._parts.append(part)
+        request.refuse_strays()
+        self.leftovers = request.rest()
+        if receipts:
+            self.leftovers["parts"] = receipts
+        self.is_silent = not self._parts and not self.new_instructions
+
+    def messages(self) -> list[Message]:
+        spoken: list[tuple[Fields, list[Part]]] = []
+        strange: list[Fields] = []
+        for part in self._parts:
+            if part.need("part_kind", str) in _SPOKEN:
+                spoken.append((part, [each.unknown(beside="before") for each in strange]))
+                strange = []
+            else:
+                strange.append(part)
+        if self.new_instructions:
+            # After any results, so that these stay next to their calls.
+            others = (i for i, (part, _) in enumerate(spoken) if not _is_result(part.data))
+            data = {"part_kind": "instructions", "content": self.new_instructions}
+            spoken.insert(next(others, len(spoken)), (Fields(data, self._request), []))
+        spoken = spoken or [(Fields({"part_kind": "nothing"}, self._request), [])]
+        messages = [self._message(part, index == 0) for index, (part, _) in enumerate(spoken)]
+        for index, (_, before) in enumerate(spoken):
+            if before:
+                parts = (*before, *messages[index].parts)
+                messages[index] = attrs.evolve(messages[index], parts=parts)
+        if strange:
+            after = [each.unknown(beside="after") for each in strange]
+            messages[-1] = attrs.evolve(messages[-1], parts=(*messages[-1].parts, *after))
+        return messages
+
+    def _message(self, part: Fields, is_first: bool) -> Message:
+        kind, hints = part.need("part_kind", str), dict[str, Any]()
+        kept = Fields({}, part) if kind == "speech" else part
+        if is_first:
+            kept.leave(ENCLOSING, self.leftovers)
+            hints["uninstructed"] = self.uninstructed
+        if kind == "user-prompt":
+            return HumanMessage(read_prompt(part, hints), extras=part.extras(**hints))
+        if kind in ("system-prompt", "instructions"):
+            text = part.need("content", str)
+            extras = part.extras(instructions=kind == "instructions", **hints)
+            return SystemMessage(text or (), extras=extras)
+        if kind in ("speech", "nothing"):
+            parts = read_parts(part, None) if kind == "speech" else []
+            return HumanMessage(parts, extras=kept.extras(loose=True, **hints))
+        parts = read_returned(part, hints)
+        if not _is_result(part.data):  # Feedback on an answer, which the model gets as a prompt.
+            return HumanMessage(parts, extras=part.extras(part_kind=kind, **hints))
+        name, id = part.need("tool_name", str), part.take("tool_call_id", str)
+        is_retry = kind == "retry-prompt"
+        is_error = is_retry or read_outcome(part)
+        extras = part.extras(retry=is_retry, no_id=not id, **hints)
+        return ToolMessage(parts, name=name, tool_call_id=id, is_error=is_error, extras=extras)
+
+
+def _is_result(part: dict[str, Any]) -> bool:
+    if part.get("part_kind") == "retry-prompt":
+        return part.get("tool_name") is not None
+    return part.get("part_kind") == "tool-return" and part.get("tool_kind") != "output"
+
+
+def _is_receipt(part: dict[str, Any]) -> bool:
+    """Whether this is the framework's "Final result processed.", in reply to an answer."""
+    return (
+        part.get("tool_kind") == "output"
+        and part.get("part_kind") == "tool-return"
+        and part.get("outcome") in (None, "success", "skipped")
+    )
+
+
+def _read_response(response: Fields, **hints: Any) -> AIMessage:
+    model = response.take("model_name", str)
+    parts = [part for item in response.each("parts") for part in read_parts(item, model)]
+    reason = response.data.get("finish_reason")
+    finish_reason = FINISH_REASONS.get(reason) if type(reason) is str else None
+    if finish_reason:
+        response.ignore("finish_reason")
+    usage = _read_usage(response.one("usage")) if response.data.get("usage") else None
+    response.refuse_strays()
+    extras = response.extras(**hints)
+    return AIMessage(parts, model=model, usage=usage, finish_reason=finish_reason, extras=extras)
+
+
+def _read_usage(usage: Fields) -> Usage:
+    is_old = "request_tokens" in usage.data and "input_tokens" not in usage.data
+    given = usage.take("request_tokens" if is_old else "input_tokens", int)
+    made = usage.take("response_tokens" if is_old else "output_tokens", int)
+    usage.spelling(*[key for key, value in usage.data.items() if value == 0])
+    return Usage(given, output_tokens=made, extras=usage.extras(old_names=is_old))

@@ -1,0 +1,124 @@
+"""Writes a history. All that stands between two responses makes one request."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dragoman import AIMessage, Message, Part, SystemMessage, Text, ToolMessage, Usage, WriteContext
+from dragoman.toolkit import answered_calls
+
+from .content import write_content
+from .parts import Block, linked, write_outcome, write_parts
+from .read import ENCLOSING, FINISH_REASONS, NEXT
+
+_FINISH_WORDS = {reason: word for word, reason in FINISH_REASONS.items()}
+
+
+def write_history(messages: Sequence[Message], context: WriteContext) -> list[Block]:
+    history = _History()
+    unnamed = any(isinstance(message, ToolMessage) and not message.name for message in messages)
+    calls = answered_calls(messages) if unnamed else {}
+    for index, message in enumerate(messages):
+        hints = context.hints(message)
+        if isinstance(message, AIMessage):
+            response = _write_response(message, context)
+            history.close()
+            history.written.append(response)
+            if NEXT in response:
+                history.open(response.pop(NEXT), "next_uninstructed" in hints)
+                history.close()
+            continue
+        own, before, after = _sort_parts(message, context)
+        name = calls[index].name if index in calls else ""
+        block = _write_request_part(message, own, name, context)
+        if ENCLOSING in block or history.request is None:
+            history.open(block.pop(ENCLOSING, {}), "uninstructed" in hints)
+        history.parts += before
+        if "instructions" in hints and isinstance(message, SystemMessage):
+            history.instructions = block["content"]
+        else:
+            history.parts += write_parts(own, context) if "loose" in hints else [block]
+        history.parts += after
+    history.close()
+    return history.written
+
+
+class _History:
+    def __init__(self) -> None:
+        self.written: list[Block] = []
+        self.request: Block | None = None
+        self.parts: list[Block] = []
+        self.instructions: str | None = None
+        self._uninstructed = False
+
+    def open(self, leftovers: Block, uninstructed: bool) -> None:
+        self.close()
+        self.request, self.parts, self._uninstructed = dict(leftovers), [], uninstructed
+
+    def close(self) -> None:
+        if self.request is None:
+            return
+        for index, receipt in self.request.pop("parts", ()):
+            self.parts.insert(index, receipt)
+        if self.instructions and not self._uninstructed:
+            self.request["instructions"] = self.instructions
+        self.written.append({"parts": self.parts, **self.request, "kind": "request"})
+        self.request = None
+
+
+def _sort_parts(
+    message: Message, context: WriteContext
+) -> tuple[list[Part], list[Block], list[Block]]:
+    """The message's content, and the request's unknown parts that stood before and after it."""
+    if not any(part.extras for part in message.parts):
+        return list(message.parts), [], []
+    places: dict[str | None, list[Part]] = {None: [], "before": [], "after": []}
+    for part in message.parts:
+        places[context.hints(part).get("beside")].append(part)
+    before, after = write_parts(places["before"], context), write_parts(places["after"], context)
+    return places[None], before, after
+
+
+def _write_request_part(
+    message: Message, parts: list[Part], called: str, context: WriteContext
+) -> Block:
+    hints = context.hints(message)
+    if "loose" in hints:
+        return context.restore(message, {})
+    if isinstance(message, SystemMessage):
+        for part in parts:
+            if isinstance(part, Text) and part.citations:
+                context.omit(part, "citations")
+        block = {"content": context.text(message), "part_kind": "system-prompt"}
+        return context.restore(message, block)
+    content = write_content(parts, hints, context, isinstance(message, ToolMessage))
+    if not isinstance(message, ToolMessage):
+        kind = hints.get("part_kind", "user-prompt")
+        return context.restore(message, {"content": content, "part_kind": kind})
+    is_retry = "retry" in hints and message.is_error
+    kind = "retry-prompt" if is_retry else "tool-return"
+    block = {"tool_name": message.name or called, "content": content, "part_kind": kind}
+    context.take(message, "name")
+    context.restore(message, linked(block, message.tool_call_id))
+    if not is_retry:
+        write_outcome(block, message.is_error)
+    return block
+
+
+def _write_response(message: AIMessage, context: WriteContext) -> Block:
+    response: Block = {"parts": write_parts(message.parts, context), "kind": "response"}
+    if message.usage is not None:
+        response["usage"] = _write_usage(message.usage, context)
+    if message.model:
+        response["model_name"] = message.model
+    if message.finish_reason in _FINISH_WORDS:
+        response["finish_reason"] = _FINISH_WORDS[message.finish_reason]
+    else:
+        context.omit(message, "finish_reason")
+    return context.restore(message, response)
+
+
+def _write_usage(usage: Usage, context: WriteContext) -> Block:
+    is_old = "old_names" in context.hints(usage)
+    keys = ("request_tokens", "response_tokens") if is_old else ("input_tokens", "output_tokens")
+    counts: Any = zip(keys, (usage.input_tokens, usage.output_tokens), strict=True)
+    return context.restore(usage, {key: count for key, count in counts if count is not None})
