@@ -1,0 +1,146 @@
+"""Reads a trajectory, and then those of its sub-agents."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from dragoman import (
+    AIMessage,
+    Conversation,
+    HumanMessage,
+    Message,
+    Part,
+    Reasoning,
+    SystemMessage,
+    Tool,
+    ToolCall,
+    ToolMessage,
+    Usage,
+)
+from dragoman.toolkit import Fields, to_text
+from dragoman_adapters.openai_chat import read_tool
+
+from .blocks import read_content
+
+UNKNOWN = "unknown"
+IDS = ("session_id", "trajectory_id")
+ROOT_KEYS = frozenset(
+    """schema_version session_id trajectory_id agent steps notes final_metrics
+    continued_trajectory_ref extra subagent_trajectories""".split()
+)
+_SOURCES = ("system", "user", "agent")
+
+
+def read_trajectory(trajectory: Fields, parent: str | None = None) -> Iterator[Conversation]:
+    agent = trajectory.child("agent")
+    model = agent.data.get("model_name")
+    trajectory.need("steps", list)
+    messages = read_steps(trajectory.each("steps"), model if type(model) is str else None)
+    tools, places = _read_tools(agent)
+    version = trajectory.take("schema_version", str)
+    subagents = trajectory.each("subagent_trajectories")
+    metadata = _read_metadata(trajectory, agent)
+    if parent:
+        metadata.setdefault("parent_trajectory_id", parent)
+    extras = trajectory.extras(version=version or "", tool_places=places or None)
+    yield Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+    for subagent in subagents:
+        yield from read_trajectory(subagent, metadata.get("trajectory_id"))
+
+
+def _read_metadata(trajectory: Fields, agent: Fields) -> dict[str, Any]:
+    metadata: dict[str, Any] = {key: id for key in IDS if (id := trajectory.take(key, str))}
+    agent.spelling(*[key for key in ("name", "version") if agent.data.get(key) == UNKNOWN])
+    if agent.data.get("name") != UNKNOWN and (name := agent.take("name", str)):
+        metadata["agent"] = name
+    metadata |= trajectory.columns(ROOT_KEYS)
+    extra = trajectory.child("extra")
+    for key, value in extra.data.items():
+        is_taken = key in metadata or (key in (*IDS, "agent") and type(value) is str)
+        if not is_taken:
+            extra.ignore(key)
+            metadata[key] = value
+    return metadata
+
+
+def _read_tools(agent: Fields) -> tuple[list[Tool], list[int]]:
+    """The functions, and the places of the other definitions, which stay in the extras."""
+    items = agent.each("tool_definitions")
+    tools = [read_tool(item) for item in items]
+    places = [place for place, tool in enumerate(tools) if tool is None]
+    if places:
+        agent.leave("tool_definitions", [items[place].data for place in places])
+    return [tool for tool in tools if tool], places
+
+
+def read_steps(steps: list[Fields], model: str | None) -> list[Message]:
+    messages: list[Message] = []
+    in_prose = []
+    for number, step in enumerate(steps, 1):
+        source = step.word("source", _SOURCES)
+        if source not in _SOURCES:
+            step.fail(f"expected 'system', 'user' or 'agent', found {source!r}", "source")
+        results = _read_results(step, source)
+        turn = _read_turn(step, source, number, model)
+        if results and isinstance(turn, AIMessage) and not turn.tool_calls:
+            in_prose += [turn] if not any(result.tool_call_id for result in results) else []
+        # A result that opens a conversation is written in a step that says nothing itself.
+        is_holder = number == 1 and results and source == "system" and len(step.data) == 4
+        if not (is_holder and step.data.get("message") == "" and step.data.get("step_id") == 1):
+            messages.append(turn)
+        messages += results
+    if in_prose:
+        text = f"{len(in_prose)} agent steps have results but no tool_calls; any calls are prose"
+        steps[0].context.note("problem", "calls-missing", text, len(in_prose), at=in_prose[0])
+    return messages
+
+
+def _read_turn(step: Fields, source: str, number: int, default: str | None) -> Message:
+    given = step.take("step_id", int)
+    hints: dict[str, Any] = {"step_id": None if given == number else given}
+    hints["unnumbered"] = given is None
+    parts = read_content(step, "message", hints)
+    if source != "agent":
+        step.refuse_strays()
+        cls = HumanMessage if source == "user" else SystemMessage
+        return cls(parts, extras=step.extras(**hints))
+    if reasoning := step.take("reasoning_content", str):
+        parts.insert(0, Reasoning(reasoning))
+    parts += map(_read_call, step.each("tool_calls"))
+    model, metrics = step.take("model_name", str), step.child("metrics")
+    counts = metrics.take("prompt_tokens", int), metrics.take("completion_tokens", int)
+    step.refuse_strays()
+    return AIMessage(
+        parts,
+        model=model or default,
+        usage=None if counts == (None, None) else Usage(counts[0], output_tokens=counts[1]),
+        extras=step.extras(**hints, default_model=bool(default and not model)),
+    )
+
+
+def _read_call(call: Fields) -> Part:
+    name, id = call.need("function_name", str), call.take("tool_call_id", str)
+    arguments = call.take("arguments", object)
+    if arguments is None or type(arguments) is dict:
+        call.absent(arguments={})
+        return ToolCall(name, id=id, arguments=arguments, extras=call.extras(no_id=not id))
+    extras = call.extras(arguments="text" if type(arguments) is str else "data")
+    return ToolCall.from_json(name, to_text(arguments), id=id, extras=extras)
+
+
+def _read_results(step: Fields, source: str) -> list[ToolMessage]:
+    observation = step.child("observation")
+    results = observation.each("results")
+    if source != "agent" and results and not any(r.data.get("content") for r in results):
+        # A system event that only points at other trajectories.
+        observation.leave("results", observation.data["results"])
+        return []
+    return [_read_result(result) for result in results]
+
+
+def _read_result(result: Fields) -> ToolMessage:
+    hints: dict[str, Any] = {}
+    parts = read_content(result, "content", hints)
+    id, extra = result.take("source_call_id", str), result.child("extra")
+    is_error = extra.data.get("is_error") is True and extra.need("is_error", bool)
+    extras = result.extras(**hints, no_id=not id, own=True)
+    return ToolMessage(parts, tool_call_id=id, is_error=is_error, extras=extras)
