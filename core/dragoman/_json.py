@@ -8,7 +8,19 @@ MAX_BYTES = 512 * 1024 * 1024
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 _compact = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
-_decode_prefix = json.JSONDecoder().raw_decode
+
+
+def _finite(text: str) -> float:
+    """Python would read 1e999 as infinity, and write that."""
+    number = float(text)
+    if number in _INFINITE:
+        raise OverflowError(f"the number {text[:40]} is too large to hold")
+    return number
+
+
+_INFINITE = (float("inf"), float("-inf"))
+_decoder = json.JSONDecoder(parse_float=_finite)
+decode_prefix = _decoder.raw_decode
 
 
 def to_text(value: Any) -> str:
@@ -25,8 +37,8 @@ def to_line(value: Any, indent: int | None = None) -> bytes:
 def from_bytes(data: bytes) -> Any:
     """The one document that UTF-8 `data` spells, or None. Its depth isn't checked."""
     try:
-        return json.loads(data.decode())
-    except (ValueError, RecursionError):
+        return _decoder.decode(data.decode())
+    except (ValueError, OverflowError, RecursionError):
         return None
 
 
@@ -34,8 +46,8 @@ def from_text(text: str, default: Any = None) -> Any:
     """The data that `text` spells as JSON, or `default` if it isn't JSON or nests too deeply."""
     stripped = text.strip(" \t\r\n")
     try:
-        value, end = _decode_prefix(stripped)
-    except (ValueError, RecursionError):
+        value, end = decode_prefix(stripped)
+    except (ValueError, OverflowError, RecursionError):
         return default
     if end != len(stripped) or (end > 2 * MAX_DEPTH and _too_deep(stripped, value)):
         return default

@@ -67,6 +67,7 @@ CODES: dict[str, tuple[str, str]] = {
     "name-illegal": ("rule", "The target forbids a tool's or a speaker's name; it is rewritten."),
     "result-misplaced": ("rule", "A result isn't where the target looks for it; it is moved."),
     "media-misplaced": ("rule", "A result can't hold its media; it moves to a user turn."),
+    "media-illegal": ("rule", "The target forbids this media in this place; it is removed."),
     "system-misplaced": ("rule", "System text stands where the target forbids it; it is moved."),
     "blank-text": ("rule", "The target refuses blank text; it is removed."),
     "empty-message": ("rule", "The target refuses a turn with nothing in it; it is removed."),

@@ -57,9 +57,10 @@ class Text(Part):
 
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class Reasoning(Part):
-    """A model's thinking. Encrypted reasoning has no text, and its payload in `signature`."""
+    """A model's thinking. If it is `redacted`, the `signature` is the thinking, encrypted."""
 
     text: str = ""
+    redacted: bool = attrs.field(default=False, kw_only=True)
 
 
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ._errors import InvalidInputError, LimitError
-from ._json import MAX_DEPTH
+from ._json import MAX_DEPTH, decode_prefix
 
 _BOMS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
@@ -19,7 +19,6 @@ _BOMS = (
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _EVENTS = re.compile(r"[\s\ufeff]*+(?:(?:event|id|retry)?:[^\r\n]*+\s*+)*+data:")
 _PYTHON = re.compile(r"'|(None|True|False)\b|\w+\(|\(|<\w")
-_decode_prefix = json.JSONDecoder().raw_decode
 
 
 class TextError(InvalidInputError):
@@ -69,11 +68,13 @@ def documents(text: str, start: int = 0) -> Iterator[tuple[Any, int, int]]:
     start = _skip_space(text, start)
     while start < len(text):
         try:
-            document, end = _decode_prefix(text, start)
+            document, end = decode_prefix(text, start)
         except RecursionError:
             raise LimitError(f"the data is nested over {MAX_DEPTH} levels deep") from None
         except json.JSONDecodeError as error:
             raise _explain(text, error) from None
+        except OverflowError as error:
+            raise LimitError(str(error)) from None
         except ValueError:
             raise LimitError("a number has more digits than Python converts") from None
         yield document, start, end

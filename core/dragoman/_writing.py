@@ -58,7 +58,7 @@ def write(
 
 
 def check(conversation: Conversation, adapter: Adapter) -> list[Notice]:
-    shape = adapter.shapes[0] if adapter.shapes else ""
+    shape = "request" if "request" in adapter.shapes else next(iter(adapter.shapes), "")
     context = WriteContext(adapter, shape=shape, options=options_for(adapter, None), native=True)
     try:
         for step in adapter.steps:

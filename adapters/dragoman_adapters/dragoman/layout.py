@@ -44,7 +44,7 @@ LAYOUT: dict[type, dict[str, Key]] = {
     },
     d.ToolMessage: {**_MESSAGE, "tool_call_id": _TEXT, "is_error": _FLAG},
     d.Text: {"text": _NEEDED, "citations": Key(d.Citation, many=True), **_SIGNED},
-    d.Reasoning: {"text": _TEXT, **_SIGNED},
+    d.Reasoning: {"text": _TEXT, "redacted": _FLAG, **_SIGNED},
     d.Refusal: {"text": _NEEDED, **_SIGNED},
     d.Media: {
         "kind": Key(("image", "audio", "video", "document"), required=True),

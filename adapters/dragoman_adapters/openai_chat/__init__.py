@@ -14,7 +14,7 @@ from .blocks import BLOCK_TYPES, read_block, takes_media, write_block
 from .calls import read_call, read_tool, write_call, write_tool
 from .read import read_message, read_request
 from .response import read_response
-from .rules import needs_a_message, needs_content
+from .rules import media_from_the_user, needs_a_message, needs_content, no_empty_call_list
 from .stream import read_stream
 from .write import REASONING_KEYS, write_message, write_request
 
@@ -52,12 +52,17 @@ class OpenAIChat(dragoman.Adapter):
     )
     options: dict[str, Any] = {"reasoning": ""}
     packages: tuple[str, ...] = ("openai", "litellm", "groq", "mistralai")
+    codes: dict[str, tuple[str, str]] = {
+        "empty-call-list": ("rule", "`tool_calls` is an empty list; it is removed."),
+    }
     generality = 100
     steps: tuple[Any, ...] = (
         steps.known_roles(),
         steps.pair_results(),
         steps.move_result_media(),
+        media_from_the_user,
         needs_content,
+        no_empty_call_list,
         needs_a_message,
         steps.call_ids(max_length=40, tolerated_length=64),
         steps.tool_names(_NAME, max_length=64),
@@ -124,7 +129,7 @@ class OpenAIChat(dragoman.Adapter):
         if isinstance(part, dragoman.ToolCall):
             return message.role == "assistant"
         if isinstance(part, dragoman.Media):
-            return context.format in part.extras or (message.role == "user" and takes_media(part))
+            return message.role == "user" and (context.format in part.extras or takes_media(part))
         if isinstance(part, dragoman.Reasoning):
             is_wanted = bool(part.text and context.options.get("reasoning"))
             return message.role == "assistant" and (context.format in part.extras or is_wanted)

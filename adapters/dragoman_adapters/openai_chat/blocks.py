@@ -1,5 +1,6 @@
 """The blocks of a message's content, both ways."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,8 @@ from dragoman.toolkit import Fields, media_bytes, media_from_url, media_type_of
 
 Block = dict[str, Any]
 
+# An uploaded file is known only to the service that has it, and others' ids look different.
+_FILE_ID = re.compile(r"file-(?!\d+$)[A-Za-z0-9]+").fullmatch
 _AUDIO_TYPES = {"wav": "audio/wav", "mp3": "audio/mpeg"}
 _AUDIO_FORMATS = {
     "audio/wav": "wav",
@@ -109,7 +112,7 @@ def takes_media(media: Media) -> bool:
     if media.data is None:
         if media.url is not None:
             return media.kind == "image" and media.url.startswith(("http", "data:"))
-        return media.kind == "document" and (media.file_id or "").startswith("file-")
+        return media.kind == "document" and bool(_FILE_ID(media.file_id or ""))
     media_type = media_type_of(media)
     if media.kind == "audio":
         return media_type in _AUDIO_FORMATS

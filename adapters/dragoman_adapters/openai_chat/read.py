@@ -127,6 +127,8 @@ def read_assistant(message: Fields, hints: dict[str, Any]) -> list[Part]:
             message.spelling("function_call")
     if "tool_calls" in message.data:
         parts += map(read_call, message.each("tool_calls"))
+        if message.data["tool_calls"] == []:
+            hints["empty_calls"] = True
     return parts
 
 

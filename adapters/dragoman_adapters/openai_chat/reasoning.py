@@ -42,6 +42,7 @@ def _read_detail(item: Fields) -> Part:
     issuer = issuer_of(item.data.get("format"), "unknown")
     return Reasoning(
         text or "",
+        redacted=kind == "reasoning.encrypted",
         signature=Signature(issuer, value=value) if value else None,
         extras=item.extras(key="reasoning_details", type=kind),
     )

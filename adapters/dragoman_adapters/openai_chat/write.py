@@ -84,7 +84,7 @@ def _content(parts: list[Part], message: Message, context: WriteContext) -> Any:
     for part in parts:
         if isinstance(part, Media) and message.role != "user" and not context.native:
             continue
-        if isinstance(part, Refusal) and message.role != "assistant":
+        if isinstance(part, Refusal) and message.role != "assistant" and not context.checking:
             context.take(part)
             blocks.append({"type": "text", "text": part.text})
         elif (block := write_block(part, context)) is not None:

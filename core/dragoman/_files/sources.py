@@ -35,8 +35,10 @@ def pieces_of(
         raw = sys.stdin.buffer if path == STDIN else stack.enter_context(open(path, "rb", _BUFFER))
         done = 0
         for piece in _pieces(path, raw, registry, max_bytes):
-            if advance and raw.seekable():
-                advance(-done + (done := raw.tell()))
+            if advance:
+                now = raw.tell() if raw.seekable() else done + len(piece.raw or b"")
+                advance(now - done)
+                done = now
             yield piece
 
 

@@ -1,0 +1,113 @@
+import json
+from pathlib import Path
+
+import attrs
+import jsonschema
+import pytest
+from hypothesis import given, settings
+from tests.support import strategies
+
+import dragoman as d
+from dragoman_adapters.dragoman import VERSION, schema
+from dragoman_adapters.dragoman.layout import LAYOUT
+
+ROOT = Path(__file__).parent.parent.parent
+FROZEN = ROOT / "tests" / "frozen"
+
+EVERYTHING = d.Conversation(
+    [
+        d.SystemMessage("Be brief.", role="developer"),
+        d.Message("Too long.", role="critic", name="Judge", id="m0"),
+        d.HumanMessage(
+            [
+                d.Media("image", media_type="image/png", filename="a.png", data="AA=="),
+                d.Media("video", url="https://example.com/a.mp4"),
+                d.Media("document", file_id="file-1"),
+                d.Unknown("acme", data={"type": "hologram"}),
+            ],
+            extras={"acme": {"fields": {"k": 1}, "inner": {"meta": {"blank": {"a": None}}}}},
+        ),
+        d.AIMessage(
+            [
+                d.Reasoning("Hm.", signature=d.Signature("acme", value="c2ln")),
+                d.Reasoning(redacted=True, signature=d.Signature("acme", value="ZW5j")),
+                d.ServerToolCall("search", id="s", arguments={"q": "東京"}),
+                d.ServerToolResult([1], tool_call_id="s", name="search", is_error=True),
+                d.Text("So.", citations=[d.Citation("u", title="t", text="q", start=0, end=3)]),
+                d.Refusal("No."),
+                d.ToolCall.from_json("f", '{ "a":1 }', id="c1"),
+                d.ToolCall.from_json("f", "{", id="c2"),
+            ],
+            usage=d.Usage(0, output_tokens=2),
+            model="demo",
+            finish_reason="tool_calls",
+        ),
+        d.ToolMessage("Broke.", name="f", tool_call_id="c1", is_error=True),
+    ],
+    tools=[d.Tool("f", description="Does.", parameters={"type": "object"})],
+    metadata={"reward": 1},
+    notices=[d.Notice("stream-cut-off", kind="problem", path="messages[3]", message="m", value=[])],
+    source="acme",
+)
+
+
+def test_version_1_opens_whole():
+    (read,) = d.read_file(FROZEN / "version-1.json")
+    assert read == EVERYTHING
+    assert (read.source, read.notices) == ("acme", EVERYTHING.notices)
+    assert [m.extras for m in read.messages] == [m.extras for m in EVERYTHING.messages]
+
+
+@pytest.mark.parametrize("path", sorted(FROZEN.glob("version-*.jsonl")), ids=lambda path: path.stem)
+def test_what_was_stored_from_each_format_still_goes_back_to_it(path):
+    """Hints are part of what users stored, so a writer must go on understanding them."""
+    for line in path.read_text("utf-8").split("\n")[:-1]:
+        pair = json.loads(line)
+        assert d.convert(pair["stored"], to=pair["stored"]["source"]).data == pair["original"]
+
+
+def test_the_current_version_is_written_as_it_was_frozen():
+    frozen = json.loads((FROZEN / f"version-{VERSION}.json").read_text("utf-8"))
+    assert d.write(EVERYTHING, to="dragoman").data == frozen
+    jsonschema.validate(frozen, schema())
+
+
+def test_every_field_of_every_class_is_stored():
+    public = [getattr(d, name) for name in d.__all__]
+    nodes = {cls for cls in public if attrs.has(cls) and "extras" in attrs.fields_dict(cls)}
+    assert nodes - set(LAYOUT) == {d.Part}
+    for cls, keys in LAYOUT.items():
+        assert set(attrs.fields_dict(cls)) - {"extras", "location"} == set(keys)
+
+
+def test_the_published_schema_is_current():
+    published = json.loads((ROOT / "docs" / "formats" / "dragoman.schema.json").read_text())
+    assert published == schema(), "run `make docs`"
+    jsonschema.Draft202012Validator.check_schema(published)
+
+
+@given(strategies.conversations())
+@settings(max_examples=30)
+def test_output_fits_the_schema(made):
+    assert jsonschema.Draft202012Validator(schema()).is_valid(d.write(made[0], to="dragoman").data)
+
+
+@pytest.mark.parametrize(
+    ("change", "path"),
+    [
+        ({"dragoman": VERSION + 1}, "dragoman"),
+        (
+            {"messages": [{"role": "user", "parts": [{"type": "smell"}]}]},
+            "messages[0].parts[0].type",
+        ),
+        ({"messages": [{"role": "user", "model": "m"}]}, "messages[0].model"),
+        ({"extras": {"acme": {"fields": 7}}}, "extras.acme.fields"),
+    ],
+    ids=range(4),
+)
+def test_the_reader_refuses_what_the_schema_does(change, path):
+    document = {"dragoman": VERSION, "messages": [], **change}
+    assert not jsonschema.Draft202012Validator(schema()).is_valid(document)
+    with pytest.raises(d.InvalidInputError) as caught:
+        d.read(document)
+    assert caught.value.path == path

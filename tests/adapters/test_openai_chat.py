@@ -1,0 +1,241 @@
+import json
+
+import attrs
+import pytest
+from tests.support.run import ANSWER, CALLS, QUESTION, RUN, calls_of, chat_model, count_stock
+from tests.support.server import event_stream, serve
+from tests.support.strategies import PNG
+
+import dragoman
+from dragoman import AIMessage, HumanMessage, Media, Reasoning, Refusal, Signature, Text, Usage
+
+HEAD = {"id": "r1", "object": "chat.completion.chunk", "created": 1, "model": "m"}
+
+
+def chunks(*deltas, end="tool_calls"):
+    found = [{**HEAD, "choices": [{"index": 0, "delta": delta}]} for delta in deltas]
+    return [*found, {**HEAD, "choices": [{"index": 0, "delta": {}, "finish_reason": end}]}]
+
+
+def piece(index, arguments, **first):
+    opening = first and {"id": first["id"], "type": "function"}
+    name = {"name": first["name"]} if first else {}
+    return {
+        "tool_calls": [{"index": index, **opening, "function": {**name, "arguments": arguments}}]
+    }
+
+
+STREAM = chunks(
+    {"role": "assistant", "content": "Let me "},
+    {"content": "count."},
+    piece(0, "", id="a", name="count"),
+    piece(0, '{"bin"'),
+    piece(1, "{", id="b", name="weigh"),
+    piece(0, ": 1}"),
+    piece(1, "}"),
+)
+
+
+def unrolled(value):
+    """pydantic validates an `Iterable` only as it is consumed, and drops unknown keys."""
+    if isinstance(value, dict):
+        return {key: unrolled(item) for key, item in value.items()}
+    return value if value is None or isinstance(value, str) else [unrolled(item) for item in value]
+
+
+def client(server):
+    import openai
+
+    return openai.OpenAI(base_url=server.url, api_key="test", max_retries=0)
+
+
+def test_a_real_loop_s_history_mixes_dicts_and_objects():
+    history = [{"role": "user", "content": QUESTION}]
+    with serve(chat_model()) as server:
+        create = client(server).chat.completions.create
+        history.append(create(model="gpt-4o", messages=history).choices[0].message)
+        for call in history[-1].tool_calls:
+            stock = count_stock(**json.loads(call.function.arguments))
+            history.append({"role": "tool", "tool_call_id": call.id, "content": stock})
+        response = create(model="gpt-4o", messages=history)
+    assert calls_of(dragoman.read(history)) == CALLS
+    sent = dragoman.convert(history, to="openai-chat", shape="messages").data
+    assert sent == server.bodies[1]["messages"]
+    answer = AIMessage(
+        ANSWER,
+        id=response.id,
+        model="gpt-4o",
+        usage=Usage(10, output_tokens=5),
+        finish_reason="stop",
+    )
+    for form in (response, response.model_dump(), response.model_dump_json()):
+        assert dragoman.read(form).messages == (answer,)
+
+
+def test_the_output_has_the_sdk_s_types_and_arrives_as_it_is():
+    import pydantic
+    from openai.types.chat import ChatCompletionMessageParam, ChatCompletionToolUnionParam
+
+    media = [
+        Media("image", data=PNG),
+        Media("audio", media_type="audio/mpeg", data="SUQz"),
+        Media("document", data=b"%PDF-1.4"),
+    ]
+    conversation = attrs.evolve(
+        RUN,
+        messages=[*RUN.messages, HumanMessage(["See.", *media]), AIMessage(Refusal("No."))],
+        tools=[dragoman.Tool("count_stock", parameters={"type": "object"})],
+    )
+    request = dragoman.write(conversation, to="openai-chat", objects=True).data
+    for key, kind in (
+        ("messages", ChatCompletionMessageParam),
+        ("tools", ChatCompletionToolUnionParam),
+    ):
+        types = pydantic.TypeAdapter(list[kind])
+        assert unrolled(types.validate_python(request[key])) == request[key]
+    with serve(chat_model()) as server:
+        client(server).chat.completions.create(model="gpt-4o", **request)
+    assert server.bodies == [{"model": "gpt-4o", **request}]
+    assert server.bodies[0]["messages"][-2]["content"][1:] == [
+        {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PNG}"}},
+        {"type": "input_audio", "input_audio": {"data": "SUQz", "format": "mp3"}},
+        {
+            "type": "file",
+            "file": {
+                "file_data": "data:application/pdf;base64,JVBERi0xLjQ=",
+                "filename": "document.pdf",
+            },
+        },
+    ]
+
+
+def test_a_stream_reads_as_the_sdk_accumulates_it():
+    with serve(lambda *_: event_stream(STREAM)) as server:
+        completions = client(server).chat.completions
+        with completions.stream(model="m", messages=[]) as stream:
+            accumulated = dragoman.read(stream.get_final_completion())
+        live = dragoman.read(completions.create(model="m", messages=[], stream=True))
+    assert calls_of(accumulated) == [("count", {"bin": 1}), ("weigh", {})]
+    assert live == dragoman.read(STREAM) == dragoman.read(event_stream(STREAM)[1]) == accumulated
+    assert live.notices == ()
+
+
+def test_a_cut_off_stream_gives_what_arrived():
+    text = event_stream(STREAM[:5])[1][:-40]
+    for data in (STREAM[:4], text):
+        read = dragoman.read(data)
+        assert read.messages[0].text == "Let me count."
+        assert read.messages[0].tool_calls[0].raw_arguments == '{"bin"'
+        assert [(n.kind, n.code) for n in read.notices] == [("problem", "stream-cut-off")]
+
+
+def test_an_error_in_a_stream_is_a_problem():
+    read = dragoman.read([*STREAM[:2], {"error": {"message": "Overloaded"}}])
+    assert read.messages[0].finish_reason == "error"
+    assert [(n.code, n.value) for n in read.notices] == [
+        ("stream-error", {"message": "Overloaded"})
+    ]
+
+
+def test_calls_that_share_an_index_are_told_apart_by_id():
+    read = dragoman.read(chunks(piece(0, "{}", id="a", name="f"), piece(0, "{}", id="b", name="f")))
+    assert calls_of(read) == [("f", {}), ("f", {})]
+
+
+def test_a_response_is_written_as_history_and_other_choices_are_reported():
+    choices = [
+        {"index": n, "message": {"role": "assistant", "content": text, "refusal": None}}
+        for n, text in enumerate("AB")
+    ]
+    result = dragoman.convert({"choices": choices, "created": 7}, to="openai-chat")
+    assert result.data == {"messages": [{"role": "assistant", "content": "A"}]}
+    assert [(n.code, n.value) for n in result.notices] == [
+        ("choices-dropped", choices[1:]),
+        ("extras-dropped", {"created": 7}),
+    ]
+
+
+def test_legacy_calls_pair_by_name_and_get_ids_elsewhere():
+    legacy = [
+        {"role": "assistant", "content": None, "function_call": {"name": "f", "arguments": "{}"}},
+        {"role": "function", "name": "f", "content": "7"},
+    ]
+    assert dragoman.convert(legacy, to="openai-chat", shape="messages").data == legacy
+    assert dragoman.check(legacy, source="openai-chat") == []
+    call, result = dragoman.convert(legacy, to="swarm").data
+    assert (result["role"], result["tool_call_id"]) == ("tool", call["tool_calls"][0]["id"])
+
+
+DETAIL = {
+    "type": "reasoning.text",
+    "text": "Hm.",
+    "signature": "c2ln",
+    "format": "anthropic-claude-v1",
+}
+THINKING = {"type": "thinking", "thinking": [{"type": "text", "text": t} for t in ("H", "m.")]}
+
+
+@pytest.mark.parametrize(
+    ("fields", "signature"),
+    [
+        ({"reasoning_content": "Hm."}, None),
+        ({"reasoning": "Hm.", "reasoning_content": "Hm."}, None),
+        ({"reasoning": "Hm.", "reasoning_details": [DETAIL]}, Signature("anthropic", value="c2ln")),
+        ({"content": [THINKING, {"type": "text", "text": "No."}]}, None),
+    ],
+    ids=range(4),
+)
+def test_vendors_reasoning_is_read_once_and_written_back(fields, signature):
+    message = {"role": "assistant", "content": "No.", **fields}
+    read = dragoman.read([message], source="openai-chat")
+    assert read.messages[0].parts == (Reasoning("Hm.", signature=signature), Text("No."))
+    assert dragoman.write(read, to="openai-chat", shape="messages").data == [message]
+
+
+def test_reasoning_from_elsewhere_is_written_only_on_request():
+    turn = [AIMessage([Reasoning("Hm."), "No."])]
+    assert dragoman.convert(turn, to="openai-chat").notices[0].code == "reasoning-dropped"
+    asked = dragoman.convert(turn, to="openai-chat", options={"reasoning": "reasoning_content"})
+    assert (asked.data["messages"][0]["reasoning_content"], asked.notices) == ("Hm.", ())
+
+
+def test_a_record_s_columns_are_metadata_and_come_back():
+    record = {"messages": [{"role": "user", "content": "a"}], "seed": 1, "reference": "b"}
+    assert dragoman.read(record, source="openai-chat").metadata == {"reference": "b"}
+    assert dragoman.convert(record, to="openai-chat").data == record
+
+
+def test_url_safe_base64_is_re_encoded_and_garbage_is_passed_on():
+    images = [Media("image", media_type="image/png", data=data) for data in ("-_8", "not base64!")]
+    result = dragoman.convert([HumanMessage(images)], to="openai-chat", shape="messages")
+    urls = [block["image_url"]["url"] for block in result.data[0]["content"]]
+    assert urls == ["data:image/png;base64,+/8=", "data:image/png;base64,not base64!"]
+    assert [notice.code for notice in result.notices] == ["media-reencoded"]
+
+
+@pytest.mark.parametrize(
+    ("messages", "code"),
+    [
+        ([], "no-messages"),
+        ([{"role": "assistant", "content": None}], "empty-message"),
+        ([{"role": "assistant", "content": "a", "tool_calls": []}], "empty-call-list"),
+        ([{"role": "user", "content": "a", "name": "Front Desk"}], "name-illegal"),
+        ([{"role": "critic", "content": "a"}], "role-changed"),
+        ([{"role": "tool", "content": "a", "tool_call_id": "c"}], "orphan-result"),
+        (
+            [
+                {
+                    "role": "assistant",
+                    "content": [{"type": "image_url", "image_url": {"url": "https://a.b"}}],
+                }
+            ],
+            "media-illegal",
+        ),
+    ],
+    ids=range(7),
+)
+def test_a_rule_serves_checking_and_repairing(messages, code):
+    assert [fault.code for fault in dragoman.check(messages, source="openai-chat")] == [code]
+    repaired = dragoman.convert(messages, to="openai-chat", source="openai-chat", repair=True)
+    assert dragoman.check(repaired.data, source="openai-chat") == []
+    assert code in [notice.code for notice in repaired.notices]

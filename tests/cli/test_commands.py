@@ -1,0 +1,151 @@
+import gzip
+import json
+import subprocess
+import sys
+
+import pytest
+from tests.support.command import chat, dragoman, lines, parsed, write_runs
+
+import dragoman as library
+
+RUN = lines(chat())
+
+
+def test_version_from_both_entry_points():
+    module = subprocess.run([sys.executable, "-m", "dragoman", "--version"], capture_output=True)
+    assert (
+        module.stdout.decode() == dragoman("--version").out == f"dragoman {library.__version__}\n"
+    )
+
+
+def test_data_goes_to_stdout_and_notices_are_summed_up_on_stderr():
+    done = dragoman("convert", "-", "--to", "ragas", "--shape", "sample", stdin=RUN * 2)
+    assert parsed(done.stdout) == [library.convert(chat(), to="ragas", shape="sample").data] * 2
+    assert done.err.split() == "2 records read: 2 converted, 0 skipped 2 detail id-dropped".split()
+    assert "東京" in done.out
+    assert dragoman("convert", "--to", "ragas", "-q", stdin=RUN).err == ""
+
+
+def test_options_reach_the_adapter():
+    done = dragoman("convert", "--to", "ragas", "--option", "metadata=true", stdin=RUN)
+    assert json.loads(done.out)[2]["metadata"]["tool_call_id"] == "c1"
+
+
+def test_fail_on_and_allow():
+    arguments = "convert", "--to", "ragas", "--fail-on", "content,detail"
+    done = dragoman(*arguments, stdin=RUN)
+    assert (done.returncode, done.out) == (1, "")
+    assert done.err.startswith("dragoman: <stdin>:1: detail id-dropped at messages[1].parts[0]")
+    assert dragoman(*arguments, "--allow", "id-dropped", stdin=RUN).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "convert",
+        "convert --to raggas",
+        "convert --to ragas --from nope",
+        "convert --to ragas --shape nope",
+        "convert --to ragas --option nope=1",
+        "convert --to ragas --fail-on nope",
+        "convert --to ragas --jobs 0",
+        "convert --to ragas --rejects r",
+        "convert --to ragas -o same --report same",
+    ],
+)
+def test_a_wrong_call_exits_with_2(arguments, tmp_path):
+    done = dragoman(*arguments.split(), stdin=RUN, cwd=tmp_path)
+    assert (done.returncode, done.out, list(tmp_path.iterdir())) == (2, "", [])
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (None, "in.jsonl: No such file"),
+        (b"\n", "the input is empty"),
+        (RUN + b'[{"role": "user", "content": 7}]', "in.jsonl:2: [0].content: expected a string"),
+        (b'[{"role": "user", "content": "a", "tool_calls\\u001b[2J\\n": 1}, 7]', "in.jsonl:1: [1]"),
+    ],
+    ids=range(4),
+)
+def test_bad_input_is_one_line_and_harms_no_file(content, words, tmp_path):
+    if content:
+        (tmp_path / "in.jsonl").write_bytes(content)
+    (tmp_path / "out").write_text("old")
+    before = set(tmp_path.iterdir())
+    done = dragoman("convert", "in.jsonl", "--to", "ragas", "-o", "out", cwd=tmp_path)
+    assert (done.returncode, done.err.count("\n")) == (1, 1)
+    assert words in done.err
+    assert ((tmp_path / "out").read_text(), set(tmp_path.iterdir())) == ("old", before)
+
+
+def test_output_keeps_a_link_and_the_permissions(tmp_path):
+    real, link = tmp_path / "real", tmp_path / "link"
+    real.touch(0o600)
+    link.symlink_to(real)
+    dragoman("convert", "--to", "openai-chat", "--shape", "messages", "-o", link, stdin=RUN)
+    assert link.is_symlink()
+    assert (parsed(real.read_bytes()), real.stat().st_mode & 0o777) == ([chat()], 0o600)
+
+
+def test_output_may_be_compressed_or_a_device(tmp_path):
+    dragoman("convert", "--to", "ragas", "-o", tmp_path / "out.jsonl.gz", stdin=RUN)
+    plain = dragoman("convert", "--to", "ragas", "-o", "/dev/stdout", stdin=RUN).stdout
+    assert gzip.decompress((tmp_path / "out.jsonl.gz").read_bytes()) == plain != b""
+
+
+def test_a_folder_gets_a_file_for_each_input(tmp_path):
+    (tmp_path / "in" / "deep").mkdir(parents=True)
+    write_runs(tmp_path / "in" / "a.json", 1)
+    write_runs(tmp_path / "in" / "deep" / "a.json", 2)
+    dragoman("convert", "in/**/*.json", "--to", "ragas", "-o", "out/", cwd=tmp_path)
+    files = (tmp_path / "out").rglob("*.*")
+    found = {str(path.relative_to(tmp_path)): len(parsed(path.read_bytes())) for path in files}
+    assert found == {"out/a.jsonl": 1, "out/deep/a.jsonl": 2}
+
+
+def test_a_file_converted_onto_itself_loses_nothing(tmp_path):
+    path = write_runs(tmp_path / "runs.jsonl", 50)
+    dragoman("convert", path, "--to", "dragoman", "-o", path)
+    assert list(tmp_path.iterdir()) == [path]
+    stored = path.read_bytes()
+    done = dragoman("convert", path, "--to", "ragas", "-o", path)
+    assert parsed(path.read_bytes()) == [
+        library.convert(chat(n), to="ragas").data for n in range(50)
+    ]
+    assert (tmp_path / "runs.jsonl.orig").read_bytes() == stored
+    assert "runs.jsonl.orig" in done.err
+
+
+def test_detect_gives_the_candidates_and_why():
+    swarm = lines([{"role": "assistant", "content": "Hi.", "sender": "Clerk"}])
+    assert dragoman("detect", stdin=swarm).out.splitlines()[:2] == [
+        "<stdin>:1: swarm",
+        "  0.80  swarm: sender on its messages",
+    ]
+    listed = parsed(dragoman("detect", "--json", stdin=RUN + swarm).stdout)
+    assert [(entry["line"], entry["format"]) for entry in listed] == [
+        (1, "openai-chat"),
+        (2, "swarm"),
+    ]
+
+
+def test_check_says_why_and_where():
+    assert dragoman("check", stdin=RUN).returncode == 0
+    done = dragoman("check", stdin=RUN + lines(chat()[:2]))
+    assert done.returncode == 1
+    assert done.out.startswith(
+        "<stdin>:2: messages[1].parts[0]: the call 'c1' to 'count' has no result"
+    )
+    (fault,) = parsed(dragoman("check", "--json", stdin=lines(chat()[:2])).stdout)
+    assert fault["code"] == "unanswered-call"
+
+
+def test_formats_lists_packages_shapes_and_abilities():
+    listed = {info["name"]: info for info in json.loads(dragoman("formats", "--json").out)}
+    assert list(listed) == library.formats()
+    assert (listed["ragas"]["package"], listed["ragas"]["shapes"]) == (
+        "dragoman",
+        ["messages", "sample"],
+    )
+    assert "shapes:  messages, sample\n  holds:   text, tool-calls\n" in dragoman("formats").out

@@ -1,0 +1,110 @@
+"""The core names no format, imports run one way, and no framework is imported unasked."""
+
+import ast
+import importlib
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import dragoman
+from dragoman._notices import CODES
+
+ROOT = Path(__file__).parent.parent
+CORE = sorted((ROOT / "core").rglob("*.py"))
+ADAPTERS = sorted((ROOT / "adapters").rglob("*.py"))
+# These are ordinary words too, or the project's own name.
+WORDS = {"dragoman", "inspect"}
+
+
+def imports(path):
+    """Each module that a file imports, with the names that it takes from it."""
+    package = path.relative_to(ROOT).parts[1:-1]
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from ((alias.name, []) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = package[: len(package) - node.level + 1] if node.level else ()
+            yield ".".join(filter(None, (*base, node.module))), [a.name for a in node.names]
+
+
+def loaded_by(code):
+    script = f"import sys, json\nbefore = set(sys.modules)\n{code}\n"
+    script += "print(json.dumps(sorted(set(sys.modules) - before)))"
+    out = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
+    return {
+        name for name in json.loads(out) if name.partition(".")[0] not in sys.stdlib_module_names
+    }
+
+
+def test_the_core_names_no_format():
+    names = {name.replace("-", "[-_ ]?") for name in set(dragoman.formats()) - WORDS} | {"openai"}
+    pattern = re.compile(rf"\b({'|'.join(names)})", re.I)
+    assert len(names) > 20
+    assert [(p.name, m[0]) for p in CORE for m in pattern.finditer(p.read_text("utf-8"))] == []
+
+
+def test_the_core_imports_no_adapter():
+    assert [p.name for p in CORE for name, _ in imports(p) if "dragoman_adapters" in name] == []
+
+
+def test_nothing_imports_the_command():
+    users = {
+        p.name
+        for p in CORE + ADAPTERS
+        for name, _ in imports(p)
+        if "._cli" in name and "_cli" not in p.parts
+    }
+    assert users == {"__main__.py"}
+
+
+def test_adapters_use_only_public_names():
+    private = []
+    for path in ADAPTERS:
+        own = path.relative_to(ROOT).parts[2]
+        for module, names in imports(path):
+            top, _, rest = module.partition(".")
+            is_neighbour = top == "dragoman_adapters" and rest.split(".")[0] not in (own, "")
+            if top == "dragoman" or (is_neighbour and not rest.startswith("_")):
+                public = getattr(importlib.import_module(module), "__all__", ())
+                is_deep = "._" in module or (is_neighbour and "." in rest)
+                private += [(own, module, name) for name in names if is_deep or name not in public]
+    assert private == []
+
+
+def test_importing_scans_nothing():
+    packages = {name.partition(".")[0] for name in loaded_by("import dragoman")}
+    assert packages - {"typing_extensions"} == {"attr", "attrs", "dragoman", "pluggy"}
+
+
+def test_listing_imports_no_adapter_and_asking_imports_one():
+    assert not any("adapters" in name for name in loaded_by("import dragoman; dragoman.formats()"))
+    loaded = loaded_by("import dragoman; dragoman.get_adapter('ragas')")
+    assert {name.split(".")[1] for name in loaded if "adapters." in name} == {"ragas"}
+
+
+def test_detection_and_conversion_import_no_framework():
+    code = """
+import dragoman
+for info in dragoman.describe():
+    if info.shapes:
+        dragoman.read(dragoman.convert([{"role": "user", "content": "Hi."}], to=info.name).data)
+"""
+    packages = {name.partition(".")[0] for name in loaded_by(code)}
+    ours = {"attr", "attrs", "dragoman", "dragoman_adapters", "importlib_metadata", "pluggy"}
+    assert packages - {"typing_extensions", "zipp"} == ours
+
+
+def test_every_notice_code_is_declared():
+    adapters = map(dragoman.get_adapter, dragoman.formats())
+    declared = {*CODES, *(code for adapter in adapters for code in adapter.codes)}
+    used = {
+        code.value
+        for path in CORE + ADAPTERS
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in ("note", "fault")
+        if isinstance(code := node.args[node.func.attr == "note"], ast.Constant)
+    }
+    assert "orphan-result" in used
+    assert used - declared == set()
