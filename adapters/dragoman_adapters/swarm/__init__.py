@@ -8,8 +8,9 @@ from dragoman import Conversation, Match, Message, ReadContext, Sample, WriteCon
 from dragoman.toolkit import Fields, attributes, steps
 
 from ..openai_chat import OpenAIChat, read_message, write_message
+from .to_ragas import convert_to_ragas_messages
 
-__all__ = ["Swarm"]
+__all__ = ["Swarm", "convert_to_ragas_messages"]
 
 _NAME_KEYS = {"assistant": "sender", "tool": "tool_name"}
 

@@ -1,0 +1,351 @@
+"""Tool calls, both ways.
+
+LangChain keeps a call in `tool_calls` or `invalid_tool_calls`, which have the last word, and may
+repeat it in four more places. All copies become one `ToolCall`. Its hint `copies` says, for each
+place, which key repeats which of its values, so that every copy follows an edit.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, NamedTuple
+
+from dragoman import Signature, ToolCall, WriteContext
+from dragoman.toolkit import Fields, from_text, to_text
+
+from .keys import holder, put, value_at
+
+GOOGLE_SIGNATURES = "__gemini_function_call_thought_signatures__"
+
+
+class Layout(NamedTuple):
+    """The keys under which a copy has the call's values."""
+
+    id: str
+    name: str
+    arguments: tuple[str, ...]
+    free_text: bool = False
+
+
+_STANDARD = Layout("id", "name", ("args",))
+_OPENAI = Layout("id", "function.name", ("function.arguments",))
+_LEGACY = Layout("id", "name", ("arguments",))
+
+# Calls among the content blocks, by type, or by key for blocks without one.
+OWN_BLOCKS = {
+    "tool_call": _STANDARD,
+    "invalid_tool_call": _STANDARD,
+    "tool_call_chunk": _STANDARD,
+    "function_call": Layout("call_id", "name", ("arguments", "args")),
+    "custom_tool_call": Layout("call_id", "name", ("input",), free_text=True),
+}
+PROVIDERS_BLOCKS = {
+    "tool_use": Layout("id", "name", ("partial_json", "input")),
+    "toolUse": Layout("toolUse.toolUseId", "toolUse.name", ("toolUse.input",)),
+    "functionCall": Layout("functionCall.id", "functionCall.name", ("functionCall.args",)),
+}
+
+# The places that are lists, each with its key in a message.
+_LISTS = {
+    "tool_calls": "tool_calls",
+    "invalid_tool_calls": "invalid_tool_calls",
+    "chunk": "tool_call_chunks",
+    "raw": "additional_kwargs.tool_calls",
+}
+_FREE_TEXT = "__arg1"  # LangChain's name for the one argument of a tool that takes free text.
+
+
+class Call:
+    """A call while its copies are collected."""
+
+    __slots__ = ("arguments", "copies", "id", "left", "name", "places", "signature", "text")
+
+    def __init__(self, copy: Fields, layout: Layout) -> None:
+        self.id = _text_at(copy, layout.id)
+        self.name = _text_at(copy, layout.name) or ""
+        given = [value_at(copy.data, key) for key in layout.arguments]
+        value = next((item for item in given if item), "" if "" in given else {})
+        self.text = None if layout.free_text or type(value) is dict else to_text(value)
+        self.arguments = _arguments(value, layout)
+        self.signature: str | None = None
+        self.copies: dict[str, dict[str, Any]] = {}
+        self.left: dict[str, dict[str, Any]] = {}
+        self.places: dict[str, int] = {}
+
+    def add(self, place: str, copy: Fields, layout: Layout, index: int = 0) -> None:
+        repeats: dict[str, Any] = {}
+        disagrees = False
+        for field, key in (("id", layout.id), ("name", layout.name)):
+            if value := value_at(copy.data, key):
+                if value == getattr(self, field):
+                    repeats[key] = field
+                disagrees |= field == "name" and value != self.name
+        for key in layout.arguments:
+            value = value_at(copy.data, key)
+            if value is not None and (form := self._form_of(value, layout)):
+                repeats[key] = form
+            elif value:
+                disagrees = True
+        signature = value_at(copy.data, "extras.signature")
+        if signature and type(signature) is str and self.signature in (None, signature):
+            self.signature, repeats["extras.signature"] = signature, "signature"
+        if disagrees:
+            _report_stale(copy)
+        self.copies[place], self.left[place], self.places[place] = repeats, copy.data, index
+
+    def _form_of(self, value: Any, layout: Layout) -> Any:
+        """How a copy spells the arguments, or None if it has other ones."""
+        if type(value) is dict:
+            return "object" if value == self.arguments else None
+        if type(value) is not str:
+            return "parsed" if to_text(value) == self.text else None
+        if value == self.text:
+            return "text"
+        if self.arguments is None or _arguments(value, layout) != self.arguments:
+            return None
+        if layout.free_text:
+            return "free_text"
+        if self.text is None:
+            self.text = ToolCall("", arguments=self.arguments, raw_arguments=value).raw_arguments
+        return "text" if value == self.text else {"spelt": value}
+
+    def part(self, kwargs: Fields, issuer: str) -> ToolCall:
+        left = Fields(self.left, kwargs.context)
+        for place, repeats in self.copies.items():
+            copy = left.child(place)
+            copy.spelling("type", "index")
+            for key in repeats:
+                inner, last = holder(copy, key)
+                inner.ignore(last)
+        signed = kwargs.data.get(GOOGLE_SIGNATURES)
+        value = signed.get(self.id) if type(signed) is dict else None
+        is_listed = bool(value) and type(value) is str and self.signature in (None, value)
+        if is_listed:
+            self.signature = kwargs.child(GOOGLE_SIGNATURES).take(self.id or "", str)
+        issuer = "google" if is_listed else issuer or "unknown"
+        return ToolCall(
+            self.name,
+            id=self.id,
+            arguments=self.arguments,
+            raw_arguments=self.text,
+            signature=Signature(issuer, value=self.signature) if self.signature else None,
+            extras=left.extras(copies=self.copies, signature_listed=is_listed),
+        )
+
+
+def _text_at(copy: Fields, key: str) -> str | None:
+    value = value_at(copy.data, key)
+    if value is not None and type(value) is not str:
+        copy.fail("expected a string", key)
+    return value or None
+
+
+def _arguments(value: Any, layout: Layout) -> dict[str, Any] | None:
+    if type(value) is dict:
+        return value
+    if layout.free_text:
+        return {_FREE_TEXT: value}
+    return ToolCall.from_json("", to_text(value)).arguments
+
+
+def _report_stale(copy: Fields) -> None:
+    message = "this copy of a call disagrees with the message's `tool_calls`, which were read"
+    copy.context.note("content", "copy-dropped", message, copy.data)
+
+
+class Calls:
+    """Collects one message's calls: the listed ones, then blocks one by one, then the rest."""
+
+    def __init__(self, body: Fields) -> None:
+        self.body = body
+        self.all: list[Call] = []
+        self._by_id: dict[str | None, list[Call]] = {}
+        self._stale: list[int] = []
+        for place in ("tool_calls", "invalid_tool_calls"):
+            for index, copy in enumerate(body.each(place)):
+                layout = _STANDARD if copy.data.get("function") is None else _OPENAI
+                if place == "tool_calls":
+                    _need_name(copy, layout)
+                self._new(copy, layout).add(place, copy, layout, index)
+
+    def _new(self, copy: Fields, layout: Layout) -> Call:
+        self.all.append(call := Call(copy, layout))
+        self._by_id.setdefault(call.id, []).append(call)
+        return call
+
+    def _find(self, place: str, copy: Fields, layout: Layout) -> Call | None:
+        """By id, or where either has none, by name and arguments."""
+        id = _text_at(copy, layout.id)
+        for call in self._by_id.get(id, ()) if id else ():
+            if place not in call.copies:
+                return call
+        candidates = self._by_id.get(None) if id else self.all
+        if not candidates:
+            return None
+        other = Call(copy, layout)
+        alike = (c for c in candidates if (c.name, c.arguments) == (other.name, other.arguments))
+        return next((call for call in alike if place not in call.copies), None)
+
+    def block(self, block: Fields) -> Call | None:
+        """The call that a block holds or repeats. A provider's unlisted call is left to it."""
+        kind = block.data.get("type") or next(filter(block.data.get, PROVIDERS_BLOCKS), "")
+        layout = OWN_BLOCKS.get(str(kind)) or PROVIDERS_BLOCKS.get(str(kind))
+        if layout is None:
+            id = block.data.get("call_id")
+            if type(id) is not str or id not in self._by_id or not str(kind).endswith("_call"):
+                return None
+            layout = Layout("call_id", "name", ())  # One of the Responses API's own tools.
+        if kind == "function_call" and block.data.get("call_id") is None:
+            layout = layout._replace(id="id")  # Google's, not OpenAI's.
+        call = self._find("block", block, layout)
+        if call is None:
+            is_streamed = block.data.get("partial_json") or type(block.data.get("input")) is str
+            if kind in PROVIDERS_BLOCKS and not is_streamed:
+                return None
+            call = self._new(block, layout)
+        call.add("block", block, layout)
+        return call
+
+    def finish(self, kwargs: Fields, answered: Callable[[], Collection[str]]) -> None:
+        for index, copy in enumerate(self.body.each("tool_call_chunks")):
+            call = self._find("chunk", copy, _STANDARD) or self._new(copy, _STANDARD)
+            call.add("chunk", copy, _STANDARD, index)
+        if kwargs.data.get("tool_calls"):
+            self._raw_copies(kwargs, answered)
+        if type(legacy := kwargs.data.get("function_call")) is dict and legacy.get("name"):
+            copy = Fields(legacy, kwargs, "function_call")
+            found = self._find("function_call", copy, _LEGACY)
+            if found or not self.all:
+                kwargs.ignore("function_call")
+                (found or self._new(copy, _LEGACY)).add("function_call", copy, _LEGACY)
+            else:
+                _report_stale(copy)
+
+    def _raw_copies(self, kwargs: Fields, answered: Callable[[], Collection[str]]) -> None:
+        """A raw copy that isn't listed is what someone removed, unless a result answers it."""
+        is_unset = self.body.data.get("tool_calls") is None
+        stale, ids = [], None
+        for index, copy in enumerate(kwargs.each("tool_calls")):
+            layout = _OPENAI if copy.data.get("args") is None else _STANDARD
+            call = self._find("raw", copy, layout)
+            if call is None and _text_at(copy, layout.name):
+                ids = answered() if ids is None else ids
+                if is_unset or _text_at(copy, layout.id) in ids:
+                    call = self._new(copy, layout)
+            if call:
+                call.add("raw", copy, layout, index)
+            else:
+                _report_stale(copy)
+                stale.append(copy.data)
+                self._stale.append(index)
+        if stale:
+            kwargs.leave("tool_calls", stale)
+
+    def orders(self, in_order: list[Call]) -> dict[str, list[int]] | None:
+        """For each list whose order isn't that of the parts, where each of its items stood."""
+        orders = {}
+        for place in _LISTS:
+            order = [call.places[place] for call in in_order if place in call.places]
+            order += self._stale if place == "raw" else ()
+            if order != sorted(order):
+                orders[place] = order
+        return orders or None
+
+
+def _need_name(copy: Fields, layout: Layout) -> None:
+    if value_at(copy.data, layout.name) is None:
+        copy.fail("expected a string, found nothing", layout.name)
+
+
+def write_copies(call: ToolCall, context: WriteContext, exact: bool) -> dict[str, dict[str, Any]]:
+    """A call's copies by place. Unless `exact`, it is made sure that LangChain will see it."""
+    places: Mapping[str, Mapping[str, Any]] = context.hints(call).get("copies", {})
+    context.take(call)
+    left = context.restore(call, {}) if places else {}
+    copies = {}
+    for place, repeats in places.items():
+        copies[place] = copy = dict(left.get(place) or ())
+        for key, form in repeats.items():
+            if (value := _value(call, form, context)) is not None:
+                put(copy, key, value)
+    was = next((place for place in ("tool_calls", "invalid_tool_calls") if place in places), None)
+    is_whole = bool(places) and _holds_all(places[was or next(iter(places))], call)
+    if was is None:
+        # Calls in blocks, and legacy ones, are unlisted in live messages too.
+        if is_whole and (exact or (context.native and not places.keys() & {"raw", "chunk"})):
+            return copies
+        listed = {}
+    else:
+        listed = copies.pop(was)
+        is_broken = call.arguments is None or call.raw_arguments is not None or not call.arguments
+        is_sound = is_broken if was == "invalid_tool_calls" else type(listed.get("args")) is dict
+        if is_whole and is_sound:
+            return {**copies, was: listed if exact else {**_listed(call, was, context), **listed}}
+    place = "invalid_tool_calls" if call.arguments is None else "tool_calls"
+    if unwritten := {key: listed[key] for key in listed.keys() - _LISTED_KEYS if listed[key]}:
+        message = f"langchain has no place for a listed call's {', '.join(sorted(unwritten))}"
+        context.note("detail", "extras-dropped", message, dict(sorted(unwritten.items())), at=call)
+    return {**copies, place: _listed(call, place, context)}
+
+
+_LISTED_KEYS = frozenset({"type", "id", "name", "args", "function"})
+
+
+def _listed(call: ToolCall, place: str, context: WriteContext) -> dict[str, Any]:
+    if place == "tool_calls":
+        return {"name": call.name, "args": call.arguments, "id": call.id, "type": "tool_call"}
+    values = {"id": call.id, "name": call.name, "args": context.arguments_text(call)}
+    return {"type": "invalid_tool_call", **values, "error": None}
+
+
+def _holds_all(repeats: Mapping[str, Any], call: ToolCall) -> bool:
+    """Whether a copy has a key for each of the call's values, which an edit may have added to."""
+    forms = list(repeats.values())
+    if call.arguments is None and "object" in forms:
+        return False
+    has_arguments = any(form not in ("id", "name", "signature") for form in forms)
+    return (
+        (not call.id or "id" in forms)
+        and (not call.name or "name" in forms)
+        and (call.arguments == {} or has_arguments)
+    )
+
+
+def _value(call: ToolCall, form: Any, context: WriteContext) -> Any:
+    if form in ("id", "name"):
+        return getattr(call, form)
+    if form == "signature":
+        return context.signature(call)
+    if form == "object" and call.arguments is not None:
+        return from_text(to_text(call.arguments))  # No two copies share an object.
+    if form == "free_text" and list(call.arguments or ()) == [_FREE_TEXT]:
+        return (call.arguments or {})[_FREE_TEXT]
+    text = context.arguments_text(call)
+    if type(form) is dict and ToolCall.from_json("", form["spelt"]).arguments == call.arguments:
+        return form["spelt"]
+    return from_text(text, text) if form == "parsed" else text
+
+
+def write_lists(
+    calls: list[tuple[ToolCall, dict[str, dict[str, Any]]]],
+    orders: Mapping[str, list[int]],
+    data: dict[str, Any],
+    context: WriteContext,
+) -> None:
+    """Puts the copies that aren't blocks into a message's `data`."""
+    has_chunks = any("chunk" in copies for _, copies in calls)
+    for call, copies in calls:
+        if has_chunks and "chunk" not in copies:  # LangChain works `tool_calls` out from these.
+            values = {"name": call.name, "args": context.arguments_text(call), "id": call.id}
+            copies["chunk"] = {**values, "index": None, "type": "tool_call_chunk"}
+        if "function_call" in copies:
+            put(data, "additional_kwargs.function_call", copies["function_call"])
+        hints = context.hints(call)
+        is_googles = call.signature and call.signature.issuer == "google"
+        if call.id and is_googles and (hints.get("signature_listed") or "copies" not in hints):
+            key = f"additional_kwargs.{GOOGLE_SIGNATURES}"
+            put(data, key, {**(value_at(data, key) or {}), call.id: context.signature(call)})
+    for place, key in _LISTS.items():
+        if items := [copies[place] for _, copies in calls if place in copies]:
+            items += value_at(data, key) or ()
+            if len(order := orders.get(place, ())) == len(items):
+                items = [items[order.index(index)] for index in sorted(order)]
+            put(data, key, items)

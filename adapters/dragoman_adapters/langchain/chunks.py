@@ -1,0 +1,213 @@
+"""Joins the chunks of a stream into the messages that they spell."""
+
+from collections.abc import Callable
+from itertools import groupby
+from typing import Any
+
+from dragoman import ToolCall
+from dragoman.toolkit import Fields, from_text
+
+from .forms import CHUNK_TYPES, Entry
+from .metadata import FINISH_KEYS
+
+# Keys whose text is repeated from chunk to chunk, where that of any other is continued.
+_REPEATED = frozenset({"type", "id", "index", "call_id", "mime_type", "status", "format", "phase"})
+_CALL_KEYS = ("tool_call_chunks", "tool_calls", "invalid_tool_calls")
+
+
+class _Group:
+    """One message's chunks. They may carry both the run's id and the provider's."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self.chunks: list[Entry] = []
+        self.ids: dict[str, str] = {}
+        self.ended = False
+
+    def add(self, chunk: Entry) -> None:
+        self.chunks.append(chunk)
+        if source := _source_of_id(chunk.id):
+            self.ids[source] = chunk.id or ""
+        metadata = chunk.body.data.get("response_metadata")
+        finished = type(metadata) is dict and any(map(metadata.get, FINISH_KEYS))
+        self.ended = self.ended or finished or chunk.body.data.get("chunk_position") == "last"
+
+    def goes_on_with(self, chunk: Entry) -> bool:
+        """Whether a chunk with no known id, which comes next, is this message's."""
+        if chunk.kind != self.kind or _source_of_id(chunk.id) in self.ids:
+            return False
+        data, first = chunk.body.data, self.chunks[0].body.data
+        if any(data.get(key) != first.get(key) for key in ("role", "tool_call_id")):
+            return False
+        return not (self.ended and any(map(data.get, ("content", *_CALL_KEYS))))
+
+
+def _source_of_id(id: str | None) -> str | None:
+    if id and id.startswith(("lc_run", "run-")):
+        return "run"
+    # LangChain makes up an `lc_` id for each chunk that is given none.
+    return "provider" if id and not id.startswith("lc_") else None
+
+
+def join_chunks(entries: list[Entry]) -> list[Entry]:
+    """Returns `entries` itself if each chunk stands alone, as a stored sum of chunks does."""
+    if not any(entry.type in CHUNK_TYPES for entry in entries):
+        return entries
+    slots: list[Entry | _Group] = []
+    by_id: dict[tuple[str, str | None], _Group] = {}
+    latest: _Group | None = None
+    for entry in entries:
+        if entry.type not in CHUNK_TYPES:
+            slots.append(entry)
+            latest = None
+            continue
+        group = by_id.get((entry.kind, entry.id))
+        if group and group.ended and group is not latest and slots[-1] is not group:
+            said = any(map(entry.body.data.get, ("content", *_CALL_KEYS)))
+            group = None if said else group  # A scripted model gives each turn the same id.
+        if group is None and latest and latest.goes_on_with(entry):
+            group = latest
+        if group is None:
+            slots.append(group := _Group(entry.kind))
+        group.add(entry)
+        if entry.id:
+            by_id[entry.kind, entry.id] = group
+        latest = group
+    if len(slots) == len(entries):
+        return entries
+    return [_message(slot) if isinstance(slot, _Group) else slot for slot in slots]
+
+
+def _message(group: _Group) -> Entry:
+    bodies = [chunk.body for chunk in group.chunks]
+    data: dict[str, Any] = {}
+    for body in bodies:
+        data |= {key: value for key, value in body.data.items() if value is not None}
+    is_cut_off = not group.ended and len(bodies) > 1 and group.kind == "ai" and "run" in group.ids
+    for key in ("type", "chunk_position", *_CALL_KEYS):
+        data.pop(key, None)
+    data["id"] = group.ids.get("provider") or group.ids.get("run") or group.chunks[0].id
+    data["content"] = _content(bodies)
+    joins: dict[str, Callable[[list[Any]], Any]] = {
+        "additional_kwargs": _continued,
+        "response_metadata": _latest,
+        "usage_metadata": _summed,
+    }
+    for key, join in joins.items():
+        data[key] = join([body.take(key, dict) for body in bodies])
+    if any(body.data.get("status") == "error" for body in bodies):
+        data["status"] = "error"
+    if calls := _calls(bodies):
+        data["tool_calls"] = calls
+    data = {key: value for key, value in data.items() if value is not None}
+    body = Fields(data, bodies[0].context, bodies[0].path)
+    return Entry(group.kind, body, cut_off=is_cut_off)
+
+
+def _content(bodies: list[Fields]) -> Any:
+    items: list[Any] = []
+    for body in bodies:
+        content = body.take("content", object)
+        if content is not None and type(content) not in (str, list):
+            body.fail("expected a string or a list of blocks", "content")
+        items += content if type(content) is list else [content] if content else []
+    if all(type(item) is str for item in items):
+        return "".join(items)
+    joined: list[Any] = []
+    for is_text, run in groupby(_by_index(items), key=lambda item: type(item) is str):
+        pieces = list(run)
+        joined += ["".join(pieces)] if is_text else map(_finished, pieces)
+    return joined
+
+
+def _finished(block: Any) -> Any:
+    """The block that a standard block's pieces stand for."""
+    kind = block.get("type") if type(block) is dict else None
+    if kind not in ("tool_call_chunk", "server_tool_call_chunk"):
+        return block
+    text = block.get("args") or ""
+    if type(text) is not str:
+        return block
+    if kind == "server_tool_call_chunk":
+        return {**block, "type": "server_tool_call", "args": from_text(text or "{}", text)}
+    if (arguments := ToolCall.from_json("", text).arguments) is None:
+        return {**block, "type": "invalid_tool_call"}
+    return {**block, "type": "tool_call", "args": arguments}
+
+
+def _calls(bodies: list[Fields]) -> list[Any]:
+    """A chunk's `tool_calls` are guessed from its piece of text, so the pieces come first."""
+    pieces: list[Any] = []
+    for body in bodies:
+        given = body.each("tool_call_chunks")
+        pieces += [piece.data for piece in given or body.each("tool_calls")]
+        pieces += [piece.data for piece in ([] if given else body.each("invalid_tool_calls"))]
+    return [
+        {"name": call.get("name") or "", "args": call.get("args"), "id": call.get("id")}
+        for call in _by_index(pieces)
+    ]
+
+
+def _by_index(items: list[Any]) -> list[Any]:
+    """Joins the items that share an `index`, unless their ids differ."""
+    runs: list[list[Any]] = []
+    open_runs: dict[int | str, tuple[list[Any], Any]] = {}
+    for item in items:
+        index = item.get("index") if type(item) is dict else None
+        if type(index) is not int and type(index) is not str:
+            runs.append([item])
+            continue
+        run, id = open_runs.get(index, (None, None))
+        if run is None or (id and item.get("id") and item["id"] != id):
+            runs.append(run := [])
+            id = None
+        run.append(item)
+        open_runs[index] = run, id or item.get("id")
+    return [_continued(run) if len(run) > 1 else run[0] for run in runs]
+
+
+def _by_key(values: list[Any]) -> dict[str, list[Any]]:
+    found: dict[str, list[Any]] = {}
+    for value in values:
+        for key, item in value.items():
+            found.setdefault(key, []).append(item)
+    return found
+
+
+def _alike(values: list[Any]) -> tuple[list[Any], type | None]:
+    """The values that aren't null, and their type if they have just one."""
+    given = [value for value in values if value is not None]
+    if len(kinds := set(map(type, given))) > 1:
+        given = [value for value in given if value] or given
+        kinds = set(map(type, given))
+    return given or [None], kinds.pop() if len(kinds) == 1 else None
+
+
+def _continued(values: list[Any], key: str = "") -> Any:
+    given, kind = _alike(values)
+    if kind is dict:
+        return {key: _continued(items, key) for key, items in _by_key(given).items()}
+    if kind is list:
+        return _by_index([item for value in given for item in value])
+    if kind is not str:
+        return given[-1]
+    if key == "type":
+        return given[0]
+    is_repeated = key in _REPEATED or (key == "name" and len(set(given)) == 1)
+    return next(filter(None, reversed(given)), "") if is_repeated else "".join(given)
+
+
+def _latest(values: list[Any]) -> Any:
+    given, kind = _alike(values)
+    if kind is dict:
+        return {key: _latest(items) for key, items in _by_key(given).items()}
+    if kind is list:
+        return [item for value in given for item in value]
+    return next(filter(None, reversed(given)), given[-1])
+
+
+def _summed(values: list[Any]) -> Any:
+    given, kind = _alike(values)
+    if kind is dict:
+        return {key: _summed(items) for key, items in _by_key(given).items()}
+    return sum(given) if kind is int else given[-1]

@@ -1,0 +1,89 @@
+"""Tells LangChain's documents from those of its neighbours."""
+
+from typing import Any
+
+from dragoman import Match, Sample
+
+from .events import events_of, is_update, messages_in
+from .forms import KIND_OF_TYPE, dumped_type, is_pair, is_repr
+
+_TYPES = frozenset(word.lower() for word in KIND_OF_TYPE)
+_OWN_KEYS = frozenset({"additional_kwargs", "response_metadata", "usage_metadata"})
+_RAGAS_TYPES = frozenset({"human", "ai", "tool"})
+_RAGAS_KEYS = frozenset({"type", "content", "metadata", "tool_calls"})
+
+
+def detect(sample: Sample) -> Match | None:
+    if sample.top:
+        if "values" in sample.top and "next" in sample.top:
+            sample = sample.inner("values")
+        return _history(sample.history("messages"))
+    if "role" in sample.keys or "content" in sample.keys or "kwargs" in sample.keys:
+        return _history(sample)
+    events = events_of(sample.data)
+    if events and any(_is_message(item) for event in events for item in messages_in(event)):
+        return Match(Match.CERTAIN, "a LangGraph stream")
+    return _history(sample)
+
+
+def _history(sample: Sample) -> Match | None:
+    keys = sample.keys
+    if "langchain_core" in sample.packages and "content" in keys:
+        return Match(Match.CERTAIN, "its message classes")
+    if "lc" in keys and any(map(dumped_type, sample.items)):
+        return Match(Match.CERTAIN, "messages saved by dumpd")
+    if type(sample.data) is list and len(sample.items) < len(sample.data):
+        if any(map(is_pair, sample.data)):
+            return Match(Match.MARKED, "tuples of a role and content")
+        if all(map(is_repr, sample.data)):
+            return Match(Match.MARKED, "the reprs of its messages")
+    types = sample.values("type")
+    if types.isdisjoint(_TYPES):
+        return None
+    if "content" in sample.inner("data").keys:
+        return Match(Match.MARKED, "messages saved by messages_to_dict")
+    if "content" not in keys:
+        return None
+    if keys & _OWN_KEYS:
+        return Match(Match.MARKED, "its message types, with additional_kwargs or the like")
+    if types <= _TYPES and not _may_be_ragas(sample) and not _all_have_roles(sample):
+        return Match(Match.LIKELY, "its message types")
+    return None
+
+
+def _may_be_ragas(sample: Sample) -> bool:
+    """ragas has three of the same type words, but no ids and no lists of blocks."""
+    return (
+        sample.keys <= _RAGAS_KEYS
+        and sample.values("type") <= _RAGAS_TYPES
+        and sample.inner("tool_calls").keys <= {"name", "args"}
+        and not any(type(item.get("content")) is list for item in sample.items)
+    )
+
+
+def _all_have_roles(sample: Sample) -> bool:
+    return all(item.get("role") and item.get("type") != "chat" for item in sample.items)
+
+
+def _is_message(item: Any) -> bool:
+    if type(item) is not dict:
+        return is_pair(item) or is_repr(item)
+    if type(word := item.get("type")) is not str or word not in KIND_OF_TYPE:
+        return dumped_type(item) is not None
+    body = item["data"] if type(item.get("data")) is dict else item
+    return body.get("content") is not None
+
+
+def is_fragment(record: dict[str, Any]) -> bool:
+    """A message, or a line of a stream. A line that starts with the user's turn is a whole run."""
+    if _is_message(record):
+        return True
+    if "ns" in record:
+        return events_of([record]) is not None
+    if not is_update(record):
+        return False
+    node, update = next(iter(record.items()))
+    if not update or node == "__interrupt__":
+        return "Middleware" in node or node == "__interrupt__"
+    events = events_of([record]) or ()
+    return any(_is_message(item) for event in events for item in messages_in(event))

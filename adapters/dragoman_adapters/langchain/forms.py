@@ -1,0 +1,169 @@
+"""The forms that one message comes in, each opened to the same flat fields.
+
+{"type", "data"}             messages_to_dict: the wrapped form, which is also the one written
+{"lc", "id", "kwargs"}       dumpd
+{"type", "content"}          model_dump, and live objects
+{"role", "content"}, [role, content], text        the shorthands that LangChain takes
+"""
+
+from typing import Any, NamedTuple
+
+from dragoman import InvalidInputError, ReadContext
+from dragoman.toolkit import Fields
+
+_KINDS = {
+    "Human": "human",
+    "AI": "ai",
+    "System": "system",
+    "Tool": "tool",
+    "Function": "function",
+    "Chat": "chat",
+}
+
+CHUNK_TYPES = {f"{name}MessageChunk": kind for name, kind in _KINDS.items()}
+
+KIND_OF_TYPE = {
+    **{kind: kind for kind in _KINDS.values()},
+    **CHUNK_TYPES,
+    "generic": "chat",  # LangChain.js
+    "remove": "remove",
+}
+
+TYPE_OF_CLASS = {
+    **{f"{name}Message": kind for name, kind in _KINDS.items()},
+    **{name: name for name in CHUNK_TYPES},
+    "RemoveMessage": "remove",
+}
+
+KIND_OF_ROLE = {
+    "human": "human",
+    "user": "human",
+    "ai": "ai",
+    "assistant": "ai",
+    "system": "system",
+    "developer": "system",
+    "tool": "tool",
+    "function": "function",
+}
+
+ROLE_KEY = "__openai_role__"
+WRAPPER = "(wrapper)"
+
+_FIELDS = frozenset(
+    """additional_kwargs artifact content id invalid_tool_calls name response_metadata status
+    tool_call_id tool_calls usage_metadata""".split()
+)
+
+
+class Entry(NamedTuple):
+    """One message of the input. `type` is LangChain's word for its class."""
+
+    type: str
+    body: Fields
+    wrapped: bool = False
+    cut_off: bool = False
+
+    @property
+    def kind(self) -> str:
+        return KIND_OF_TYPE[self.type]
+
+    @property
+    def id(self) -> str | None:
+        value = self.body.data.get("id")
+        return value if isinstance(value, str) else None
+
+
+def is_repr(item: Any) -> bool:
+    """Whether this is what `json.dumps(..., default=str)` leaves of a message."""
+    if type(item) is not str or not item.startswith("content="):
+        return False
+    return " additional_kwargs={" in item and " response_metadata={" in item
+
+
+def is_pair(item: Any) -> bool:
+    """Whether this is a `(role, content)` tuple."""
+    is_two = type(item) is list and len(item) == 2 and type(item[0]) is str
+    return is_two and item[0] in KIND_OF_ROLE and type(item[1]) in (str, list)
+
+
+def dumped_type(item: dict[str, Any]) -> str | None:
+    """The type of the message class that `dumpd` names. The class is never imported."""
+    path = item.get("id")
+    if item.get("lc") is None or type(path) is not list or not path:
+        return None
+    return TYPE_OF_CLASS.get(str(path[-1]))
+
+
+def open_entries(items: Any, context: ReadContext, path: str = "") -> list[Entry]:
+    """The messages in a list, or the one message, found at `path`."""
+    if type(items) is not list:
+        return [_open(items, context, path, None)]
+    return [_open(item, context, path, index) for index, item in enumerate(items)]
+
+
+def _open(item: Any, context: ReadContext, path: str, index: int | None) -> Entry:
+    if is_repr(item):
+        raise InvalidInputError(
+            "this is a message's repr, which has lost its class; save messages with "
+            "langchain_core's messages_to_dict or dumps, not with default=str",
+            path=path if index is None else f"{path}[{index}]",
+        )
+    if type(item) is str:
+        item = {"type": "human", "content": item}
+    elif is_pair(item):
+        item = {"role": item[0], "content": item[1]}
+    outer = Fields(item, context, path, index)
+    if item.get("lc") is not None:
+        return _dumped(outer)
+    word = item.get("type")
+    is_typed = type(word) is str and word in KIND_OF_TYPE
+    if not is_typed and item.get("role") is not None:
+        return _shorthand(outer, "role", path, index)
+    word = outer.word("type", KIND_OF_TYPE)
+    if word in ("user", "assistant", "developer"):
+        return _shorthand(outer, "type", path, index)
+    if word not in KIND_OF_TYPE:
+        outer.fail(f"expected the type of a LangChain message, found {word!r}", "type")
+    if item.get("data") is None or item.get("content") is not None:
+        return Entry(word, Fields(_without_nulls(item), context, path, index))
+    body = outer.one("data")
+    if len(item) > 2:
+        body.leave(WRAPPER, outer.rest())
+    return Entry(word, body, wrapped=True)
+
+
+def _without_nulls(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if value is not None or key == "content"}
+
+
+def _dumped(outer: Fields) -> Entry:
+    word = dumped_type(outer.data)
+    kwargs = outer.need("kwargs", dict)
+    if word is None and type(own := kwargs.get("type")) is str and own in KIND_OF_TYPE:
+        word = own  # A subclass of the user's.
+    if word is None:
+        outer.fail(f"expected the path of a message class, found {outer.data.get('id')!r}", "id")
+    body = Fields({"content": "", **_without_nulls(kwargs)}, outer, "kwargs")
+    outer.ignore("lc", "type", "id")
+    if rest := _without_nulls(outer.rest()):
+        body.leave(WRAPPER, rest)
+    return Entry(word, body)
+
+
+def _shorthand(outer: Fields, key: str, path: str, index: int | None) -> Entry:
+    """As in LangChain, keys that are no field of a message go to `additional_kwargs`."""
+    role = outer.word(key, KIND_OF_ROLE)
+    kind = KIND_OF_ROLE.get(role, "chat")
+    given = _without_nulls(outer.data)
+    data = {"content": "", **{name: given[name] for name in given if name in _FIELDS}}
+    kwargs = dict(outer.take("additional_kwargs", dict) or {})
+    outer.ignore(*_FIELDS)
+    kwargs |= {name: given[name] for name in ("function_call",) if name in given}
+    outer.ignore("function_call")
+    outer.refuse_strays()
+    kwargs |= _without_nulls(outer.rest())
+    if role == "developer":
+        kwargs[ROLE_KEY] = role
+    elif kind == "chat":
+        data["role"] = role
+    return Entry(kind, Fields({**data, "additional_kwargs": kwargs}, outer.context, path, index))

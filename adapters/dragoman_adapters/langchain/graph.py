@@ -1,0 +1,131 @@
+"""Reads a whole document: a list of messages, a graph's state, or a graph's stream."""
+
+from typing import Any
+
+import attrs
+
+from dragoman import Conversation, InvalidInputError, ReadContext
+from dragoman.toolkit import Fields
+
+from .chunks import join_chunks
+from .events import Event, Write, events_of, writes_in
+from .forms import Entry, is_pair, is_repr, open_entries
+from .read import read_history
+
+_REMOVE_ALL = "__remove_all__"
+# The modes that hold messages, the fullest first.
+_PREFERRED = ("values", "updates", "messages")
+
+
+def read_document(data: Any, context: ReadContext) -> Conversation:
+    if type(data) is dict:
+        if data.get("values") is not None and data.get("next") is not None:
+            snapshot = Fields(data, context)
+            return _read_state(snapshot.one("values"), snapshot.rest())
+        if data.get("messages") is not None:
+            return _read_state(Fields(data, context), {})
+    elif events := events_of(data):
+        return _read_stream(events, context)
+    elif type(data) is not list or all(type(item) is str and not is_repr(item) for item in data):
+        raise InvalidInputError("expected messages, a graph's state or a graph's stream")
+    return _conversation(open_entries(data, context), context)
+
+
+def _entries(messages: Any, context: ReadContext, path: str) -> list[Entry]:
+    """A graph takes one message in place of a list of them."""
+    return open_entries([messages] if is_pair(messages) else messages, context, path)
+
+
+def _read_state(state: Fields, aside: dict[str, Any]) -> Conversation:
+    path = f"{state.path}.messages".lstrip(".")
+    entries = _entries(state.need("messages", object), state.context, path)
+    conversation = _conversation(entries, state.context, aside, derived=True)
+    return attrs.evolve(conversation, metadata=state.columns())
+
+
+def _conversation(
+    entries: list[Entry],
+    context: ReadContext,
+    aside: dict[str, Any] | None = None,
+    derived: bool = False,
+) -> Conversation:
+    joined = join_chunks(entries)
+    derived = derived or joined is not entries or any(map(_lacks_its_link, entries))
+    # A RemoveMessage is an order to a graph and no turn. It waits among the extras.
+    removals = {index: entry for index, entry in enumerate(joined) if entry.type == "remove"}
+    kept = Fields({"removals": list(map(_removal, removals.values()))} if removals else {}, context)
+    messages = read_history([entry for entry in joined if entry.type != "remove"])
+    extras = kept.extras(aside, derived=derived, removal_places=list(removals) or None)
+    return Conversation(messages, extras=extras)
+
+
+def _lacks_its_link(entry: Entry) -> bool:
+    """Tracing tools save results without `tool_call_id`, which LangChain can't load."""
+    return entry.type == "tool" and not entry.wrapped and "tool_call_id" not in entry.body.data
+
+
+def _removal(entry: Entry) -> dict[str, Any]:
+    entry.body.need("id", str)
+    return {"type": "remove", "data": entry.body.data}
+
+
+def _read_stream(events: list[Event], context: ReadContext) -> Conversation:
+    """Several modes, and a graph and its subgraphs, repeat each other. The fullest is read."""
+    groups: dict[tuple[bool, int], list[tuple[Write, list[Entry]]]] = {}
+    others: list[Any] = []
+    for event in events:
+        for write in writes_in(event):
+            if write.rest and [write.rest] != others[-1:]:
+                others.append(write.rest)
+            if write.messages is not None:
+                rank = event.nested and event.mode != "messages", _PREFERRED.index(event.mode)
+                entries = _entries(write.messages, context, write.path)
+                groups.setdefault(rank, []).append((write, entries))
+    if not groups:
+        raise InvalidInputError("this stream holds no messages")
+    best = min(groups)
+    mode, writes = _PREFERRED[best[1]], groups[best]
+    if mode == "updates":
+        del groups[best]
+        entries = _reduce(writes)
+    elif mode == "values":
+        entries = writes.pop()[1]
+    else:
+        entries = [entry for _, written in groups.pop(best) for entry in written]
+    known = {entry.id for entry in entries}
+    unread = [entry for group in groups.values() for _, written in group for entry in written]
+    for entry in join_chunks(unread):
+        if entry.id not in known and entry.type != "remove":
+            known.add(entry.id)
+            _report(entry, f"this message isn't in the stream's {mode}, which were read")
+    return _conversation(entries, context, {"events": others}, derived=True)
+
+
+def _reduce(writes: list[tuple[Write, list[Entry]]]) -> list[Entry]:
+    """Applies updates as `add_messages` does: a known id replaces or removes its message."""
+    state: dict[object, Entry] = {}
+    gone: list[Entry] = []
+    for write, entries in writes:
+        if write.overwrites:
+            gone += state.values()
+            state.clear()
+        for entry in entries:
+            if entry.type == "remove" and entry.id == _REMOVE_ALL:
+                gone += state.values()
+                state.clear()
+                continue
+            key = entry.id or object()
+            if key in state:
+                gone.append(state[key])
+            if entry.type != "remove":
+                state[key] = entry
+            else:
+                state.pop(key, None)
+    for entry in gone:
+        if entry.id not in state or state[entry.id].body.data != entry.body.data:
+            _report(entry, "a later update removed or replaced this message")
+    return list(state.values())
+
+
+def _report(entry: Entry, why: str) -> None:
+    entry.body.context.note("content", "message-dropped", why, entry.body.data)

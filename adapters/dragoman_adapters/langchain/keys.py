@@ -1,0 +1,54 @@
+"""Dotted keys, such as `extras.signature`, and hints on parts that another reader made."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import attrs
+
+from dragoman import Message, Part
+from dragoman.toolkit import Fields
+
+N = TypeVar("N", bound=Part | Message)
+
+
+def value_at(data: dict[str, Any], key: str) -> Any:
+    outer, dot, inner = key.partition(".")
+    value = data.get(outer)
+    if not dot:
+        return value
+    return value_at(value, inner) if type(value) is dict else None
+
+
+def first_text(data: dict[str, Any], keys: Iterable[str]) -> str | None:
+    """The first of `keys` that has text under it."""
+    return next((key for key in keys if type(text := value_at(data, key)) is str and text), None)
+
+
+def holder(fields: Fields, key: str) -> tuple[Fields, str]:
+    """The object that holds a dotted key, and the key's last piece."""
+    *outer, last = key.split(".")
+    for name in outer:
+        fields = fields.child(name)
+    return fields, last
+
+
+def take_text(fields: Fields, key: str) -> str:
+    fields, last = holder(fields, key)
+    return fields.take(last, str) or ""
+
+
+def put(out: dict[str, Any], key: str, value: Any) -> None:
+    """Set a dotted key. Inner objects are copied, since they may be the extras' own."""
+    outer, dot, inner = key.partition(".")
+    if dot:
+        out[outer] = dict(old) if type(old := out.get(outer)) is dict else {}
+        put(out[outer], inner, value)
+    else:
+        out[key] = value
+
+
+def hinted(node: N, format: str, **hints: Any) -> N:
+    """A copy of `node` with more hints."""
+    kept = node.extras.get(format, {})
+    kept = {**kept, "hints": {**kept.get("hints", {}), **hints}}
+    return attrs.evolve(node, extras={**node.extras, format: kept})

@@ -1,0 +1,103 @@
+"""What a turn says of its making: the model, why it ended, and the tokens it took."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from dragoman import AIMessage, Usage, WriteContext
+from dragoman.toolkit import Fields
+
+from .._issuers import issuer_of
+from .keys import first_text, put
+
+_CONVERSE = "bedrock_converse"
+_MODEL_KEYS = ("model_name", "model", "model_id")
+
+# LangChain's own word first, and then each provider's.
+FINISH_KEYS = (
+    "normalized_finish_reason",
+    "finish_reason",
+    "stop_reason",
+    "stopReason",
+    "done_reason",
+)
+_FINISH_WORDS = {
+    "stop": "stop end_turn stop_sequence completed complete eos",
+    "length": "length max_tokens max_output_tokens model_length model_context_window_exceeded",
+    "tool_calls": "tool_calls tool_call tool_use function_call",
+    "content_filter": """content_filter content_filtered guardrail_intervened refusal safety
+        recitation blocklist prohibited_content spii""",
+    "error": "error failed malformed_function_call",
+    "other": "other",
+}
+_FINISH_REASONS: dict[str, Any] = {
+    word: reason for reason, words in _FINISH_WORDS.items() for word in words.split()
+}
+
+
+def issuer_for(provider: Any, model: str | None) -> str:
+    """Who signed a turn's parts, or "" if it doesn't say. A provider may serve others' models."""
+    return issuer_of(model, issuer_of(provider, "bedrock" if provider == _CONVERSE else ""))
+
+
+def provider_of(issuer: str) -> str:
+    return {"google": "google_genai", "bedrock": _CONVERSE}.get(issuer, issuer)
+
+
+def _finish_reason(words: Mapping[str, str]) -> Any:
+    reasons = [_FINISH_REASONS.get(words[key].lower()) for key in FINISH_KEYS if key in words]
+    return next(filter(None, reasons), "other" if words else None)
+
+
+def read_metadata(body: Fields, hints: dict[str, Any]) -> dict[str, Any]:
+    """The fields of an `AIMessage`, by name."""
+    known: dict[str, Any] = {"usage": _read_usage(body)}
+    metadata = body.child("response_metadata")
+    if not metadata.data:
+        return known
+    if key := first_text(metadata.data, _MODEL_KEYS):
+        known["model"] = metadata.data[key]
+        keys = [key for key in _MODEL_KEYS if metadata.data.get(key) == known["model"]]
+        metadata.ignore(*keys)
+        hints["model_keys"] = keys if keys != ["model_name"] else None
+    words = {key: metadata.data[key] for key in FINISH_KEYS if first_text(metadata.data, [key])}
+    if words:
+        known["finish_reason"] = _finish_reason(words)
+        hints["finish_words"] = words
+        # A word that we don't know says more than "other", so its loss is reported.
+        metadata.ignore(*[key for key in words if words[key].lower() in _FINISH_REASONS])
+    metadata.spelling("output_version")
+    return known
+
+
+def _read_usage(body: Fields) -> Usage | None:
+    if not body.take("usage_metadata", dict):
+        return None
+    usage = body.one("usage_metadata")
+    counts = usage.take("input_tokens", int), usage.take("output_tokens", int)
+    is_sum = None not in counts and usage.data.get("total_tokens") == sum(filter(None, counts))
+    if is_sum:
+        usage.ignore("total_tokens")
+    return Usage(counts[0], output_tokens=counts[1], extras=usage.extras(own_total=not is_sum))
+
+
+def write_metadata(message: AIMessage, data: dict[str, Any], context: WriteContext) -> None:
+    hints = context.hints(message)
+    if message.model:
+        for key in hints.get("model_keys", ["model_name"]):
+            put(data, f"response_metadata.{key}", message.model)
+    if message.finish_reason:
+        words = hints.get("finish_words", {})
+        if _finish_reason(words) != message.finish_reason:
+            words = dict.fromkeys(words or ["finish_reason"], message.finish_reason)
+        for key, word in words.items():
+            put(data, f"response_metadata.{key}", word)
+    if usage := message.usage:
+        counts = {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}
+        given = {key: count for key, count in counts.items() if count is not None}
+        if context.hints(usage).get("own_total"):
+            data["usage_metadata"] = context.restore(usage, given)
+        elif len(given) == len(counts):
+            given["total_tokens"] = sum(given.values())
+            data["usage_metadata"] = context.restore(usage, given)
+        else:  # LangChain needs both counts, and a zero would be invented.
+            context.omit(message, "usage")

@@ -1,0 +1,96 @@
+"""Hands a provider's own blocks to that provider's adapter. The hint `provider` names it."""
+
+from typing import Any
+
+from dragoman import Part, ToolMessage, Unknown, WriteContext
+from dragoman.toolkit import Fields
+
+from .. import anthropic, bedrock, gemini, openai_chat, openai_responses
+from .keys import hinted
+
+_PROVIDERS: dict[str, Any] = {
+    "anthropic": anthropic,
+    "bedrock": bedrock,
+    "gemini": gemini,
+    "openai-chat": openai_chat,
+    "openai-responses": openai_responses,
+}
+# langchain-aws puts a type on Bedrock's blocks, which have none.
+_BEDROCK_TYPES = ("image", "document", "video", "audio")
+
+
+def _owner(data: dict[str, Any]) -> str | None:
+    kind = data.get("type")
+    if kind is None:
+        if data.get("text") is not None and gemini.is_block(data):
+            return "gemini"  # Bedrock has the same block, but without thoughts and signatures.
+        return "bedrock" if bedrock.is_block(data) else "gemini" if gemini.is_block(data) else None
+    if anthropic.is_block(data) and not (kind == "thinking" and type(data[kind]) is list):
+        is_openais = kind == "compaction" and openai_responses.is_block(data)
+        return "openai-responses" if is_openais else "anthropic"
+    if kind == "reasoning" or openai_responses.is_block(data):
+        return "openai-responses"
+    if kind in _BEDROCK_TYPES and bedrock.is_block({kind: data.get(kind)}):
+        return "bedrock"
+    return "openai-chat" if type(kind) is str and kind in openai_chat.BLOCK_TYPES else None
+
+
+def is_block(data: dict[str, Any]) -> bool:
+    return _owner(data) is not None
+
+
+def has_citations(text: dict[str, Any]) -> bool:
+    """Whether a text block's `citations` are Anthropic's. Those of langchain-aws have no type."""
+    citations = text["citations"]
+    return type(citations) is list and all(type(c) is dict and c.get("type") for c in citations)
+
+
+def read_block(block: Fields) -> Part | None:
+    if (name := _owner(block.data)) is None:
+        return None
+    if name == "bedrock":
+        block.spelling("type")
+    part: Part = _PROVIDERS[name].read_block(block)
+    return part if isinstance(part, Unknown) else hinted(part, block.context.format, provider=name)
+
+
+def write_block(part: Part, context: WriteContext) -> dict[str, Any] | None:
+    provider = _PROVIDERS[context.hints(part)["provider"]]
+    block: dict[str, Any] | None = provider.write_block(part, context)
+    return block
+
+
+def redacted_thinking(part: Part, context: WriteContext) -> dict[str, Any] | None:
+    """Anthropic's block for reasoning that it has encrypted, which has no standard one."""
+    if part.signature is None or part.signature.issuer != "anthropic":
+        return None
+    block = anthropic.write_block(part, context)
+    return block if block and block["type"] == "redacted_thinking" else None
+
+
+def _result_owner(data: Any) -> str | None:
+    if type(data) is not dict:
+        return None
+    if data.get("type") is None:
+        return (
+            "bedrock" if bedrock.is_result(data) else "gemini" if gemini.is_result(data) else None
+        )
+    if data.get("call_id") is not None and openai_responses.is_result(data):
+        return "openai-responses"
+    return "anthropic" if anthropic.is_result(data) else None
+
+
+def is_result(data: Any) -> bool:
+    return _result_owner(data) is not None
+
+
+def read_result(block: Fields) -> ToolMessage:
+    name = _result_owner(block.data) or ""
+    result: ToolMessage = _PROVIDERS[name].read_result(block)
+    return hinted(result, block.context.format, provider=name)
+
+
+def write_result(result: ToolMessage, context: WriteContext) -> dict[str, Any]:
+    provider = _PROVIDERS[context.hints(result)["provider"]]
+    block: dict[str, Any] = provider.write_result(result, context)
+    return block

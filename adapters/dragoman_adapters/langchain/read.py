@@ -1,0 +1,206 @@
+"""Reads messages."""
+
+from collections.abc import Callable, Collection
+from itertools import groupby
+from typing import Any
+
+import attrs
+
+from dragoman import (
+    AIMessage,
+    HumanMessage,
+    Message,
+    Part,
+    Signature,
+    SystemMessage,
+    Text,
+    ToolCall,
+    ToolMessage,
+)
+from dragoman.toolkit import Fields, to_text
+
+from . import providers
+from .blocks import is_block, read_block
+from .calls import Call, Calls
+from .forms import ROLE_KEY, WRAPPER, Entry
+from .keys import hinted
+from .kwargs import read_after, read_before
+from .metadata import issuer_for, read_metadata
+
+HOST = "(message)"
+
+ROLE_OF_WORD = {"human": "user", "ai": "assistant", "function": "tool"}
+_CLASSES: dict[str, type[Message]] = {
+    "system": SystemMessage,
+    "developer": SystemMessage,
+    "user": HumanMessage,
+}
+
+
+def read_history(entries: list[Entry]) -> list[Message]:
+    messages: list[Message] = []
+    for index, entry in enumerate(entries):
+        if entry.kind != "ai" and _holds_results(entry):
+            messages += _read_with_results(entry)
+        else:
+            messages.append(_read_message(entry, lambda i=index: _answered(entries, i + 1)))  # type: ignore[misc]
+    return messages
+
+
+def _answered(entries: list[Entry], start: int) -> set[str]:
+    """The ids of the calls that are answered before the model speaks again."""
+    ids = set()
+    for index in range(start, len(entries)):
+        if entries[index].kind == "ai":
+            break
+        if type(id := entries[index].body.data.get("tool_call_id")) is str:
+            ids.add(id)
+    return ids
+
+
+def _read_message(entry: Entry, answered: Callable[[], Collection[str]] = tuple) -> Message:
+    body, kind = entry.body, entry.kind
+    if "content" not in body.data and (entry.wrapped or not body.data.get("tool_calls")):
+        body.need("content", str)
+    hints: dict[str, Any] = {"wrapped": entry.wrapped}
+    if entry.type not in ("human", "ai", "system", "tool"):
+        hints["type"] = entry.type
+    if entry.wrapped:
+        body.spelling("type")
+    else:
+        body.ignore("type")
+    if "chunk_position" in body.data or "example" in body.data:
+        body.spelling("chunk_position", *(() if body.data.get("example") else ("example",)))
+    known: dict[str, Any] = {"name": body.take("name", str), "id": body.take("id", str)}
+    role = _role(body, kind, hints)
+    cls = _CLASSES.get(role, Message)
+    if role == "assistant":
+        cls = AIMessage
+        known |= read_metadata(body, hints)
+        parts = _read_turn(body, known.get("model"), hints, answered)
+    else:
+        parts = _read_content(body, hints, is_result=role == "tool")
+    if role == "tool":
+        cls = ToolMessage
+        known["tool_call_id"] = body.take("tool_call_id", str)
+        known["is_error"] = body.data.get("status") == "error"
+        if known["is_error"]:
+            body.ignore("status")
+        elif body.data.get("status") == "success":
+            body.spelling("status")
+        hints["parsed"] = hints.get("parsed") and (entry.wrapped or hints["parsed"] == "list")
+    body.refuse_strays()
+    message = cls(parts, role=role, **known, extras=body.extras(**hints))
+    if entry.cut_off:
+        problem = "the stream ends before this message does"
+        body.context.note("problem", "stream-cut-off", problem, at=message)
+    return message
+
+
+def _role(body: Fields, kind: str, hints: dict[str, Any]) -> str:
+    if kind == "chat":
+        word = body.need("role", str)
+        hints["role"] = word if word in ROLE_OF_WORD else None
+        return ROLE_OF_WORD.get(word, word)
+    if kind == "system" and body.child("additional_kwargs").data.get(ROLE_KEY) == "developer":
+        return body.child("additional_kwargs").need(ROLE_KEY, str)
+    return ROLE_OF_WORD.get(kind, kind)
+
+
+def _read_content(
+    body: Fields, hints: dict[str, Any], calls: Calls | None = None, is_result: bool = False
+) -> list[Any]:
+    """The parts, among which a call stands as the `Call` that is still being collected."""
+    content = body.take("content", object)
+    if type(content) is str:
+        return [Text(content)] if content else []
+    if content is None or content == []:
+        return []
+    if is_result and not (type(content) is list and _is_blocks(content)):
+        hints["parsed"] = "list" if type(content) is list else "value"
+        return [Text(to_text(content))]
+    if type(content) is not list:
+        body.fail("expected a string or a list of blocks", "content")
+    hints["list"] = True
+    return [_read_item(item, body, index, calls) for index, item in enumerate(content)]
+
+
+def _is_blocks(content: list[Any]) -> bool:
+    """A tool that returns a list may mean blocks by it, or data."""
+    are_items = all(type(item) in (str, dict) for item in content)
+    return are_items and (all(type(item) is str for item in content) or any(map(is_block, content)))
+
+
+def _read_item(item: Any, body: Fields, index: int, calls: Calls | None) -> Part | Call:
+    if type(item) is str:
+        return hinted(Text(item), body.context.format, string=True)
+    block = Fields(item, body, "content", index)
+    part = (calls and calls.block(block)) or read_block(block)
+    if calls is None and isinstance(part, ToolCall):
+        block.fail("only an AI message can hold a call")
+    return part
+
+
+def _read_turn(
+    body: Fields, model: str | None, hints: dict[str, Any], answered: Callable[[], Collection[str]]
+) -> list[Part]:
+    kwargs, calls = body.child("additional_kwargs"), Calls(body)
+    items = _read_content(body, hints, calls)
+    if any(kwargs.data.values()):
+        items = [*read_before(kwargs, items, hints), *items, *read_after(kwargs)]
+    calls.finish(kwargs, answered)
+    items += [call for call in calls.all if "block" not in call.copies]
+    if calls.all:
+        hints["orders"] = calls.orders([item for item in items if type(item) is Call])
+    if not calls.all and not any(item.signature for item in items):
+        return items
+    issuer = issuer_for(body.child("response_metadata").data.get("model_provider"), model)
+    return [
+        item.part(kwargs, issuer) if type(item) is Call else _signed(item, issuer) for item in items
+    ]
+
+
+def _signed(part: Part, issuer: str) -> Part:
+    """A block's form doesn't tell who signed it, since integrations borrow each other's."""
+    if part.signature is None or issuer in ("", part.signature.issuer):
+        return part
+    return attrs.evolve(part, signature=Signature(issuer, value=part.signature.value))
+
+
+def _holds_results(entry: Entry) -> bool:
+    content = entry.body.data.get("content")
+    return type(content) is list and any(map(providers.is_result, content))
+
+
+def _read_with_results(entry: Entry) -> list[Message]:
+    """A message whose blocks hold results, as Anthropic's do, is read as several.
+
+    The first of them keeps the message's other fields, and each later one is a `sequel`.
+    """
+    body, format = entry.body, entry.body.context.format
+    content = body.data["content"]
+    wrapper = {key: value for key, value in body.rest().items() if key == WRAPPER}
+    messages: list[Message] = []
+    for are_results, run in groupby(enumerate(content), lambda item: providers.is_result(item[1])):
+        if not are_results:
+            parts = [_read_item(item, body, index, None) for index, item in run]
+            data = {**body.data, **wrapper} if not messages else _speaker(body.data)
+            shell = Fields({**data, "content": []}, body.context, body.path)
+            shell_entry = entry._replace(body=shell)
+            message = attrs.evolve(_read_message(shell_entry), parts=parts)  # type: ignore[arg-type]
+            messages.append(hinted(message, format, list=True, sequel=bool(messages)))
+            continue
+        for index, item in run:
+            block = Fields(item, body, "content", index)
+            hints: dict[str, Any] = {"sequel": True}
+            if not messages:
+                spelt = {"type": body.data["type"]} if "type" in body.data else {}
+                others = {k: v for k, v in body.data.items() if k not in ("type", "content")}
+                block.leave(HOST, {**others, **wrapper})
+                hints = {"host": {"type": entry.type, "wrapped": entry.wrapped, "data": spelt}}
+            messages.append(hinted(providers.read_result(block), format, **hints))
+    return messages
+
+
+def _speaker(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: data[key] for key in ("role", "tool_call_id") if key in data}
