@@ -8,8 +8,8 @@ from collections.abc import Mapping
 import attrs
 
 from ._adapter import Adapter
-from ._discovery import Claim, preferences, ranked, scan
-from ._errors import PluginError, UnknownFormatError
+from ._discovery import Claim, preferences, ranked, scan, warn
+from ._errors import OptionError, PluginError, UnknownFormatError
 from ._loading import abilities_of, load, unfinished_imports, verified
 from ._settings import options_for, unknown
 
@@ -34,16 +34,24 @@ class FormatInfo:
     error: str | None = attrs.field(default=None, kw_only=True)
 
 
+# The claims that each thread is loading, for any registry: a plugin may make one of its own.
+_LOADING = threading.local()
+
+
 class Catalogue:
     """No lock is held while a plugin loads: it would deadlock against Python's import locks."""
 
     def __init__(self, prefer: Mapping[str, str] | None, entry_points: bool) -> None:
+        if prefer is not None and not (
+            isinstance(prefer, Mapping) and all(isinstance(value, str) for value in prefer.values())
+        ):
+            raise OptionError(f"prefer maps a format's name to a distribution's, unlike {prefer!r}")
         self.prefer = dict(prefer or {})
         self.entry_points = entry_points
         self.registered: dict[str, Adapter] = {}
         self._claims: dict[str, list[Claim]] | None = None if entry_points else {}
         self._loaded: dict[str, Adapter] = {}
-        self._failed: dict[str, tuple[PluginError, frozenset[str]]] = {}
+        self._failed: dict[str, PluginError] = {}
         self._all: tuple[Adapter, ...] | None = None
         self._lock = threading.RLock()
         self._thread = threading.local()
@@ -77,25 +85,42 @@ class Catalogue:
             return adapter
         if name not in self.claims():
             raise UnknownFormatError(unknown("format", name, self.names()))
-        if name in self._failed:
-            error, unfinished = self._failed[name]
-            # What failed amid an import may have met a half-made module, and gets another try.
-            if not unfinished or unfinished <= unfinished_imports():
-                raise PluginError(error.message) from error.__cause__
+        error = self._failed.get(name)
+        if error is None and name in self._doubts():
+            doubt, unfinished = self._doubts()[name]
+            error = doubt if unfinished <= unfinished_imports() else None
+        if error is not None:
+            raise PluginError(error.message) from error.__cause__
         return self._load(name)
 
+    def _doubts(self) -> dict[str, tuple[PluginError, frozenset[str]]]:
+        """What failed in this thread amid imports, and so may have met a half-made module.
+
+        It gets another try when one of them ends. Other threads try at once, since Python makes
+        them wait for the module.
+        """
+        doubts: dict[str, tuple[PluginError, frozenset[str]]]
+        doubts = vars(self._thread).setdefault("doubts", {})
+        return doubts
+
     def _load(self, name: str) -> Adapter:
-        loading: set[str] = vars(self._thread).setdefault("loading", set())
-        if name in loading:
+        claim = self.claims()[name][0]
+        loading: set[Claim] = vars(_LOADING).setdefault("claims", set())
+        if claim in loading:
             raise PluginError(f"the format {name!r} was asked for while its plugin is loading")
-        loading.add(name)
+        # Another thread's import may end between the failure and the look that follows it.
+        earlier = unfinished_imports() if threading.active_count() > 1 else frozenset()
+        loading.add(claim)
         try:
-            adapter = load(self.claims()[name][0])
+            adapter = load(claim)
         except PluginError as error:
-            self._failed[name] = error, unfinished_imports()
+            if unfinished := earlier | unfinished_imports():
+                self._doubts()[name] = error, unfinished
+            else:
+                self._failed[name] = error
             raise
         finally:
-            loading.discard(name)
+            loading.discard(claim)
         return self._loaded.setdefault(name, adapter)
 
     def working(self) -> tuple[Adapter, ...]:
@@ -107,7 +132,7 @@ class Catalogue:
             try:
                 adapters.append(self.get(name))
             except PluginError:
-                final = final and name in self._failed and not self._failed[name][1]
+                final = final and name in self._failed
         with self._lock:
             if final and registered is self.registered:
                 self._all = tuple(adapters)
@@ -138,14 +163,8 @@ class Catalogue:
 def _report_clashes(claims: dict[str, list[Claim]], wishes: Mapping[str, str]) -> None:
     for name, (winner, *others) in claims.items():
         if others and name not in wishes:
-            import logging
-
-            logging.getLogger("dragoman").warning(
-                "the format %r is claimed by %s and by %s; %s has it. "
-                "Set DRAGOMAN_PREFER=%s=DISTRIBUTION to choose.",
-                name,
-                winner.package,
-                " and ".join(claim.package for claim in others),
-                winner.package,
-                name,
+            rivals = " and ".join(claim.package for claim in others)
+            warn(
+                f"the format {name!r} is claimed by {winner.package} and by {rivals}; "
+                f"{winner.package} has it. Set DRAGOMAN_PREFER={name}=DISTRIBUTION to choose."
             )

@@ -42,7 +42,8 @@ def scan() -> dict[str, list[Claim]]:
             package, version = normalised(metadata["Name"]), metadata.get("Version")
         except Exception:
             continue  # Not even its name can be read.
-        if package in seen:  # It is twice on the path, and imports find the first.
+        # Of a distribution that is twice on the path, imports find the first.
+        if package in seen or _is_shadowed(package):
             continue
         seen.add(package)
         try:
@@ -56,18 +57,43 @@ def scan() -> dict[str, list[Claim]]:
     return claims
 
 
+def _is_shadowed(package: str) -> bool:
+    """Whether the first release of that name on the path is one that claims nothing."""
+    import importlib_metadata
+
+    try:
+        first = importlib_metadata.distribution(package)
+        return GROUP not in (first.read_text("entry_points.txt") or "")
+    except Exception:
+        return False
+
+
+def warn(message: str) -> None:
+    import logging
+
+    logging.getLogger("dragoman").warning(message)
+
+
 def preferences(given: Mapping[str, str] | None) -> dict[str, str]:
     """Which distribution is to have a name: DRAGOMAN_PREFER's say, and over it the caller's."""
-    pairs = (item.partition("=") for item in os.environ.get("DRAGOMAN_PREFER", "").split(","))
-    wishes = {name.strip(): package for name, _, package in pairs if package}
+    wishes = {}
+    for item in os.environ.get("DRAGOMAN_PREFER", "").split(","):
+        name, _, package = map(str.strip, item.partition("="))
+        if name and package:
+            wishes[name] = package
+        elif item.strip():
+            warn(f"DRAGOMAN_PREFER has {item!r}, which is ignored; expected NAME=DISTRIBUTION")
     return {name: normalised(package) for name, package in {**wishes, **(given or {})}.items()}
 
 
 def ranked(claims: list[Claim], preferred: str | None) -> list[Claim]:
     """The claims on one name, the winner first. The order of installing never decides."""
-    claims = sorted(
-        claims, key=lambda c: (c.package != preferred, c.package != OWN_DISTRIBUTION, c.package)
-    )
+
+    def rank(claim: Claim) -> tuple[bool, bool, bool, str]:
+        package = claim.package
+        return package != preferred, package != OWN_DISTRIBUTION, bool(claim.error), package
+
+    claims = sorted(claims, key=rank)
     if preferred is not None and claims[0].package != preferred:
         reason = f"{preferred!r} is preferred for this name, but doesn't claim it"
         return [Claim(claims[0].name, "", preferred, None, reason), *claims]

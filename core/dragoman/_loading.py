@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 import pluggy
@@ -14,6 +15,13 @@ from ._discovery import Claim
 from ._errors import PluginError, one_line
 
 _HOOK = "dragoman_get_adapters"
+_MEMBERS: dict[str, tuple[type, str]] = {
+    "description": (str, "a string"),
+    "dialect_of": (str, "a format's name"),
+    "generality": (int, "an int"),
+    "options": (Mapping, "a dict"),
+    "codes": (Mapping, "a dict"),
+}
 
 
 def load(claim: Claim) -> Adapter:
@@ -22,7 +30,9 @@ def load(claim: Claim) -> Adapter:
         if claim.error:
             raise PluginError(claim.error)
         return _pick(claim.name, _adapters_of(_import(claim.target)))
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # SystemExit, and the panics of extension modules.
         reason = error.message if isinstance(error, PluginError) else one_line(error)
         raise PluginError(
             f"the format {claim.name!r}, from {claim.package}, didn't load: {reason}"
@@ -76,8 +86,11 @@ def verified(adapter: Any) -> Adapter:
         is_collection = isinstance(value, tuple | list | set | frozenset)
         if not is_collection or not all(isinstance(item, kind) for item in value):
             raise PluginError(f"{member} must be a tuple or set of {kind.__name__}, not {value!r}")
-    if not isinstance(adapter.generality, int) or not isinstance(adapter.codes, dict):
-        raise PluginError("generality must be an int, and codes a dict")
+    for member, (cls, wanted) in _MEMBERS.items():
+        if not isinstance(value := getattr(adapter, member), cls):
+            raise PluginError(f"{member} must be {wanted}, not {value!r}")
+    if not isinstance(adapter.steps, tuple | list) or not all(map(callable, adapter.steps)):
+        raise PluginError(f"steps must be a tuple of functions, not {adapter.steps!r}")
     return adapter
 
 

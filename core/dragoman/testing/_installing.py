@@ -9,6 +9,7 @@ from .._adapter import ABILITIES
 from .._errors import one_line
 from .._registry import Registry
 from .._settings import unknown
+from ..toolkit import steps
 from ._data import difference
 from ._subject import Subject
 from ._worker import outcomes, run_worker
@@ -28,14 +29,8 @@ def registration(subject: Subject) -> Iterator[str]:
     for ability in sorted(set(adapter.holds) - set(ABILITIES)):
         yield f"in `holds`, {unknown('ability', ability, ABILITIES)}"
     for step in adapter.steps:
-        if getattr(step, "__name__", "") in _step_makers():
+        if getattr(step, "__name__", "") in steps.__all__:
             yield f"`steps` has {step.__name__}, which makes a step; call it: {step.__name__}()"
-
-
-def _step_makers() -> list[str]:
-    from ..toolkit import steps
-
-    return steps.__all__
 
 
 def heavy_imports(subject: Subject) -> Iterator[str]:
@@ -43,8 +38,12 @@ def heavy_imports(subject: Subject) -> Iterator[str]:
     if subject.is_installed:
         adapters = (subject.adapter, *subject.others)
         plugins = {_top(cls.__module__) for adapter in adapters for cls in type(adapter).__mro__}
-        plugins.add(_top(subject.registry._catalogue.claims()[subject.name][0].target))
-        light = (plugins - frameworks) | _CORE | sys.stdlib_module_names
+        claims = subject.registry._catalogue.claims()
+        plugins.add(_top(claims[subject.name][0].target))
+        own = {
+            _top(c.target) for found in claims.values() for c in found if c.package == "dragoman"
+        }
+        light = (plugins - frameworks) | own | _CORE | sys.stdlib_module_names
         heavy = {_top(name) for name in run_worker(subject)["imported"]} - light
         heavy = {name for name in heavy if not name.startswith("_")}
     else:  # Its module may not be importable on its own, so look at what it has imported.

@@ -245,7 +245,9 @@ def _reasoning(issuer: str) -> Iterator[Probe]:
         yield Probe(label, "reasoning", chat, _part(Reasoning, "text"))
     for label, chat in {
         "reasoning": _chat("assistant", Reasoning("Hm.", signature=signature), "Sunny."),
-        "encrypted reasoning": _chat("assistant", Reasoning(signature=signature), "Sunny."),
+        "encrypted reasoning": _chat(
+            "assistant", Reasoning(signature=signature, redacted=True), "Sunny."
+        ),
         "text": _chat("assistant", Text("Sunny.", signature=signature)),
         "a call": _run(attrs.evolve(_CALL, signature=signature)),
     }.items():

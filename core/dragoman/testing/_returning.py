@@ -55,7 +55,7 @@ def _edited(subject: Subject, sample: Any, conversation: Conversation) -> Iterat
             written = subject.write(edited)
             back = subject.registry.read(written.data, subject.name)
             what = f"after an edit of the {what} of messages[{index}]"
-            if any(mentions(notice.value, MARK) for notice in written.notices):
+            if any(n.kind == "change" and mentions(n.value, MARK) for n in written.notices):
                 continue
             if not mentions(content(back.messages[index : index + 1]), MARK):
                 yield f"{what}, the new value isn't read back from there"
