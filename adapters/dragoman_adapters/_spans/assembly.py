@@ -1,0 +1,157 @@
+"""Makes a conversation of each chain of calls."""
+
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+import attrs
+
+from dragoman import AIMessage, Conversation, InvalidInputError, Message, ReadContext, Tool
+from dragoman.toolkit import Fields
+
+from . import tools
+from .calls import Call, Place, ToolRun
+from .container import Span
+from .linking import Link, atoms, chains, instructions
+from .selection import select
+
+
+@attrs.define(eq=False)
+class _Run:
+    """A chain, with the spans beside it: tool runs that no call asked for, and all others."""
+
+    links: list[Link]
+    strays: list[ToolRun] = attrs.Factory(list)
+    skipped: list[Span] = attrs.Factory(list)
+
+
+def conversations(
+    spans: list[Span], columns: dict[str, Any], context: ReadContext
+) -> Iterator[Conversation]:
+    calls, tool_runs, skipped = select(spans)
+    runs = [_Run(links) for links in chains(calls)]
+    kept = sorted((link.call for run in runs for link in run.links), key=lambda c: c.span.start)
+    results, strays = tools.match(kept, tool_runs)
+    _share_out(runs, strays, skipped)
+    if not runs:
+        raise InvalidInputError(
+            f"none of the {len(spans)} spans records a call of a model or a tool, in "
+            "the GenAI or the OpenInference convention; is the model's client instrumented?"
+        )
+    for run in runs:
+        yield _conversation(run, results, columns, context)
+
+
+def _share_out(runs: list[_Run], strays: list[ToolRun], skipped: list[Span]) -> None:
+    homes: dict[Hashable, _Run] = {}
+    for run in runs if strays or skipped else ():
+        for link in run.links:
+            homes.setdefault(link.call.place[:2], run)
+            homes.setdefault(link.call.place.trace, run)
+    for stray in strays:
+        home = homes.get(stray.place[:2]) or (
+            not stray.place.agent and homes.get(stray.place.trace)
+        )
+        if not home:
+            home = homes[stray.place[:2]] = _Run([])
+            runs.append(home)
+        home.strays.append(stray)
+    for span in skipped if runs else ():
+        homes.get(span.trace, runs[0]).skipped.append(span)
+
+
+def _conversation(
+    run: _Run, results: tools.Runs, columns: dict[str, Any], context: ReadContext
+) -> Conversation:
+    calls = [link.call for link in run.links]
+    messages = [*_instructions(calls, context), *_turns(run.links, context)]
+    if results:
+        messages = tools.with_results(messages, results)
+    _report_calls(calls, context)
+    if run.strays:
+        messages += _strays(run.strays, bool(messages), context)
+    if run.skipped:
+        text = f"{len(run.skipped)} spans are no call of a model or a tool"
+        context.note("detail", "spans-skipped", text, [span.label for span in run.skipped])
+    offered: dict[str, Tool] = {tool.name: tool for call in calls for tool in call.tools}
+    sources = [(source.span, source.place) for source in calls or run.strays]
+    aside = [call.aside for call in calls if call.aside]
+    return Conversation(
+        messages,
+        tools=offered.values(),
+        metadata=columns | _metadata(sources),
+        extras=Fields({}, context).extras({"spans": aside} if aside else None, derived=True),
+    )
+
+
+def _instructions(calls: list[Call], context: ReadContext) -> list[Message]:
+    """The system text that the last call had. A handoff or a template may have changed it."""
+    versions: dict[tuple[str, ...], list[Message]] = {}
+    last: tuple[str, ...] = ()
+    for call in calls:
+        if system := call.input[: instructions(call.input)]:
+            last = tuple([message.text for message in system])
+            versions[last] = system
+    if earlier := [text for texts in versions for text in texts if text not in last]:
+        text = "the system text changed in the course of the run, and the last is kept"
+        context.note("content", "instructions-changed", text, list(dict.fromkeys(earlier)))
+    return versions.get(last, [])
+
+
+def _turns(links: list[Link], context: ReadContext) -> list[Message]:
+    turns: list[Message] = []
+    seen: set[Hashable] = set()
+    counted = 0
+    for link in links:
+        request = link.call.input
+        start = instructions(request)
+        if not link.is_exact:
+            seen.update([atom for turn in turns[counted:] for atom in atoms(turn)])
+            counted = len(turns)
+            if changed := [m for m in request[start : link.cut] if not seen.issuperset(atoms(m))]:
+                seen.update([atom for message in changed for atom in atoms(message)])
+                text = "a request repeats earlier turns in other words; the first wording is kept"
+                context.note("content", "copy-dropped", text, changed)
+        turns += request[max(start, link.cut) :]
+        turns += link.call.output
+    return turns
+
+
+def _report_calls(calls: list[Call], context: ReadContext) -> None:
+    grouped: dict[tuple[Any, str, str], list[Any]] = {}
+    for call in calls:
+        for notice in call.notices:
+            grouped.setdefault((notice.kind, notice.code, notice.message), []).append(notice.value)
+        if call.span.error is None:
+            continue
+        value = {**call.span.label, "error": call.span.error}
+        if call is calls[-1]:
+            context.note("problem", "stream-error", "the run's last call failed", value)
+        else:
+            context.note("detail", "call-retried", "a call failed, and the run went on", value)
+    for (kind, code, message), values in grouped.items():
+        context.note(kind, code, message, values[0] if len(values) == 1 else values)
+
+
+def _strays(runs: list[ToolRun], has_messages: bool, context: ReadContext) -> list[Message]:
+    """Tool runs are all that there is of some agents. Among messages, their place is unknown."""
+    messages: list[Message] = []
+    for run in runs:
+        messages += [AIMessage(run.call), tools.result_of(run, run.call)]
+    if has_messages:
+        text = f"{len(runs)} tools ran that no message calls; the calls may be prose or code"
+        context.note("problem", "calls-missing", text, messages)
+        return []
+    text = "only the tools' spans of this run have content, and not the model's"
+    context.note("problem", "content-missing", text, [run.span.label for run in runs])
+    return messages
+
+
+def _metadata(sources: list[tuple[Span, Place]]) -> dict[str, Any]:
+    place = sources[-1][1]
+    found = {
+        "trace_ids": list(dict.fromkeys(span.trace for span, _ in sources if span.trace)),
+        "span_ids": [span.id for span, _ in sources if span.id],
+        "session_id": place.session,
+        "agent": place.agent_name,
+    }
+    return {key: value for key, value in found.items() if value}

@@ -1,0 +1,264 @@
+"""What a span is read into, and the moves that both conventions make on the way."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import attrs
+
+from dragoman import (
+    AIMessage,
+    Conversation,
+    DragomanError,
+    HumanMessage,
+    Message,
+    Notice,
+    Part,
+    Reasoning,
+    SystemMessage,
+    Text,
+    Tool,
+    ToolCall,
+    ToolMessage,
+    Usage,
+)
+from dragoman.toolkit import Fields, from_text, to_text
+
+from .container import Span
+
+ROLES = {
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "model", "ai", "tool-call"), "assistant"),
+    **dict.fromkeys(("tool", "function", "tool-response"), "tool"),
+    "system": "system",
+    "developer": "developer",
+}
+FINISH_REASONS: dict[str, Any] = {
+    **dict.fromkeys(("stop", "end_turn", "stop_sequence", "completed"), "stop"),
+    **dict.fromkeys(("length", "max_tokens"), "length"),
+    **dict.fromkeys(("tool_call", "tool_calls", "tool_use", "function_call"), "tool_calls"),
+    "content_filter": "content_filter",
+    "error": "error",
+}
+_CLASSES = {
+    "user": HumanMessage,
+    "assistant": AIMessage,
+    "tool": ToolMessage,
+    "system": SystemMessage,
+    "developer": SystemMessage,
+}
+# Attributes that hold a request and its response as the application had them.
+_BODIES = (
+    ("input.value", "output.value"),
+    ("gen_ai.prompt", "gen_ai.completion"),
+    ("gcp.vertex.agent.llm_request", "gcp.vertex.agent.llm_response"),
+)
+REDACTED = "__REDACTED__"
+
+
+class Place(NamedTuple):
+    """Where in an export a span stands. `agent` is the id of the nearest agent's span."""
+
+    trace: str = ""
+    agent: str = ""
+    agent_name: str = ""
+    session: str = ""
+
+
+NOWHERE = Place()
+
+
+@attrs.define(eq=False)
+class Call:
+    """One call of a model, or an agent's own record of its whole run."""
+
+    span: Span
+    input: list[Message] = attrs.Factory(list)
+    output: list[Message] = attrs.Factory(list)
+    tools: Sequence[Tool] = ()
+    notices: list[Notice] = attrs.Factory(list)
+    response_id: str | None = None
+    previous_response_id: str | None = None
+    aside: dict[str, Any] | None = None  # Leftover attributes, where no reply can carry them.
+    place: Place = NOWHERE
+
+    @property
+    def has_content(self) -> bool:
+        return self.has_request or bool(self.output)
+
+    @property
+    def has_request(self) -> bool:
+        return any(not isinstance(message, SystemMessage) for message in self.input)
+
+    def lacks(self, what: str, value: Any = None) -> None:
+        value = self.span.label if value is None else {**self.span.label, "value": value}
+        self.notices.append(Notice("content-missing", kind="problem", message=what, value=value))
+
+
+@attrs.define(eq=False)
+class ToolRun:
+    """One run of a tool. `result` is None where the span doesn't hold it."""
+
+    span: Span
+    call: ToolCall
+    result: str | None
+    place: Place = NOWHERE
+
+
+def message_of(role: str, parts: Sequence[Part], **fields: Any) -> Message:
+    role = ROLES.get(role, role)
+    cls: Any = _CLASSES.get(role, Message)
+    message: Message = cls(parts, role=role, **fields)
+    return message
+
+
+def tool_call(name: str, id: str | None, arguments: Any, **fields: Any) -> ToolCall:
+    if arguments is None or type(arguments) is dict:
+        return ToolCall(name, id=id, arguments=arguments, **fields)
+    return ToolCall.from_json(name, to_text(arguments), id=id, **fields)
+
+
+def indexed(fields: Fields, prefix: str) -> list[tuple[int, Fields]]:
+    """Take the keys `<prefix>.<number>.<rest>`: for each number, in order, an object of rests."""
+    groups: dict[int, dict[str, Any]] = {}
+    start, lead = len(prefix) + 1, prefix + "."
+    keys = [key for key in fields.data if type(key) is str and key.startswith(lead)]
+    for key in keys:
+        number, _, rest = key[start:].partition(".")
+        if number.isdecimal() and len(number) < 10:
+            groups.setdefault(int(number), {})[rest] = fields.data[key]
+            fields.ignore(key)
+    return [(n, Fields(groups[n], fields, f"{prefix}.{n}")) for n in sorted(groups)]
+
+
+def label(fields: Fields, *keys: str, kind: type = str) -> Any:
+    """Take the first of `keys` that holds a `kind`. Bookkeeping of another type is no error."""
+    for key in keys:
+        if type(value := fields.data.get(key)) is kind:
+            fields.ignore(key)
+            return value
+    return None
+
+
+def definition(data: Any, owner: Fields) -> Tool | None:
+    """A tool's definition, in whichever provider's spelling the instrumentation passed on."""
+    data = from_text(data) if type(data) is str else data
+    if type(data) is not dict:
+        return None
+    function = Fields(data["function"] if type(data.get("function")) is dict else data, owner)
+    if not (name := label(function, "name")):
+        return None
+    function.ignore("type")
+    return Tool(
+        name,
+        description=label(function, "description"),
+        parameters=label(function, "parameters", "input_schema", "inputSchema", kind=dict),
+        extras=function.extras(function.rest()),
+    )
+
+
+def whole_turns(messages: list[Message]) -> list[Message]:
+    """Join the items that one turn of the model's was spread over, as the Responses API does."""
+    turns: list[list[Message]] = []
+    for message in messages:
+        last = turns[-1][-1] if turns else None
+        if type(message) is AIMessage and type(last) is AIMessage and _goes_on(last, message):
+            turns[-1].append(message)
+        else:
+            turns.append([message])
+    if len(turns) == len(messages):
+        return messages
+    return [items[0] if len(items) == 1 else _joined(items) for items in turns]
+
+
+def _goes_on(last: AIMessage, message: AIMessage) -> bool:
+    if message.name not in (None, last.name):
+        return False
+    if last.parts and all(type(part) is Reasoning for part in last.parts):
+        return True
+    return bool(message.parts) and not any(type(part) is Text for part in message.parts)
+
+
+def _joined(items: list[Message]) -> Message:
+    parts = [part for item in items for part in item.parts]
+    extras: dict[str, dict[str, Any]] = {}
+    for item in items:
+        for format, kept in item.extras.items():
+            aside = extras.setdefault(format, {"aside": {}})["aside"]
+            aside |= {**kept.get("fields", {}), **kept.get("aside", {})}
+    return attrs.evolve(items[-1], parts=parts, name=items[0].name, extras=extras)
+
+
+def first_choice(call: Call) -> None:
+    if others := call.output[1:]:
+        value = [[attrs.asdict(part, filter=_is_set) for part in other.parts] for other in others]
+        text = "only the first choice was read"
+        call.notices.append(Notice("choices-dropped", kind="content", message=text, value=value))
+        del call.output[1:]
+
+
+def _is_set(field: "attrs.Attribute[Any]", value: Any) -> bool:
+    return field.name != "extras" and value not in (None, ())
+
+
+def fall_back(call: Call, *, input: bool, output: bool) -> tuple[bool, bool]:
+    """Read either side from the raw request or response. Says for each whether that worked."""
+    data = call.span.attributes.data
+    keys = next((pair for pair in _BODIES if pair[0] in data or pair[1] in data), _BODIES[0])
+    request = _body(call, keys[0], "user") if input else None
+    if request and _size(request.messages) < _size(call.input):
+        request = None
+    if request:
+        has_system = isinstance(request.messages[0], SystemMessage)
+        system = call.input[:1] if call.input and call.input[0].role == "system" else []
+        call.input = [*([] if has_system else system), *request.messages]
+        call.tools = request.tools or call.tools
+        call.notices += request.notices
+    response = _body(call, keys[1], "assistant") if output else None
+    if response:
+        call.output = list(response.messages)
+        call.notices += response.notices
+    return bool(request), bool(response)
+
+
+def _size(messages: Sequence[Message]) -> int:
+    return sum(message.role in ("user", "tool") for message in messages)
+
+
+def _body(call: Call, key: str, role: str) -> Conversation | None:
+    attributes = call.span.attributes
+    given = attributes.data.get(key)
+    if not given or given == REDACTED:
+        return None
+    if type(given) is str and given.lstrip()[:1] not in ("{", "["):
+        return Conversation([message_of(role, [Text(given)])])
+    try:
+        found = attributes.context.read(given)
+    except DragomanError:
+        return None
+    return found[0] if len(found) == 1 and found[0].messages else None
+
+
+def finish(call: Call, usage: tuple[int | None, int | None], known: Mapping[str, Any]) -> Call:
+    """Put what the span says about the reply on its last turn, and report what it lacks."""
+    attributes = call.span.attributes
+    bodies = [key for pair in _BODIES for key in pair]
+    unread = {key: attributes.data[key] for key in bodies if attributes.data.get(key)}
+    attributes.ignore(*bodies, "input.mime_type", "output.mime_type")
+    recorded = {"input": call.has_request, "output": call.output or call.span.error is not None}
+    if sides := [side for side, is_there in recorded.items() if not is_there]:
+        text = f"a span has no readable {' or '.join(sides)} messages; is content capture on?"
+        call.lacks(text, unread or None)
+    call.input, call.output = whole_turns(call.input), whole_turns(call.output)
+    if call.output and isinstance(reply := call.output[-1], AIMessage):
+        given = {key: value for key, value in known.items() if value and not getattr(reply, key)}
+        if usage != (None, None):
+            given["usage"] = Usage(usage[0], output_tokens=usage[1])
+        format = attributes.context.format
+        kept = dict(reply.extras.get(format, {}))
+        if aside := attributes.rest():
+            kept["aside"] = {**kept.get("aside", {}), **aside}
+        extras = {**reply.extras, format: kept} if kept else reply.extras
+        call.output[-1] = attrs.evolve(reply, **given, extras=extras)
+    else:
+        call.aside = {**attributes.rest(), **{key: value for key, value in known.items() if value}}
+    return call

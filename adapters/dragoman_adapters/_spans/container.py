@@ -1,0 +1,266 @@
+"""Reads every form of export into one list of spans. It knows no convention's messages."""
+
+import base64
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import attrs
+
+from dragoman import InvalidInputError, ReadContext, Sample
+from dragoman.toolkit import Fields, from_text
+
+_RESOURCES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
+_SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs")
+_LOGS = ("logRecords", "log_records")
+_OTLP = frozenset({*_RESOURCES, *_SCOPES, "resourceMetrics"}) - {"batches"}
+_SPAN_IDS = ("spanId", "span_id")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+# What every instrumented span has, and a conversation saved as attributes has not.
+_OPERATIONS = frozenset({"gen_ai.operation.name", "openinference.span.kind"})
+INFERENCE_KEYS = frozenset(
+    {"openinference.span.kind"}
+    | {f"llm.{side}_messages.0.message.role" for side in ("input", "output")}
+)
+_ATTRIBUTES = INFERENCE_KEYS | frozenset(
+    """gen_ai.operation.name gen_ai.input.messages gen_ai.output.messages gen_ai.system
+    gen_ai.system_instructions gen_ai.prompt gen_ai.prompt.0.role gen_ai.prompt.0.content
+    gen_ai.completion.0.role gen_ai.completion.0.content""".split()
+)
+
+
+@attrs.define(eq=False)
+class Span:
+    """Ids are in hex and times in nanoseconds. Either is blank or 0 where the export has none."""
+
+    attributes: Fields
+    name: str = ""
+    trace: str = ""
+    id: str = ""
+    parent: str = ""
+    start: int = 0
+    end: int = 0
+    scope: str = ""
+    error: str | None = None
+    dropped: int = 0
+    events: list[tuple[str, Fields]] = attrs.Factory(list)
+
+    @property
+    def label(self) -> dict[str, str]:
+        """What a notice names the span by."""
+        names = {"name": self.name, "trace_id": self.trace, "span_id": self.id}
+        return {key: value for key, value in names.items() if value}
+
+
+def is_piece(record: dict[str, Any]) -> bool:
+    """Whether this is a batch or a span, and so may be only a part of a run."""
+    if not _OTLP.isdisjoint(record) or not _OPERATIONS.isdisjoint(record):
+        return any(record.get(key) is not None for key in _OTLP | _OPERATIONS)
+    context = record.get("context")
+    ids = context if type(context) is dict else record
+    if ids.get("span_id") is None and ids.get("spanId") is None:
+        return False
+    return "attributes" in record or ("name" in record and "startTimeUnixNano" in record)
+
+
+def is_export(sample: Sample) -> bool:
+    keys = sample.keys
+    if not keys:  # What `to_json()` gives is text.
+        first = sample.data[0] if type(sample.data) is list and sample.data else None
+        span = from_text(first) if type(first) is str and '"span_id"' in first else None
+        return type(span) is dict and is_piece(span)
+    if not keys.isdisjoint(_OTLP) or not keys.isdisjoint(_OPERATIONS):
+        return keys != {"resourceMetrics"}
+    if "batches" in sample.top:
+        return not sample.inner("batches").keys.isdisjoint(_SCOPES)
+    spans = sample.history("spans")
+    if "attributes" not in spans.keys:
+        return not sample.top.isdisjoint(_ATTRIBUTES)
+    return any(map(is_piece, spans.items)) or bool(spans.inner("attributes").keys & _ATTRIBUTES)
+
+
+def has_attribute(data: Any, keys: frozenset[str]) -> bool:
+    """Whether any span of an export has one of `keys`. It takes the export unchecked."""
+    if type(data) is list:
+        return any(has_attribute(item, keys) for item in data)
+    if type(data) is str:
+        return any(f'"{key}":' in data for key in keys)
+    if type(data) is not dict:
+        return False
+    given = data.get("attributes", data)
+    if type(given) is list:
+        return any(type(pair) is dict and str(pair.get("key")) in keys for pair in given)
+    if type(given) is dict and any(given.get(key) is not None for key in keys):
+        return True
+    return any(has_attribute(data.get(key), keys) for key in (*_RESOURCES, *_SCOPES, "spans"))
+
+
+def read_export(data: Any, context: ReadContext) -> tuple[list[Span], dict[str, Any]]:
+    """The spans, each once, and the other columns of a record that holds them under `spans`."""
+    columns: dict[str, Any] = {}
+    if type(data) is list:
+        data = [from_text(item, item) if type(item) is str else item for item in data]
+    spans: dict[Any, Span] = {}
+    logs: list[Fields] = []
+    for document in context.each(data):
+        for item, scope in _items(document, logs):
+            span = _read_span(item, scope)
+            key = (span.trace, span.id, span.start, span.name) if span.id else len(spans)
+            spans.setdefault(key, span)  # A collector that retries sends a batch twice.
+        if type(data) is dict and data.get("spans") is not None:
+            columns = document.columns()
+    found = list(spans.values())
+    _attach_logs(logs, found)
+    if not found:
+        raise InvalidInputError("this export holds no span")
+    return found, columns
+
+
+def _items(document: Fields, logs: list[Fields]) -> Iterator[tuple[Fields, str]]:
+    """A document's spans, each with the name of its instrumentation. Log records go to `logs`."""
+    if document.data.get("spans") is not None:
+        yield from ((span, "") for span in document.each("spans"))
+    elif _first(document.data, *_OTLP, "batches") is None:
+        yield document, ""
+    else:
+        for resource in (document, *_each(document, _RESOURCES)):
+            for scope in _each(resource, _SCOPES):
+                name = _scope(scope)
+                yield from ((span, name) for span in scope.each("spans"))
+                logs += _each(scope, _LOGS)
+
+
+def _each(node: Fields, keys: tuple[str, ...]) -> list[Fields]:
+    return [item for key in keys for item in node.each(key)]
+
+
+def _scope(node: Fields) -> str:
+    scope = _first(node.data, "scope", "instrumentationLibrary", "instrumentation_scope")
+    name = scope.get("name") if type(scope) is dict else scope
+    return name if type(name) is str else ""
+
+
+def _first(data: dict[str, Any], *keys: str) -> Any:
+    for key in keys:
+        if (value := data.get(key)) is not None:
+            return value
+    return None
+
+
+def _read_span(item: Fields, scope: str) -> Span:
+    data = item.data
+    if data.keys().isdisjoint(("attributes", "context", *_SPAN_IDS)):
+        if not any("." in str(key) for key in data):
+            item.fail("expected a span, or a span's attributes")
+        return Span(item)
+    ids = data["context"] if type(data.get("context")) is dict else data
+    dropped = _first(data, "droppedAttributesCount", "dropped_attributes_count")
+    events = item.each("events") + item.each("span_events")
+    return Span(
+        _attributes(item),
+        name=item.take("name", str) or "",
+        trace=_hex(_first(ids, "traceId", "trace_id")),
+        id=_hex(_first(ids, *_SPAN_IDS)),
+        parent=_hex(_first(data, "parentSpanId", "parent_span_id", "parent_id")),
+        start=_time(_first(data, "startTimeUnixNano", "start_time_unix_nano", "start_time")),
+        end=_time(_first(data, "endTimeUnixNano", "end_time_unix_nano", "end_time")),
+        scope=scope or _scope(item),
+        error=_error(data.get("status")),
+        dropped=dropped if type(dropped) is int else 0,
+        events=[
+            (str(_first(event.data, "name", "event_name")), _attributes(event)) for event in events
+        ],
+    )
+
+
+def _attributes(owner: Fields) -> Fields:
+    given = owner.data.get("attributes")
+    if type(given) is str:
+        given = from_text(given, given)
+    if type(given) is list:
+        given = _pairs(given, owner)
+    return Fields({} if given is None else given, owner, "attributes")
+
+
+def _pairs(pairs: list[Any], owner: Fields) -> dict[str, Any]:
+    found = {}
+    for pair in pairs:
+        if type(pair) is not dict or type(key := pair.get("key")) is not str:
+            owner.fail("expected objects that each have a key and a value", "attributes")
+        found[key] = _value(pair.get("value"), owner)
+    return found
+
+
+def _value(typed: Any, owner: Fields) -> Any:
+    """The plain value of OTLP's `AnyValue`, which has one key that names its type."""
+    if type(typed) is not dict:
+        return typed
+    for kind, value in typed.items():
+        if value is None:
+            continue
+        if kind in ("intValue", "int_value") and type(value) is str:
+            return from_text(value, value)
+        if type(value) is not dict:
+            return value
+        items = value.get("values") or []
+        if type(items) is not list:
+            owner.fail(f"expected a list of values in the {kind}", "attributes")
+        if kind in ("kvlistValue", "kvlist_value"):
+            return _pairs(items, owner)
+        return [_value(item, owner) for item in items]
+    return None
+
+
+def _hex(id: Any) -> str:
+    if type(id) is not str:
+        return f"{id:x}" if type(id) is int and id else ""
+    if len(id) in (12, 24) and id.endswith("="):
+        try:
+            id = base64.b64decode(id, altchars=b"-_").hex()
+        except ValueError:
+            return id
+    digits: str = id.removeprefix("0x").lower()
+    return digits if digits.strip("0") else ""
+
+
+def _time(given: Any) -> int:
+    if type(given) is not str:
+        return given if type(given) is int else 0
+    try:
+        if given.isdecimal():
+            return int(given)
+        moment = datetime.fromisoformat(given)
+    except ValueError:
+        return 0
+    since = moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
+    return since // timedelta(microseconds=1) * 1000
+
+
+def _error(status: Any) -> str | None:
+    """What a failed span says about its failure, and None for any other."""
+    if type(status) is not dict:
+        return None
+    code = _first(status, "code", "status_code")
+    if code != 2 and not str(code).upper().endswith("ERROR"):
+        return None
+    return str(_first(status, "message", "description") or "")
+
+
+def _attach_logs(logs: list[Fields], spans: list[Span]) -> None:
+    """Instrumentations that follow the convention's events send them as log records."""
+    by_id = {(span.trace, span.id): span for span in spans} if logs else {}
+    for record in logs:
+        data, given = record.data, _attributes(record).data
+        name = _first(data, "eventName", "event_name") or given.get("event.name")
+        if type(name) is not str or not name.startswith("gen_ai."):
+            continue
+        key = _hex(_first(data, "traceId", "trace_id")), _hex(_first(data, *_SPAN_IDS))
+        if key not in by_id:
+            start = _time(_first(data, "timeUnixNano", "observedTimeUnixNano", "time_unix_nano"))
+            by_id[key] = Span(Fields({}, record), trace=key[0], id=key[1], start=start)
+            spans.append(by_id[key])
+        body = _value(data.get("body"), record)
+        body = from_text(body) if type(body) is str else body
+        fields = Fields(given | body if type(body) is dict else given, record, "body")
+        by_id[key].events.append((name, fields))

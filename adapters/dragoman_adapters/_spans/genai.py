@@ -1,0 +1,196 @@
+"""Reads one span of OpenTelemetry's GenAI convention."""
+
+from typing import Any
+
+from dragoman import AIMessage, Message, SystemMessage, Text
+from dragoman.toolkit import Fields, from_text, to_text
+
+from . import genai_older as older
+from .calls import (
+    FINISH_REASONS,
+    Call,
+    ToolRun,
+    definition,
+    fall_back,
+    finish,
+    first_choice,
+    label,
+    tool_call,
+)
+from .container import Span
+from .genai_messages import RESPONSE, MessageReader
+
+INPUT, OUTPUT = "gen_ai.input.messages", "gen_ai.output.messages"
+SYSTEM, TOOLS = "gen_ai.system_instructions", "gen_ai.tool.definitions"
+HOLLOW = "parts were recorded without their text, arguments or results; is content capture on?"
+
+_DETAILS = "gen_ai.client.inference.operation.details"
+_KINDS = {
+    **dict.fromkeys(("chat", "generate_content", "text_completion"), "model"),
+    **dict.fromkeys(("invoke_agent", "invoke_workflow"), "agent"),
+    "execute_tool": "tool",
+}
+_CONTENT = frozenset(
+    {INPUT, OUTPUT, "gen_ai.prompt", "gen_ai.completion", "gcp.vertex.agent.llm_request"}
+    | {f"gen_ai.{side}.0.{key}" for side in ("prompt", "completion") for key in ("role", "content")}
+)
+_EVENTS = frozenset({_DETAILS, older.CHOICE, *older.EVENT_ROLES})
+
+
+def kind_of(span: Span) -> str:
+    """`model`, `tool` or `agent`, and blank for any other span."""
+    data = span.attributes.data
+    operation = data.get("gen_ai.operation.name")
+    if type(operation) is str and operation in _KINDS:
+        return _KINDS[operation]
+    if "gen_ai.tool.name" in data or data.get("traceloop.span.kind") == "tool":
+        return "tool"
+    if "pydantic_ai.all_messages" in data or "all_messages_events" in data:
+        return "agent"
+    if operation == "embeddings" or data.get("llm.request.type") == "embedding":
+        return ""
+    if not _CONTENT.isdisjoint(data):
+        return "model"
+    has_events = any(name in _EVENTS for name, _ in span.events)
+    return "model" if operation is None and (has_events or "gen_ai.request.model" in data) else ""
+
+
+def read_call(span: Span) -> Call:
+    attributes, call = span.attributes, Call(span)
+    events = older.events_of(span)
+    holders = [attributes, *[event for name, event in events if name == _DETAILS]]
+    reader = MessageReader()
+    call.input = reader.messages(_listed("pydantic_ai.all_messages", holders, call))
+    if call.input:  # An agent's whole run, in which the model's last turn is the reply.
+        call.output = [call.input.pop()] if isinstance(call.input[-1], AIMessage) else []
+    else:
+        call.input = reader.messages(_listed(INPUT, holders, call))
+        call.output = reader.messages(_listed(OUTPUT, holders, call))
+    if not call.has_content:
+        older.read_events(call, events)
+    if not call.has_content:
+        older.read_indexed(call)
+    if not call.input or not call.output:
+        fall_back(call, input=not call.input, output=not call.output)
+    _add_instructions(call, _instructions(holders, reader))
+    if reader.is_hollow:
+        call.lacks(HOLLOW)
+    _read_tools(call)
+    return _finish(call)
+
+
+def _listed(key: str, holders: list[Fields], call: Call) -> list[Fields]:
+    items: list[Fields] = []
+    for holder in holders:
+        if (given := holder.data.get(key)) is None or given == "":
+            continue
+        holder.ignore(key)
+        value = from_text(given) if type(given) is str else given
+        if value is None:
+            call.lacks(f"{key} is no JSON; a limit on its length may have cut it", given)
+        elif type(value) is not list:
+            holder.fail("expected a list of messages", key)
+        else:
+            items += [Fields(item, holder, key, index) for index, item in enumerate(value)]
+            if holder is holders[0]:  # An event would only repeat the attribute.
+                break
+    return items
+
+
+def _instructions(holders: list[Fields], reader: MessageReader) -> Message | None:
+    holder = next((holder for holder in holders if holder.data.get(SYSTEM)), None)
+    if holder is None:
+        return None
+    holder.ignore(SYSTEM)
+    given = holder.data[SYSTEM]
+    blocks = from_text(given) if type(given) is str else given
+    if type(blocks) is not list or not all(type(b) is dict and "type" in b for b in blocks):
+        return SystemMessage(to_text(given))
+    parts = [reader.part(Fields(block, holder, SYSTEM, i)) for i, block in enumerate(blocks)]
+    return SystemMessage(parts) if parts else None
+
+
+def _add_instructions(call: Call, system: Message | None) -> None:
+    said = [message.text for message in call.input[:2] if isinstance(message, SystemMessage)]
+    if system and system.text not in said:
+        call.input.insert(0, system)
+
+
+def _read_tools(call: Call) -> None:
+    attributes = call.span.attributes
+    given = attributes.data.get(TOOLS)
+    listed = from_text(given) if type(given) is str else given
+    if type(listed) is list:
+        tools = [definition(item, attributes) for item in listed]
+        call.tools = [tool for tool in tools if tool]
+        if all(tools):
+            attributes.ignore(TOOLS)
+
+
+def _finish(call: Call) -> Call:
+    attributes = call.span.attributes
+    given = attributes.data.get("gen_ai.response.finish_reasons")
+    reasons = from_text(given, [given]) if type(given) is str else given
+    reasons = reasons if type(reasons) is list else []
+    if kind_of(call.span) != "agent" and _are_choices(call, len(reasons)):
+        first_choice(call)
+    reason = FINISH_REASONS.get(str(reasons[0]).lower()) if reasons else None
+    attributes.ignore("gen_ai.operation.name", *["gen_ai.response.finish_reasons"] * bool(reason))
+    call.response_id = label(attributes, "gen_ai.response.id")
+    usage = (
+        label(attributes, "gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", kind=int),
+        label(attributes, "gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", kind=int),
+    )
+    model = label(attributes, "gen_ai.response.model", "gen_ai.request.model")
+    return finish(call, usage, {"id": call.response_id, "model": model, "finish_reason": reason})
+
+
+def _are_choices(call: Call, reasons: int) -> bool:
+    """Output messages are alternatives by the convention, but items of one reply in practice."""
+    replies = [message for message in call.output if isinstance(message, AIMessage)]
+    if len(call.output) < 2 or len(replies) < len(call.output):
+        return False
+    asked = call.span.attributes.data.get("gen_ai.request.choice.count")
+    if count := asked if type(asked) is int else reasons:
+        return count > 1
+    are_texts = all(type(part) is Text for reply in replies for part in reply.parts)
+    return are_texts or all(reply.finish_reason for reply in replies)
+
+
+def read_tool_run(span: Span) -> ToolRun | None:
+    data = span.attributes.data
+    name = label(span.attributes, "gen_ai.tool.name", "traceloop.entity.name")
+    id = label(span.attributes, "gen_ai.tool.call.id")
+    arguments = _given(data, "gen_ai.tool.call.arguments", "tool_arguments", "input.value")
+    result = _given(data, "gen_ai.tool.call.result", "tool_response", "output.value")
+    for event, fields in span.events:
+        if event == "gen_ai.tool.message" and arguments is None:
+            arguments = fields.data.get("content")
+        elif event == older.CHOICE and result is None:
+            result = _plain(fields.data.get("message"))
+        elif event == _DETAILS and result is None:
+            result = _response(fields.data.get(OUTPUT))
+    if span.error is None and data.get("error.type"):
+        span.error = str(data["error.type"])
+    name = name or span.name.removeprefix("execute_tool ")
+    text = None if result is None else to_text(result)
+    return ToolRun(span, tool_call(name, id, arguments), text) if name else None
+
+
+def _given(data: dict[str, Any], *keys: str) -> Any:
+    return next((data[key] for key in keys if data.get(key) is not None), None)
+
+
+def _plain(result: Any) -> Any:
+    """A result that is a list of text blocks, as its text."""
+    blocks = from_text(result) if type(result) is str else result
+    if type(blocks) is list and all(type(b) is dict and type(b.get("text")) is str for b in blocks):
+        return "\n".join([block["text"] for block in blocks])
+    return result
+
+
+def _response(given: Any) -> Any:
+    match from_text(given) if type(given) is str else given:
+        case [{"parts": [{"type": kind, "response": response}]}] if kind == RESPONSE:
+            return _plain(response)
+    return None

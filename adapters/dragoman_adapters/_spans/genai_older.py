@@ -1,0 +1,125 @@
+"""The GenAI convention's older forms: indexed attributes, and an event a message.
+
+Both spell a message much as Chat Completions does, or pass a provider's own blocks on as JSON
+text. So each is put back into a provider's form, and read by that provider's adapter.
+"""
+
+from typing import Any
+
+from dragoman import DragomanError, Message, Tool
+from dragoman.toolkit import Fields, from_text, to_text
+
+from .calls import ROLES, Call, indexed
+from .container import Span
+
+CHOICE = "gen_ai.choice"
+EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
+_CONVERSE_KEYS = frozenset(
+    "text toolUse toolResult reasoningContent image document video cachePoint".split()
+)
+
+
+def read_indexed(call: Call) -> None:
+    attributes = call.span.attributes
+    for prefix, role, messages in (
+        ("gen_ai.prompt", "user", call.input),
+        ("gen_ai.completion", "assistant", call.output),
+    ):
+        for _, item in indexed(attributes, prefix):
+            calls = [inner.data for _, inner in indexed(item, "tool_calls")]
+            if name := item.data.get("function_call.name"):
+                calls.append({"name": name, "arguments": item.data.get("function_call.arguments")})
+            messages += _read({"tool_calls": calls, **item.data}, role, item, call)
+    call.tools = call.tools or [
+        Tool(name, description=item.take("description", str), parameters=_schema(item))
+        for _, item in indexed(attributes, "llm.request.functions")
+        if (name := item.take("name", str))
+    ]
+
+
+def _schema(item: Fields) -> dict[str, Any] | None:
+    schema = _parsed(item.data.get("parameters") or item.data.get("input_schema"))
+    return schema if type(schema) is dict else None
+
+
+def events_of(span: Span) -> list[tuple[str, Fields]]:
+    """A span's events, with those that pydantic-ai keeps as JSON text in an attribute."""
+    attributes = span.attributes
+    for key in ("events", "all_messages_events"):
+        listed = _parsed(attributes.data.get(key))
+        if type(listed) is list and all(type(e) is dict and "event.name" in e for e in listed):
+            attributes.ignore(key)
+            items = [Fields(event, attributes, key, i) for i, event in enumerate(listed)]
+            return [*span.events, *[(str(item.data["event.name"]), item) for item in items]]
+    return span.events
+
+
+def read_events(call: Call, events: list[tuple[str, Fields]]) -> None:
+    for name, event in events:
+        body = _parsed(event.data.get("gen_ai.event.content"))
+        body = body if type(body) is dict else event.data
+        if name == CHOICE:
+            said = _parsed(body.get("message"))
+            if type(said) is not dict or said.keys().isdisjoint(("role", "content", "tool_calls")):
+                said = {"content": body.get("message") or None}
+            call.output += _read(said, "assistant", event, call)
+        elif name in EVENT_ROLES:
+            call.input += _read(body, EVENT_ROLES[name], event, call)
+
+
+def _parsed(value: Any) -> Any:
+    is_json = type(value) is str and value[:1] in ("[", "{")
+    return from_text(value, value) if is_json else value
+
+
+def _read(body: dict[str, Any], role: str, place: Fields, call: Call) -> tuple[Message, ...]:
+    role = str(body.get("role") or role).lower()
+    role, content = ROLES.get(role, role), body.get("content")
+    blocks, calls = _parsed(content), _parsed(body.get("tool_calls")) or []
+    if type(blocks) is list and blocks and all(type(block) is dict for block in blocks):
+        if all(type(block.get("function")) is dict for block in blocks) and role != "user":
+            role, content, calls = "assistant", None, blocks  # As Koog records its calls.
+        elif not calls and (found := _read_blocks(blocks, role, place)):
+            return found
+        elif role != "tool" and all(type(block.get("type")) is str for block in blocks):
+            content = blocks if calls else content
+    if type(calls) is not list or not all(type(item) is dict for item in calls):
+        place.fail("expected a list of calls", "tool_calls")
+    if content is None and not calls:
+        call.lacks("a message was recorded without its content; is content capture on?")
+    message = {"role": role, "content": content if calls or content is None else to_text(content)}
+    if calls:
+        message |= {"role": "assistant", "tool_calls": [_call(item) for item in calls]}
+    if role == "tool":
+        message["tool_call_id"] = body.get("tool_call_id") or body.get("id")
+    try:
+        return place.context.read([message], "openai-chat")[0].messages
+    except DragomanError as error:
+        place.fail(error.message)
+
+
+def _read_blocks(blocks: list[Any], role: str, place: Fields) -> tuple[Message, ...]:
+    """Nothing, unless these are a provider's blocks rather than text that happens to be JSON."""
+    is_converse = all(len(block) == 1 and block.keys() <= _CONVERSE_KEYS for block in blocks)
+    types = {str(block.get("type")) for block in blocks}
+    if is_converse and (role != "tool" or any("toolResult" in block for block in blocks)):
+        source = "bedrock"
+    elif types & {"tool_use", "tool_result", "thinking"}:
+        source = "anthropic"
+    elif role != "tool" and types <= {"text", "image_url", "input_audio", "file"}:
+        source = "openai-chat"
+    else:
+        return ()
+    message = {"role": "user" if role == "tool" else role, "content": blocks}
+    is_apart = role == "system" and source != "openai-chat"
+    request = {"system": blocks, "messages": []} if is_apart else {"messages": [message]}
+    try:
+        return place.context.read(request, source)[0].messages
+    except DragomanError:
+        return ()
+
+
+def _call(item: dict[str, Any]) -> dict[str, Any]:
+    function = item["function"] if type(item.get("function")) is dict else item
+    spelt = {key: function.get(key, item.get(f"function.{key}")) for key in ("name", "arguments")}
+    return {"id": item.get("id"), "type": "function", "function": spelt}

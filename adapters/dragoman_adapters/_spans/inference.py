@@ -1,0 +1,208 @@
+"""Reads one span of the OpenInference convention, whose messages are flattened into keys."""
+
+import re
+from typing import Any
+
+from dragoman import (
+    HumanMessage,
+    Media,
+    Message,
+    Part,
+    Reasoning,
+    Signature,
+    Text,
+    ToolCall,
+    ToolMessage,
+    Unknown,
+)
+from dragoman.toolkit import Fields, from_text, media_from_url, to_text
+from dragoman_adapters._issuers import issuer_of
+
+from .calls import (
+    FINISH_REASONS,
+    REDACTED,
+    ROLES,
+    Call,
+    ToolRun,
+    definition,
+    fall_back,
+    finish,
+    first_choice,
+    indexed,
+    label,
+    message_of,
+    tool_call,
+)
+from .container import INFERENCE_KEYS, Span
+
+_KIND = "openinference.span.kind"
+_KINDS = {"LLM": "model", "TOOL": "tool", "AGENT": "agent"}
+_DEFAULT_LIMIT = 128  # The SDK's `to_json()` doesn't say that it dropped attributes.
+_RESPONSE_ID = re.compile(r'\{\s*"id":\s*"([^"]+)"')
+_SIGNATURES = tuple(f"message_content.{key}" for key in ("signature", "encrypted_content", "data"))
+
+
+def owns(span: Span) -> bool:
+    data = span.attributes.data
+    return any(data.get(key) is not None for key in INFERENCE_KEYS)
+
+
+def kind_of(span: Span) -> str:
+    """`model`, `tool` or `agent`, and blank for any other span."""
+    return _KINDS.get(str(span.attributes.data.get(_KIND) or "LLM").upper(), "")
+
+
+def read_call(span: Span) -> Call:
+    attributes, call = span.attributes, Call(span)
+    model = label(attributes, "llm.response.model_name", "llm.model_name", "llm.request.model_name")
+    maker = attributes.data.get("llm.system") or attributes.data.get("llm.provider")
+    issuer = issuer_of(model, issuer_of(maker, "unknown"))
+    asked = indexed(attributes, "llm.input_messages")
+    call.input = [_read_message(item, "user", issuer) for _, item in asked]
+    answered = indexed(attributes, "llm.output_messages")
+    call.output = [_read_message(item, "assistant", issuer) for _, item in answered]
+    schemas = [item.data.get("tool.json_schema") for _, item in indexed(attributes, "llm.tools")]
+    call.tools = [tool for schema in schemas if (tool := definition(schema, attributes))]
+    if not call.has_content:
+        _read_completion(call)
+    _complete(call, has_gaps=bool(asked) and asked[-1][0] >= len(asked))
+    if any(message.text == REDACTED for message in (*call.input, *call.output)):
+        call.lacks("the instrumentation was set to hide what was said")
+    _read_bodies(call)
+    attributes.ignore(_KIND, "llm.token_count.total")
+    usage = (
+        label(attributes, "llm.token_count.prompt", kind=int),
+        label(attributes, "llm.token_count.completion", kind=int),
+    )
+    reason = label(attributes, "llm.finish_reason")
+    reason = reason and FINISH_REASONS.get(reason.lower(), "other")
+    return finish(call, usage, {"id": call.response_id, "model": model, "finish_reason": reason})
+
+
+def _complete(call: Call, has_gaps: bool) -> None:
+    """Where the flattened messages are or may be cut, read the raw request and response."""
+    span = call.span
+    is_cut = bool(span.dropped) or len(span.attributes.data) == _DEFAULT_LIMIT
+    is_silent = not any(message.parts for message in call.output)
+    # The reply's keys are the first to go, so without them the request's are in doubt too.
+    in_doubt = is_cut or has_gaps or not call.input or (not call.output and span.error is None)
+    if in_doubt or is_silent:
+        is_whole, _ = fall_back(call, input=in_doubt, output=is_cut or is_silent)
+        if not is_whole and call.input and (is_cut or has_gaps):
+            text = "messages are missing from a span, and its input.value can't stand in"
+            call.lacks(text, span.attributes.data.get("input.value"))
+
+
+def _read_completion(call: Call) -> None:
+    """A call of a model that takes and gives bare text."""
+    attributes = call.span.attributes
+    prompts = label(attributes, "llm.prompts", kind=list) or [
+        item.data.get("prompt.text", item.data.get(""))
+        for _, item in indexed(attributes, "llm.prompts")
+    ]
+    call.input = [HumanMessage(to_text(prompt)) for prompt in prompts if prompt]
+    choices = [item.take("completion.text", str) for _, item in indexed(attributes, "llm.choices")]
+    call.output = [message_of("assistant", [Text(text)]) for text in choices if text]
+    first_choice(call)
+
+
+def _read_bodies(call: Call) -> None:
+    """What only the raw bodies tell: the ids of responses, and whether replies are alternatives."""
+    data = call.span.attributes.data
+    response, settings = data.get("output.value"), data.get("llm.invocation_parameters")
+    if type(response) is str:
+        call.response_id = match[1] if (match := _RESPONSE_ID.match(response)) else None
+        body = from_text(response) if len(call.output) > 1 else None
+        choices = body.get("choices") or body.get("candidates") if type(body) is dict else None
+        if type(choices) is list and len(choices) == len(call.output):
+            first_choice(call)
+    if type(settings) is str and "previous_response_id" in settings:
+        match from_text(settings):
+            case {"previous_response_id": str(id)}:
+                call.previous_response_id = id
+
+
+def _read_message(item: Fields, default: str, issuer: str) -> Message:
+    spelt = (item.take("message.role", str) or default).lower().removeprefix("messagerole.")
+    parts = [_read_block(block, issuer) for _, block in indexed(item, "message.contents")]
+    texts = [item.take("message.content", object)]
+    texts += [piece.data.get("") for _, piece in indexed(item, "message.content")]
+    said = [to_text(text) for text in texts if text is not None and text != ""]
+    blocks = [part.text for part in parts if type(part) is Text]
+    if said not in (["".join(blocks)], ["\n".join(blocks)]):  # Some record the text both ways.
+        parts += [Text(text) for text in said if text not in blocks]
+    placed = [(part.name, part.id) for part in parts if type(part) is ToolCall]
+    for _, entry in indexed(item, "message.tool_calls"):
+        call = _read_tool_call(entry, issuer)
+        parts += [] if type(call) is ToolCall and (call.name, call.id) in placed else [call]
+    if name := item.take("message.function_call_name", str):
+        arguments = item.take("message.function_call_arguments_json", object)
+        parts.append(tool_call(name, None, arguments))
+    name, id = item.take("message.name", str), item.take("message.tool_call_id", str)
+    extras = item.extras(item.rest())
+    if id or ROLES.get(spelt) == "tool":
+        return ToolMessage(parts, name=name, tool_call_id=id, extras=extras)
+    return message_of(spelt, parts, name=name, extras=extras)
+
+
+def _read_tool_call(entry: Fields, issuer: str) -> Part:
+    if not (name := entry.take("tool_call.function.name", str)):
+        return Unknown("openinference", data=entry.data)
+    id, arguments = entry.take("tool_call.id", str), entry.take(_ARGUMENTS, object)
+    signature = _signature(entry, issuer, "tool_call.reasoning_signature")
+    return tool_call(name, id, arguments, signature=signature, extras=entry.extras(entry.rest()))
+
+
+_ARGUMENTS = "tool_call.function.arguments"
+
+
+def _signature(block: Fields, issuer: str, *keys: str) -> Signature | None:
+    value = label(block, *keys)
+    return Signature(issuer, value=value) if value else None
+
+
+def _read_block(block: Fields, issuer: str) -> Part:
+    kind, text = block.take("message_content.type", str), block.take("message_content.text", str)
+    if kind == "tool_use":
+        return _read_tool_call(block, issuer)
+    if kind == "reasoning" or (text is not None and kind != "document"):
+        signature = _signature(block, issuer, *_SIGNATURES)
+        cls = Reasoning if kind == "reasoning" else Text
+        return cls(text or "", signature=signature, extras=block.extras(block.rest()))
+    for medium in ("image", "audio", "video", "document"):
+        if media := _read_media(block, medium):
+            return media
+    return Unknown("openinference", data=block.data)
+
+
+def _read_media(block: Fields, kind: Any) -> Media | None:
+    lead = f"message_content.{kind}.{kind}."
+    url, file_id = label(block, lead + "url"), label(block, lead + "id")
+    content = label(block, lead + "content")
+    if url == REDACTED or not (url or file_id or content):
+        return None
+    fields: dict[str, Any] = {"media_type": label(block, lead + "mime_type")}
+    fields |= {"filename": label(block, lead + "name"), "extras": block.extras(block.rest())}
+    if url:
+        return media_from_url(url, kind, **fields)
+    if content:
+        fields["media_type"] = fields["media_type"] or "text/plain"
+        return Media(kind, data=content.encode(errors="replace"), **fields)
+    return Media(kind, file_id=file_id, **fields)
+
+
+def read_tool_run(span: Span) -> ToolRun | None:
+    attributes = span.attributes
+    name = label(attributes, "tool.name", "gen_ai.tool.name")
+    if not name and (not span.name or span.name.startswith("handoff")):
+        return None
+    id = label(attributes, "tool.id", "tool_call.id", "gen_ai.tool.call.id")
+    result = attributes.data.get("output.value")
+    match from_text(result) if type(result) is str and '"tool_call_id"' in result else None:
+        # LangChain records its whole message.
+        case {"data": {"tool_call_id": str(id), "content": result}}:
+            pass
+        case {"tool_call_id": str(id), "content": result}:
+            pass
+    call = tool_call(name or span.name, id, attributes.data.get("input.value"))
+    return ToolRun(span, call, None if result in (None, REDACTED) else to_text(result))
