@@ -1,0 +1,160 @@
+"""Reads UI messages. An assistant's holds a whole run: each step is a turn and its results."""
+
+from typing import Any
+
+from dragoman import (
+    AIMessage,
+    HumanMessage,
+    Message,
+    Part,
+    Reasoning,
+    ServerToolCall,
+    ServerToolResult,
+    SystemMessage,
+    Text,
+    ToolMessage,
+)
+from dragoman.toolkit import Fields
+
+from .common import read_call, read_signature, read_value
+from .media import read_media
+from .version4 import upgraded
+
+_ANSWERED = ("output-available", "output-error", "output-denied")
+
+
+def is_ui_message(data: dict[str, Any]) -> bool:
+    return data.get("parts") is not None or bool(
+        data.get("toolInvocations") or data.get("experimental_attachments")
+    )
+
+
+def read_ui_message(message: Fields, role: str) -> list[Message]:
+    parts, id = upgraded(message), message.take("id", str)
+    message.refuse_strays()
+    if role != "assistant":
+        cls = {"user": HumanMessage, "system": SystemMessage}.get(role)
+        if cls is None:
+            message.fail(f"expected 'system', 'user' or 'assistant', found {role!r}", "role")
+        said = [_read_part(part) for part in parts]
+        return [cls(said, id=id, extras=message.extras(ui=True, no_id=not id))]
+    messages: list[Message] = []
+    for step in _steps(parts):
+        if step and step[0].data.get("type") == "steering-message":
+            if not messages:
+                messages += _read_step([], message, id)
+            messages.append(_read_steering(step[0]))
+        else:
+            messages += _read_step(step, None if messages else message, id)
+    return messages
+
+
+def _is_tool(kind: str) -> bool:
+    return kind == "dynamic-tool" or kind.startswith("tool-")
+
+
+def _steps(parts: list[Fields]) -> list[list[Fields]]:
+    """A step in which the model says and does nothing stays with its neighbour."""
+    kinds = [part.need("type", str) for part in parts]
+    is_marked = "step-start" in kinds
+    steps: list[list[Fields]] = [[]]
+    waiting: list[Fields] = []
+    has_begun = has_results = False
+    for part, kind in zip(parts, kinds, strict=True):
+        if kind == "steering-message":
+            steps[-1] += waiting
+            steps += [[part], []]
+            waiting, has_begun, has_results = [], False, False
+        elif _is_tool(kind) or kind in ("text", "reasoning", "file"):
+            # Without marks, words after a result can only be the next step's.
+            if has_begun and (waiting or (has_results and not is_marked and not _is_tool(kind))):
+                steps.append([])
+                has_results = False
+            steps[-1] += [*waiting, part]
+            waiting, has_begun = [], True
+            has_results |= part.data.get("state") in _ANSWERED and not _is_servers(part)
+        elif kind == "step-start" or waiting:
+            waiting.append(part)
+        else:
+            steps[-1].append(part)
+    steps[-1] += waiting
+    return [step for step in steps if step] or [[]]
+
+
+def _is_servers(part: Fields) -> bool:
+    return part.data.get("providerExecuted") is True
+
+
+def _read_step(step: list[Fields], message: Fields | None, id: str | None) -> list[Message]:
+    """`message` is the UI message, if this step is its first."""
+    parts: list[Part] = []
+    results: list[Message] = []
+    marks = []
+    for place, part in enumerate(step):
+        if part.data["type"] == "step-start":
+            marks.append([place, part.data])
+        elif _is_tool(part.data["type"]):
+            _read_tool(part, parts, results)
+        else:
+            parts.append(_read_part(part))
+    if message is None:
+        extras = Fields({}, step[0]).extras(ui=True, step_starts=marks, continues=True)
+        return [AIMessage(parts, extras=extras), *results]
+    extras = message.extras(ui=True, step_starts=marks, no_id=not id)
+    return [AIMessage(parts, id=id, extras=extras), *results]
+
+
+def _read_steering(part: Fields) -> Message:
+    """What the user put in while the agent ran."""
+    parts = [_read_part(item) for item in part.each("parts")]
+    return HumanMessage(parts, id=part.need("id", str), extras=part.extras(ui=True, steering=True))
+
+
+def _read_part(part: Fields) -> Part:
+    kind = part.need("type", str)
+    if kind == "file":
+        return read_media(part, kind, "url", ui=True)
+    if kind not in ("text", "reasoning"):
+        return part.unknown(ui=True)
+    hints: dict[str, Any] = {"ui": True}
+    if part.data.get("state") == "done":
+        part.spelling("state")
+    signature = read_signature(part, "providerMetadata", hints)
+    cls = Text if kind == "text" else Reasoning
+    return cls(part.need("text", str), signature=signature, extras=part.extras(**hints))
+
+
+def _read_tool(part: Fields, parts: list[Part], results: list[Message]) -> None:
+    kind, state = part.data["type"], part.need("state", str)
+    hints: dict[str, Any] = {"ui": True, "dynamic": kind == "dynamic-tool"}
+    name = part.need("toolName", str) if hints["dynamic"] else kind.removeprefix("tool-")
+    id, is_error = part.need("toolCallId", str), state != "output-available"
+    value: Any = ""
+    if state == "output-available":
+        value = part.take("output", object)
+        part.absent(output=None)
+    elif state == "output-error":
+        value = part.need("errorText", str)
+    elif state == "output-denied":
+        value = part.child("approval").take("reason", str) or ""
+    elif state != "input-available":
+        part.leave("state", state)
+    answer: dict[str, Any] = {"ui": True, "denied": state == "output-denied"}
+    if part.take("providerExecuted", bool):
+        arguments = part.take("input", object)
+        parts.append(ServerToolCall(name, id=id, arguments=arguments, extras=part.extras(**hints)))
+        if state in _ANSWERED:
+            extras = Fields({}, part).extras(**answer)
+            known: dict[str, Any] = {"name": name, "tool_call_id": id, "is_error": is_error}
+            parts.append(ServerToolResult(value, **known, extras=extras))
+        return
+    is_raw = part.data.get("input") is None and part.data.get("rawInput") is not None
+    parts.append(
+        read_call(part, name, "rawInput" if is_raw else "input", "callProviderMetadata", hints)
+    )
+    if state in _ANSWERED:
+        said = read_value(value, answer)
+        extras = Fields({}, part).extras(**answer)
+        results.append(
+            ToolMessage(said, name=name, tool_call_id=id or None, is_error=is_error, extras=extras)
+        )

@@ -1,0 +1,182 @@
+"""Plays a stream's chunks, or a result's steps, into the UI message that they make."""
+
+from typing import Any
+
+from dragoman import Conversation, ReadContext
+from dragoman.toolkit import Fields, to_text
+
+from .common import Block
+from .read_ui import read_ui_message
+
+_PIECES = frozenset(
+    f"{kind}-{phase}" for kind in ("text", "reasoning") for phase in ("start", "delta", "end")
+)
+_OWN = _PIECES | frozenset(
+    """start-step finish-step tool-input-start tool-input-delta tool-input-available
+    tool-input-error tool-output-available tool-output-error tool-output-denied""".split()
+)
+# Chunks whose types other formats may have too.
+_SHARED = frozenset(
+    """start finish abort error message-metadata reset-step steering-message source-url
+    source-document file reasoning-file custom tool-approval-request tool-approval-response
+    tool-call tool-result tool-error tool-input-end""".split()
+)
+_WHOLE = ("text", "reasoning", "reasoning-file", "custom", "steering-message")
+
+
+def is_chunk(data: dict[str, Any], *, or_shared: bool = False) -> bool:
+    kind = data.get("type")
+    if type(kind) is not str:
+        return False
+    return kind in _OWN or (or_shared and (kind in _SHARED or kind.startswith("data-")))
+
+
+def read_stream(chunks: list[Fields], context: ReadContext) -> Conversation:
+    """A UI message stream, or a `fullStream`."""
+    run = _Run(context)
+    for chunk in chunks:
+        run.add(chunk)
+    if run.open:
+        context.note("problem", "stream-cut-off", "the stream ends before its message does")
+    return run.conversation({})
+
+
+def read_result(result: Fields) -> Conversation:
+    """What `generateText` returns. Its other keys are views of the steps."""
+    run, details = _Run(result.context), []
+    for step in result.each("steps"):
+        run.add(Fields({"type": "start-step"}, step))
+        for part in step.each("content"):
+            run.add(part)
+        response = step.child("response")
+        response.ignore("messages")
+        details.append(step.rest())
+    return run.conversation({**result.rest(), "steps": details})
+
+
+class _Run:
+    def __init__(self, context: ReadContext) -> None:
+        self.open: set[tuple[str, str | None]] = set()
+        self._context = context
+        self._messages: list[Block] = []
+        self._others: list[Block] = []
+        self._texts: dict[tuple[str, str | None], Block] = {}
+        self._tools: dict[str, Block] = {}
+        self._pieces: list[tuple[Block, str, list[str]]] = []
+        self._growing: dict[int, list[str]] = {}
+
+    def conversation(self, aside: Block) -> Conversation:
+        for part, key, pieces in self._pieces:
+            if key == "text" or "input" not in part:
+                part[key] = "".join(pieces)
+        messages = [
+            message
+            for data in self._messages
+            for message in read_ui_message(Fields(data, self._context), "assistant")
+        ]
+        aside = {**aside, "chunks": self._others}
+        return Conversation(messages, extras=Fields({}, self._context).extras(aside, derived=True))
+
+    @property
+    def _parts(self) -> list[Block]:
+        if not self._messages:
+            self._messages.append({"parts": []})
+        parts: list[Block] = self._messages[-1]["parts"]
+        return parts
+
+    def add(self, chunk: Fields) -> None:
+        kind = chunk.need("type", str)
+        if kind in _PIECES:
+            self._text(chunk, *kind.split("-"))
+        elif kind.startswith("tool-"):
+            self._tool(chunk, kind)
+        elif kind == "file" and type(file := chunk.data.get("file")) is dict:
+            data = file.get("base64Data") or file.get("base64")
+            url = data and f"data:{file.get('mediaType')};base64,{data}"
+            chunk.ignore(*["file"] if url else [])
+            self._parts.append({"type": kind, "mediaType": file.get("mediaType"), "url": url})
+        elif kind in (*_WHOLE, "file") or kind.startswith(("source", "data-")):
+            if not chunk.data.get("transient"):
+                self._parts.append({"type": kind, **chunk.rest()})
+        else:
+            self._control(chunk, kind)
+        if rest := chunk.rest():
+            self._others.append({"type": kind, **rest})
+
+    def _control(self, chunk: Fields, kind: str) -> None:
+        if kind == "start":
+            self.open.add(("message", None))
+            self._messages.append({"id": chunk.take("messageId", str), "parts": []})
+        elif kind == "finish":
+            self.open.discard(("message", None))
+        elif kind == "start-step":
+            self._parts.append({"type": "step-start"})
+            self._texts = {}
+        elif kind == "reset-step":  # The step is tried again, and the client forgets its parts.
+            while self._parts and self._parts[-1]["type"] != "step-start":
+                part = self._parts.pop()
+                self._others.append(part)
+                self._tools.pop(to_text(part.get("toolCallId")), None)
+            self._texts, self.open = {}, self.open & {("message", None)}
+        elif kind == "error":
+            problem = f"the stream reports an error: {chunk.data.get('errorText', '')}"
+            self._context.note("problem", "stream-error", problem, chunk.rest())
+
+    def _extend(self, part: Block, key: str, chunk: Fields, *names: str) -> None:
+        if id(part) not in self._growing:
+            self._growing[id(part)] = []
+            self._pieces.append((part, key, self._growing[id(part)]))
+        self._growing[id(part)] += [chunk.take(name, str) or "" for name in names]
+
+    def _text(self, chunk: Fields, kind: str, phase: str) -> None:
+        key = kind, chunk.take("id", str)
+        if phase == "start" or key not in self._texts:
+            self._texts[key] = {"type": kind}
+            self._parts.append(self._texts[key])
+        part = self._texts[key]
+        self._extend(part, "text", chunk, "delta", "text", "textDelta")
+        if metadata := chunk.take("providerMetadata", dict):
+            part["providerMetadata"] = metadata
+        if phase == "start":
+            self.open.add(key)
+        elif phase == "end":
+            self.open.discard(key)
+
+    def _tool(self, chunk: Fields, kind: str) -> None:
+        if kind in ("tool-approval-request", "tool-approval-response", "tool-input-end"):
+            return
+        id = chunk.take("toolCallId", str) or chunk.need("id", str)
+        part = self._tools.get(id)
+        begins = kind in (
+            "tool-input-start",
+            "tool-input-available",
+            "tool-input-error",
+            "tool-call",
+        )
+        if part is None or (begins and part["state"] != "input-streaming"):
+            name = chunk.need("toolName", str)
+            part = {"type": f"tool-{name}", "toolCallId": id, "state": "input-streaming"}
+            self._tools[id] = part
+            self._parts.append(part)
+        if chunk.take("dynamic", bool) and part["type"] != "dynamic-tool":
+            part |= {"type": "dynamic-tool", "toolName": part["type"].removeprefix("tool-")}
+        chunk.ignore("toolName")
+        if chunk.take("providerExecuted", bool):
+            part["providerExecuted"] = True
+        if begins and (metadata := chunk.take("providerMetadata", dict)):
+            part["callProviderMetadata"] = metadata
+        if kind in ("tool-input-start", "tool-input-delta"):
+            self.open.add(("tool", id))
+            self._extend(part, "rawInput", chunk, "inputTextDelta", "delta")
+            return
+        self.open.discard(("tool", id))
+        if "input" in chunk.data and (begins or "input" not in part):
+            part["input"] = chunk.data["input"]
+        chunk.ignore("input")
+        if kind in ("tool-output-available", "tool-result"):
+            part |= {"state": "output-available", "output": chunk.take("output", object)}
+        elif kind in ("tool-input-error", "tool-output-error", "tool-error"):
+            error = chunk.take("errorText", str) or chunk.take("error", object) or ""
+            part |= {"state": "output-error", "errorText": to_text(error)}
+        else:
+            part["state"] = "output-denied" if kind == "tool-output-denied" else "input-available"
