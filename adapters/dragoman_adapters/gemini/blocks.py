@@ -32,12 +32,12 @@ _SCHEMES = ("https://", "http://", "gs://")
 
 def is_block(data: dict[str, Any]) -> bool:
     """Whether this is a Gemini part other than a result. Parts have no `type`."""
-    return data.get("type") is None and _kind(data) is not None
+    return data.get("type") is None and kind_of(data) is not None
 
 
 def read_block(block: Fields) -> Part:
     """The canonical part for one of Gemini's, in either spelling."""
-    kind = _kind(block.data)
+    kind = kind_of(block.data)
     if kind is None:
         return block.unknown()
     spelling, signature = Spelling(), None
@@ -47,7 +47,7 @@ def read_block(block: Fields) -> Part:
     return _READERS[kind](block, spelling, signature)
 
 
-def _kind(data: dict[str, Any]) -> str | None:
+def kind_of(data: dict[str, Any]) -> str | None:
     if len(data) == 1 and type(data.get("text")) is str:
         return "text"
     for key, kind in _KINDS:
@@ -65,7 +65,7 @@ def _text(block: Fields, spelling: Spelling, signature: Signature | None) -> Par
 def _lone_signature(block: Fields, spelling: Spelling, signature: Signature | None) -> Part:
     unmarked = not block.take("thought", bool)
     extras = block.extras(snake=spelling.snake, no_text=True, unmarked=unmarked)
-    return Reasoning(signature=signature, extras=extras)
+    return Reasoning(redacted=True, signature=signature, extras=extras)
 
 
 def _call(block: Fields, spelling: Spelling, signature: Signature | None) -> Part:

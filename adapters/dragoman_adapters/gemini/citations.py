@@ -45,15 +45,19 @@ def _grounded(candidate: Fields) -> Iterator[tuple[Fields | None, Fields]]:
         next((chunk.one(key) for key in _SOURCES if key in chunk.data), chunk)
         for chunk in grounding.each("groundingChunks")
     ]
-    unused = dict(enumerate(sources))
+    unused, left = dict(enumerate(sources)), []
     for support in grounding.each("groundingSupports"):
-        segment = support.child("segment")
-        for number in support.take("groundingChunkIndices", list) or ():
+        segment = Fields(support.take("segment", dict) or {}, support, "segment")
+        numbers = support.take("groundingChunkIndices", list) or []
+        for number in numbers:
             if type(number) is not int:
                 support.fail("expected whole numbers", "groundingChunkIndices")
             if 0 <= number < len(sources):
                 unused.pop(number, None)
                 yield segment, sources[number]
+        if support.rest() or not numbers or not 0 <= min(numbers) <= max(numbers) < len(sources):
+            left.append(support.data)
+    grounding.leave("groundingSupports", left)
     for source in unused.values():
         yield None, source
 

@@ -158,9 +158,11 @@ def write_contents(
             role = hints.get("role", role)
         if isinstance(message, ToolMessage) and not (hints.get("joined") and context.checking):
             is_apart = hints.get("apart") and (context.checking or envelope)
-            joins = groups and isinstance(groups[-1][1][-1], ToolMessage) and not is_apart
+            joins = bool(groups) and isinstance(groups[-1][1][-1], ToolMessage) and not is_apart
         else:
-            joins = groups and hints.get("joined") and context.native and groups[-1][0] == role
+            joins = (
+                bool(groups and hints.get("joined")) and context.native and groups[-1][0] == role
+            )
         if joins:
             groups[-1][1].append(message)
         else:

@@ -54,7 +54,7 @@ def _contents(request: Fields, hints: dict[str, Any]) -> list[Fields]:
             continue
         # The SDK gathers loose parts in a row into one content: calls the model's, all else the
         # user's.
-        part = {"text": item} if type(item) is str else item
+        part: Any = {"text": item} if type(item) is str else item
         role = "model" if part.get("functionCall") or part.get("function_call") else "user"
         if loose is None or loose.data["role"] != role:
             loose = Fields({"role": role, "parts": []}, request, "contents", place)

@@ -7,13 +7,12 @@ from typing import Any
 from dragoman import Conversation, ReadContext
 from dragoman.toolkit import Fields
 
-from .blocks import read_block
+from .blocks import kind_of, read_block
 from .response import HISTORY, read_response
 from .results import is_result
 
 _STEP = re.compile(r"""\.([^.\[]+)|\[(\d{1,9})\]|\['([^']*)'\]|\["([^"]*)"\]""")
 _MAX_STEPS = 100
-_TEXT_KEYS = frozenset({"text", "thought", "thoughtSignature"})
 
 
 def read_stream(chunks: list[Fields], context: ReadContext) -> Iterator[Conversation]:
@@ -79,6 +78,7 @@ class _Candidate:
     def __init__(self) -> None:
         self.fields: dict[str, Any] = {}
         self.parts: list[dict[str, Any]] = []
+        self._content: dict[str, Any] = {}
         self._texts: dict[int, list[str]] = {}
         self._call: _Call | None = None
 
@@ -87,12 +87,13 @@ class _Candidate:
         for part in content.each("parts"):
             if "functionCall" in part.data:
                 self._add_call(part)
-            elif "text" in part.data and part.data.keys() <= _TEXT_KEYS:
+            elif "text" in part.data and kind_of(part.data) == "text":
                 self._add_text(part)
             else:
                 if not is_result(part.data):
                     read_block(part)  # Once it is joined, an error can't name its chunk.
                 self.parts.append(part.data)
+        self._content |= content.rest()
         for key, value in candidate.rest().items():
             old = self.fields.get(key)
             if type(value) is dict and type(old) is dict:
@@ -104,23 +105,28 @@ class _Candidate:
         """Pieces make one part, as they do in a whole response. Its signature may be on any."""
         text, thought = part.need("text", str), bool(part.take("thought", bool))
         signature, last = part.take("thoughtSignature", str), len(self.parts) - 1
-        if not text and not signature:
+        rest = part.rest()
+        if not (text or signature or rest):
             return
         if (
             last not in self._texts
             or ("thought" in self.parts[last]) != thought
             or (signature and "thoughtSignature" in self.parts[last])
+            or any(self.parts[last].get(key, value) != value for key, value in rest.items())
         ):
             self.parts.append({"thought": True} if thought else {})
             last += 1
         self._texts.setdefault(last, []).append(text)
+        self.parts[last] |= rest
         if signature:
             self.parts[last]["thoughtSignature"] = signature
 
     def _add_call(self, part: Fields) -> None:
         piece = part.one("functionCall")
         name, id = piece.take("name", str), piece.take("id", str)
-        if name and not (id and self._call and self._call.body.get("id") == id):
+        if name and not (
+            id and self._call and self._call.goes_on and self._call.body.get("id") == id
+        ):
             self._call = _Call(name)
             self.parts.append(self._call.part)
         elif self._call is None:
@@ -132,13 +138,12 @@ class _Candidate:
         self._call.add(piece)
         self._call.part |= part.rest()
         self._call.body |= piece.rest()
-        if name and not piece.data.get("willContinue"):
-            self._call = None
 
     def joined(self) -> dict[str, Any]:
         for index, pieces in self._texts.items():
             self.parts[index]["text"] = "".join(pieces)
-        return {**self.fields, "content": {"parts": [_finished(part) for part in self.parts]}}
+        parts = [_finished(part) for part in self.parts]
+        return {**self.fields, "content": {**self._content, "parts": parts}}
 
 
 def _extended(key: str, old: Any, new: Any) -> Any:
@@ -157,9 +162,10 @@ class _Call:
     def __init__(self, name: str) -> None:
         self.body: dict[str, Any] = {"name": name, "args": {}}
         self.part: dict[str, Any] = {"functionCall": self.body}
+        self.goes_on = False
 
     def add(self, piece: Fields) -> None:
-        piece.ignore("willContinue")
+        self.goes_on = bool(piece.take("willContinue", bool))
         self.body["args"] |= piece.take("args", dict) or {}
         for argument in piece.each("partialArgs"):
             holder, key = self._slot(argument)
@@ -178,7 +184,7 @@ class _Call:
         holder: Any = self.body
         key: Any = "args"
         for step in steps:
-            kind = dict if step[2] is None else list
+            kind: Any = dict if step[2] is None else list
             if holder[key] is None:
                 holder[key] = kind()
             holder, key = holder[key], int(step[2]) if step[2] else step[step.lastindex or 0]

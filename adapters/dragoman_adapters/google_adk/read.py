@@ -1,0 +1,136 @@
+"""Reads events, and the sessions that hold them."""
+
+from typing import Any
+
+import attrs
+
+from dragoman import AIMessage, Conversation, HumanMessage, Message, ReadContext, Text
+from dragoman.toolkit import Fields
+
+from ..gemini import Spelling, is_result, read_content, read_outcome
+from .history import found, is_housekeeping, parts_of, superseded
+from .write import DEFAULT_AGENT
+
+
+def read_session(session: Fields) -> Conversation:
+    session.need("events", list)
+    messages, others, _ = read_history(session.each("events"), session.context)
+    aside = {**session.rest(), "events": list(others.values())}
+    return Conversation(messages, extras=session.extras(aside, derived=True))
+
+
+def read_events(events: list[Fields], context: ReadContext) -> Conversation:
+    """Events that say nothing wait in the extras, to be put back in their places."""
+    messages, others, is_stream = read_history(events, context)
+    whole = Fields({"events": list(others.values())} if others else {}, context)
+    if is_stream or not all(event.data.get("author") for event in events):
+        return Conversation(messages, extras=whole.extras(whole.rest(), derived=True))
+    return Conversation(messages, extras=whole.extras(event_places=list(others) or None))
+
+
+def read_history(
+    events: list[Fields], context: ReadContext
+) -> tuple[list[Message], dict[int, Any], bool]:
+    """The messages, the other events by their places, and whether it is a live run's record."""
+    undone = superseded([event.data for event in events])
+    if undone:
+        note = "a rewind or a later result undid these events, so they aren't read as messages"
+        context.note("change", "events-superseded", note, [events[i].data for i in sorted(undone)])
+    messages: list[Message] = []
+    others: dict[int, Any] = {}
+    pieces: dict[str | None, list[Fields]] = {}
+    is_stream = False
+    for place, event in enumerate(events):
+        author = event.take("author", str)
+        if author is None and not any(map(event.data.get, ("content", "errorCode", "error_code"))):
+            event.fail("expected an event, with an author or content", "author")
+        has_content = event.data.get("content") is not None
+        if author == "user":
+            messages += _cut_off(pieces)
+        if event.take("partial", bool):
+            is_stream = True
+            if has_content:
+                pieces.setdefault(author, []).append(event)
+        elif place in undone or is_housekeeping(event.data):
+            others[place] = event.data
+        elif has_content:
+            # ADK follows the pieces of an answer with the whole of it.
+            if parts_of(event.data):
+                pieces.pop(author, None)
+            messages += read_event(event, author)
+        elif spoken := _transcript(event, author):
+            is_stream = True
+            messages.append(spoken)
+        else:
+            others[place] = event.data
+        if error := found(event.data, "errorMessage") or found(event.data, "errorCode"):
+            context.note("problem", "stream-error", "an event reports an error", error)
+    return messages + _cut_off(pieces), others, is_stream
+
+
+def read_event(event: Fields, author: str | None) -> list[Message]:
+    content, spelling = event.child("content"), Spelling()
+    usual = "user" if author == "user" else "model"
+    parts = parts_of(event.data)
+    is_answer = (content.data.get("role") or usual) == "model" and not (
+        parts and is_result(parts[0])
+    )
+    known: dict[str, Any] = {"id": event.take("id", str) or None}
+    hints: dict[str, Any] = {"author": author}
+    if is_answer:
+        known |= read_outcome(event, event, spelling)
+        if known["finish_reason"] == "stop" and any(found(p, "functionCall") for p in parts):
+            known["finish_reason"] = "tool_calls"
+        if author != "user":
+            known["name"], hints = None if author == DEFAULT_AGENT else author or None, {}
+        if found(event.data, "finishReason") not in ("STOP", "MAX_TOKENS"):
+            hints["finish"] = known["finish_reason"]
+        hints["thoughts"] = found(found(event.data, "usageMetadata"), "thoughtsTokenCount")
+        hints["cited"] = any(found(event.data, key) for key in _SOURCES)
+    first, *others = read_content(content, event, role=usual, event_snake=spelling.snake, **hints)
+    if not isinstance(first, AIMessage):
+        known = {"id": known["id"]}
+    elif hints.get("cited"):
+        known["parts"] = _with_citations(first, event)
+    return [attrs.evolve(first, **known), *others]
+
+
+_SOURCES = ("groundingMetadata", "citationMetadata")
+
+
+def _with_citations(turn: Message, event: Fields) -> list[Any]:
+    """The event keeps Google's record of the sources too, which says more than citations can."""
+    candidate = {key: found(event.data, key) for key in _SOURCES}
+    texts = [{"text": part.text} for part in turn.parts if isinstance(part, Text)]
+    response = {"candidates": [{**candidate, "content": {"parts": texts}}]}
+    cited = iter(event.context.read(response, "gemini")[0].messages[0].parts)
+    return [
+        attrs.evolve(part, citations=getattr(next(cited), "citations", ()))
+        if isinstance(part, Text)
+        else part
+        for part in turn.parts
+    ]
+
+
+def _transcript(event: Fields, author: str | None) -> Message | None:
+    """In a spoken conversation, the words are in events without content."""
+    for key, cls in (("inputTranscription", HumanMessage), ("outputTranscription", AIMessage)):
+        if text := event.child(Spelling().find(event, key)).take("text", str):
+            name, id = author if cls is AIMessage else None, event.take("id", str) or None
+            return cls(text, name=name, id=id, extras=event.extras(event.rest()))
+    return None
+
+
+def _cut_off(pieces: dict[str | None, list[Fields]]) -> list[Message]:
+    """What arrived of the answers that were never completed."""
+    turns: list[Message] = []
+    for author, events in pieces.items():
+        context = events[0].context
+        for event in events:
+            event.one("content").each("parts")
+        chunks = [{"candidates": [{"content": event.data["content"]}]} for event in events]
+        turn = attrs.evolve(context.read(chunks, "gemini")[0].messages[0], name=author)
+        context.note("problem", "stream-cut-off", "partial events end without their whole", at=turn)
+        turns.append(turn)
+    pieces.clear()
+    return turns

@@ -1,0 +1,131 @@
+"""Inspect's messages, samples and logs."""
+
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import dragoman
+from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
+from dragoman.toolkit import attributes, require, steps
+
+from .archive import read_archive
+from .blocks import takes_media
+from .logs import read_log, read_output, read_sample
+from .read import read_message
+from .write import write_log, write_message, write_sample
+
+__all__ = ["Inspect"]
+
+_KEYS = frozenset({"role", "messages", "input", "samples", "choices"})
+_SOURCES = frozenset({"input", "generate", "operator"})
+_CLASSES = {
+    "system": "ChatMessageSystem",
+    "user": "ChatMessageUser",
+    "assistant": "ChatMessageAssistant",
+    "tool": "ChatMessageTool",
+}
+# The pairs of keys that only Inspect's blocks have.
+_BLOCKS = (
+    {"reasoning", "redacted"},
+    {"image", "detail"},
+    {"audio", "format"},
+    {"video", "format"},
+    {"document", "mime_type"},
+    {"tool_type", "result"},
+)
+
+
+class Inspect(dragoman.Adapter):
+    name = "inspect"
+    description = "Inspect's messages, samples and logs"
+    shapes = ("messages", "sample", "log")
+    holds = frozenset(
+        {"system", "ids", "tool-calls", "call-ids", "tool-errors", "reasoning", "refusals"}
+        | {"citations", "images", "audio", "video", "documents", "filenames", "model"}
+    )
+    packages = ("inspect_ai",)
+    magic = (b"PK\x03\x04",)
+    steps = (
+        steps.known_roles(),
+        # A call without a result is something to score, and Inspect takes it.
+        steps.pair_results(adjacent=False, unanswered="keep", orphans="keep"),
+        steps.call_ids(),
+    )
+
+    def detect(self, sample: Sample) -> Match | None:
+        if "inspect_ai" in sample.packages:
+            return Match(Match.CERTAIN, "its classes")
+        if "eval" in sample.top and {"task", "model"} <= sample.inner("eval").keys:
+            return Match(Match.CERTAIN, "a log")
+        if sample.keys.isdisjoint(_KEYS):
+            return None
+        if {"epoch", "input", "target"} <= sample.top and "messages" in sample.top:
+            return Match(Match.CERTAIN, "a log's sample")
+        if {"choices", "completion"} <= sample.top and "stop_reason" in sample.inner(
+            "choices"
+        ).keys:
+            return Match(Match.CERTAIN, "a model's output")
+        history = sample.history("messages" if "messages" in sample.top else "input")
+        if not history.values("role"):
+            return None
+        if history.values("function") or history.inner("tool_calls").values("function"):
+            return Match(Match.MARKED, "a tool's name under 'function'")
+        blocks = history.inner("content").keys
+        if blocks and any(keys <= blocks for keys in _BLOCKS):
+            return Match(Match.MARKED, "its content blocks")
+        sources = history.values("source")
+        if sources and sources <= _SOURCES and "function" not in history.inner("tool_calls").keys:
+            return Match(Match.MARKED, "the sources input and generate")
+        return None
+
+    def unpack(self, value: Any) -> Any:
+        classes = {cls.__name__ for cls in type(value).__mro__}
+        if "TaskState" in classes:
+            known = {
+                name: getattr(value, name) for name in ("epoch", "input", "messages", "metadata")
+            }
+            return {**known, "id": value.sample_id, "target": value.target.target}
+        if "AgentState" in classes:
+            return {"messages": value.messages}
+        if hasattr(value, "model_fields_set") and not hasattr(value, "root"):
+            return {key: item for key, item in attributes(value).items() if item is not None}
+        return NotImplemented
+
+    def open(self, file: BinaryIO, max_bytes: int) -> Iterator[Any]:
+        return read_archive(file, max_bytes)
+
+    def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
+        items = context.each(data)
+        if items[0].data.get("role") is not None or "content" in items[0].data:
+            yield Conversation([read_message(item) for item in items])
+            return
+        for item in items:
+            if item.data.get("eval") is not None:
+                yield from read_log(item)
+            elif item.data.get("messages") is None and item.data.get("input") is None:
+                yield read_output(item)
+            else:
+                yield read_sample(item)
+
+    def write(self, conversation: Conversation, context: WriteContext) -> Any:
+        messages = [write_message(message, context) for message in conversation.messages]
+        if context.shape == "messages":
+            return messages
+        sample = write_sample(conversation, messages, context)
+        return sample if context.shape == "sample" else write_log(conversation, sample)
+
+    def build(self, data: Any, context: WriteContext) -> Any:
+        if context.shape == "messages":
+            classes = require("inspect_ai.model", "inspect-ai")
+            return [getattr(classes, _CLASSES[item["role"]])(**item) for item in data]
+        logs = require("inspect_ai.log", "inspect-ai")
+        return (logs.EvalSample if context.shape == "sample" else logs.EvalLog).model_validate(data)
+
+    def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
+        if isinstance(part, dragoman.Media):
+            return self.name in part.extras or takes_media(part)
+        return self.name in part.extras or super().accepts(part, message, context)
+
+
+@dragoman.hookimpl
+def dragoman_get_adapters() -> list[dragoman.Adapter]:
+    return [Inspect()]

@@ -1,0 +1,171 @@
+"""Reads logs, their samples, and a model's output."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+
+from dragoman import AIMessage, Conversation, HumanMessage, Message, Tool, ToolMessage, Usage
+from dragoman.toolkit import Fields
+
+from .read import read_message
+
+_FINISH_REASONS: dict[str | None, Any] = {
+    None: None,
+    "unknown": None,
+    "stop": "stop",
+    "tool_calls": "tool_calls",
+    "max_tokens": "length",
+    "model_length": "length",
+    "content_filter": "content_filter",
+}
+_COLUMNS = ("id", "epoch", "target", "choices", "scores")
+_POINTERS = ("attachment://", "tc://")
+# Events that say again what the sample says, or only give its transcript a structure.
+_ECHOES = ("sample_init", "state", "store", "score", "span_begin", "span_end", "step")
+
+
+def read_log(log: Fields) -> Iterator[Conversation]:
+    samples = log.each("samples")
+    if not samples:
+        log.fail("this log has no samples; save and load it with them", "samples")
+    spec = log.one("eval")
+    task, model = spec.take("task", str), spec.take("model", str)
+    log.ignore("version")
+    # What is said of the whole run is kept once, with the first sample.
+    about: dict[str, Any] = {"log": {**log.rest(), "eval": spec.rest()}}
+    for sample in samples:
+        yield read_sample(sample, task, model, about)
+        about = {}
+
+
+def read_sample(
+    sample: Fields,
+    task: str | None = None,
+    model: str | None = None,
+    about: dict[str, Any] | None = None,
+) -> Conversation:
+    """A log's sample, or a dataset's, which has only its input."""
+    attachments = sample.take("attachments", dict) or {}
+    if attachments:
+        sample.data = {k: _attached(value, attachments) for k, value in sample.data.items()}
+    messages = [read_message(item, model) for item in sample.each("messages")]
+    if messages:
+        sample.ignore("input")
+    elif type(sample.data.get("input")) is str:
+        messages = [HumanMessage(sample.need("input", str))]
+    elif sample.data.get("messages") is None or sample.data.get("input") is not None:
+        sample.need("input", list)
+        messages = [read_message(item, model) for item in sample.each("input")]
+    tools = _read_transcript(sample, messages)
+    metadata = {"task": task, **{key: sample.take(key, object) for key in _COLUMNS}}
+    metadata = {key: value for key, value in metadata.items() if value not in (None, "")}
+    for key, value in (sample.take("metadata", dict) or {}).items():
+        metadata[key if metadata.get(key, value) == value else f"metadata.{key}"] = value
+    if error := sample.take("error", object):
+        sample.context.note("problem", "stream-error", "the sample ended in an error", error)
+    extras = sample.extras({**(about or {}), **sample.rest()}, derived=True)
+    return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+
+
+def _attached(value: Any, attachments: dict[str, Any]) -> Any:
+    """A log keeps long text and media once, and points at them."""
+    if type(value) is dict:
+        return {key: _attached(item, attachments) for key, item in value.items()}
+    if type(value) is list:
+        return [_attached(item, attachments) for item in value]
+    if type(value) is str and value.startswith(_POINTERS):
+        return attachments.get(value.partition("://")[2], value)
+    return value
+
+
+def _read_transcript(sample: Fields, messages: list[Message]) -> list[Tool]:
+    """Give the turns their usage and finish reasons from the events, and find the tools on offer.
+
+    Events that the messages don't repeat, such as a grader's or a sub-agent's, stay in `sample`.
+    """
+    turns = {
+        turn.id: i for i, turn in enumerate(messages) if isinstance(turn, AIMessage) and turn.id
+    }
+    results = [message.tool_call_id for message in messages if isinstance(message, ToolMessage)]
+    answered = set(filter(None, results))
+    tools: dict[str, Tool] = {}
+    left = []
+    for event in sample.each("events"):
+        kind = event.take("event", str)
+        if kind == "model" and (index := turns.get(_answer_id(event.child("output")))) is not None:
+            messages[index] = _with_outcome(messages[index], event.child("output"))
+            tools |= {tool.name: tool for tool in map(_read_tool, event.each("tools"))}
+        elif kind not in _ECHOES and not (kind == "tool" and event.take("id", str) in answered):
+            left.append(event.data)
+    sample.leave("events", left)
+    if not any(event.get("event") == "model" for event in left):
+        sample.ignore("events_data")
+    output = Fields(sample.take("output", dict) or {}, sample, "output")
+    last = next(
+        (i for i in reversed(range(len(messages))) if messages[i].role == "assistant"), None
+    )
+    if last is not None and output.take("completion", str) == messages[last].text:
+        messages[last] = _with_outcome(messages[last], output)
+    elif output.data.get("choices"):
+        sample.leave("output", output.data)
+    return list(tools.values())
+
+
+def _answer_id(output: Fields) -> str:
+    choices = output.each("choices")
+    return (choices and choices[0].child("message").take("id", str)) or ""
+
+
+def _read_tool(tool: Fields) -> Tool:
+    name, description = tool.need("name", str), tool.take("description", str)
+    schema = _without_nulls(tool.take("parameters", dict))
+    return Tool(name, description=description, parameters=schema, extras=tool.extras())
+
+
+def _without_nulls(schema: Any) -> Any:
+    """A dump spells out every keyword of a schema."""
+    if type(schema) is dict:
+        return {key: _without_nulls(value) for key, value in schema.items() if value is not None}
+    return [_without_nulls(item) for item in schema] if type(schema) is list else schema
+
+
+def _with_outcome(turn: Any, output: Fields) -> AIMessage:
+    choices, counts = output.each("choices"), output.child("usage")
+    reason = choices[0].take("stop_reason", str) if choices else None
+    usage = None
+    if counts.data:
+        keys = ("input_tokens", "input_tokens_cache_read", "input_tokens_cache_write")
+        given = sum(counts.take(key, int) or 0 for key in keys)
+        counts.ignore("total_tokens")
+        made = counts.take("output_tokens", int)
+        cached = {key: counts.data[key] for key in keys[1:] if counts.data.get(key)}
+        usage = Usage(given, output_tokens=made, extras=counts.extras({**cached, **counts.rest()}))
+    changed: AIMessage = attrs.evolve(
+        turn,
+        usage=usage or turn.usage,
+        model=turn.model or output.take("model", str) or None,
+        finish_reason=_FINISH_REASONS.get(reason, "other") or turn.finish_reason,
+    )
+    return changed
+
+
+def read_output(output: Fields) -> Conversation:
+    output.need("choices", list)
+    choices, context = output.each("choices"), output.context
+    if not choices:
+        output.fail("expected at least one choice", "choices")
+    turn = read_message(choices[0].one("message"), output.take("model", str))
+    if not isinstance(turn, AIMessage):
+        choices[0].fail("expected the model's turn", "message")
+    turn = _with_outcome(turn, output)
+    if error := output.take("error", str):
+        context.note("problem", "stream-error", "the model reported an error", error, at=turn)
+    if others := [other.data for other in choices[1:]]:
+        context.note(
+            "content", "choices-dropped", "only the first choice was read", others, at=turn
+        )
+    output.ignore("completion")
+    choices[0].ignore("stop_reason")
+    aside = {**output.rest(), **choices[0].rest()}
+    return Conversation([turn], extras=output.extras(aside, derived=True))

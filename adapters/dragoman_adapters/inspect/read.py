@@ -1,0 +1,83 @@
+"""Reads messages."""
+
+import re
+from typing import Any
+
+from dragoman import (
+    AIMessage,
+    HumanMessage,
+    Message,
+    Part,
+    SystemMessage,
+    Text,
+    ToolCall,
+    ToolMessage,
+)
+from dragoman.toolkit import Fields
+
+from .._issuers import issuer_of
+from .blocks import read_block
+
+_ROLES = ("system", "user", "assistant", "tool")
+_UNPARSED = re.compile(r"[^\n]* tool call arguments:\n\n(.*)\n\nError details: ", re.DOTALL)
+
+
+def read_message(message: Fields, model: str | None = None) -> Message:
+    """`model` is the run's, for a message that doesn't name its own."""
+    role = message.word("role", _ROLES)
+    if role not in _ROLES:
+        message.fail(f"expected 'system', 'user', 'assistant' or 'tool', found {role!r}", "role")
+    known: dict[str, Any] = {"id": message.take("id", str) or None}
+    if role == "assistant":
+        known["model"] = message.take("model", str) or None
+    content = message.need("content", object)
+    hints: dict[str, Any] = {"list": type(content) is list}
+    parts: list[Part]
+    if type(content) is str:
+        parts = [Text(content)] if content else []
+    elif type(content) is list:
+        issuer = issuer_of(known.get("model"), issuer_of(model, "unknown"))
+        parts = [part for block in message.each("content") for part in read_block(block, issuer)]
+    else:
+        message.fail("expected a string or a list of blocks", "content")
+    cls: type[Message] = HumanMessage if role == "user" else SystemMessage
+    if role == "assistant":
+        cls = AIMessage
+        parts += map(_read_call, message.each("tool_calls"))
+    elif role == "tool":
+        cls = ToolMessage
+        known["name"] = message.take("function", str) or None
+        known["tool_call_id"] = message.take("tool_call_id", str) or None
+        known["is_error"] = bool(message.data.get("error"))
+        hints["no_id"] = not known["tool_call_id"]
+        if known["is_error"]:
+            parts += _read_error(message.child("error"), parts, hints)
+    message.refuse_strays()
+    return cls(parts, **known, extras=message.extras(**hints))
+
+
+def _read_error(error: Fields, parts: list[Part], hints: dict[str, Any]) -> list[Part]:
+    """The error's message is what the model is shown, so it is part of the result."""
+    text = error.need("message", str)
+    hints["error_type"] = error.need("type", str)
+    if hints["error_type"] != "unknown":
+        error.leave("type", hints["error_type"])
+    if text == "\n".join(part.text for part in parts if isinstance(part, Text)):
+        return []
+    hints["error_apart"] = True
+    return [Text(text, extras=Fields({}, error).extras(error=True))] if text else []
+
+
+def _read_call(call: Fields) -> ToolCall:
+    name, id = call.need("function", str), call.take("id", str) or None
+    arguments = call.need("arguments", dict)
+    if call.data.get("type") == "function":
+        call.spelling("type")
+    # Inspect gives broken arguments as `{}`, and quotes the model's text in its error.
+    error = call.data.get("parse_error")
+    match = _UNPARSED.match(error) if type(error) is str and not arguments else None
+    if match and ToolCall.from_json(name, match[1]).arguments is None:
+        call.ignore("parse_error")
+        around = [match.string[: match.start(1)], match.string[match.end(1) :]]
+        return ToolCall.from_json(name, match[1], id=id, extras=call.extras(parse_error=around))
+    return ToolCall(name, id=id, arguments=arguments, extras=call.extras(no_id=not id))

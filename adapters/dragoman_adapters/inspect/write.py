@@ -1,0 +1,134 @@
+"""Writes messages, and the sample and the log that hold them."""
+
+from typing import Any
+
+from dragoman import (
+    AIMessage,
+    Conversation,
+    Message,
+    SystemMessage,
+    ToolCall,
+    ToolMessage,
+    WriteContext,
+)
+
+from .blocks import Block, write_blocks
+
+_STOP_REASONS = {
+    "stop": "stop",
+    "tool_calls": "tool_calls",
+    "length": "max_tokens",
+    "content_filter": "content_filter",
+}
+
+
+def write_message(message: Message, context: WriteContext) -> Block:
+    hints = context.hints(message)
+    role = message.role if isinstance(message, AIMessage | ToolMessage) else "user"
+    out: Block = {"id": message.id} if message.id else {}
+    out["role"] = "system" if isinstance(message, SystemMessage) else role
+    parts, said_in_error = list(message.parts), []
+    if isinstance(message, ToolMessage) and message.is_error:
+        said_in_error = [part for part in parts if context.hints(part).get("error")]
+        parts = [part for part in parts if not context.hints(part).get("error")]
+    blocks = write_blocks(parts, context)
+    is_bare = len(blocks) == 1 and blocks[0] == {"type": "text", "text": blocks[0].get("text")}
+    out["content"] = blocks[0]["text"] if is_bare and not hints.get("list") else blocks or ""
+    if isinstance(message, AIMessage):
+        if calls := [_write_call(call, context) for call in message.tool_calls]:
+            out["tool_calls"] = calls
+        if message.model:
+            out["model"] = message.model
+    elif isinstance(message, ToolMessage):
+        known = {"tool_call_id": message.tool_call_id, "function": message.name}
+        out |= {key: value for key, value in known.items() if value}
+        context.take(message, "name")
+        if message.is_error:
+            apart = [block["text"] for block in write_blocks(said_in_error, context)]
+            text = "\n".join(apart) if hints.get("error_apart") else message.text
+            out["error"] = {"type": hints.get("error_type", "unknown"), "message": text}
+    context.restore(message, out)
+    if "error_type" in hints and isinstance(message, ToolMessage) and not message.is_error:
+        out.pop("error", None)
+    return out
+
+
+def _write_call(call: ToolCall, context: WriteContext) -> Block:
+    out: Block = {"id": call.id} if call.id else {}
+    out["function"] = call.name
+    around = context.hints(call).get("parse_error")
+    if around and call.arguments is None:
+        out |= {"arguments": {}, "parse_error": context.arguments_text(call).join(around)}
+    else:
+        out["arguments"] = context.arguments(call)
+    return context.restore(call, out)
+
+
+def write_sample(conversation: Conversation, messages: list[Block], context: WriteContext) -> Block:
+    """Inspect needs an id, an epoch and a target. Those that no column gives are 1, 1 and `""`."""
+    columns = dict(conversation.metadata)
+    context.take(conversation, *[f"metadata.{key}" for key in columns])
+
+    def column(default: Any, kinds: tuple[type, ...], *keys: str) -> Any:
+        for key in keys:
+            value = columns.get(key)
+            items = value if type(value) is list else ()
+            if type(value) in kinds and all(type(item) is str for item in items):
+                return columns.pop(key)
+        return default
+
+    turns = [i for i, turn in enumerate(conversation.messages) if isinstance(turn, AIMessage)]
+    sample = {
+        "id": column(1, (int, str), "id"),
+        "epoch": column(1, (int,), "epoch"),
+        "input": _copy(messages[: turns[0]] if turns else messages),
+        "target": column("", (str, list), "target", "reference", "expected_output"),
+        "messages": messages,
+    }
+    if choices := column(None, (list,), "choices"):
+        sample["choices"] = choices
+    if conversation.source == context.format and type(columns.get("scores")) is dict:
+        sample["scores"] = columns.pop("scores")
+    for index in turns[-1:]:
+        sample["output"] = _output(conversation.messages[index], _copy(messages[index]), context)
+    return {**sample, "metadata": columns} if columns else sample
+
+
+def _output(turn: Any, written: Block, context: WriteContext) -> Block:
+    """Scorers read the answer from here."""
+    choice = {"message": written, "stop_reason": _STOP_REASONS.get(turn.finish_reason, "unknown")}
+    if turn.finish_reason in _STOP_REASONS:
+        context.take(turn, "finish_reason")
+    output = {"model": turn.model or "", "choices": [choice], "completion": turn.text}
+    if turn.usage and None not in (turn.usage.input_tokens, turn.usage.output_tokens):
+        context.take(turn, "usage")
+        given, made = turn.usage.input_tokens, turn.usage.output_tokens
+        output["usage"] = {
+            "input_tokens": given,
+            "output_tokens": made,
+            "total_tokens": given + made,
+        }
+    return output
+
+
+def write_log(conversation: Conversation, sample: Block) -> Block:
+    """The least that Inspect loads. No model is named, so that scoring it can't call one."""
+    task = conversation.metadata.get("task")
+    return {
+        "version": 2,
+        "status": "success",
+        "eval": {
+            "created": "1970-01-01T00:00:00+00:00",
+            "task": task if type(task) is str else "conversation",
+            "dataset": {"samples": 1},
+            "model": "none/none",
+            "config": {},
+        },
+        "samples": [sample],
+    }
+
+
+def _copy(value: Any) -> Any:
+    if type(value) is dict:
+        return {key: _copy(item) for key, item in value.items()}
+    return [_copy(item) for item in value] if type(value) is list else value
