@@ -1,0 +1,126 @@
+"""Reads messages, responses and sessions."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+
+from dragoman import (
+    AIMessage,
+    Conversation,
+    Message,
+    Part,
+    ServerToolCall,
+    Tool,
+    ToolMessage,
+    Usage,
+)
+from dragoman.toolkit import Fields
+
+from .._carriers import split
+from .contents import read_content, read_hosted_function_result
+from .results import read_result
+
+_ROLES = frozenset({"system", "developer", "user", "assistant", "tool"})
+_FINISH_REASONS = frozenset({"stop", "length", "tool_calls", "content_filter"})
+_TOOLS_KEY = "agent_framework.evaluation"
+
+
+def read_messages(items: list[Fields]) -> list[Message]:
+    hosted: set[str | None] = set()
+    return [message for item in items for message in _read_message(item, hosted)]
+
+
+def _read_message(message: Fields, hosted: set[str | None]) -> list[Message]:
+    role = message.word("role", _ROLES)
+    if message.data.get("type") == "message":
+        message.ignore("type")
+    elif message.data.get("type") is not None:
+        message.fail(f"expected 'message', found {message.data['type']!r}", "type")
+    message.absent(type="message", contents=[], additional_properties={})
+    items = [_read_item(content, hosted) for content in message.each("contents")]
+    fields: dict[str, Any] = {}
+    # On a result the author is the agent, which is no name of the tool's.
+    if role != "tool" and not (items and isinstance(items[0], ToolMessage)):
+        fields = {"name": message.take("author_name", str), "id": message.take("message_id", str)}
+    message.refuse_strays()
+    return split(message, role, items, **fields)
+
+
+def _read_item(content: Fields, hosted: set[str | None]) -> Part | ToolMessage:
+    if content.data.get("type") not in ("function_result", "computer_tool_result"):
+        part = read_content(content)
+        if isinstance(part, ServerToolCall) and part.id:
+            hosted.add(part.id)
+        return part
+    if (id := content.take("call_id", str)) in hosted:
+        hosted.remove(id)
+        return read_hosted_function_result(content)
+    return read_result(content)
+
+
+def read_response(response: Fields) -> Conversation:
+    response.ignore("type")
+    response.need("messages", list)
+    messages = read_messages(response.each("messages"))
+    turns = [index for index, message in enumerate(messages) if isinstance(message, AIMessage)]
+    if turns:
+        model = response.take("model", str)
+        for index in turns:
+            ending = _ending(response, len(turns) == 1) if index == turns[-1] else {}
+            messages[index] = attrs.evolve(messages[index], model=model, **ending)  # type: ignore[call-arg]
+    tools = _read_tools(response.child("additional_properties"))
+    extras = response.extras(response.rest(), derived=True)
+    return Conversation(messages, tools=tools, extras=extras)
+
+
+def _ending(response: Fields, is_only_turn: bool) -> dict[str, Any]:
+    """The token counts are a whole run's, and so a turn's only if there is no other."""
+    ending: dict[str, Any] = {}
+    if reason := response.data.get("finish_reason"):
+        is_known = type(reason) is str and reason in _FINISH_REASONS
+        ending["finish_reason"] = response.take("finish_reason", str) if is_known else "other"
+    if is_only_turn and (usage := response.child("usage_details")).data:
+        usage.ignore("total_token_count")
+        asked, answered = (usage.take(f"{key}_token_count", int) for key in ("input", "output"))
+        ending["usage"] = Usage(asked, output_tokens=answered)
+    return ending
+
+
+def _read_tools(properties: Fields) -> list[Tool]:
+    """An agent records the tools that were called, for evaluators."""
+    recorded = properties.data.get(_TOOLS_KEY)
+    if type(recorded) is not dict or not all(type(tool) is dict for tool in recorded.values()):
+        return []
+    by_name = properties.one(_TOOLS_KEY)
+    return [
+        Tool(
+            str(name),
+            description=tool.take("description", str),
+            parameters=tool.take("input_schema", dict),
+            extras=tool.extras(),
+        )
+        for name in recorded
+        for tool in [by_name.one(name)]
+    ]
+
+
+def read_session(session: Fields) -> Iterator[Conversation]:
+    """Each history provider keeps its messages in the state, under its own id."""
+    session.ignore("type")
+    state = session.child("state")
+    histories = {
+        str(key): state.child(key).each("messages")
+        for key, value in state.data.items()
+        if type(value) is dict and type(value.get("messages")) is list
+    }
+    if not histories and session.data.get("service_session_id"):
+        session.fail(
+            "this session's messages are kept by the service; convert the agent's responses",
+            "service_session_id",
+        )
+    metadata = {"session_id": id} if (id := session.take("session_id", str)) else {}
+    extras = session.extras(session.rest(), derived=True)
+    for key, items in (histories or {"": []}).items():
+        source = {"source_id": key} if len(histories) > 1 else {}
+        yield Conversation(read_messages(items), metadata=metadata | source, extras=extras)

@@ -1,0 +1,185 @@
+"""Writes messages as `ChatMessage.to_dict()` gives them."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+from dragoman import (
+    AIMessage,
+    Media,
+    Message,
+    Reasoning,
+    Refusal,
+    SystemMessage,
+    Text,
+    ToolCall,
+    ToolMessage,
+    Unknown,
+    WriteContext,
+)
+from dragoman.toolkit import answered_calls, from_text, media_bytes, media_type_of
+
+from .._carriers import joins, result_role
+from .read import FINISH_REASONS
+
+_DATA_KEYS = {"image": "base64_image", "file": "base64_data"}
+
+
+def write_messages(messages: tuple[Message, ...], context: WriteContext) -> list[dict[str, Any]]:
+    writer = _Writer(context)
+    calls = answered_calls(messages)
+    written: list[dict[str, Any]] = []
+    for index, message in enumerate(messages):
+        if isinstance(message, ToolMessage) and not context.hints(message).get("no_result"):
+            out = writer.result(message, calls.get(index))
+        else:
+            out = writer.turn(message)
+        if joins(message, written, context):
+            written[-1]["content"] += out["content"]
+        else:
+            written.append(out)
+    return written
+
+
+def takes_media(media: Media, message: Message, context: WriteContext) -> bool:
+    """Haystack has only inline media, and its generators send it only from users and tools."""
+    if media.data is None:
+        return False
+    if context.format in media.extras:
+        return True
+    is_typed = media.kind in ("image", "document") or bool(media_type_of(media))
+    return is_typed and message.role in ("user", "tool")
+
+
+class _Writer:
+    def __init__(self, context: WriteContext) -> None:
+        self._context = context
+        self._calls: dict[int, dict[str, Any]] = {}
+
+    def turn(self, message: Message) -> dict[str, Any]:
+        context = self._context
+        content = self._content(message)
+        role = "system" if isinstance(message, SystemMessage) else message.role
+        if not context.native:
+            content = _with_one_text(content) if role != "user" else content
+            if not content and role != "assistant":  # Its generators refuse an empty message.
+                content = [{"text": ""}]
+        meta = _meta(message, context) if isinstance(message, AIMessage) else {}
+        name = None if isinstance(message, ToolMessage) else message.name
+        out = context.restore(
+            message, {"role": role, "meta": meta, "name": name, "content": content}
+        )
+        if isinstance(message, AIMessage) and message.finish_reason:
+            _add_finish_reason(message.finish_reason, out)
+        return out
+
+    def result(self, result: ToolMessage, call: ToolCall | None) -> dict[str, Any]:
+        context = self._context
+        hints = context.hints(result)
+        content = self._content(result)
+        value: Any = content
+        if not hints.get("list") and all(item.keys() == {"text"} for item in content):
+            value = "\n".join([item["text"] for item in content])
+            if hints.get("parsed") and context.native:
+                value = from_text(value, value)
+        if call is not None and not hints.get("own_origin") and id(call) in self._calls:
+            origin = deepcopy(self._calls[id(call)])
+        else:
+            name, link = result.name or "", result.tool_call_id
+            origin = {"tool_name": name, "arguments": {}, "id": link, "extra": None}
+            context.take(result, "name")
+        carrier: dict[str, Any] = {"role": result_role(result, context), "meta": {}, "name": None}
+        body = {"result": value, "origin": origin, "error": result.is_error}
+        item = context.restore(result, {"tool_call_result": body, "carrier": carrier})
+        carrier = item.pop("carrier")
+        return {**carrier, "content": [item]}
+
+    def _content(self, message: Message) -> list[dict[str, Any]]:
+        context = self._context
+        content = []
+        for part in message.parts:
+            if isinstance(part, Unknown):
+                context.take(part)
+                content.append(part.data)
+            elif (isinstance(part, Media) and not takes_media(part, message, context)) or (
+                isinstance(message, ToolMessage) and isinstance(part, Reasoning | ToolCall)
+            ):
+                continue
+            elif (write := _WRITERS.get(type(part))) and (item := write(part, context)):
+                content.append(context.restore(part, item))
+                if isinstance(part, ToolCall):
+                    self._calls[id(part)] = item["tool_call"]
+        return content
+
+
+def _with_one_text(content: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Of a system's or a model's texts, Haystack's `text` and its generators see only the first."""
+    texts = [item for item in content if "text" in item]
+    if len(texts) < 2:
+        return content
+    texts[0]["text"] = "\n".join([item["text"] for item in texts])
+    return [item for item in content if "text" not in item or item is texts[0]]
+
+
+def _write_text(part: Text | Refusal, context: WriteContext) -> dict[str, Any] | None:
+    return None if context.hints(part).get("in_meta") else {"text": part.text}
+
+
+def _write_call(call: ToolCall, context: WriteContext) -> dict[str, Any]:
+    arguments = context.arguments(call)
+    body = {"tool_name": call.name, "arguments": arguments, "id": call.id, "extra": None}
+    return {"tool_call": body}
+
+
+def _write_reasoning(part: Reasoning, context: WriteContext) -> dict[str, Any] | None:
+    if not part.text and context.format not in part.extras:
+        return None
+    signature = context.signature(part) if context.hints(part).get("signed") else None
+    extra = {"encrypted_content": signature} if signature else {}
+    return {"reasoning": {"reasoning_text": part.text, "extra": extra}}
+
+
+def _write_media(media: Media, context: WriteContext) -> dict[str, Any]:
+    own_kind = context.hints(media).get("kind")
+    kind = own_kind or ("image" if media.kind == "image" else "file")
+    body: dict[str, Any] = {_DATA_KEYS[kind]: context.base64(media)}
+    if media_type := media.media_type if own_kind else media_type_of(media):
+        body["mime_type"] = media_type
+    if kind == "image":
+        context.omit(media, "filename")
+    elif media.filename:
+        body["filename"] = media.filename
+    if not own_kind and media_bytes(media) is None:
+        body["validation"] = False
+    return {kind: body}
+
+
+_WRITERS: dict[type, Callable[[Any, WriteContext], dict[str, Any] | None]] = {
+    Text: _write_text,
+    Refusal: _write_text,
+    ToolCall: _write_call,
+    Reasoning: _write_reasoning,
+    Media: _write_media,
+}
+
+
+def _meta(message: AIMessage, context: WriteContext) -> dict[str, Any]:
+    meta: dict[str, Any] = {"model": message.model} if message.model else {}
+    if usage := message.usage:
+        is_new = context.hints(usage).get("input_output")
+        keys = ("input", "output") if is_new else ("prompt", "completion")
+        counts = zip(keys, (usage.input_tokens, usage.output_tokens), strict=True)
+        meta["usage"] = {f"{key}_tokens": count for key, count in counts if count is not None}
+    for part in message.parts:
+        if isinstance(part, Refusal) and context.hints(part).get("in_meta"):
+            context.take(part)
+            meta["refusal"] = part.text
+    return meta
+
+
+def _add_finish_reason(reason: str, out: dict[str, Any]) -> None:
+    """A provider's own word stays as long as it still means the same."""
+    meta = out["meta"] = dict(out.get("meta") or {})
+    spelt = meta.get("finish_reason")
+    if type(spelt) is not str or FINISH_REASONS.get(spelt, "other") != reason:
+        meta["finish_reason"] = reason
