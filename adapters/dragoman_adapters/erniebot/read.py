@@ -44,7 +44,8 @@ def read_request(request: Fields) -> Conversation:
         for function in request.each("functions")
     ]
     metadata = request.columns(_SETTINGS)
-    return Conversation(messages, tools=tools, metadata=metadata, extras=request.extras())
+    extras = request.extras(request=True)
+    return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
 
 
 def read_agent_response(response: Fields) -> Conversation:
@@ -72,7 +73,7 @@ def read_message(message: Fields, in_request: bool = False) -> Message:
     role = message.word(f"{prefix}role", ROLES)
     if role == "tool":
         message.fail("ERNIE has the role 'function' for results, and no 'tool'", f"{prefix}role")
-    text = message.take(f"{prefix}content", str) or ""
+    text = (_attribute(message, "_content", str) if prefix else message.take("content", str)) or ""
     if prefix:
         message.ignore("_to_dict_keys", "_drop_in", "_chunk")
     else:

@@ -20,7 +20,10 @@ _GO_ON = "Understood."
 
 def in_requests(step: Step) -> Step:
     def guarded(conversation: Conversation, context: WriteContext) -> Conversation:
-        return step(conversation, context) if context.shape == "request" else conversation
+        is_checked = context.checking and context.hints(conversation).get("request")
+        if is_checked or context.shape == "request":
+            return step(conversation, context)
+        return conversation
 
     return guarded
 
@@ -48,11 +51,14 @@ def name_results(conversation: Conversation, context: WriteContext) -> Conversat
     messages = list(conversation.messages)
     for index, call in answered_calls(messages).items():
         result = messages[index]
-        if result.name != call.name or context.hints(result).get("no_name"):
+        if (had_none := context.hints(result).get("no_name")) or result.name != call.name:
             problem, remedy = "this result lacks its call's name", f"name it {call.name!r}"
-            value = {"old": result.name if result.name != call.name else None, "new": call.name}
+            value = {"old": None if had_none else result.name, "new": call.name}
             if context.fault("name-illegal", problem, remedy, value, at=result):
-                messages[index] = context.evolve(result, name=call.name)
+                extras = dict(result.extras)
+                if had_none:  # Its hints would have the name left out again.
+                    extras[context.format] = {**extras[context.format], "hints": {}}
+                messages[index] = context.evolve(result, name=call.name, extras=extras)
     return context.evolve(conversation, messages=messages)
 
 
