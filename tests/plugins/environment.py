@@ -61,15 +61,26 @@ class Environment:
 
     def run(self, *command, cwd=None, **variables):
         """Run one of the environment's programs, out of sight of the source tree."""
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "PYTEST"))}
         return subprocess.run(
             [self.folder / "bin" / command[0], *command[1:]],
             cwd=cwd or self.work,
-            env=inherited | variables,
+            env=self._variables() | variables,
             capture_output=True,
             text=True,
             timeout=300,  # A deadlock must fail, not hang.
         )
+
+    def shell(self, line, cwd):
+        """What a line prints in a shell where the environment is active."""
+        command = ["sh", "-c", f"exec 2>&1; {line}"]
+        variables = self._variables()
+        return subprocess.run(
+            command, cwd=cwd, env=variables, capture_output=True, text=True
+        ).stdout
+
+    def _variables(self):
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "PYTEST"))}
+        return inherited | {"PATH": f"{self.folder / 'bin'}{os.pathsep}{os.environ['PATH']}"}
 
     def evaluate(self, code, **variables):
         """Run a script that has `dragoman` imported, and return what it leaves in `result`."""

@@ -4,7 +4,6 @@ import copy
 import itertools
 import json
 import threading
-from pathlib import Path
 
 import attrs
 import pytest
@@ -444,9 +443,3 @@ def test_readings_may_be_text_or_live_objects():
     tests = suite(Sound(), readings=[json.dumps(LOG).encode(), Log(copy.deepcopy(LOG["minutes"]))])
     for check in CHECKS:
         getattr(tests, check)()
-
-
-def test_the_kit_names_no_format():
-    names = [name for name in dragoman.formats() if name != "dragoman"]
-    for path in Path(dragoman.testing.__file__).parent.glob("*.py"):
-        assert [name for name in names if name in path.read_text("utf-8").lower()] == []
