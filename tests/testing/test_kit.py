@@ -324,6 +324,12 @@ class LeavesEmptyTurns(Sound):
         return super().write_turn(message, context) | {"said": ""}
 
 
+@fails("output_keeps_the_rules", "has a bytes at seal")
+class WritesBytes(Sound):
+    def write(self, conversation, context):
+        return super().write(conversation, context) | {"seal": b"x"}
+
+
 @fails("notices_are_declared", "the code 'time-guessed' isn't declared")
 class InventsACode(Sound):
     def said(self, turn):
@@ -424,6 +430,9 @@ def test_a_crash_on_a_sample_fails_with_its_cause():
     ("members", "complaint"),
     [
         ({"samples": []}, "Set `samples` to a list"),
+        ({"readings": [{"minutes": 5}]}, r"readings\[0\] can't be read: minutes: expected a list"),
+        ({"samples": [[LOG, LOG]]}, "Move it to `readings`"),
+        ({"samples": [json.dumps(LOG)]}, "Move it to `readings`"),
         ({"samples": LOG}, "Set `samples` to a list"),
         ({"adapter": None, "format": "minutes"}, "No installed package has the format 'minutes'"),
     ],

@@ -7,9 +7,11 @@ from .._errors import DragomanError
 from .._loading import abilities_of
 from .._messages import Conversation
 from .._notices import CODES, KINDS, Notice
-from ._data import brief, content, mentions
+from ._data import brief, content, mentions, spelt, walk
 from ._probes import MARK, Probe
 from ._subject import Subject
+
+_JSON = (dict, list, str, int, float, bool, type(None))
 
 
 def silent_losses(subject: Subject) -> Iterator[str]:
@@ -72,9 +74,13 @@ def untrue_abilities(subject: Subject) -> Iterator[str]:
 
 
 def broken_rules(subject: Subject) -> Iterator[str]:
-    """The output may break the format's rules only where its own notices said so."""
+    """The output is JSON data, and breaks the format's rules only where a notice says so."""
     check = subject.registry.check
     for probe, shape, written in subject.probed:
+        for path, value in walk(written.data):
+            if type(value) not in _JSON:
+                what = f"a {type(value).__name__} at {spelt(path)}"
+                yield f"the output for {probe.label} has {what}; objects are for `build` to make"
         if shape != subject.adapter.shapes[0]:
             continue
         repaired = subject.write(probe.conversation, repair=True)

@@ -8,7 +8,7 @@ import pytest
 
 from .._adapter import Adapter
 from .._conversion import Conversion
-from .._errors import UnknownFormatError
+from .._errors import DragomanError, PluginError, UnknownFormatError
 from .._loading import verified
 from .._messages import Conversation
 from .._plain import Copier
@@ -40,6 +40,21 @@ class Subject:
         self.inputs = {f"samples[{index}]": data for index, data in enumerate(samples)}
         self.samples = dict(self.inputs) if self.adapter.shapes else {}
         self.inputs |= {f"readings[{index}]": data for index, data in enumerate(readings)}
+        for label in self.inputs:
+            if fault := self._unusable(label):
+                pytest.fail(f"{label} {fault}", pytrace=False)
+
+    def _unusable(self, label: str) -> str | None:
+        """Every check would trip over such an input, each with a less helpful message."""
+        try:
+            count = len(self.read(self.inputs[label]))
+        except PluginError:
+            raise
+        except DragomanError as error:
+            return f"can't be read: {error}\n\nTo fix: Make `read` take it, or correct it."
+        if label in self.samples and (count != 1 or type(self.inputs[label]) not in (dict, list)):
+            return "isn't one conversation as JSON data.\n\nTo fix: Move it to `readings`."
+        return None
 
     def _load(self, format: str) -> Adapter:
         try:

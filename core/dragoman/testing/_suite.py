@@ -124,8 +124,8 @@ class AdapterTests:
     def test_output_keeps_the_rules(self) -> None:
         self._expect(
             _losing.broken_rules,
-            "`write` must keep what `steps` arranged. List the steps in the toolkit's order, with "
-            "`drop_unheld` before those that must see what is left.",
+            "`write` must give JSON data, and keep what `steps` arranged. List the steps in the "
+            "toolkit's order, with `drop_unheld` before those that must see what is left.",
         )
 
     def test_notices_are_declared(self) -> None:
