@@ -85,7 +85,7 @@ class Thread:
     def _request(self, item: Fields, source: str, key: str = "content") -> None:
         item.need(key, list)
         calls = blocks.read_calls(item, key)
-        self._calls.setdefault(source, []).extend(item.data[key])
+        self._calls.setdefault(source, []).extend(map(_identity, item.data[key]))
         self._say(item, source, calls, calls=True)
 
     def _execution(self, item: Fields, source: str, key: str = "content") -> None:
@@ -98,7 +98,7 @@ class Thread:
         """An agent's reply when it doesn't reflect: its last calls and results over again."""
         calls, results = item.take("tool_calls", list), item.take("results", list)
         made = self._calls.get(source, [])
-        if calls and made[-len(calls) :] != calls:
+        if calls and made[-len(calls) :] != list(map(_identity, calls)):
             self._request(Fields({"tool_calls": calls}, item), source, "tool_calls")
             if results:
                 self._execution(Fields({"results": results}, item), source, "results")
@@ -124,7 +124,7 @@ class Thread:
     def _code_result(self, item: Fields, source: str) -> None:
         result = item.need("result", dict)
         part = ServerToolResult(result, name="code", is_error=bool(result.get("exit_code")))
-        self._say(item, source, [part])
+        self._say(item, source, [part], type="CodeExecutionEvent")
 
     def _thought(self, item: Fields, source: str) -> None:
         self._thoughts.setdefault(source, []).append(item)
@@ -149,6 +149,10 @@ class Thread:
             self._text(item, source)
         else:
             self._events.setdefault(source, []).append(item.unknown(event=True))
+
+
+def _identity(call: Any) -> Any:
+    return [call.get(key) for key in ("id", "name", "arguments")] if type(call) is dict else call
 
 
 _READERS: dict[str, Callable[[Thread, Fields, str], None]] = {

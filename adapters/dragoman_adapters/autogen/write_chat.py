@@ -2,7 +2,15 @@
 
 from collections.abc import Sequence
 
-from dragoman import AIMessage, Message, SystemMessage, ToolMessage, Unknown, WriteContext
+from dragoman import (
+    AIMessage,
+    Message,
+    ServerToolResult,
+    SystemMessage,
+    ToolMessage,
+    Unknown,
+    WriteContext,
+)
 from dragoman.toolkit import from_text
 
 from . import blocks
@@ -26,13 +34,16 @@ def write_chat(messages: Sequence[Message], context: WriteContext) -> list[Block
 
 def _source(message: Message, context: WriteContext) -> str:
     """Only the source "user" tells a person from an agent."""
+    source = "user"
     if isinstance(message, AIMessage):
         source = "assistant" if message.name in (None, "user") else str(message.name)
-    else:
-        source = message.name if message.name and "chat" in context.hints(message) else "user"
     if source != message.name:
         context.omit(message, "name")
     return source
+
+
+def _code_result(message: Message) -> ServerToolResult | None:
+    return next((part for part in message.parts if isinstance(part, ServerToolResult)), None)
 
 
 def _write_turn(message: Message, source: str, context: WriteContext) -> list[Block]:
@@ -45,6 +56,10 @@ def _write_turn(message: Message, source: str, context: WriteContext) -> list[Bl
     if isinstance(message, AIMessage) and (calls := message.tool_calls):
         thought = context.text(message)
         out |= {"content": blocks.write_calls(calls, context), "type": CALLS}
+    elif hints.get("type") == "CodeExecutionEvent" and (ran := _code_result(message)):
+        context.take(ran)
+        thought = ""
+        out |= {"result": ran.output, "type": "CodeExecutionEvent"}
     else:
         is_model = isinstance(message, AIMessage)
         thought = blocks.write_reasoning(message, context) if is_model else ""

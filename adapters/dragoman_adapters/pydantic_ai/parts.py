@@ -25,6 +25,7 @@ from .content import is_file, read_file, write_file
 Block = dict[str, Any]
 
 _FAILURES = ("failed", "retried", "denied", "interrupted")
+_REDACTED_IDS = {"anthropic": "redacted_thinking", "bedrock": "redacted_content"}
 
 
 def read_parts(part: Fields, model: str | None) -> list[Part]:
@@ -70,7 +71,12 @@ def _read_text(part: Fields, model: str | None) -> Part:
 
 def _read_thinking(part: Fields, model: str | None) -> Part:
     signature, key = _read_signature(part, model)
-    return Reasoning(part.need("content", str), signature=signature, extras=part.extras(signed=key))
+    text, is_marked = part.need("content", str), part.data.get("id") in _REDACTED_IDS.values()
+    is_encrypted = signature is not None and signature.issuer == "openai" and not text
+    if is_marked:
+        part.spelling("id")
+    redacted = is_marked or is_encrypted
+    return Reasoning(text, redacted=redacted, signature=signature, extras=part.extras(signed=key))
 
 
 def _read_call(part: Fields, model: str | None) -> Part:
@@ -165,8 +171,8 @@ def _sign(block: Block, part: Part, issuer: str, context: WriteContext) -> None:
             return
         key = "provider_details" if issuer == "google" else "signature"
         block["provider_name"] = issuer
-        if issuer == "anthropic" and not block["content"]:
-            block["id"] = "redacted_thinking"
+        if isinstance(part, Reasoning) and part.redacted and issuer in _REDACTED_IDS:
+            block["id"] = _REDACTED_IDS[issuer]
     value = context.signature(part)
     block[key] = value if key == "signature" else {"thought_signature": value}
 

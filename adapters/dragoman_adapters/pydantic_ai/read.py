@@ -151,7 +151,7 @@ def _read_response(response: Fields, **hints: Any) -> AIMessage:
 
 
 def _read_usage(usage: Fields) -> Usage:
-    is_old = "request_tokens" in usage.data and "input_tokens" not in usage.data
+    is_old = usage.data.get("request_tokens") is not None and usage.data.get("input_tokens") is None
     given = usage.take("request_tokens" if is_old else "input_tokens", int)
     made = usage.take("response_tokens" if is_old else "output_tokens", int)
     usage.spelling(*[key for key, value in usage.data.items() if value == 0])

@@ -65,7 +65,7 @@ class VercelAI(dragoman.Adapter):
         return None
 
     def is_fragment(self, record: dict[str, Any]) -> bool:
-        return is_chunk(record, or_shared=True)
+        return is_chunk(record, or_shared=True) and record.get("messages") is None
 
     def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
         items = context.each(data)

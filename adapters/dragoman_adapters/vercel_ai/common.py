@@ -10,18 +10,9 @@ Block = dict[str, Any]
 # The key under which a message's first result, or first step, keeps the message's own fields.
 ENCLOSING = "enclosing_message"
 
-# Where each provider's package keeps a signature, and whose signature it is.
-_SIGNATURES = {
-    ("anthropic", "signature"): "anthropic",
-    ("anthropic", "redactedData"): "anthropic",
-    ("bedrock", "signature"): "anthropic",
-    ("bedrock", "redactedData"): "anthropic",
-    ("openai", "reasoningEncryptedContent"): "openai",
-    ("azure", "reasoningEncryptedContent"): "openai",
-    ("xai", "reasoningEncryptedContent"): "xai",
-    ("google", "thoughtSignature"): "google",
-    ("vertex", "thoughtSignature"): "google",
-}
+# The keys under which the providers' packages keep a signature.
+_SIGNATURE_KEYS = ("signature", "redactedData", "reasoningEncryptedContent", "thoughtSignature")
+_ISSUERS = {"azure": "openai", "vertex": "google", "googleVertex": "google"}
 
 
 def restore(node: Message | Part, out: Block, context: WriteContext) -> Block:
@@ -38,27 +29,40 @@ def is_own(node: Message | Part, context: WriteContext) -> bool:
 
 def read_signature(part: Fields, key: str, hints: dict[str, Any]) -> Signature | None:
     options = part.data.get(key)
-    if type(options) is dict:
-        for (provider, name), issuer in _SIGNATURES.items():
-            if type(own := options.get(provider)) is dict and own.get(name):
+    for provider, own in options.items() if type(options) is dict else ():
+        for name in _SIGNATURE_KEYS if type(own) is dict and type(provider) is str else ():
+            if own.get(name) and type(own[name]) is str:
                 hints["signed"] = [provider, name]
-                return Signature(issuer, value=part.child(key).child(provider).need(name, str))
+                value = part.child(key).child(provider).need(name, str)
+                return Signature(_ISSUERS.get(provider, provider), value=value)
     return None
+
+
+def read_words(part: Fields, signature: Signature | None, hints: dict[str, Any]) -> Part:
+    """A part of the type `text` or `reasoning`."""
+    text, extras = part.need("text", str), part.extras(**hints)
+    if part.data["type"] == "text":
+        return Text(text, signature=signature, extras=extras)
+    key = hints.get("signed", [None])[-1]
+    redacted = key == "redactedData" or (key == "reasoningEncryptedContent" and not text)
+    return Reasoning(text, redacted=redacted, signature=signature, extras=extras)
 
 
 def sign(block: Block, key: str, part: Part, context: WriteContext) -> Block:
     if part.signature is None:
         return block
-    issuer, place = part.signature.issuer, context.hints(part).get("signed")
-    if place is None and issuer == "google":
-        place = issuer, "thoughtSignature"
-    elif place is None and isinstance(part, Reasoning):
-        if issuer == "anthropic":
-            place = issuer, "signature" if part.text else "redactedData"
-        elif issuer in ("openai", "xai"):
-            place = issuer, "reasoningEncryptedContent"
-    if place is not None:
-        block[key] = {place[0]: {place[1]: context.signature(part)}}
+    provider = part.signature.issuer
+    if place := context.hints(part).get("signed"):
+        provider, name = place
+    elif provider == "google":
+        name = "thoughtSignature"
+    elif not isinstance(part, Reasoning):
+        return block
+    elif provider in ("openai", "xai"):
+        name = "reasoningEncryptedContent"
+    else:
+        name = "redactedData" if part.redacted else "signature"
+    block[key] = {provider: {name: context.signature(part)}}
     return block
 
 

@@ -20,7 +20,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields
 
-from .common import ENCLOSING, read_call, read_signature, read_value
+from .common import ENCLOSING, read_call, read_signature, read_value, read_words
 from .media import SOURCE_KEYS, read_media
 from .read_ui import is_ui_message, read_ui_message
 
@@ -105,11 +105,10 @@ def _read_part(part: Fields) -> Part:
         signature = read_signature(part, "providerOptions", hints)
         if kind == "reasoning" and not signature and (value := part.take("signature", str)):
             signature, hints["old_key"] = Signature("anthropic", value=value), "signature"
-        cls = Text if kind == "text" else Reasoning
-        return cls(part.need("text", str), signature=signature, extras=part.extras(**hints))
+        return read_words(part, signature, hints)
     if kind == "redacted-reasoning":
         signature = Signature("anthropic", value=part.need("data", str))
-        return Reasoning(signature=signature, extras=part.extras(old_key="data"))
+        return Reasoning(redacted=True, signature=signature, extras=part.extras(old_key="data"))
     if kind in SOURCE_KEYS:
         return read_media(part, kind, SOURCE_KEYS[kind])
     if kind == "tool-call":

@@ -7,16 +7,14 @@ from dragoman import (
     HumanMessage,
     Message,
     Part,
-    Reasoning,
     ServerToolCall,
     ServerToolResult,
     SystemMessage,
-    Text,
     ToolMessage,
 )
 from dragoman.toolkit import Fields
 
-from .common import read_call, read_signature, read_value
+from .common import read_call, read_signature, read_value, read_words
 from .media import read_media
 from .version4 import upgraded
 
@@ -120,8 +118,7 @@ def _read_part(part: Fields) -> Part:
     if part.data.get("state") == "done":
         part.spelling("state")
     signature = read_signature(part, "providerMetadata", hints)
-    cls = Text if kind == "text" else Reasoning
-    return cls(part.need("text", str), signature=signature, extras=part.extras(**hints))
+    return read_words(part, signature, hints)
 
 
 def _read_tool(part: Fields, parts: list[Part], results: list[Message]) -> None:
