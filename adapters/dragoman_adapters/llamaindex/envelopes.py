@@ -1,0 +1,75 @@
+"""Opens chat stores, memories, a workflow's context and a model's responses."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from dragoman import Conversation
+from dragoman.toolkit import Fields, from_text
+
+from .read import read_history, read_message
+
+_NO_MESSAGES = "this memory keeps its messages in a database; convert `memory.get_all()` instead"
+
+
+def read_store(store: Fields) -> Iterator[Conversation]:
+    store.ignore("class_name")
+    histories = store.one("store")
+    extras = store.extras(store.rest(), derived=True)
+    for key in histories.data:
+        messages = read_history(histories.each(key))
+        yield Conversation(messages, metadata={"chat_store_key": key}, extras=extras)
+    if not histories.data:
+        yield Conversation(extras=extras)
+
+
+def read_buffer(buffer: Fields) -> Conversation:
+    messages = read_history(_buffered(buffer))
+    return Conversation(messages, extras=buffer.extras(buffer.rest(), derived=True))
+
+
+def _buffered(buffer: Fields) -> list[Fields]:
+    if buffer.data.get("chat_store") is None:
+        buffer.fail(_NO_MESSAGES)
+    store, key = buffer.child("chat_store"), buffer.need("chat_store_key", str)
+    store.need("store", dict)
+    store.ignore("class_name")
+    buffer.ignore("class_name")
+    return store.child("store").each(key)
+
+
+def read_context(saved: Fields) -> Conversation:
+    """A context keeps each value of its state as JSON text."""
+    state = saved.child("state").child("state_data").child("_data")
+    if state.data.get("memory") is None:
+        state.fail("this context holds no agent's memory", "memory")
+    memory = Fields(_unwrapped(state.take("memory", object)), state, "memory")
+    items = _buffered(memory)
+    # The turns of a run that hasn't ended aren't in the memory yet.
+    pending = _unwrapped(state.take("scratchpad", object))
+    if type(pending) is list:
+        items += [
+            Fields(_unwrapped(item), state, "scratchpad", i) for i, item in enumerate(pending)
+        ]
+    elif pending is not None:
+        state.fail("expected a list of messages", "scratchpad")
+    messages = read_history(items)
+    aside = {**saved.rest(), "memory": memory.rest()}
+    return Conversation(messages, extras=saved.extras(aside, derived=True))
+
+
+def _unwrapped(value: Any) -> Any:
+    value = from_text(value, value) if type(value) is str else value
+    return (
+        value["value"]
+        if type(value) is dict and {"value", "qualified_name"} <= value.keys()
+        else value
+    )
+
+
+def read_responses(responses: list[Fields]) -> Iterator[Conversation]:
+    """Each streamed response holds all that has arrived, so the last is the whole."""
+    is_stream = any(response.data.get("delta") is not None for response in responses)
+    for response in responses[-1:] if is_stream else responses:
+        response.ignore("delta")
+        message = read_message(response.one("message"))
+        yield Conversation([message], extras=response.extras(response.rest(), derived=True))

@@ -1,0 +1,181 @@
+"""Reads an agent's streamed events, or the output that ends them, as the run that they tell.
+
+Dumped events have no tag, so each is known by its fields.
+"""
+
+from typing import Any
+
+import attrs
+
+from dragoman import (
+    AIMessage,
+    Conversation,
+    HumanMessage,
+    Message,
+    Part,
+    ReadContext,
+    Reasoning,
+    SystemMessage,
+    Text,
+    ToolCall,
+    ToolMessage,
+)
+from dragoman.toolkit import Fields
+
+from .read import read_blocks, read_message
+
+
+def is_event(data: dict[str, Any]) -> bool:
+    result = data.get("result")
+    return (
+        data.get("current_agent_name") is not None
+        or (data.get("tool_id") is not None and data.get("tool_kwargs") is not None)
+        or (type(result) is dict and result.get("current_agent_name") is not None)
+    )
+
+
+def read_events(events: list[Fields], context: ReadContext) -> Conversation:
+    run = _Run(context)
+    for event in events:
+        run.read(event)
+    run.end_stream()
+    for message in run.cut_off:
+        problem = "the events end in the middle of this turn"
+        context.note("problem", "stream-cut-off", problem, at=message)
+    return Conversation(run.messages, extras=Fields({}, context).extras(run.aside, derived=True))
+
+
+class _Run:
+    def __init__(self, context: ReadContext) -> None:
+        self.messages: list[Message] = []
+        self.aside: dict[str, Any] = {}
+        self.cut_off: list[Message] = []
+        self._context = context
+        self._system: list[Message] = []
+        self._stream: Fields | None = None
+        self._thoughts: list[str] = []
+        self._turn: int | None = None  # The model's turn that tool events now belong to.
+        self._turn_ids: set[str | None] = set()
+        self._ids: set[str | None] = set()
+        self._last_response: Any = None
+        self._has_input = False
+
+    def read(self, event: Fields) -> None:
+        data = event.data
+        if not is_event(data):  # The application's own.
+            self.aside.setdefault("events", []).append(data)
+            return
+        if data.get("input") is not None:
+            self._input(event)
+        elif data.get("tool_id") is not None:
+            self._tool_event(event)
+        elif type(data.get("response")) is str:
+            self._stream = event
+            self._thoughts.append(event.take("thinking_delta", str) or "")
+            event.ignore("delta", "response", "tool_calls")
+        elif data.get("current_agent_name") is not None:
+            self._output(event)
+        else:
+            output = event.child("result")
+            if output.data.get("response") != self._last_response:
+                self._output(output)
+            output.ignore("response", "tool_calls", "retry_messages", "current_agent_name")
+        event.ignore("current_agent_name")
+        self.aside |= {key: value for key, value in event.rest().items() if value}
+
+    def end_stream(self) -> None:
+        """Deltas that no output follows are all there is of their turn."""
+        if (stream := self._stream) is None:
+            return
+        thought, text = "".join(self._thoughts), stream.need("response", str)
+        parts: list[Part] = [Reasoning(thought)] if thought else []
+        parts += [Text(text)] if text else []
+        parts += map(_call, stream.each("tool_calls"))
+        self._add_turn(AIMessage(parts, name=stream.take("current_agent_name", str)))
+        self.cut_off.append(self.messages[-1])
+
+    def _input(self, event: Fields) -> None:
+        """Each input repeats the history. New are a hand-off's prompt and a next question."""
+        self.end_stream()
+        items = event.each("input")
+        if not self._has_input and not self.messages:
+            self.messages = [read_message(item) for item in items]
+            self._system = [m for m in self.messages if isinstance(m, SystemMessage)]
+        else:
+            system = [read_message(item) for item in items if item.data.get("role") == "system"]
+            self.messages += [message for message in system if message not in self._system]
+            self._system = system
+            if self._is_answered():
+                roles = [item.data.get("role") for item in items]
+                start = max((i + 1 for i, role in enumerate(roles) if role != "user"), default=0)
+                self.messages += map(read_message, items[start:])
+        self._has_input, self._turn, self._last_response = True, None, None
+
+    def _is_answered(self) -> bool:
+        turns = (m for m in reversed(self.messages) if not isinstance(m, SystemMessage))
+        last = next(turns, None)
+        return isinstance(last, AIMessage) and not last.tool_calls
+
+    def _output(self, event: Fields) -> None:
+        turn = read_message(event.one("response"))
+        turn = attrs.evolve(turn, name=turn.name or event.take("current_agent_name", str))
+        own = {part.id for part in turn.parts if isinstance(part, ToolCall)}
+        listed = event.each("tool_calls")
+        new = [item for item in listed if item.need("tool_id", str) not in own]
+        new = [item for item in new if item.data["tool_id"] not in self._ids]
+        if self._has_input or own or "Action Input:" in turn.text:
+            # A ReAct agent's calls are prose in its response, and data only here.
+            turn = attrs.evolve(turn, parts=(*turn.parts, *map(_call, new)))
+        else:
+            self._recall(new, turn.name)
+        self._add_turn(turn)
+        self._last_response = event.data["response"]
+        retries = map(read_message, event.each("retry_messages"))
+        self.messages += [m for m in retries if isinstance(m, HumanMessage) or m.text != turn.text]
+
+    def _recall(self, items: list[Fields], agent: str | None) -> None:
+        """A run's last output lists the run's calls: live with their results, dumped without."""
+        for item in items:
+            self._add_turn(AIMessage(_call(item), name=agent))
+            if item.data.get("tool_output") is not None:
+                self.messages.append(_result(item))
+        if any(item.data.get("tool_output") is None for item in items):
+            problem = "a dumped output has the run's calls but not their results; save the memory"
+            self._context.note("problem", "content-missing", problem)
+
+    def _tool_event(self, event: Fields) -> None:
+        self.end_stream()
+        call = _call(event)
+        if self._turn is None:
+            self._add_turn(AIMessage())
+        assert self._turn is not None
+        if call.id not in self._turn_ids:
+            turn = self.messages[self._turn]
+            self.messages[self._turn] = attrs.evolve(turn, parts=(*turn.parts, call))
+            self._turn_ids.add(call.id)
+            self._ids.add(call.id)
+        if event.data.get("tool_output") is not None:
+            self.messages.append(_result(event))
+
+    def _add_turn(self, turn: Message) -> None:
+        self._stream, self._thoughts = None, []
+        self._turn = len(self.messages)
+        self._turn_ids = {part.id for part in turn.parts if isinstance(part, ToolCall)}
+        self._ids |= self._turn_ids
+        self.messages.append(turn)
+
+
+def _call(item: Fields) -> ToolCall:
+    name, id = item.need("tool_name", str), item.need("tool_id", str)
+    return ToolCall(name, id=id, arguments=item.take("tool_kwargs", dict))
+
+
+def _result(event: Fields) -> ToolMessage:
+    output = event.one("tool_output")
+    parts = read_blocks(output, {})
+    name, is_error = output.take("tool_name", str), bool(output.take("is_error", bool))
+    output.ignore("raw_input")
+    result = ToolMessage(parts, name=name, tool_call_id=event.data["tool_id"], is_error=is_error)
+    if output.data.get("raw_output") == result.text:
+        output.ignore("raw_output")
+    return attrs.evolve(result, extras=output.extras(output.rest()))

@@ -1,0 +1,154 @@
+"""Reads messages and their blocks."""
+
+from typing import Any
+
+import attrs
+
+from dragoman import (
+    AIMessage,
+    Citation,
+    HumanMessage,
+    Media,
+    Message,
+    Part,
+    Reasoning,
+    Signature,
+    SystemMessage,
+    Text,
+    ToolMessage,
+)
+from dragoman.toolkit import Fields
+
+from .._carriers import hinted, nested
+from .calls import add_copies, read_call
+from .media import KEYS, read_media
+
+ROLES = {
+    "system": "system",
+    "developer": "developer",
+    "user": "user",
+    "assistant": "assistant",
+    "chatbot": "assistant",
+    "model": "assistant",
+    "tool": "tool",
+    "function": "tool",
+}
+_CLASSES: dict[str, type[Message]] = {"user": HumanMessage, "assistant": AIMessage}
+# The key under which each provider's plugin keeps its signature.
+_ISSUERS = {"signature": "anthropic", "encrypted_content": "openai", "thought_signature": "google"}
+
+
+def read_history(items: list[Fields]) -> list[Message]:
+    messages = [read_message(item) for item in items]
+    for message in messages:
+        if isinstance(message, AIMessage) and not message.tool_calls and _is_react(message.text):
+            problem = "a ReAct agent saves its calls as prose; convert its streamed events instead"
+            items[0].context.note("problem", "calls-missing", problem, at=message)
+    return messages
+
+
+def _is_react(text: str) -> bool:
+    return text.startswith(("Thought:", "Action:")) and "\nAction Input:" in text
+
+
+def read_message(message: Fields) -> Message:
+    spelt = message.word("role", ROLES)
+    if spelt not in ROLES:
+        message.fail(f"expected one of {', '.join(ROLES)}, found {spelt!r}", "role")
+    role = ROLES[spelt]
+    hints: dict[str, Any] = {"role": spelt if spelt != role else None}
+    if message.data.get("blocks") is None and "content" in message.data:  # As saved before 0.12.
+        text = message.take("content", str)
+        parts: list[Part] = [Text(text)] if text else []
+        hints["content"] = "null" if text is None else "text"
+    else:
+        parts = read_blocks(message, hints)
+    message.absent(additional_kwargs={}, blocks=[])
+    kwargs = message.child("additional_kwargs")
+    name = _label(kwargs, "name")
+    if role == "assistant" and kwargs.data:
+        add_copies(parts, kwargs)
+    message.refuse_strays()
+    if role == "tool":
+        id = _label(kwargs, "tool_call_id")
+        extras = message.extras(**hints, named=bool(name), no_id=not id)
+        return ToolMessage(parts, name=name, tool_call_id=id, extras=extras)
+    return _CLASSES.get(role, SystemMessage)(parts, role=role, name=name, extras=message.extras(**hints))
+
+
+def _label(kwargs: Fields, key: str) -> str | None:
+    return kwargs.take(key, str) if type(kwargs.data.get(key)) is str else None
+
+
+def read_blocks(owner: Fields, hints: dict[str, Any]) -> list[Part]:
+    parts: list[Part] = []
+    cache_points: dict[int, Any] = {}
+    for place, block in enumerate(owner.each("blocks")):
+        kind = block.data.get("block_type")
+        if kind == "cache":
+            cache_points[place] = block.data
+        elif kind == "citable":
+            parts += _read_citable(block)
+        elif kind == "citation" and _cites_last(block, parts):
+            cited: Any = parts[-1]
+            parts[-1] = attrs.evolve(cited, citations=(*cited.citations, _read_citation(block)))
+        else:
+            parts.append(_read_block(block))
+    if cache_points:
+        owner.leave("cache_points", list(cache_points.values()))
+        hints["cache_places"] = list(cache_points)
+    return parts
+
+
+def _read_block(block: Fields) -> Part:
+    kind = block.need("block_type", str)
+    if kind == "text":
+        return Text(block.need("text", str), extras=block.extras())
+    if kind == "tool_call":
+        return read_call(block)
+    if kind == "thinking":
+        return _read_thinking(block)
+    return read_media(block) if kind in KEYS else block.unknown()
+
+
+def _read_thinking(block: Fields) -> Part:
+    text, more = block.take("content", str), block.child("additional_information")
+    key = next(
+        (key for key in _ISSUERS if type(more.data.get(key)) is str and more.data[key]), None
+    )
+    signature = Signature(_ISSUERS[key], value=more.need(key, str)) if key else None
+    extras = block.extras(own=True, signed=key, text_omitted=key == "signature" and not text)
+    return Reasoning(text or "", signature=signature, extras=extras)
+
+
+def _read_citable(block: Fields) -> list[Part]:
+    """A source that the model may cite is what it holds. Its first part keeps the wrapping."""
+    if type(block.data.get("content")) is not list or not block.data["content"]:
+        return [block.unknown()]
+    parts = [_read_block(item) for item in block.each("content")]
+    if not all(isinstance(part, Text | Media) for part in parts):
+        return [block.unknown()]
+    block.ignore("block_type")
+    format = block.context.format
+    first = hinted(nested(parts[0].extras, "citable", block.extras()), format, citable="opens")
+    later = [hinted(part.extras, format, citable="goes on") for part in parts[1:]]
+    return [attrs.evolve(p, extras=e) for p, e in zip(parts, [first, *later], strict=True)]
+
+
+def _cites_last(block: Fields, parts: list[Part]) -> bool:
+    cited = block.data.get("cited_content")
+    is_text = type(cited) is dict and cited.get("block_type") == "text"
+    return is_text and bool(parts) and isinstance(parts[-1], Text)
+
+
+def _read_citation(block: Fields) -> Citation:
+    block.ignore("block_type")
+    cited = block.child("cited_content")
+    cited.ignore("block_type")
+    is_url = str(block.data.get("source")).startswith(("http://", "https://"))
+    return Citation(
+        block.take("source", str) if is_url else None,
+        title=block.take("title", str),
+        text=cited.need("text", str),
+        extras=block.extras(own=True),
+    )

@@ -1,0 +1,98 @@
+"""What messages and steps share: blocks, calls, images and token counts."""
+
+from typing import Any
+
+from dragoman import Media, Part, Text, ToolCall, Usage, WriteContext
+from dragoman.toolkit import Fields, from_text, media_from_url, media_type_of, to_text
+
+
+def read_content(owner: Fields, key: str) -> list[Part]:
+    content = owner.data.get(key)
+    if type(content) is list:
+        return [_read_block(block) for block in owner.each(key)]
+    text = owner.take(key, str)
+    return [Text(text)] if text else []
+
+
+def _read_block(block: Fields) -> Part:
+    kind = block.take("type", str)
+    if kind == "text":
+        return Text(block.need("text", str), extras=block.extras())
+    if kind == "image" and is_image(block.data.get("image")):
+        return media_from_url(block.need("image", str), "image", extras=block.extras())
+    if kind == "image_url":
+        url = block.child("image_url").need("url", str)
+        return media_from_url(url, "image", extras=block.extras(as_url=True))
+    return block.unknown()
+
+
+def is_image(value: Any) -> bool:
+    """As data, a PIL image is a data URL."""
+    return type(value) is str and value.startswith("data:") and ";base64," in value[:100]
+
+
+def image_url(media: Media, context: WriteContext) -> str | None:
+    if media.kind != "image" or media.data is None:
+        return media.url if media.kind == "image" else None
+    return f"data:{media_type_of(media) or 'image/png'};base64,{context.base64(media)}"
+
+
+def write_text(part: Text, context: WriteContext) -> dict[str, Any]:
+    return {"type": "text", "text": part.text}
+
+
+def write_image(media: Media, context: WriteContext) -> dict[str, Any] | None:
+    if (url := image_url(media, context)) is None:
+        return None
+    if media.data is None or context.hints(media).get("as_url"):
+        return {"type": "image_url", "image_url": {"url": url}}
+    return {"type": "image", "image": url}
+
+
+def read_call(call: Fields) -> ToolCall:
+    call.need("function", dict)
+    function, id = call.child("function"), call.take("id", str)
+    if call.data.get("type") == "function":
+        call.ignore("type")
+    call.absent(type="function", id=None)
+    name, arguments = function.need("name", str), function.take("arguments", object)
+    is_text = type(arguments) is str
+    extras = call.extras(text=is_text, null=arguments is None, no_id=not id)
+    if arguments is None or type(arguments) is dict:
+        return ToolCall(name, id=id, arguments=arguments, extras=extras)
+    return ToolCall.from_json(name, to_text(arguments), id=id, extras=extras)
+
+
+def write_call(call: ToolCall, context: WriteContext) -> dict[str, Any]:
+    """Without its extras. Arguments may be anything here, so broken ones stay text."""
+    hints = context.hints(call)
+    context.take(call, "id")
+    arguments: Any = call.arguments
+    if hints.get("text"):
+        arguments = context.arguments_text(call)
+    elif arguments is None:
+        text = context.arguments_text(call)
+        arguments = from_text(text, text) if context.format in call.extras else text
+    elif hints.get("null") and not arguments:
+        arguments = None
+    return {
+        "id": call.id,
+        "type": "function",
+        "function": {"name": call.name, "arguments": arguments},
+    }
+
+
+def read_usage(owner: Fields) -> Usage | None:
+    usage = owner.child("token_usage")
+    asked, answered = usage.take("input_tokens", int), usage.take("output_tokens", int)
+    if asked is None and answered is None:
+        return None
+    usage.ignore("total_tokens")
+    usage.absent(total_tokens=(asked or 0) + (answered or 0))
+    return Usage(asked, output_tokens=answered)
+
+
+def write_usage(usage: Usage) -> dict[str, Any]:
+    asked, answered = usage.input_tokens, usage.output_tokens
+    total = (asked or 0) + (answered or 0)
+    return {"input_tokens": asked, "output_tokens": answered, "total_tokens": total}

@@ -1,0 +1,315 @@
+"""Reads an agent's steps: its memory, a run's result, or what a streamed run yields."""
+
+from typing import Any
+
+from dragoman import (
+    AIMessage,
+    Conversation,
+    HumanMessage,
+    Message,
+    Part,
+    ReadContext,
+    Reasoning,
+    SystemMessage,
+    Text,
+    ToolCall,
+    ToolMessage,
+    Unknown,
+)
+from dragoman.toolkit import Fields, media_from_url, to_text
+
+from .content import is_image, read_call, read_content, read_usage
+
+_ANSWER = "final_answer"
+_INTERPRETER = "python_interpreter"
+
+
+def read_result(result: Fields) -> Conversation:
+    result.need("steps", list)
+    run = _Run(result.context, result.each("steps"))
+    run.conclude(result)
+    return run.conversation(result.rest())
+
+
+def read_steps(steps: list[Fields], context: ReadContext) -> Conversation:
+    return _Run(context, steps).conversation({})
+
+
+class _Run:
+    def __init__(self, context: ReadContext, steps: list[Fields]) -> None:
+        self._context = context
+        self._messages: list[Message] = []
+        self._aside: dict[str, Any] = {}
+        self._streamed: list[dict[str, Any]] = []  # What came since the last whole step.
+        self._task_images: Any = None
+        self._is_answered = self._has_code = False
+        for index, step in enumerate(steps):
+            # A run that reaches its limit yields its last step twice.
+            if not index or step.data != steps[index - 1].data or "step_number" not in step.data:
+                self._read(step)
+
+    def conversation(self, aside: dict[str, Any]) -> Conversation:
+        if self._streamed:
+            problem = "the stream ends in the middle of a step"
+            self._context.note("problem", "stream-cut-off", problem, self._streamed)
+            self._messages += _unfinished(self._streamed)
+        extras = Fields({}, self._context).extras(self._aside | aside, derived=True)
+        return Conversation(self._messages, extras=extras)
+
+    def conclude(self, result: Fields) -> None:
+        """`output` repeats the last step's answer, unless the steps lack it."""
+        output = result.take("output", object)
+        if output is None:
+            return
+        if not self._is_answered:
+            self._messages.append(AIMessage(_said(output)))
+        elif list(self._messages[-1].parts) != _said(output):
+            result.leave("output", output)
+        self._is_answered = True
+
+    def _read(self, step: Fields) -> None:
+        data = step.data
+        if data.get("step_number") is not None:
+            self._add_system(step)
+            self._action(step)
+        elif data.get("task") is not None:
+            self._task_images, self._is_answered = data.get("task_images"), False
+            parts = [*_said(step.need("task", str)), *_images(step, "task_images")]
+            self._messages.append(HumanMessage(parts, extras=step.extras(step="task")))
+        elif data.get("system_prompt") is not None:
+            prompt = _said(step.need("system_prompt", str))
+            self._messages.append(SystemMessage(prompt, extras=step.extras(step="system")))
+        elif data.get("plan") is not None:
+            self._plan(step)
+        elif "output" in data and not any(
+            data.get(k) is not None for k in ("id", "is_final_answer")
+        ):
+            self.conclude(step)
+            self._aside |= step.rest()
+        elif data.keys() & {"observation", "is_final_answer", "arguments", "token_usage"}:
+            self._streamed.append(data)
+        else:
+            step.fail("expected a step with task, step_number, plan or system_prompt")
+
+    def _add_system(self, step: Fields) -> None:
+        """A full step repeats the history, which alone has the system prompt."""
+        given = step.each("model_input_messages")
+        is_missing = not (self._messages and isinstance(self._messages[0], SystemMessage))
+        if is_missing and given and given[0].data.get("role") == "system":
+            self._messages.insert(0, SystemMessage(read_content(given[0], "content")))
+
+    def _plan(self, step: Fields) -> None:
+        plan, usage = step.need("plan", str), read_usage(step)
+        step.ignore("model_input_messages")
+        reply = step.one("model_output_message") if step.data.get("model_output_message") else None
+        aside: dict[str, Any] = {}
+        fields = _about(reply, aside)[0]
+        extras = step.extras(aside, step="plan")
+        self._messages.append(AIMessage(_said(plan), usage=usage, **fields, extras=extras))
+        self._streamed = []
+
+    def _action(self, step: Fields) -> None:
+        data = step.data
+        step.need("step_number", int)
+        reply = step.one("model_output_message") if data.get("model_output_message") else None
+        aside: dict[str, Any] = {}
+        fields, parts = _about(reply, aside)
+        parts += read_content(step, "model_output")
+        calls = _calls(step, reply)
+        error = step.child("error")
+        failure = error.need("message", str) if error.data else None
+        is_final = step.take("is_final_answer", bool)
+        if error.data.get("type") == "AgentMaxStepsError":  # The model was asked to sum up.
+            aside["error"], failure, is_final = error.data, None, True
+            step.ignore("error")
+            error.ignore(*error.data)
+        observations = step.take("observations", str)
+        answer, calls = _answer(step, calls, is_final, failure)
+        if observations and answer is not None and not calls:
+            if observations != _text(answer).strip():
+                aside["observations"] = observations
+            observations = None
+        images = _images(step, "observations_images")
+        if data.get("observations_images") == self._task_images:  # Each step repeats the task's.
+            images = []
+        if data.get("action_output") is not None and answer is None:
+            aside["action_output"] = step.take("action_output", object)
+        usage = read_usage(step)
+        results = self._results(calls, observations, failure)
+        extras = step.extras(aside, step="action")
+        # The answer is a turn of its own, so that it isn't scored together with the thoughts.
+        stands_alone = bool(calls or (_text(parts) and _text(parts) != _text(answer or [])))
+        if answer is not None and not stands_alone:
+            parts, answer = [p for p in parts if not isinstance(p, Text)] + answer, None
+            self._is_answered = failure is None
+        else:
+            self._is_answered = answer is not None and failure is None
+        turn = AIMessage([*parts, *calls], usage=usage, **fields, extras=extras)
+        self._messages += [turn, *results]
+        self._messages += [AIMessage(answer)] if answer is not None else []
+        # What answers no call, the model is told as by the user.
+        told = {} if calls else {"observations": _said(observations), "error": _said(failure)}
+        self._messages += [
+            HumanMessage(said, extras=Fields({}, step).extras(feedback=key))
+            for key, said in (told | {"observations_images": images}).items()
+            if said
+        ]
+        if not self._has_code and any(call.name == _INTERPRETER for call in calls):
+            self._has_code = True
+            problem = "a CodeAgent records the code that it ran, and not the tools that this called"
+            self._context.note("problem", "calls-missing", problem, at=turn)
+        self._streamed = []
+
+    def _results(
+        self, calls: list[ToolCall], observations: str | None, failure: str | None
+    ) -> list[Message]:
+        streamed = {
+            str(item.get("id")): item["observation"]
+            for item in self._streamed
+            if type(item.get("observation")) is str
+        }
+        if failure is not None:
+            # The step fails as a whole, and this is all that the model is told of each call.
+            told = "\n".join(filter(None, (observations, failure)))
+            return [_result(call, told, is_error=True) for call in calls]
+        if observations is None or not calls:
+            return []
+        if len(calls) == 1:
+            return [_result(calls[0], observations)]
+        if all(call.id in streamed for call in calls):
+            return [_result(call, streamed[str(call.id)]) for call in calls]
+        return self._shared(calls, observations)
+
+    def _shared(self, calls: list[ToolCall], observations: str) -> list[Message]:
+        """Parallel results are saved as one text, a line break between them, in the ids' order."""
+        lines = observations.split("\n")
+        is_clear = len(lines) == len(calls)
+        texts = lines if is_clear else [observations] + [""] * (len(calls) - 1)
+        order = sorted(range(len(calls)), key=lambda index: calls[index].id or "")
+        results = [
+            _result(calls[index], text) for index, text in sorted(zip(order, texts, strict=True))
+        ]
+        if is_clear:
+            text = f"one text of {len(lines)} lines was read as the results of as many calls"
+            self._context.note("change", "results-split", text, observations, at=results[0])
+        else:
+            text = (
+                f"the results of {len(calls)} calls were saved as one text, which is all in one of "
+                "them; a streamed run has them apart"
+            )
+            self._context.note(
+                "problem", "results-joined", text, observations, at=results[order[0]]
+            )
+        return results
+
+
+def _result(call: ToolCall, text: str, is_error: bool = False) -> Message:
+    return ToolMessage(_said(text), name=call.name, tool_call_id=call.id, is_error=is_error)
+
+
+def _calls(step: Fields, reply: Fields | None) -> list[ToolCall]:
+    """The reply has them in the model's order, and also when the step failed."""
+    recorded = step.each("tool_calls")
+    items = (reply.each("tool_calls") if reply else []) or recorded
+    calls = [read_call(item) for item in items]
+    is_code = len(calls) == 1 and calls[0].name == _INTERPRETER
+    if is_code and type(code := items[0].data["function"].get("arguments")) is str:
+        if step.data.get("code_action") == code:
+            step.ignore("code_action")
+        return [ToolCall(_INTERPRETER, id=calls[0].id, arguments={"code": code})]
+    return calls
+
+
+def _answer(
+    step: Fields, calls: list[ToolCall], is_final: bool | None, failure: str | None
+) -> tuple[list[Part] | None, list[ToolCall]]:
+    """The answer that the step gives, if any, and the calls that are no way of giving it."""
+    given = [call for call in calls if call.name == _ANSWER]
+    output = step.data.get("action_output")
+    if given and (is_final is not False or failure is not None):
+        if output == given[0].arguments or [output] == list((given[0].arguments or {}).values()):
+            step.ignore("action_output")
+        answer = [part for call in given for part in _said(_argument(call))]
+        return answer, [call for call in calls if call.name != _ANSWER]
+    if not is_final:
+        return None, calls
+    step.ignore("action_output")
+    code = (calls[0].arguments or {}).get("code") if len(calls) == 1 else None
+    if type(code) is str and code.strip().startswith(f"{_ANSWER}(") and _is_told(step, code):
+        calls = []
+    if type(output) is list and output and all(_is_text_block(item) for item in output):
+        return read_content(step, "action_output"), calls
+    return _said(output), calls
+
+
+def _is_told(step: Fields, code: str) -> bool:
+    told = step.data.get("model_output")
+    return type(told) is str and code.strip() in told
+
+
+def _is_text_block(item: Any) -> bool:
+    return type(item) is dict and item.keys() == {"type", "text"} and item["type"] == "text"
+
+
+def _argument(call: ToolCall) -> Any:
+    if call.arguments is None:
+        return call.raw_arguments
+    return call.arguments["answer"] if list(call.arguments) == ["answer"] else call.arguments
+
+
+def _about(reply: Fields | None, aside: dict[str, Any]) -> tuple[dict[str, Any], list[Part]]:
+    """What only the provider's own response says of a turn: its fields, and its reasoning."""
+    if reply is None:
+        return {}, []
+    raw: Any = reply.take("raw", object)
+    reply.ignore("role", "content", "tool_calls", "token_usage")
+    aside |= reply.rest()
+    match raw:
+        case None | "None":
+            return {}, []
+        case {"choices": [{"message": dict(message)} as choice], "model": str(model)}:
+            told: tuple[str, ...] = ("choices", "model", "usage", "_type", "object")
+            aside["raw"] = {key: value for key, value in raw.items() if key not in told}
+            thought = message.get("reasoning_content") or message.get("reasoning")
+            parts: list[Part] = [Reasoning(thought)] if thought and type(thought) is str else []
+            told = ("role", "content", "tool_calls", "_type", "reasoning_content", "reasoning")
+            aside["raw"]["message"] = {k: v for k, v in message.items() if k not in told}
+            reason = choice.get("finish_reason")
+            is_cut = reason in ("length", "content_filter")
+            return {"model": model, "finish_reason": reason if is_cut else None}, parts
+    aside["raw"] = raw
+    return {}, []
+
+
+def _said(value: Any) -> list[Part]:
+    if is_image(value):
+        return [media_from_url(value)]
+    return [] if value is None or value == "" else [Text(to_text(value))]
+
+
+def _text(parts: list[Part]) -> str:
+    return "\n".join([part.text for part in parts if isinstance(part, Text)])
+
+
+def _images(step: Fields, key: str) -> list[Part]:
+    """A step's `dict()` has an image's bare pixels, without even its size."""
+    images = step.take(key, list) or []
+    format = step.context.format
+    return [media_from_url(i) if is_image(i) else Unknown(format, data=i) for i in images]
+
+
+def _unfinished(streamed: list[dict[str, Any]]) -> list[Message]:
+    """What a stream had told of a step that never ended."""
+    text = "".join([item["content"] for item in streamed if type(item.get("content")) is str])
+    calls = [
+        ToolCall.from_json(item["name"], to_text(item.get("arguments") or {}), id=item["id"])
+        for item in streamed
+        if type(item.get("name")) is str and type(item.get("id")) is str and item["name"] != _ANSWER
+    ]
+    results = [
+        _result(call, item["observation"])
+        for call in calls
+        for item in streamed
+        if item.get("id") == call.id and type(item.get("observation")) is str
+    ]
+    return [AIMessage([*_said(text), *calls]), *results] if text or calls else []
