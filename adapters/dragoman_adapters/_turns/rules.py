@@ -78,7 +78,7 @@ def _refused(part: Part, message: Message) -> str:
     return "another format's block" if isinstance(part, Unknown) else f"this block in {place}"
 
 
-def drop_blank(conversation: Conversation, context: WriteContext) -> Conversation:
+def no_blanks(conversation: Conversation, context: WriteContext) -> Conversation:
     """Blank text is never written. A check passes the white space that is known to be accepted."""
     if context.checking:
         messages = [

@@ -3,10 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dragoman import Media, Part, Reasoning, Tool, ToolCall, WriteContext
+from dragoman import Media, Reasoning, Tool, ToolCall, WriteContext
 from dragoman.toolkit import Fields, from_text, media_bytes, media_type_of, to_text
 
 _TEXT_TYPES = ("text/", "application/json", "application/xml")
+
+
+def filled(data: dict[str, Any]) -> list[str]:
+    """The keys that aren't null."""
+    return [key for key, value in data.items() if value is not None]
 
 
 def read_id(owner: Fields, key: str) -> str:
@@ -85,15 +90,12 @@ def plain_type(media: Media) -> str:
     return "image/jpeg" if media_type == "image/jpg" else media_type
 
 
-def any_hint(part: Part, key: str) -> Any:
-    """A hint of these block readers, also where they read for another format that embeds blocks."""
-    hints = (kept.get("hints", {}).get(key) for kept in part.extras.values())
-    return next(filter(None, hints), None)
-
-
-def is_redacted(reasoning: Reasoning) -> bool:
-    """Claude signs thinking whose text it leaves out, and that is not the same as redacted."""
-    return not reasoning.text and not any_hint(reasoning, "text_omitted")
+def is_redacted(reasoning: Reasoning, context: WriteContext) -> bool:
+    """Whether to write a redacted block, which has no place for any text beside it."""
+    if reasoning.redacted and reasoning.text:
+        message = "redacted reasoning has no place for text"
+        context.note("content", "reasoning-dropped", message, reasoning.text, at=reasoning)
+    return reasoning.redacted
 
 
 def read_tools(

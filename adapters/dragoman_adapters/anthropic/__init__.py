@@ -70,10 +70,10 @@ class Anthropic(TurnsAdapter):
     steps = (
         steps.known_roles(),
         shared.place_system,
-        rules.pair_results,
+        rules.results_follow_calls,
         shared.drop_refused,
         rules.server_tools,
-        rules.drop_blank,
+        rules.no_blanks,
         rules.no_trailing_space,
         steps.user_first(always=False),
         steps.call_ids("a-zA-Z0-9_-", unique=True),

@@ -20,7 +20,7 @@ from dragoman import (
 from dragoman.toolkit import Fields
 
 from .._turns.adapter import Block
-from .._turns.values import any_hint, bare_texts, cut, is_redacted, read_call, read_id, write_input
+from .._turns.values import bare_texts, cut, is_redacted, read_call, read_id, write_input
 from .media import read_media, write_media
 
 ISSUER = "anthropic"
@@ -99,9 +99,9 @@ def _search_result(block: Fields) -> Part | None:
 def _thinking(block: Fields, issuer: str) -> Part:
     if block.data["type"] == "redacted_thinking":
         redacted = Signature(issuer, value=block.need("data", str))
-        return Reasoning(signature=redacted, extras=block.extras())
+        return Reasoning(signature=redacted, redacted=True, extras=block.extras())
     text, value = block.need("thinking", str), block.take("signature", str)
-    extras = block.extras(text_omitted=not text, unsigned_by=None if value else issuer)
+    extras = block.extras(unsigned_by=None if value else issuer)
     return Reasoning(
         text, signature=Signature(issuer, value=value) if value else None, extras=extras
     )
@@ -189,7 +189,7 @@ def _write_thinking(reasoning: Reasoning, context: WriteContext) -> Block | None
         if is_kept or takes_reasoning(reasoning, context):
             return {"type": "thinking", "thinking": reasoning.text}
         return None
-    if is_redacted(reasoning):
+    if is_redacted(reasoning, context):
         return {"type": "redacted_thinking", "data": signature}
     return {"type": "thinking", "thinking": reasoning.text, "signature": signature}
 
@@ -200,7 +200,9 @@ def _write_call(call: ToolCall, context: WriteContext) -> Block:
 
 def server_type(part: Part, context: WriteContext) -> str | None:
     """The block type of a tool that Anthropic ran. An MCP call needs its own format's extras."""
-    kind: str | None = any_hint(part, "anthropic_type")
+    # A format that embeds these blocks keeps the hint under its own name.
+    kinds = (kept.get("hints", {}).get("anthropic_type") for kept in part.extras.values())
+    kind: str | None = next(filter(None, kinds), None)
     return None if kind and kind.startswith("mcp_") and not context.hints(part) else kind
 
 

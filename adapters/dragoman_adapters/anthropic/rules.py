@@ -34,7 +34,7 @@ _pair = steps.pair_results()
 _pair_in_thread = steps.pair_results(orphans="keep")
 
 
-def pair_results(conversation: Conversation, context: WriteContext) -> Conversation:
+def results_follow_calls(conversation: Conversation, context: WriteContext) -> Conversation:
     """Results follow their calls, with three allowances for the format's own requests.
 
     The service joins assistant turns in a row, a `running` call takes further results, and the
@@ -67,7 +67,7 @@ def pair_results(conversation: Conversation, context: WriteContext) -> Conversat
     return context.evolve(paired, messages=[hidden.get(id(m), m) for m in paired.messages])
 
 
-def drop_blank(conversation: Conversation, context: WriteContext) -> Conversation:
+def no_blanks(conversation: Conversation, context: WriteContext) -> Conversation:
     """A final assistant turn may be empty."""
     messages = conversation.messages
     if (
@@ -77,7 +77,7 @@ def drop_blank(conversation: Conversation, context: WriteContext) -> Conversatio
         and not messages[-1].parts
     ):
         conversation = context.evolve(conversation, messages=messages[:-1])
-    return rules.drop_blank(conversation, context)
+    return rules.no_blanks(conversation, context)
 
 
 def server_tools(conversation: Conversation, context: WriteContext) -> Conversation:

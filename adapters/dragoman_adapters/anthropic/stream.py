@@ -36,6 +36,7 @@ class _Response:
         self.head: dict[str, Any] = {}
         self.blocks: dict[int, Block] = {}
         self.pieces: dict[int, dict[str, list[str]]] = {}
+        self.citations: dict[int, list[Block]] = {}
         self.incomplete: set[int] = set()
         self.unknown: list[Any] = []
         self.error: Any = None
@@ -70,9 +71,7 @@ class _Response:
             if kind == "compaction_delta":
                 block.update(_given(delta.rest()))
         else:
-            if type(block.get("citations")) is not list or not block["citations"]:
-                block["citations"] = []
-            block["citations"] = [*block["citations"], delta.need("citation", dict)]
+            self.citations.setdefault(index, []).append(delta.need("citation", dict))
 
     def stop_block(self, event: Fields) -> None:
         if event.data.get("incomplete"):
@@ -80,12 +79,11 @@ class _Response:
 
     def update(self, event: Fields) -> None:
         usage = self.head.get("usage", {}) | _given(event.take("usage", dict) or {})
-        self.head |= _given(event.take("delta", dict) or {}) | _given(event.rest())
+        self.head |= _given(event.take("delta", dict) or {})
         self.head["usage"] = usage
 
     def stop(self, event: Fields) -> None:
         event.ignore("message")  # The SDK's own sum of the events.
-        self.head |= _given(event.rest())
         self.ended = True
 
     def fail(self, event: Fields) -> None:
@@ -100,6 +98,9 @@ class _Response:
                     block[key] = (start if type(start) is str else "") + "".join(pieces)
                 elif any(pieces):
                     block["input"] = joined_input(pieces)
+        for index, citations in self.citations.items():
+            first = self.blocks[index].get("citations")
+            self.blocks[index]["citations"] = (first if type(first) is list else []) + citations
         blocks = sorted(self.blocks.items(), key=lambda item: item[0])
         response = self.head | {
             "content": [block for index, block in blocks if index not in self.incomplete],
@@ -141,6 +142,8 @@ def read_stream(events: list[Fields], context: ReadContext) -> list[Message]:
             responses.append(_Response(event))
         if handler := _HANDLERS.get(kind):
             handler(responses[-1], event)
+            event.ignore("index", "incomplete", "content_block", "delta")
+            responses[-1].head |= _given(event.rest())
         else:
             responses[-1].unknown.append(event.data)
     return [response.read(context) for response in responses]

@@ -41,14 +41,19 @@ def is_block(data: Block) -> bool:
 
 def read_block(block: Fields, issuer: str = UNNAMED) -> Part:
     """The part for one block. `issuer` is the maker of the model that signed it."""
-    for key, value in block.data.items():
-        if value is None:
-            continue
-        if key == "reasoningContent":
-            return _reasoning(block, issuer) or block.unknown()
-        if reader := _READERS.get(key):
-            return reader(block) or block.unknown()
-    return block.unknown()
+    kind = kind_of(block)
+    if kind == "reasoningContent":
+        return _reasoning(block, issuer) or block.unknown()
+    reader = _READERS.get(kind)
+    return (reader and reader(block)) or block.unknown()
+
+
+def kind_of(block: Fields) -> str:
+    """A block's type, or "" for one that has no canonical part."""
+    kinds = [key for key, value in block.data.items() if value is not None and key in _KINDS]
+    if len(kinds) > 1:
+        block.fail(f"a block is one thing, but this has both {kinds[0]!r} and {kinds[1]!r}")
+    return kinds[0] if kinds else ""
 
 
 def _json(block: Fields) -> Part:
@@ -66,12 +71,14 @@ def _reasoning(block: Fields, issuer: str) -> Part | None:
             return None
         data, spelling = read_blob(content, "redactedContent")
         return Reasoning(
-            signature=Signature(issuer, value=data), extras=block.extras(bytes=spelling)
+            signature=Signature(issuer, value=data),
+            redacted=True,
+            extras=block.extras(bytes=spelling),
         )
     thought = content.child("reasoningText")
     text, value = thought.take("text", str) or "", thought.take("signature", str)
     thought.absent(text="")
-    extras = block.extras(text_omitted=not text, unsigned_by=None if value else issuer)
+    extras = block.extras(unsigned_by=None if value else issuer)
     return Reasoning(
         text, signature=Signature(issuer, value=value) if value else None, extras=extras
     )
@@ -115,7 +122,8 @@ _READERS: dict[str, Callable[[Fields], Part | None]] = {
     **{kind: partial(read_media, kind=kind) for kind in KINDS},
 }
 
-BLOCK_KEYS = frozenset({*_READERS, "reasoningContent", *_KEPT_WHOLE})
+_KINDS = frozenset({*_READERS, "reasoningContent"})
+BLOCK_KEYS = _KINDS.union(_KEPT_WHOLE)
 
 
 def write_block(part: Part, context: WriteContext) -> Block | None:
@@ -148,7 +156,7 @@ def _write_reasoning(reasoning: Reasoning, context: WriteContext) -> Block | Non
         is_kept = context.checking and hints.get("unsigned_by")
         if not (is_kept or takes_reasoning(reasoning, context)):
             return None
-    elif is_redacted(reasoning):
+    elif is_redacted(reasoning, context):
         content = {"redactedContent": write_blob(signature, hints.get("bytes"), context)}
     else:
         content["reasoningText"]["signature"] = signature

@@ -3,6 +3,8 @@
 from dragoman.toolkit import Fields
 
 from .._turns.adapter import Block
+from .._turns.values import filled
+from .media import KINDS
 
 _BEFORE, _AFTER = "cachePoint before", "cachePoint after"
 
@@ -13,7 +15,7 @@ def fold(blocks: list[Fields]) -> list[Fields]:
         return blocks
     kept: list[Fields] = []
     for index, block in enumerate(blocks):
-        if list(block.data) != ["cachePoint"]:
+        if filled(block.data) != ["cachePoint"]:
             kept.append(block)
         elif index and _can_carry(blocks[index - 1]):
             blocks[index - 1].leave(_AFTER, block.data)
@@ -26,17 +28,12 @@ def fold(blocks: list[Fields]) -> list[Fields]:
 
 def _can_carry(block: Fields) -> bool:
     """Only a block that is sure to be understood: an unknown one has no extras."""
-    if len(block.data) != 1:
-        return False
-    ((key, value),) = block.data.items()
-    if key in ("image", "document", "video", "audio"):
-        source = value.get("source") if type(value) is dict else None
-        return (
-            type(source) is dict
-            and len(source) == 1
-            and bool(source.get("bytes") or source.get("s3Location"))
-        )
-    return key in ("text", "toolUse", "toolResult") and value is not None
+    keys = filled(block.data)
+    if len(keys) == 1 and keys[0] in KINDS:
+        media = block.data[keys[0]]
+        source = media.get("source") if type(media) is dict else None
+        return type(source) is dict and filled(source) in (["bytes"], ["s3Location"], ["text"])
+    return not {"text", "toolUse", "toolResult"}.isdisjoint(keys)
 
 
 def unfold(blocks: list[Block]) -> list[Block]:

@@ -64,9 +64,10 @@ def read_blob(owner: Fields, key: str) -> tuple[str, str | None]:
     if type(value) is str:
         return value, None
     if type(value) is dict:
-        if value.get("__bytes_encoded__") is True and type(value.get("data")) is str:
+        is_pair = len(value) == 2
+        if is_pair and value.get("__bytes_encoded__") is True and type(value.get("data")) is str:
             return value["data"], "tagged"
-        spelling = "buffer" if value.get("type") == "Buffer" else "indexed"
+        spelling = "buffer" if is_pair and value.get("type") == "Buffer" else "indexed"
         if spelling == "buffer":
             numbers = value.get("data")
         else:

@@ -7,7 +7,7 @@ from dragoman.toolkit import Fields
 
 from .._turns.adapter import Block
 from .._turns.values import read_id
-from .blocks import failure, read_block, write_block
+from .blocks import failure, kind_of, read_block, write_block
 
 
 def is_result(data: Block) -> bool:
@@ -17,7 +17,7 @@ def is_result(data: Block) -> bool:
 
 def read_result(block: Fields, **hints: Any) -> ToolMessage:
     """The message for a `toolResult`. `hints` join its own."""
-    result = block.child("toolResult")
+    result = block.child(kind_of(block))
     id, failed = read_id(result, "toolUseId"), failure(result)
     parts = [read_block(item) for item in result.each("content")]
     result.absent(content=[])

@@ -43,7 +43,7 @@ _user_first = steps.user_first()
 _any_turn = steps.user_first(always=False)
 
 
-def alternate(conversation: Conversation, context: WriteContext) -> Conversation:
+def roles_alternate(conversation: Conversation, context: WriteContext) -> Conversation:
     """Results and the user's next words share one turn. The writer joins them."""
     messages = conversation.messages
     for before, message in pairwise(messages) if context.native else ():
@@ -53,7 +53,7 @@ def alternate(conversation: Conversation, context: WriteContext) -> Conversation
     return _alternate(conversation, context)
 
 
-def user_first(conversation: Conversation, context: WriteContext) -> Conversation:
+def user_opens(conversation: Conversation, context: WriteContext) -> Conversation:
     """Most models want the user's turn first. Some don't, so a check doesn't insist."""
     return (_any_turn if context.checking else _user_first)(conversation, context)
 

@@ -7,7 +7,7 @@ from dragoman import Message, ReadContext
 from dragoman.toolkit import Fields
 
 from .._turns.adapter import Block
-from .._turns.values import joined_input
+from .._turns.values import filled, joined_input
 from .media import decoded, read_blob
 from .response import read_response
 
@@ -105,11 +105,11 @@ class _Response:
             self.open.pop(index, None)
         elif kind == "contentBlockStart":
             start = body.child("start")
-            for key in _filled(start):
+            for key in filled(start.data):
                 self._begin(index, key, dict(start.need(key, dict)))
         elif kind == "contentBlockDelta":
             delta = body.one("delta")
-            for key in _filled(delta):
+            for key in filled(delta.data):
                 block_kind = "text" if key == "citation" else key
                 block = self.open.get(index, {}).get(block_kind)
                 if block is None and block_kind in ("text", "reasoningContent"):
@@ -118,6 +118,8 @@ class _Response:
                     block.add_delta(key, delta)
                 else:
                     self.unknown.append(event.data)
+        body.ignore("role")
+        self.head |= body.rest()
 
     def _begin(self, index: int | None, kind: str, head: Block) -> _Block:
         block = self.open.setdefault(index, {})[kind] = _Block(kind, head)
@@ -141,15 +143,11 @@ class _Response:
 _KNOWN_DELTAS = ("text", "reasoningContent", "toolUse", "toolResult", "image")
 
 
-def _filled(fields: Fields) -> list[str]:
-    return [key for key, value in fields.data.items() if value is not None]
-
-
 def read_stream(events: list[Fields], context: ReadContext) -> list[Message]:
     """One turn for each message: a recording may hold all the streams of a tool loop."""
     responses: list[_Response] = []
     for event in events:
-        for kind in _filled(event):
+        for kind in filled(event.data):
             starts_anew = responses and responses[-1].ended and kind.startswith("contentBlock")
             if kind == "messageStart" or not responses or starts_anew:
                 responses.append(_Response(event))
