@@ -3,11 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-import attrs
-
 import dragoman
 from dragoman import Conversation, Match, Message, ReadContext, Sample, Unknown, WriteContext
-from dragoman.toolkit import Fields
 
 from ..openai_chat import OpenAIChat, write_message
 from .read import is_prompt, is_prose_call, note_prose_calls, read_any_output, read_message

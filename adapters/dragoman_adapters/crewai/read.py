@@ -88,7 +88,7 @@ def _is_unfinished(text: str) -> bool:
 
 
 def _name_turns(messages: list[Message], agent: str | None) -> None:
-    """The turns before the task's prompt are a history that the agent was given, and not its own."""
+    """The turns before the task's prompt are a history that the agent was only given."""
     prompts = [i for i, m in enumerate(messages) if m.role == "user" and is_prompt(m.text)]
     for index in range(prompts[-1] if prompts else 0, len(messages)):
         if isinstance(messages[index], AIMessage) and not messages[index].name:
@@ -103,10 +103,11 @@ def _mark_failures(messages: list[Message], failures: list[Fields]) -> list[Any]
     for record in failures:
         text = record.child("failure").take("message", str)
         unmarked = told.get(record.take("tool_name", str) or "", [])
-        index = next((i for i in unmarked if text and text in messages[i].text), None)
-        if index is not None and isinstance(result := messages[index], ToolMessage):
-            messages[index] = attrs.evolve(result, is_error=True)
-            unmarked.remove(index)
+        for index in unmarked:
+            if isinstance(result := messages[index], ToolMessage) and text and text in result.text:
+                messages[index] = attrs.evolve(result, is_error=True)
+                unmarked.remove(index)
+                break
     return [record.data for record in failures]
 
 

@@ -9,7 +9,7 @@ from dragoman import Conversation, Match, Message, Part, Sample, WriteContext
 from dragoman.toolkit import Fields, attributes, steps
 
 from ..openai_chat import OpenAIChat, read_message, write_message
-from . import rules
+from . import rules, spelling
 from .blocks import in_own_blocks, read_own_block, takes_media
 
 __all__ = ["Mistral"]
@@ -18,8 +18,11 @@ __all__ = ["Mistral"]
 class Mistral(OpenAIChat):
     name = "mistral"
     description = "Mistral's chat API"
-    holds = frozenset({"system", "tool-calls", "call-ids", "tools", "images", "audio", "documents"})
-    options = {"reasoning": False}
+    dialect_of = OpenAIChat.name
+    holds = frozenset(
+        {"system", "tool-calls", "call-ids", "tools", "images", "audio", "documents", "filenames"}
+    )
+    options = {"thinking": False}
     codes = {
         "field-illegal": ("rule", "An item has a field that the service refuses; it is removed."),
         "text-beside-calls": ("change", "A turn's text and its calls became two messages."),
@@ -29,12 +32,13 @@ class Mistral(OpenAIChat):
     packages = ("mistralai", "mistral_common")
     generality = 0
     steps = (
-        rules.known_fields,
+        spelling.known_fields,
+        spelling.known_settings,
         steps.known_roles(),
         steps.pair_results(),
-        rules.move_result_media,
-        rules.drop_unheld,
-        steps.drop_blank(text=False),
+        rules.result_media,
+        rules.held_parts,
+        rules.no_empty_turns,
         rules.system_placement,
         rules.text_apart_from_calls,
         rules.reply_after_results,
@@ -71,16 +75,16 @@ class Mistral(OpenAIChat):
 
     def read_message(self, fields: Fields) -> Message:
         message = read_message(fields)
-        if any(isinstance(part, dragoman.Unknown) for part in message.parts):
-            return attrs.evolve(message, parts=[read_own_block(p, fields) for p in message.parts])
-        return message
+        blocks = fields.data.get("content")
+        if message.role != "user" or type(blocks) is not list:
+            return message
+        pairs = zip(blocks, message.parts, strict=True)
+        return attrs.evolve(message, parts=[read_own_block(block) or part for block, part in pairs])
 
     def write(self, conversation: Conversation, context: WriteContext) -> Any:
-        if type(context.options["reasoning"]) is not bool:
-            raise dragoman.OptionError("the option 'reasoning' is true or false")
+        if type(context.options["thinking"]) is not bool:
+            raise dragoman.OptionError("the option 'thinking' is true or false")
         messages = [in_own_blocks(message, context) for message in conversation.messages]
-        # To Chat Completions' writer, this option is the name of a field.
-        context.options = {**context.options, "reasoning": ""}
         return super().write(context.evolve(conversation, messages=messages), context)
 
     def write_message(self, message: Message, context: WriteContext) -> dict[str, Any]:
@@ -95,10 +99,12 @@ class Mistral(OpenAIChat):
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
         is_own = context.format in part.extras
         if isinstance(part, dragoman.Media):
-            return is_own or (message.role == "user" and takes_media(part))
+            is_known = takes_media(part) or (is_own and context.checking)
+            return is_known and (message.role == "user" or context.checking)
         if isinstance(part, dragoman.Reasoning):
-            is_wanted = bool(part.text and context.options["reasoning"])
-            return is_own or (is_wanted and message.role == "assistant")
+            is_wanted = bool(part.text and context.options["thinking"])
+            is_spelt = is_own and (context.checking or context.hints(part).get("block"))
+            return bool(is_spelt) or (is_wanted and message.role == "assistant")
         return super().accepts(part, message, context)
 
 

@@ -3,31 +3,37 @@
 from typing import Any
 
 from dragoman import Media, Message, Part, Reasoning, Refusal, Text, Unknown, WriteContext
-from dragoman.toolkit import Fields, media_bytes, media_from_url, media_type_of
+from dragoman.toolkit import media_bytes, media_from_url, media_type_of
 
 Block = dict[str, Any]
 
 
-def read_own_block(part: Part, message: Fields) -> Part:
-    """The part for a block that Chat Completions' reader didn't know, if it is Mistral's."""
-    if not isinstance(part, Unknown):
-        return part
-    block = Fields(part.data, message, "content")
-    kind = block.take("type", object)
-    if kind == "file" and type(part.data.get("file_id")) is str:
-        return Media("document", file_id=block.need("file_id", str), extras=block.extras(flat=True))
-    if kind == "input_audio" and type(audio := part.data.get("input_audio")) is str:
-        block.take("input_audio", str)
-        if ":" in audio[:6]:
-            return media_from_url(audio, "audio", extras=block.extras(flat=True))
-        return Media("audio", data=audio, extras=block.extras(flat=True))
-    return part
+# Not among the extras that are shared with Chat Completions, to which such media is foreign.
+_OWN = "mistral"
+
+
+def read_own_block(block: Block) -> Media | None:
+    """The media for a block that only Mistral spells so."""
+    if not all(type(value) is str and value for value in block.values()):
+        return None
+    extras = {_OWN: {"hints": {"own": True}}}
+    match block.get("type"), sorted(block.keys() - {"type"}):
+        case "file", ["file_id"]:
+            return Media("document", file_id=block["file_id"], extras=extras)
+        case "document_url", ["document_name", "document_url"]:
+            name = block["document_name"]
+            return media_from_url(block["document_url"], "document", filename=name, extras=extras)
+        case "input_audio", ["input_audio"] if ":" in block["input_audio"][:6]:
+            return media_from_url(block["input_audio"], "audio", extras=extras)
+        case "input_audio", ["input_audio"]:
+            return Media("audio", data=block["input_audio"], extras=extras)
+    return None
 
 
 def takes_media(media: Media) -> bool:
-    """Whether Mistral takes this media, from another format, in a user's message."""
+    """Whether Mistral takes this media in a user's message."""
     is_linked = (media.url or "").startswith(("http://", "https://", "data:"))
-    return media.kind != "video" and (media.data is not None or is_linked)
+    return _OWN in media.extras or (media.kind != "video" and (media.data is not None or is_linked))
 
 
 def in_own_blocks(message: Message, context: WriteContext) -> Message:
@@ -48,8 +54,6 @@ def in_own_blocks(message: Message, context: WriteContext) -> Message:
 
 
 def _is_spelt_as_in_chat(part: Part, context: WriteContext) -> bool:
-    if context.hints(part).get("flat"):
-        return False
     return context.format in part.extras or (isinstance(part, Media) and part.kind == "image")
 
 
@@ -58,21 +62,22 @@ def _thinking(part: Reasoning) -> Block:
 
 
 def _media(media: Media, context: WriteContext) -> Block:
-    is_own = context.hints(media).get("flat")
+    is_own = _OWN in media.extras
     if is_own and media.data is None and media.url is None:
         return {"type": "file", "file_id": media.file_id}
     if media.kind == "audio":
+        context.omit(media, "filename")
         is_bare = media.data is not None and not (is_own and media.media_type)
         audio = context.base64(media) if is_bare else _url(media, context)
         return {"type": "input_audio", "input_audio": audio}
-    if text := _as_text(media):
+    if not is_own and (text := _as_text(media)):
+        context.omit(media, "filename")
         message = "a text file is no document to Mistral, so it is given as text"
         context.note("change", "media-as-text", message, media.media_type, at=media)
         return {"type": "text", "text": text}
     block = {"type": "document_url", "document_url": _url(media, context)}
     if media.filename:
         block["document_name"] = media.filename
-        context.take(media, "filename")
     return block
 
 

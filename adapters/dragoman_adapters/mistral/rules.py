@@ -1,111 +1,38 @@
-"""Mistral's rules, as its own validator in mistral-common has them."""
-
-from collections.abc import Iterator
-from typing import Any
+"""Mistral's rules on turns and tools, as its own validator in mistral-common has them."""
 
 from dragoman import (
     AIMessage,
     Conversation,
     HumanMessage,
     Message,
-    Part,
     SystemMessage,
     ToolCall,
     ToolMessage,
-    Unknown,
     WriteContext,
 )
 from dragoman.toolkit import steps
 
-from .blocks import in_own_blocks
-
-_MESSAGE_KEYS = {
-    "system": {"role", "content"},
-    "user": {"role", "content"},
-    "assistant": {"role", "content", "tool_calls", "prefix", "weight"},
-    "tool": {"role", "content", "tool_call_id", "name"},
-}
-_CALL_KEYS = {"id", "type", "function", "index"}
-# None stands for any keys.
-_BLOCK_KEYS: dict[str, set[str] | None] = {
-    "text": {"type", "text"},
-    "image_url": {"type", "image_url"},
-    "audio_url": {"type", "audio_url"},
-    "input_audio": {"type", "input_audio"},
-    "document_url": {"type", "document_url", "document_name"},
-    "file": {"type", "file_id"},
-    "thinking": {"type", "thinking", "signature", "closed"},
-    **dict.fromkeys(("image", "reference", "resource", "resource_link", "tool_reference")),
-}
-
 _move_result_media = steps.move_result_media()
 _drop_unheld = steps.drop_unheld()
+_drop_empty = steps.drop_blank(text=False)
+_drop_blank = steps.drop_blank()
 _any_turn = steps.user_first(always=False)
 _user_first = steps.user_first()
 _user_last = steps.user_last()
 
 
-def known_fields(conversation: Conversation, context: WriteContext) -> Conversation:
-    """Any key or block that Mistral doesn't know is refused, even a null one.
-
-    Only what was read as Mistral's can have one. It is mended by forgetting how it was spelt.
-    """
-    if conversation.source != context.format:
-        return conversation
-    trial = WriteContext(context.adapter, shape="messages", options=context.options, native=True)
-    write = context.adapter.write_message  # type: ignore[attr-defined]
-    messages = list(conversation.messages)
-    for index, message in enumerate(messages):
-        written = write(in_own_blocks(message, trial), trial)
-        refused = dict(_refused(written, message is conversation.messages[-1]))
-        problem = f"Mistral refuses this message's {', '.join(map(repr, refused))}"
-        if refused and context.fault("field-illegal", problem, "respell it", refused, at=message):
-            kept = {k: written[k] for k in ("prefix", "weight") if k in written.keys() - refused}
-            messages[index] = context.evolve(
-                message,
-                parts=[plain for part in message.parts for plain in _plain(part, context)],
-                extras={context.format: {"fields": kept}} if kept else {},
-            )
-    return context.evolve(conversation, messages=messages)
-
-
-def _refused(message: dict[str, Any], is_last: bool) -> Iterator[tuple[str, Any]]:
-    if message["role"] in ("developer", "function"):
-        yield "role", message["role"]
-    elif known := _MESSAGE_KEYS.get(message["role"]):
-        yield from ((key, value) for key, value in message.items() if key not in known)
-    if message.get("prefix") and not is_last:
-        yield "prefix", message["prefix"]
-    for index, call in enumerate(message.get("tool_calls") or ()):
-        yield from ((f"tool_calls[{index}].{k}", v) for k, v in call.items() if k not in _CALL_KEYS)
-    content = message.get("content")
-    for index, block in enumerate(content if type(content) is list else ()):
-        if not _is_known(block):
-            yield f"content[{index}]", block
-
-
-def _is_known(block: Any) -> bool:
-    kind = block.get("type") if type(block) is dict else None
-    if type(kind) is not str or kind not in _BLOCK_KEYS:
-        return False
-    keys = _BLOCK_KEYS[kind]
-    return keys is None or block.keys() <= keys
-
-
-def _plain(part: Part, context: WriteContext) -> list[Part]:
-    if isinstance(part, Unknown):
-        return [part] if _is_known(part.data) else []
-    hints = context.hints(part)
-    return [part if hints.get("flat") or hints.get("cuts") else context.evolve(part, extras={})]
-
-
-def move_result_media(conversation: Conversation, context: WriteContext) -> Conversation:
+def result_media(conversation: Conversation, context: WriteContext) -> Conversation:
     """Media can move to a user turn only if a stand-in reply may be put before that turn."""
     return _move_result_media(conversation, context) if context.repair else conversation
 
 
-def drop_unheld(conversation: Conversation, context: WriteContext) -> Conversation:
+def held_parts(conversation: Conversation, context: WriteContext) -> Conversation:
     return conversation if context.checking else _drop_unheld(conversation, context)
+
+
+def no_empty_turns(conversation: Conversation, context: WriteContext) -> Conversation:
+    """A turn whose only text is empty is refused too, but blank text as such is no fault."""
+    return (_drop_empty if context.checking else _drop_blank)(conversation, context)
 
 
 def system_placement(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -177,7 +104,9 @@ def last_turn(conversation: Conversation, context: WriteContext) -> Conversation
     if len(messages) == 1 and isinstance(messages[0], SystemMessage):
         return conversation
     if messages and isinstance(messages[-1], AIMessage):
-        is_continued = context.native and conversation.metadata.get("continue_final_message")
+        is_continued = context.shape == "request" and conversation.metadata.get(
+            "continue_final_message"
+        )
         if is_continued or _is_prefix(messages[-1], context):
             return conversation
     return _user_last(conversation, context)

@@ -16,6 +16,7 @@ ITEM_LISTS = ("new_items", "session_items", "generated_items")
 EVENT_TYPES = frozenset(
     {"raw_response_event", "run_item_stream_event", "agent_updated_stream_event"}
 )
+_RESULTS = ("tool_call_output_item", "handoff_output_item")
 _COPIES = ("last_model_response", "last_processed_response", "generated_session_item_indexes")
 
 
@@ -43,31 +44,41 @@ def read_run_items(items: list[Fields], context: ReadContext) -> Conversation:
 
 
 def read_events(events: list[Fields], context: ReadContext) -> Conversation:
-    """The run's items, and after them the raw events of a turn that hasn't become items yet."""
+    """The run's items. A last turn that hasn't all become items yet is read from its raw events."""
     items: list[Fields] = []
-    pending: list[Any] = []
+    latest: list[Fields] = []
+    raw: list[Any] = []
     for event in events:
         kind = event.need("type", str)
         if kind == "run_item_stream_event":
-            items.append(event.one("item"))
-            if not _is_under_way(pending):
-                pending = []
+            latest.append(event.one("item"))
         elif kind == "raw_response_event":
-            pending.append(event.need("data", dict))
+            data = event.need("data", dict)
+            if latest and data.get("type") == "response.created":
+                items += latest
+                latest, raw = [], []
+            raw.append(data)
         elif kind not in EVENT_TYPES:
             event.fail(f"expected an event of a streamed run, found {kind!r}", "type")
+    if not raw or _are_complete(latest, raw[-1]):
+        return read_run_items(items + latest, context)
     conversation = read_run_items(items, context)
-    if not pending or (items and not _is_under_way(pending)):
-        return conversation
-    (last,) = context.read(pending, "openai-responses")
-    shift = f"messages[{len(conversation.messages)}]"
-    notices = [attrs.evolve(n, path=n.path.replace("messages[0]", shift)) for n in last.notices]
+    (last,) = context.read(raw, "openai-responses")
+    path = f"messages[{len(conversation.messages) + len(last.messages) - 1}]"
+    notices = [attrs.evolve(notice, path=path) for notice in last.notices]
     messages = (*conversation.messages, *last.messages)
     return attrs.evolve(conversation, messages=messages, notices=notices)
 
 
-def _is_under_way(events: list[Any]) -> bool:
-    return bool(events) and events[-1].get("type") != "response.completed"
+def _are_complete(items: list[Fields], last_event: dict[str, Any]) -> bool:
+    """Whether a response is over, and its items have all come or have been answered."""
+    if any(item.data.get("type") in _RESULTS for item in items):
+        return True
+    response = (
+        last_event.get("response") if last_event.get("type") == "response.completed" else None
+    )
+    output = response.get("output") if type(response) is dict else None
+    return type(output) is list and len(items) >= max(len(output), 1)
 
 
 def _read_input(run: Fields, key: str) -> list[Message]:

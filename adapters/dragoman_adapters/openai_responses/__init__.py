@@ -58,7 +58,7 @@ class OpenAIResponses(dragoman.Adapter):
     }
     packages: tuple[str, ...] = ("openai",)
     generality = 50
-    history_steps = (steps.known_roles(), rules.pair_results, rules.text_types)
+    history_steps = (steps.known_roles(), rules.results_follow_calls, rules.text_types)
     """The steps that also bind a framework which keeps these items and sends them itself."""
     steps: tuple[Any, ...] = (
         *history_steps,
@@ -174,17 +174,21 @@ def _detect_items(items: Sample) -> Match | None:
         return Match(Match.MARKED, "blocks such as input_text and output_text")
     if kinds == {"input_audio"} and all(map(is_block, blocks.items)):
         return Match(Match.MARKED, "input_audio by URL or by file")
-    if (types == {"message"} or "phase" in items.keys) and _is_plain(items):
+    if (types == {"message"} or "phase" in items.keys) and not kinds and _is_plain(items):
         return Match(Match.LIKELY, "messages with a type or a phase")
     return None
 
 
 def _is_plain(items: Sample) -> bool:
-    """Whether these are messages that say no more than a role and a string."""
+    """Whether these are messages that say no more than a role and text."""
     if not items.keys <= _MESSAGE_KEYS or not items.values("type") <= {"message"}:
         return False
+    blocks = items.inner("content")
+    if blocks.items and (blocks.keys, blocks.values("type")) != ({"type", "text"}, {"text"}):
+        return False
     return items.values("role") <= ROLES and all(
-        type(item.get("content")) is str and type(item.get("role")) is str for item in items.items
+        type(item.get("content")) in (str, list) and type(item.get("role")) is str
+        for item in items.items
     )
 
 

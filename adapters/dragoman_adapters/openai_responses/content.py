@@ -1,5 +1,6 @@
 """The blocks of a message's content and of a result's output, both ways."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,8 @@ from dragoman.toolkit import Fields, media_from_url, media_type_of
 
 Block = dict[str, Any]
 
+# An uploaded file is known only to the service that has it, and others' ids look different.
+_FILE_ID = re.compile(r"file-(?!\d+$)[A-Za-z0-9]+").fullmatch
 _SUFFIXES = {
     "application/json": ".json",
     "application/pdf": ".pdf",
@@ -170,7 +173,7 @@ def takes_media(media: Media) -> bool:
         return media.kind != "audio" or media_type_of(media) in _AUDIO_TYPES
     if media.url is not None:
         return media.kind != "audio" and media.url.startswith(("http://", "https://", "data:"))
-    return (media.file_id or "").startswith("file-")
+    return bool(_FILE_ID(media.file_id or ""))
 
 
 def _write_media(media: Media, context: WriteContext) -> Block:

@@ -36,6 +36,7 @@ def read_reasoning(item: Fields, issuer: str) -> Reasoning:
     return Reasoning(
         _GAP.join(texts),
         signature=Signature(issuer, value=value) if value else None,
+        redacted=bool(value) and not any(texts),
         extras=item.extras(type="reasoning", cuts=cuts or None),
     )
 

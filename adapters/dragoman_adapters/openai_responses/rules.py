@@ -1,7 +1,7 @@
 """The rules of the Responses API that no step of the toolkit covers."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from dragoman import (
     AIMessage,
@@ -18,6 +18,8 @@ from dragoman.toolkit import steps
 
 from .read import ENVELOPE
 
+N = TypeVar("N", Message, Part)
+
 # What the SDKs add to an item or a block, or the service puts only in its output.
 _NOT_INPUT = frozenset({"async_", "created_by", "parsed", "parsed_arguments", "provider_data"})
 _ID_PREFIXES = {"function_call": "fc", "custom_tool_call": "ctc", ENVELOPE: "msg"}
@@ -30,7 +32,7 @@ _PAIRINGS = {
 }
 
 
-def pair_results(conversation: Conversation, context: WriteContext) -> Conversation:
+def results_follow_calls(conversation: Conversation, context: WriteContext) -> Conversation:
     """A result may stand anywhere after its call, and that call may be on the server."""
     keep = context.native and (
         _is_continued(conversation, context)
@@ -59,7 +61,7 @@ def needs_input(conversation: Conversation, context: WriteContext) -> Conversati
     messages = conversation.messages
     is_empty = all(context.hints(message).get("instructions") for message in messages)
     if is_empty and not _is_continued(conversation, context):
-        problem, text = f"{context.format} needs some input", "(The conversation starts here.)"
+        problem, text = "a request needs some input", "(The conversation starts here.)"
         if context.fault("no-messages", problem, "add a stand-in user turn", text, invasive=True):
             return context.evolve(conversation, messages=[*messages, HumanMessage(text)])
     return conversation
@@ -80,7 +82,7 @@ def text_types(conversation: Conversation, context: WriteContext) -> Conversatio
 def input_fields(conversation: Conversation, context: WriteContext) -> Conversation:
     """An item may have no field that the service doesn't know, and no id of another's making."""
 
-    def cleaned(node: Any) -> Any:
+    def cleaned(node: N) -> N:
         kept = node.extras.get(context.format)
         if not kept or not ("fields" in kept or "inner" in kept):
             return node
@@ -122,7 +124,7 @@ def _is_refused(kind: Any, key: str, value: Any) -> bool:
     return key == "status" and value is None and kind == "reasoning"
 
 
-def _as_foreign(node: Any, context: WriteContext) -> Any:
+def _as_foreign(node: N, context: WriteContext) -> N:
     """What the Agents SDK got from another vendor's model only looks like one of these items."""
     if not isinstance(node, Part):
         return node

@@ -24,6 +24,8 @@ from .content import fitting, write_blocks, write_content
 from .read import ENVELOPE
 from .results import answer, function_output
 
+_BARE = {"type", "text"}
+
 
 def write_request(conversation: Conversation, context: WriteContext) -> dict[str, Any]:
     request: dict[str, Any] = {}
@@ -154,11 +156,25 @@ def _write_answer(parts: list[Part], index: int, context: WriteContext) -> Item:
         item["content"] = [block for block in blocks if block is not None]
         for block in item["content"]:
             block.pop(ENVELOPE, None)
-    if context.hints(first).get("opens"):
-        kept = context.restore(first, {ENVELOPE: item})
-        return dict(kept[ENVELOPE])
-    if type(item["content"]) is list:
-        item |= {"type": "message", "id": f"msg_{index}", "status": "completed"}
-        text = f"a message with blocks needs an id, and got {item['id']!r}"
-        context.note("change", "id-missing", text, item["id"], at=first)
+    is_own = context.hints(first).get("opens")
+    if is_own:
+        item = context.restore(first, {ENVELOPE: item})[ENVELOPE]
+    if type(item.get("content")) is list and not (item.get("id") or (is_own and context.checking)):
+        _complete(item, f"msg_{index}", first, context)
     return item
+
+
+def _complete(item: Item, id: str, first: Part, context: WriteContext) -> None:
+    """Make a string of blocks that say no more than one would, and else give their item an id."""
+    blocks = item["content"]
+    if all(
+        block.get("type") == "output_text" and not any(block[key] for key in block.keys() - _BARE)
+        for block in blocks
+    ):
+        item["content"] = "\n".join([block.get("text", "") for block in blocks])
+        if item.get("status") == "completed":
+            del item["status"]
+        return
+    item |= {"type": "message", "id": id, "status": item.get("status") or "completed"}
+    text = f"a message with blocks needs an id, and got {id!r}"
+    context.note("change", "id-missing", text, id, at=first)
