@@ -2,13 +2,29 @@
 PYTHON ?= python3
 ARGS ?= examples/weather.json --to ragas
 
-.PHONY: run test lint pins
+.PHONY: run test test-crewai test-vercel lint bench docs pins
 
 run: .venv-run/ready
 	@.venv-run/bin/dragoman convert $(ARGS)
 
 test: .venv/ready
-	.venv/bin/pytest -q -n 2 --dist loadfile
+	.venv/bin/pytest -q -n 2 --dist loadfile --ignore tests/crewai --ignore tests/vercel
+
+# CrewAI's pins conflict with the other frameworks'.
+test-crewai: .venv-crewai/ready
+	.venv-crewai/bin/pytest -q tests/crewai
+
+# Needs Node.js, to check the output against the AI SDK's own schemas.
+test-vercel: .venv/ready
+	npm install --silent --no-package-lock --no-audit --no-fund --prefix tests/vercel
+	.venv/bin/pytest -q tests/vercel
+
+bench: .venv-bench/ready
+	.venv-bench/bin/python -m tests.benchmarks $(ONLY)
+
+docs: .venv/ready
+	.venv/bin/python tools/formats_table.py
+	.venv/bin/python tools/notices_table.py
 
 lint: .venv/ready
 	.venv/bin/ruff check .
@@ -26,9 +42,12 @@ $(UV):
 	$(PYTHON) -m venv .venv-uv
 	.venv-uv/bin/pip install -q uv
 
-.venv/ready: pyproject.toml requirements/test.txt | $(UV)
-	$(UV) venv -q --allow-existing --python .venv-uv/bin/python .venv
-	$(UV) pip install -q --python .venv --compile-bytecode -r requirements/test.txt -e .
+.venv/ready: requirements/test.txt
+.venv-crewai/ready: requirements/crewai.txt
+.venv-bench/ready: requirements/bench.txt
+.venv/ready .venv-crewai/ready .venv-bench/ready: pyproject.toml | $(UV)
+	$(UV) venv -q --allow-existing --python .venv-uv/bin/python $(@D)
+	$(UV) pip install -q --python $(@D) --compile-bytecode -r $(filter %.txt,$^) -e .
 	touch $@
 
 pins: | $(UV)

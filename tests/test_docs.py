@@ -16,6 +16,9 @@ from pathlib import Path
 
 import pytest
 
+import dragoman
+from dragoman import toolkit
+
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"^(<!-- not run: [^\n]+ -->\n)?```(\w*)\n(.*?)^```", re.M | re.S)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -76,3 +79,20 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.M | re.S)
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_page_of_notices_is_current_and_has_every_code():
+    from tools import notices_table
+
+    text = (ROOT / "docs" / "notices.md").read_text("utf-8")
+    assert text == notices_table.page(), "run `make docs`"
+    adapters = map(dragoman.get_adapter, dragoman.formats())
+    assert [code for adapter in adapters for code in adapter.codes if f"`{code}`" not in text] == []
+
+
+def test_every_public_name_and_every_format_is_documented():
+    text = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("api.md", "adapters.md"))
+    names = [*dragoman.__all__, *toolkit.__all__, *toolkit.steps.__all__]
+    assert [name for name in names if not re.search(rf"\b{name}\b", text)] == []
+    pages = {page.stem for page in (ROOT / "docs" / "formats").glob("*.md") if examples(page)}
+    assert set(dragoman.formats()) - pages == set()

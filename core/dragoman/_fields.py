@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
@@ -18,6 +19,10 @@ T = TypeVar("T")
 
 _TOOL_TRAFFIC = re.compile(r"(?i)(tool|function)[_-]?(use|call|result|response)s?([_-]?output)?")
 _BODIES = ("content", "contents", "parts", "blocks")
+
+
+def _usual(word: str) -> str:
+    return unicodedata.normalize("NFKC", word).strip().rstrip(".:").lower()
 
 
 class Fields:
@@ -87,7 +92,7 @@ class Fields:
     def word(self, key: str, known: Collection[str]) -> str:
         """A required tag such as a role, read as the `known` one whatever its case and spaces."""
         value = self.need(key, str)
-        if value not in known and (usual := value.strip().lower()) in known:
+        if value not in known and (usual := _usual(value)) in known:
             self.context.note("change", "role-respelt", f"{value!r} was read as {usual!r}", value)
             return usual
         return value
@@ -186,9 +191,11 @@ class Fields:
 
     def _refuse(self, tags: list[Any]) -> None:
         if tags:
+            role = self.data.get("role")
+            where = f" under the role {role!r}" if type(role) is str else ""
             self.fail(
-                f"{tags[0]!r} belongs to another format than {self.context.format}; "
-                "convert each format's messages on their own"
+                f"{tags[0]!r} has no place{where} in {self.context.format}; if it is another "
+                "format's, convert each format's messages on their own"
             )
 
     @staticmethod

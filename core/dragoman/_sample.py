@@ -60,7 +60,7 @@ class Sample:
             return _EMPTY
         found = self._inner.get(key)
         if found is None:
-            if self.top and type(self.data[key]) in (dict, list):
+            if self.top:
                 data = self.data[key]
             else:
                 data = []

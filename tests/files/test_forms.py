@@ -113,8 +113,8 @@ def test_each_conversation_knows_its_line_and_its_columns(tmp_path):
 
 
 def test_awkward_values_are_not_altered():
-    line = b'{"messages":[{"role":"user","content":"\\ud800\\\\\\udfff"}],"seed":[%s,NaN,-Infinity,0.1]}\n'
-    line %= b"123456789" * 9
+    line = b'{"messages":[{"role":"user","content":"\\ud800\\\\\\udfff"}],'
+    line += b'"seed":[%s,NaN,-Infinity,0.1]}\n' % (b"123456789" * 9)
     assert command.dragoman("convert", "--to", "openai-chat", stdin=line).stdout == line
 
 
