@@ -122,11 +122,9 @@ def _words(cls: Any, *options: str, needed: bool = True) -> Callable[[Fields], P
             return None
         keys: dict[str, str | None] = {"text": key or options[0]}
         text, signature = take_text(block, key) if key else "", _signature(block, keys)
-        # Anthropic's and Bedrock's writers tell withheld text from encrypted reasoning by this.
-        omitted = not text and (keys.get("signature") or "").endswith("signature")
-        part: Part = cls(
-            text, signature=signature, extras=_extras(block, keys, text_omitted=omitted)
-        )
+        is_redacted = cls is Reasoning and "redacted" in (keys.get("signature") or "")
+        flags = {"redacted": True} if is_redacted else {}
+        part: Part = cls(text, signature=signature, **flags, extras=_extras(block, keys))
         return part
 
     return read
@@ -276,8 +274,8 @@ def write_block(part: Part, context: WriteContext) -> Block | str | None:
     if hints.get("string") and isinstance(part, Text) and not (part.citations or part.signature):
         context.take(part)
         return part.text
-    is_opaque = isinstance(part, Reasoning) and not (part.text or hints)
-    if is_opaque and (block := providers.redacted_thinking(part, context)):
+    is_redacted = isinstance(part, Reasoning) and part.redacted and not (part.text or hints)
+    if is_redacted and (block := providers.redacted_thinking(part, context)):
         return {"type": "non_standard", "value": block}
     if (writer := _WRITERS.get(type(part))) is None:
         return None
@@ -324,8 +322,11 @@ def _as_read(
 
 
 def _signature_key(part: Part) -> str:
-    is_encrypted = part.signature and part.signature.issuer == "openai"
-    return "extras.encrypted_content" if is_encrypted else "extras.signature"
+    if not isinstance(part, Reasoning):
+        return "extras.signature"
+    if part.signature and part.signature.issuer == "openai":
+        return "extras.encrypted_content"
+    return "extras.redacted_content" if part.redacted else "extras.signature"
 
 
 Written = tuple[str, Mapping[str, str], dict[str, Any]]
@@ -366,7 +367,7 @@ def _write_media(media: Media, context: WriteContext) -> Written:
         kind, values["text"] = "text-plain", text
     elif media.data is not None:
         values["data"] = media.data if keys else context.base64(media)
-        if not keys:  # LangChain needs a type beside inline data.
+        if "data" not in (keys or ()):  # LangChain needs a type beside inline data.
             values["media_type"] = media_type_of(media)
     return kind, {field: options[0] for field, options in _MEDIA_KEYS.items()}, values
 

@@ -70,7 +70,8 @@ class Call:
         self.left: dict[str, dict[str, Any]] = {}
         self.places: dict[str, int] = {}
 
-    def add(self, place: str, copy: Fields, layout: Layout, index: int = 0) -> None:
+    def add(self, place: str, copy: Fields, layout: Layout, index: int = 0) -> bool:
+        """Record a copy. Returns whether it disagrees with the call."""
         repeats: dict[str, Any] = {}
         disagrees = False
         for field, key in (("id", layout.id), ("name", layout.name)):
@@ -87,9 +88,8 @@ class Call:
         signature = value_at(copy.data, "extras.signature")
         if signature and type(signature) is str and self.signature in (None, signature):
             self.signature, repeats["extras.signature"] = signature, "signature"
-        if disagrees:
-            _report_stale(copy)
         self.copies[place], self.left[place], self.places[place] = repeats, copy.data, index
+        return disagrees
 
     def _form_of(self, value: Any, layout: Layout) -> Any:
         """How a copy spells the arguments, or None if it has other ones."""
@@ -107,7 +107,7 @@ class Call:
             self.text = ToolCall("", arguments=self.arguments, raw_arguments=value).raw_arguments
         return "text" if value == self.text else {"spelt": value}
 
-    def part(self, kwargs: Fields, issuer: str) -> ToolCall:
+    def part(self, kwargs: Fields) -> ToolCall:
         left = Fields(self.left, kwargs.context)
         for place, repeats in self.copies.items():
             copy = left.child(place)
@@ -120,7 +120,7 @@ class Call:
         is_listed = bool(value) and type(value) is str and self.signature in (None, value)
         if is_listed:
             self.signature = kwargs.child(GOOGLE_SIGNATURES).take(self.id or "", str)
-        issuer = "google" if is_listed else issuer or "unknown"
+        issuer = "google" if is_listed else "unknown"
         return ToolCall(
             self.name,
             id=self.id,
@@ -146,16 +146,13 @@ def _arguments(value: Any, layout: Layout) -> dict[str, Any] | None:
     return ToolCall.from_json("", to_text(value)).arguments
 
 
-def _report_stale(copy: Fields) -> None:
-    message = "this copy of a call disagrees with the message's `tool_calls`, which were read"
-    copy.context.note("content", "copy-dropped", message, copy.data)
-
-
 class Calls:
     """Collects one message's calls: the listed ones, then blocks one by one, then the rest."""
 
-    def __init__(self, body: Fields) -> None:
+    def __init__(self, body: Fields, unread: list[Any]) -> None:
         self.body = body
+        self.unread = unread
+        """Takes the copies that disagree with the listed calls."""
         self.all: list[Call] = []
         self._by_id: dict[str | None, list[Call]] = {}
         self._stale: list[int] = []
@@ -170,6 +167,10 @@ class Calls:
         self.all.append(call := Call(copy, layout))
         self._by_id.setdefault(call.id, []).append(call)
         return call
+
+    def _add(self, call: Call, place: str, copy: Fields, layout: Layout, index: int = 0) -> None:
+        if call.add(place, copy, layout, index):
+            self.unread.append(copy.data)
 
     def _find(self, place: str, copy: Fields, layout: Layout) -> Call | None:
         """By id, or where either has none, by name and arguments."""
@@ -201,13 +202,13 @@ class Calls:
             if kind in PROVIDERS_BLOCKS and not is_streamed:
                 return None
             call = self._new(block, layout)
-        call.add("block", block, layout)
+        self._add(call, "block", block, layout)
         return call
 
     def finish(self, kwargs: Fields, answered: Callable[[], Collection[str]]) -> None:
         for index, copy in enumerate(self.body.each("tool_call_chunks")):
             call = self._find("chunk", copy, _STANDARD) or self._new(copy, _STANDARD)
-            call.add("chunk", copy, _STANDARD, index)
+            self._add(call, "chunk", copy, _STANDARD, index)
         if kwargs.data.get("tool_calls"):
             self._raw_copies(kwargs, answered)
         if type(legacy := kwargs.data.get("function_call")) is dict and legacy.get("name"):
@@ -215,9 +216,9 @@ class Calls:
             found = self._find("function_call", copy, _LEGACY)
             if found or not self.all:
                 kwargs.ignore("function_call")
-                (found or self._new(copy, _LEGACY)).add("function_call", copy, _LEGACY)
+                self._add(found or self._new(copy, _LEGACY), "function_call", copy, _LEGACY)
             else:
-                _report_stale(copy)
+                self.unread.append(copy.data)
 
     def _raw_copies(self, kwargs: Fields, answered: Callable[[], Collection[str]]) -> None:
         """A raw copy that isn't listed is what someone removed, unless a result answers it."""
@@ -231,9 +232,9 @@ class Calls:
                 if is_unset or _text_at(copy, layout.id) in ids:
                     call = self._new(copy, layout)
             if call:
-                call.add("raw", copy, layout, index)
+                self._add(call, "raw", copy, layout, index)
             else:
-                _report_stale(copy)
+                self.unread.append(copy.data)
                 stale.append(copy.data)
                 self._stale.append(index)
         if stale:

@@ -83,7 +83,7 @@ def is_fragment(record: dict[str, Any]) -> bool:
     if not is_update(record):
         return False
     node, update = next(iter(record.items()))
-    if not update or node == "__interrupt__":
+    if len(record) == 1 and (not update or node == "__interrupt__"):
         return "Middleware" in node or node == "__interrupt__"
     events = events_of([record]) or ()
     return any(_is_message(item) for event in events for item in messages_in(event))

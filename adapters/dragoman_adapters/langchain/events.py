@@ -41,10 +41,10 @@ def events_of(data: Any) -> list[Event] | None:
 
 def _is_dataset(data: list[Any], events: list[Event]) -> bool:
     """Records with one column look like one node's updates, but start with the user's turn."""
-    if not all(type(item) is dict and item.keys() == data[0].keys() for item in data):
+    if not all(type(item) is dict and is_update(item) for item in data):
         return False
     firsts = [next(messages_in(event), None) for event in events]
-    return len(data[0]) == 1 and all(map(_opens_a_run, firsts))
+    return len({tuple(_nodes(item)) for item in data}) == 1 and all(map(_opens_a_run, firsts))
 
 
 def _opens_a_run(item: Any) -> bool:
@@ -88,14 +88,18 @@ def _is_token(item: Any) -> bool:
 
 def is_update(item: dict[str, Any]) -> bool:
     """Whether this maps one node's name to what the node returned."""
-    if len(item) - ("__metadata__" in item) != 1:
-        return False
-    node, update = next(iter(item.items()))
+    if len(nodes := _nodes(item)) != 1:
+        return bool(item) and not nodes  # A node may return nothing.
+    node, update = nodes[0], item[nodes[0]]
     if type(node) is not str or node == "messages":
         return False
     if type(update) is list:
         return node == "__interrupt__" or any(type(u) is dict and "messages" in u for u in update)
-    return update is None or type(update) is dict
+    return type(update) is dict
+
+
+def _nodes(item: dict[str, Any]) -> list[str]:
+    return [key for key, value in item.items() if value is not None and key != "__metadata__"]
 
 
 def writes_in(event: Event) -> Iterator[Write]:

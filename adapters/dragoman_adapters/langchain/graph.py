@@ -9,7 +9,7 @@ from dragoman.toolkit import Fields
 
 from .chunks import join_chunks
 from .events import Event, Write, events_of, writes_in
-from .forms import Entry, is_pair, is_repr, open_entries
+from .forms import WRAPPER, Entry, is_pair, is_repr, open_entries
 from .read import read_history
 
 _REMOVE_ALL = "__remove_all__"
@@ -66,7 +66,7 @@ def _lacks_its_link(entry: Entry) -> bool:
 
 def _removal(entry: Entry) -> dict[str, Any]:
     entry.body.need("id", str)
-    return {"type": "remove", "data": entry.body.data}
+    return {"type": "remove", "data": entry.body.data, **entry.body.rest().get(WRAPPER, {})}
 
 
 def _read_stream(events: list[Event], context: ReadContext) -> Conversation:

@@ -34,9 +34,14 @@ _FINISH_REASONS: dict[str, Any] = {
 }
 
 
-def issuer_for(provider: Any, model: str | None) -> str:
-    """Who signed a turn's parts, or "" if it doesn't say. A provider may serve others' models."""
-    return issuer_of(model, issuer_of(provider, "bedrock" if provider == _CONVERSE else ""))
+def issuer_for(provider: Any, model: str | None, by_form: str = "unknown") -> str:
+    """Who signed a part. Integrations borrow each other's blocks, so `by_form` counts last.
+
+    A provider that is no maker, such as a gateway, is named only if nothing else is known.
+    """
+    if by_form == "unknown" and provider and type(provider) is str:
+        by_form = "bedrock" if provider == _CONVERSE else provider
+    return issuer_of(model, issuer_of(provider, by_form))
 
 
 def provider_of(issuer: str) -> str:

@@ -1,6 +1,7 @@
 """Reads messages."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -43,7 +44,7 @@ def read_history(entries: list[Entry]) -> list[Message]:
         if entry.kind != "ai" and _holds_results(entry):
             messages += _read_with_results(entry)
         else:
-            messages.append(_read_message(entry, lambda i=index: _answered(entries, i + 1)))  # type: ignore[misc]
+            messages.append(_read_message(entry, partial(_answered, entries, index + 1)))
     return messages
 
 
@@ -74,10 +75,11 @@ def _read_message(entry: Entry, answered: Callable[[], Collection[str]] = tuple)
     known: dict[str, Any] = {"name": body.take("name", str), "id": body.take("id", str)}
     role = _role(body, kind, hints)
     cls = _CLASSES.get(role, Message)
+    unread: list[Any] = []
     if role == "assistant":
         cls = AIMessage
         known |= read_metadata(body, hints)
-        parts = _read_turn(body, known.get("model"), hints, answered)
+        parts = _read_turn(Calls(body, unread), known.get("model"), hints, answered)
     else:
         parts = _read_content(body, hints, is_result=role == "tool")
     if role == "tool":
@@ -91,6 +93,9 @@ def _read_message(entry: Entry, answered: Callable[[], Collection[str]] = tuple)
         hints["parsed"] = hints.get("parsed") and (entry.wrapped or hints["parsed"] == "list")
     body.refuse_strays()
     message = cls(parts, role=role, **known, extras=body.extras(**hints))
+    for copy in unread:
+        why = "this copy of a call disagrees with the message's `tool_calls`, which were read"
+        body.context.note("content", "copy-dropped", why, copy, at=message)
     if entry.cut_off:
         problem = "the stream ends before this message does"
         body.context.note("problem", "stream-cut-off", problem, at=message)
@@ -142,9 +147,10 @@ def _read_item(item: Any, body: Fields, index: int, calls: Calls | None) -> Part
 
 
 def _read_turn(
-    body: Fields, model: str | None, hints: dict[str, Any], answered: Callable[[], Collection[str]]
+    calls: Calls, model: str | None, hints: dict[str, Any], answered: Callable[[], Collection[str]]
 ) -> list[Part]:
-    kwargs, calls = body.child("additional_kwargs"), Calls(body)
+    body = calls.body
+    kwargs = body.child("additional_kwargs")
     items = _read_content(body, hints, calls)
     if any(kwargs.data.values()):
         items = [*read_before(kwargs, items, hints), *items, *read_after(kwargs)]
@@ -154,16 +160,15 @@ def _read_turn(
         hints["orders"] = calls.orders([item for item in items if type(item) is Call])
     if not calls.all and not any(item.signature for item in items):
         return items
-    issuer = issuer_for(body.child("response_metadata").data.get("model_provider"), model)
-    return [
-        item.part(kwargs, issuer) if type(item) is Call else _signed(item, issuer) for item in items
-    ]
+    provider = body.child("response_metadata").data.get("model_provider")
+    parts = [item.part(kwargs) if type(item) is Call else item for item in items]
+    return [_with_issuer(part, provider, model) for part in parts]
 
 
-def _signed(part: Part, issuer: str) -> Part:
-    """A block's form doesn't tell who signed it, since integrations borrow each other's."""
-    if part.signature is None or issuer in ("", part.signature.issuer):
+def _with_issuer(part: Part, provider: Any, model: str | None) -> Part:
+    if part.signature is None:
         return part
+    issuer = issuer_for(provider, model, part.signature.issuer)
     return attrs.evolve(part, signature=Signature(issuer, value=part.signature.value))
 
 

@@ -22,7 +22,7 @@ TextFormat = Literal["string", "block"]
 
 
 @overload
-def convert_to_openai_messages(  # type: ignore[overload-overlap]
+def convert_to_openai_messages(
     messages: str | Data,
     *,
     text_format: TextFormat = ...,

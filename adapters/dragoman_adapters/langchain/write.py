@@ -88,7 +88,9 @@ def _write_message(message: Message, context: WriteContext) -> Data:
     if message.id:
         data["id"] = message.id
     if isinstance(message, ToolMessage):
-        if message.tool_call_id:
+        # A FunctionMessage has no id, even if it answers a call that has one.
+        is_legacy = context.checking and KIND_OF_TYPE.get(hints.get("type", "")) == "function"
+        if message.tool_call_id and not is_legacy:
             data["tool_call_id"] = message.tool_call_id
         if message.is_error:
             data["status"] = "error"
@@ -173,6 +175,8 @@ def _write_turn(message: AIMessage, data: Data, exact: bool, context: WriteConte
         elif is_standard:
             (listed,) = copies.values()
             blocks.append({**listed, "args": _copied(listed["args"])})
+            if signature := context.signature(part):
+                blocks[-1]["extras"] = {"signature": signature}
     if calls:
         write_lists(calls, context.hints(message).get("orders", {}), data, context)
     return blocks
@@ -191,6 +195,8 @@ def _is_simple(parts: list[Part], context: WriteContext) -> bool:
         if context.format in part.extras:
             return True
         if isinstance(part, ToolCall):
+            if part.signature and part.signature.issuer != "google":
+                return False
             ranks.append(1 if part.arguments is not None else 2)
         elif isinstance(part, Text) and not (part.citations or part.signature):
             ranks.append(0)
