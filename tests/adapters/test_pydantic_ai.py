@@ -82,7 +82,7 @@ TOOLS = [
     ),
     request(
         returned("a", {"aisle": 3}, outcome="success"),
-        returned("b", ["A photo:", IMAGE, {"aisle": 4}]),
+        returned("b", ["A photo:", IMAGE, {"aisle": 4}, None]),
         returned(
             "c",
             [{"type": "json_invalid", "loc": [], "msg": "EOF", "input": "{"}],

@@ -325,6 +325,12 @@ def test_every_spelling_of_an_image():
     assert dragoman.read(MODEL_7).messages[0].parts[0] == Media("image", data=PNG)
 
 
+def test_a_relative_url_is_no_base64():
+    message = {"role": "user", "parts": [part("file", url="/files/a", mediaType="image/png")]}
+    (media,) = dragoman.read([message]).messages[0].parts
+    assert media == Media("image", url="/files/a", media_type="image/png")
+
+
 def test_a_file_id_has_no_place():
     conversation = Conversation([HumanMessage(["Read it.", Media("document", file_id="file-1")])])
     converted = dragoman.convert(conversation, to="vercel-ai")

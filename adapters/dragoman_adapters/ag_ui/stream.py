@@ -35,7 +35,7 @@ def read_stream(events: list[Fields], context: ReadContext) -> Iterator[Conversa
         if rest := {key: value for key, value in event.rest().items() if value is not None}:
             thread.others.append({"type": kind, **rest})
     for thread in threads.values():
-        if thread.messages or thread.notes or len(threads) == 1:
+        if thread.messages or thread.errors or len(threads) == 1:
             yield thread.conversation(context)
 
 
@@ -48,7 +48,8 @@ class _Thread:
         self.id = id
         self.messages: list[Draft] = []
         self.others: list[dict[str, Any]] = []
-        self.notes: list[tuple[Any, ...]] = []
+        self.errors: list[dict[str, Any]] = []
+        self._replaced: list[Draft] = []
         self._tools: list[Tool] = []
         self._by_id: dict[str | None, Draft] = {}
         self._calls: dict[str | None, Draft] = {}
@@ -59,8 +60,12 @@ class _Thread:
     def conversation(self, context: ReadContext) -> Conversation:
         items = [Fields(_finished(draft), context) for draft in self.messages]
         messages = read_messages(items)
-        for note in self.notes:
-            context.note(*note)
+        for draft in self._replaced:
+            problem = "a snapshot replaced the messages, and this one isn't in it"
+            context.note("content", "copy-dropped", problem, draft)
+        for error in self.errors:
+            problem = f"the run failed: {error.get('message')}"
+            context.note("problem", "stream-error", problem, error)
         if self._open:
             context.note("problem", "stream-cut-off", "the stream ends before its run does")
         aside = {"threadId": self.id, "events": self.others}
@@ -163,8 +168,7 @@ class _Thread:
                 (content and (type(content) is not str or content not in kept))
                 or (type(calls) is list and any(_id_in(c) not in self._calls for c in calls))
             ):
-                problem = "a snapshot replaced the messages, and this one isn't in it"
-                self.notes.append(("content", "copy-dropped", problem, draft))
+                self._replaced.append(draft)
 
     def _load(self, items: list[Fields]) -> None:
         read_messages(items)  # Here, a fault in them still has its path.
@@ -189,8 +193,7 @@ class _Thread:
         event.ignore(found(event, "threadId"))
         if event.data["type"] == "RUN_ERROR":
             self._open = set()
-            problem = f"the run failed: {event.data.get('message')}"
-            self.notes.append(("problem", "stream-error", problem, event.rest()))
+            self.errors.append(event.rest())
 
     def other(self, event: Fields) -> None:
         """Nothing is said in it, so all of it goes with the conversation's extras."""

@@ -78,7 +78,7 @@ def write_content(parts: list[Part], hints: Any, context: WriteContext, is_resul
         context.take(only)
         context.omit(only, "citations")
         return from_text(only.text, only.text) if "parsed" in hints else only.text
-    items = [item for part in parts if (item := _write_item(part, context, is_result)) is not None]
+    items = [item for part in parts for item in _write_item(part, context, is_result)]
     if "list" in hints:
         return items
     # A result's list is data, which the model would be shown as JSON.
@@ -87,23 +87,24 @@ def write_content(parts: list[Part], hints: Any, context: WriteContext, is_resul
     return items[0] if "lone_file" in hints and len(items) == 1 else items
 
 
-def _write_item(part: Part, context: WriteContext, is_result: bool) -> Any:
+def _write_item(part: Part, context: WriteContext, is_result: bool) -> list[Any]:
+    """One item, which may be null, or none."""
     if isinstance(part, Text | Refusal):
         context.take(part)
         context.omit(part, "citations")
         hints = context.hints(part)
         if "tagged" in hints:
-            return context.restore(part, {"content": part.text})
-        return from_text(part.text, part.text) if "parsed" in hints else part.text
+            return [context.restore(part, {"content": part.text})]
+        return [from_text(part.text, part.text) if "parsed" in hints else part.text]
     if isinstance(part, Media) and (file := write_file(part, context)):
         # In a result, a link without a type would be loaded as plain data.
         if is_result and not context.native and "url" in file:
             file.setdefault("media_type", media_type_of(part) or _any_type(part))
-        return context.restore(part, file)
+        return [context.restore(part, file)]
     if isinstance(part, Unknown):
         context.take(part)
-        return part.data
-    return None
+        return [part.data]
+    return []
 
 
 def write_file(media: Media, context: WriteContext) -> dict[str, Any] | None:

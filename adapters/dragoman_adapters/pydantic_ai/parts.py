@@ -161,7 +161,8 @@ def write_parts(parts: Iterable[Part], context: WriteContext) -> list[Block]:
 
 
 def _is_sound_of(media: Media, blocks: list[Block], context: WriteContext) -> bool:
-    return "speech" in context.hints(media) and bool(blocks) and "speaker" in blocks[-1]
+    follows_speech = bool(blocks) and blocks[-1].get("part_kind") == "speech"
+    return follows_speech and "speech" in context.hints(media)
 
 
 def _sign(block: Block, part: Part, issuer: str, context: WriteContext) -> None:

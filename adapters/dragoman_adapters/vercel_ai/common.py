@@ -34,7 +34,7 @@ def read_signature(part: Fields, key: str, hints: dict[str, Any]) -> Signature |
             if own.get(name) and type(own[name]) is str:
                 hints["signed"] = [provider, name]
                 value = part.child(key).child(provider).need(name, str)
-                return Signature(_ISSUERS.get(provider, provider), value=value)
+                return Signature(_ISSUERS.get(provider) or provider, value=value)
     return None
 
 

@@ -36,7 +36,7 @@ def read_media(part: Fields, kind: str, key: str, **hints: Any) -> Part:
     # "image" and "image/*" give the kind, but are no type that another format would take.
     media_type = declared if declared and "/" in declared and "*" not in declared else None
     known: dict[str, Any] = {"media_type": media_type, "filename": part.take("filename", str)}
-    if _SCHEME.match(value):
+    if key == "url" or _SCHEME.match(value):
         media = media_from_url(value, **known)
     else:
         media = Media("document", data=value, **known)
