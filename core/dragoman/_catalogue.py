@@ -34,6 +34,8 @@ class FormatInfo:
     error: str | None = attrs.field(default=None, kw_only=True)
 
 
+_Doubts = dict[str, tuple[PluginError, frozenset[str]]]
+
 # The claims that each thread is loading, for any registry: a plugin may make one of its own.
 _LOADING = threading.local()
 
@@ -93,14 +95,13 @@ class Catalogue:
             raise PluginError(error.message) from error.__cause__
         return self._load(name)
 
-    def _doubts(self) -> dict[str, tuple[PluginError, frozenset[str]]]:
+    def _doubts(self) -> _Doubts:
         """What failed in this thread amid imports, and so may have met a half-made module.
 
         It gets another try when one of them ends. Other threads try at once, since Python makes
         them wait for the module.
         """
-        doubts: dict[str, tuple[PluginError, frozenset[str]]]
-        doubts = vars(self._thread).setdefault("doubts", {})
+        doubts: _Doubts = vars(self._thread).setdefault("doubts", {})
         return doubts
 
     def _load(self, name: str) -> Adapter:

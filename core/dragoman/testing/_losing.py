@@ -75,15 +75,15 @@ def untrue_abilities(subject: Subject) -> Iterator[str]:
 
 def broken_rules(subject: Subject) -> Iterator[str]:
     """The output is JSON data, and breaks the format's rules only where a notice says so."""
-    check = subject.registry.check
+    check, shapes = subject.registry.check, subject.adapter.shapes
     for probe, shape, written in subject.probed:
         for path, value in walk(written.data):
             if type(value) not in _JSON:
                 what = f"a {type(value).__name__} at {spelt(path)}"
                 yield f"the output for {probe.label} has {what}; objects are for `build` to make"
-        if shape != subject.adapter.shapes[0]:
+        if shape != ("request" if "request" in shapes else shapes[0]):  # The one `check` judges.
             continue
-        repaired = subject.write(probe.conversation, repair=True)
+        repaired = subject.write(probe.conversation, shape=shape, repair=True)
         for how, conversion in (("", written), (" with repair=True", repaired)):
             if not any(notice.kind == "problem" for notice in conversion.notices):
                 back = subject.registry.read(conversion.data, subject.name)

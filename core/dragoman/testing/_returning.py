@@ -113,7 +113,9 @@ def unknown_keys(subject: Subject) -> Iterator[str]:
         else:  # Streams and logs repeat themselves, so one of the copies is enough.
             texts = [m.text for each in subject.read(data) for m in each.messages if m.text]
             beside = [(p, value) for p, value in objects if any(v in texts for v in value.values())]
-            groups = [objects[:1] + beside] if objects else []
+            # An object with one key may be only a tag for its value's type, with no room for more.
+            is_wrapped = bool(beside) and all(len(value) == 1 for _, value in beside)
+            groups = [objects[:1] + beside] if objects and not is_wrapped else []
         for group in groups:
             grown = data
             for path, _ in group:
