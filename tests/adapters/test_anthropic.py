@@ -262,7 +262,10 @@ def case(*turns):
 
 REFUSED = {
     "unanswered-call": case(ASK, turn("assistant", CALL), ASK),
-    "orphan-result": case(ASK, turn("assistant", CALL), turn("user", RESULT, RESULT)),
+    "orphan-result": case(
+        ASK, turn("assistant", CALL), turn("user", RESULT, {**RESULT, "is_error": False})
+    ),
+    "orphan-result alone": case(turn("user", {**RESULT, "cache_control": {"type": "ephemeral"}})),
     "result-misplaced": case(ASK, turn("assistant", CALL), turn("user", text("Hm."), RESULT)),
     "id-illegal": case(ASK, *[turn("assistant", CALL), turn("user", RESULT)] * 2),
     "name-illegal": case(ASK) | {"tools": [{"name": "a.b", "input_schema": SCHEMA}]},
@@ -315,6 +318,7 @@ ACCEPTED = {
         ASK, turn("assistant", CALL), turn("assistant", text("Wait.")), turn("user", RESULT)
     ),
     "server call still pending": case(ASK, turn("assistant", SEARCH, CALL), turn("user", RESULT)),
+    "pending in the first turn": case(turn("assistant", SEARCH, CALL), turn("user", RESULT)),
     "system turn": case(ASK, {"role": "system", "content": "In French."}),
     "running call": case(
         ASK,
@@ -339,6 +343,11 @@ def test_what_the_service_takes_is_no_fault(label):
 def test_repair_leaves_a_sound_request_alone(label):
     repaired = dragoman.convert(ACCEPTED[label], to="anthropic", source="anthropic", repair=True)
     assert (repaired.data, repaired.notices) == (ACCEPTED[label], ())
+
+
+def test_a_running_result_still_needs_its_call():
+    notices = dragoman.check(case(RUNNING, turn("user", RESULT)), source="anthropic")
+    assert codes(notices) == ["orphan-result"] * 2
 
 
 def test_a_failed_status_is_an_error():

@@ -250,7 +250,7 @@ CALLING = turn("assistant", use("a"))
 LONG = "x" * 65
 REFUSED = {
     "unanswered-call": case(ASK, CALLING, ASK),
-    "orphan-result": case(turn("user", SEVEN)),
+    "orphan-result": case(turn("user", result("a", {"json": {"n": 7}}, status="success"))),
     "id-illegal": case(ASK, turn("assistant", use(LONG)), turn("user", result(LONG))),
     "turns-not-alternating": case(ASK, ASK),
     "turns-not-alternating after a result": case(ASK, CALLING, turn("user", SEVEN), ASK),

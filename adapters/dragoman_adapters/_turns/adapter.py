@@ -110,12 +110,12 @@ class TurnsAdapter(dragoman.Adapter):
                     extras = {} if messages else turn.extras(apart=apart)
                     messages.append(HumanMessage(parts, extras=extras))
                     parts = []
-                messages.append(self.read_result(block))
+                messages.append(self.read_result(block, result=True))
             else:
                 if left := turn.rest():
                     block.leave(_TURN, left)
                 apart = isinstance(before, HumanMessage | ToolMessage)
-                messages.append(self.read_result(block, apart=apart))
+                messages.append(self.read_result(block, result=True, apart=apart))
         return [*messages, HumanMessage(parts)] if parts else messages
 
     def read_system(self, request: Fields, key: str = "system") -> list[Message]:
@@ -167,7 +167,9 @@ class TurnsAdapter(dragoman.Adapter):
             return None
         turn["content"] = self.content_of(blocks, first, context)
         for message in group:
-            if not isinstance(message, ToolMessage):
+            if isinstance(message, ToolMessage) or context.hints(message).get("result"):
+                context.take(message)  # A result that became user text has a block's extras.
+            else:
                 context.restore(message, turn)
         return turn
 
@@ -194,7 +196,7 @@ def is_own(part: Part, context: WriteContext) -> bool:
     """Whether a part of a native conversation goes back as it came, even where it is refused."""
     if isinstance(part, dragoman.Unknown):
         return part.format == context.format
-    return context.format in part.extras or isinstance(part, ToolCall)
+    return context.format in part.extras or isinstance(part, ToolCall) or bool(part.signature)
 
 
 def _share_a_turn(before: Message, message: Message) -> bool:

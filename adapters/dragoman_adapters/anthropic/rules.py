@@ -44,13 +44,14 @@ def results_follow_calls(conversation: Conversation, context: WriteContext) -> C
         return _pair(conversation, context)
     messages: list[Message] = []
     running: set[str | None] = set()
+    called = {p.id for m in conversation.messages for p in m.parts if isinstance(p, ToolCall)}
     hidden: dict[int, Message] = {}
     joined: dict[int, list[Part]] = {}
     for message in conversation.messages:
         if isinstance(message, ToolMessage):
             is_further = message.tool_call_id in running
             running.discard(message.tool_call_id)
-            if context.hints(message).get("running"):
+            if context.hints(message).get("running") and message.tool_call_id in called:
                 running.add(message.tool_call_id)
             if is_further:
                 messages.append(HumanMessage())
@@ -102,7 +103,9 @@ def server_tools(conversation: Conversation, context: WriteContext) -> Conversat
 def _halves(messages: Sequence[Message], context: WriteContext) -> set[int]:
     waiting: dict[str | None, Part] = {}
     halves: list[tuple[Part, str]] = []
-    last_spoken = max((i for i, m in enumerate(messages) if isinstance(m, HumanMessage)), default=0)
+    last_spoken = max(
+        (i for i, m in enumerate(messages) if isinstance(m, HumanMessage)), default=-1
+    )
     pending: set[str | None] = set()
     for index, message in enumerate(messages):
         for part in message.parts:

@@ -41,7 +41,7 @@ __all__ = [
 ]
 
 _STREAM_KEYS = EVENTS | ERRORS
-_OWN_BLOCKS = BLOCK_KEYS - {"text", "json", "image", "document", "video", "audio"}
+_OWN_BLOCKS = BLOCK_KEYS - {"text", "image", "document", "video", "audio"}
 
 
 class Bedrock(TurnsAdapter):

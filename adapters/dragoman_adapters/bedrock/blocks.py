@@ -17,7 +17,7 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import Fields, from_text, to_text
+from dragoman.toolkit import Fields
 
 from .._turns.adapter import Block
 from .._turns.values import is_redacted, read_call, read_id, write_input
@@ -54,14 +54,6 @@ def kind_of(block: Fields) -> str:
     if len(kinds) > 1:
         block.fail(f"a block is one thing, but this has both {kinds[0]!r} and {kinds[1]!r}")
     return kinds[0] if kinds else ""
-
-
-def _json(block: Fields) -> Part:
-    value = block.data["json"]
-    block.ignore("json")
-    return Text(
-        to_text(value), extras=block.extras(json="string" if type(value) is str else "value")
-    )
 
 
 def _reasoning(block: Fields, issuer: str) -> Part | None:
@@ -113,7 +105,6 @@ def failure(result: Fields) -> bool:
 
 _READERS: dict[str, Callable[[Fields], Part | None]] = {
     "text": read_text,
-    "json": _json,
     "toolUse": _call,
     "toolResult": _server_result,
     "guardContent": read_guarded,
@@ -133,14 +124,6 @@ def write_block(part: Part, context: WriteContext) -> Block | None:
     writer = _WRITERS.get(type(part))
     block = writer and writer(part, context)
     return None if block is None else context.restore(part, block)
-
-
-def _write_text(text: Text, context: WriteContext) -> Block:
-    if text.extras and (spelling := context.hints(text).get("json")):
-        value = text.text if spelling == "string" else from_text(text.text)
-        if value is not None:
-            return {"json": value}
-    return write_text(text, context)
 
 
 def takes_reasoning(reasoning: Reasoning, context: WriteContext) -> bool:
@@ -184,7 +167,7 @@ def _write_server_result(result: ServerToolResult, context: WriteContext) -> Blo
 
 
 _WRITERS: dict[type, Callable[[Any, WriteContext], Block | None]] = {
-    Text: _write_text,
+    Text: write_text,
     Refusal: lambda refusal, _: {"text": refusal.text},
     Media: write_media,
     Reasoning: _write_reasoning,
