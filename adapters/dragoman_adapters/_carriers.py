@@ -62,10 +62,12 @@ def split(
     for piece in pieces or [[]]:
         if isinstance(piece, list):
             cls = _CLASSES.get(role, Message)
+            hints: dict[str, Any] = {"no_result": True} if role == "tool" else {}
             if messages:
-                messages.append(cls(piece, role=role, extras=hinted({}, format, joined=role)))
+                extras = hinted({}, format, joined=role, **hints)
+                messages.append(cls(piece, role=role, extras=extras))
             else:
-                extras = carrier.extras(no_result=role == "tool")
+                extras = carrier.extras(**hints)
                 messages.append(cls(piece, role=role, **fields, extras=extras))
             continue
         if messages:

@@ -95,11 +95,11 @@ def _read_media(content: Fields) -> Part:
             media_kind(media_type), file_id=file_id, **known, extras=content.extras(type=kind)
         )
     uri = content.need("uri", str)
-    inline_type = uri.startswith("data:") and uri[5:].partition(";base64,")[0]
-    if inline_type and inline_type != media_type:
+    inline_type = media_from_url(uri).media_type
+    two_types = bool(inline_type) and inline_type != media_type
+    if two_types and "media_type" in content.data:
         content.leave("media_type", media_type)
-    content.absent(media_type=inline_type or None)
-    extras = content.extras(type=kind, two_types=bool(inline_type) and inline_type != media_type)
+    extras = content.extras(type=kind, inline=bool(inline_type), two_types=two_types)
     guessed = media_type or inline_type or media_type_of(Media("document", url=uri))
     return media_from_url(uri, media_kind(guessed), **known, extras=extras)
 
@@ -225,7 +225,7 @@ def _write_media(media: Media, context: WriteContext) -> dict[str, Any] | None:
         )
     else:
         return None
-    if hints.get("type") in ("data", "uri") and uri.startswith("data:"):
+    if hints.get("type") in ("data", "uri") and hints.get("inline", False) == (kind == "data"):
         kind = hints["type"]
     media_type = None if hints.get("two_types") else media_type
     return content(kind, uri=uri, media_type=media_type, name=media.filename)
@@ -233,7 +233,8 @@ def _write_media(media: Media, context: WriteContext) -> dict[str, Any] | None:
 
 def _write_call(call: ToolCall, context: WriteContext) -> dict[str, Any]:
     hints = context.hints(call)
-    if hints.get("computer") and list(call.arguments or ()) == ["actions"]:
+    given = call.arguments or {}
+    if hints.get("computer") and len(given) == 1 and type(given.get("actions")) is list:
         return content("computer_tool_call", call_id=call.id, **context.arguments(call))
     arguments: Any = context.arguments_text(call)
     if hints.get("parsed"):

@@ -20,7 +20,8 @@ def write_messages(messages: tuple[Message, ...], context: WriteContext) -> list
         else:
             out, is_sibling = _write_turn(message, context), False
         if is_sibling or joins(message, written, context):
-            written[-1].setdefault("contents", []).extend(out["contents"])
+            written[-1]["contents"] = written[-1].get("contents") or []
+            written[-1]["contents"] += out["contents"]
         else:
             written.append(out)
     return written

@@ -44,8 +44,7 @@ def read_request(request: Fields) -> Conversation:
         for function in request.each("functions")
     ]
     metadata = request.columns(_SETTINGS)
-    extras = request.extras(request=True)
-    return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+    return Conversation(messages, tools=tools, metadata=metadata, extras=request.extras())
 
 
 def read_agent_response(response: Fields) -> Conversation:

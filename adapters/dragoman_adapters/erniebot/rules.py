@@ -20,10 +20,7 @@ _GO_ON = "Understood."
 
 def in_requests(step: Step) -> Step:
     def guarded(conversation: Conversation, context: WriteContext) -> Conversation:
-        is_checked = context.checking and context.hints(conversation).get("request")
-        if is_checked or context.shape == "request":
-            return step(conversation, context)
-        return conversation
+        return step(conversation, context) if context.shape == "request" else conversation
 
     return guarded
 

@@ -42,10 +42,7 @@ class LlamaIndex(dragoman.Adapter):
             return Match(Match.CERTAIN, "its memory")
         if "store" in top and _is_store(sample):
             return Match(Match.CERTAIN, "its chat store")
-        if (
-            "state" in top
-            and "memory" in sample.inner("state").inner("state_data").inner("_data").keys
-        ):
+        if "state" in top and {"state_data", "state_type"} <= sample.inner("state").keys:
             return Match(Match.CERTAIN, "a workflow's context")
         if {"message", "additional_kwargs"} <= keys and _judge(sample.inner("message")):
             return Match(Match.CERTAIN, "its chat response")

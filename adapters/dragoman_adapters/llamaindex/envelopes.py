@@ -41,7 +41,8 @@ def read_context(saved: Fields) -> Conversation:
     """A context keeps each value of its state as JSON text."""
     state = saved.child("state").child("state_data").child("_data")
     if state.data.get("memory") is None:
-        state.fail("this context holds no agent's memory", "memory")
+        advice = "a `Memory` is never saved with it, so convert `memory.get_all()` instead"
+        state.fail(f"this context holds no messages; {advice}", "memory")
     memory = Fields(_unwrapped(state.take("memory", object)), state, "memory")
     items = _buffered(memory)
     # The turns of a run that hasn't ended aren't in the memory yet.

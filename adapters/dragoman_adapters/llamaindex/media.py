@@ -50,7 +50,7 @@ def _audio_type(format: str) -> str:
 def _once(data: str, kind: str) -> str:
     """A block holds base64 as bytes, so a `model_dump()` has been encoded again on its way here."""
     head = media_bytes(Media("document", data=data[:32])) or b""
-    if len(head) < 8 or not head.rstrip(b"=").translate(None, b"+/").isalnum():
+    if len(head) < 4 or not head.rstrip(b"=").translate(None, b"+/").isalnum():
         return data
     inner = (media_bytes(Media("document", data=data)) or b"").decode("latin-1")
     once = Media("document", data=inner)
@@ -61,10 +61,10 @@ def _once(data: str, kind: str) -> str:
     if kind != "document" or media_type_of(once):
         return inner
     try:  # A text document may be a word that happens to be base64.
-        content.decode()
+        is_text = "".join(content.decode().split()).isprintable()
     except UnicodeDecodeError:
-        return inner if len(inner) >= 256 else data
-    return inner
+        is_text = False
+    return inner if is_text or len(inner) >= 256 else data
 
 
 def write_media(media: Media, context: WriteContext) -> dict[str, Any] | None:

@@ -73,7 +73,9 @@ def read_message(message: Fields) -> Message:
         id = _label(kwargs, "tool_call_id")
         extras = message.extras(**hints, named=bool(name), no_id=not id)
         return ToolMessage(parts, name=name, tool_call_id=id, extras=extras)
-    return _CLASSES.get(role, SystemMessage)(parts, role=role, name=name, extras=message.extras(**hints))
+    return _CLASSES.get(role, SystemMessage)(
+        parts, role=role, name=name, extras=message.extras(**hints)
+    )
 
 
 def _label(kwargs: Fields, key: str) -> str | None:
@@ -117,7 +119,7 @@ def _read_thinking(block: Fields) -> Part:
         (key for key in _ISSUERS if type(more.data.get(key)) is str and more.data[key]), None
     )
     signature = Signature(_ISSUERS[key], value=more.need(key, str)) if key else None
-    extras = block.extras(own=True, signed=key, text_omitted=key == "signature" and not text)
+    extras = block.extras(own=True, signed=key)
     return Reasoning(text or "", signature=signature, extras=extras)
 
 

@@ -16,6 +16,12 @@ __all__ = ["Smolagents"]
 
 _MESSAGE_KEYS = frozenset({"role", "content", "tool_calls", "raw", "token_usage"})
 _OF_ACTIONS = frozenset({"is_final_answer", "model_output_message", "model_output", "observations"})
+_call_ids = steps.call_ids()
+
+
+def _give_ids(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Calls have ids here and results have none, which is no fault of its own histories."""
+    return conversation if context.native else _call_ids(conversation, context)
 
 
 class Smolagents(dragoman.Adapter):
@@ -28,7 +34,7 @@ class Smolagents(dragoman.Adapter):
         "results-joined": ("rule", "A smolagents step holds several calls' results as one text."),
     }
     packages = ("smolagents", "PIL")
-    steps = (steps.known_roles(), steps.pair_results(in_call_order=True), steps.call_ids())
+    steps = (steps.known_roles(), steps.pair_results(in_call_order=True), _give_ids)
 
     def detect(self, sample: Sample) -> Match | None:
         keys = sample.keys

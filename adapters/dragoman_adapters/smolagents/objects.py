@@ -45,6 +45,8 @@ def _unpack_action(step: Any) -> dict[str, Any]:
     # It parses every string that looks like JSON, also inside a call's arguments.
     if reply := step.model_output_message:
         data["model_output_message"]["tool_calls"] = reply.tool_calls
+        if hasattr(reply.raw, "model_fields_set"):  # It misses a vendor's own fields.
+            data["model_output_message"]["raw"] = reply.raw
     for saved, call in zip(data["tool_calls"], step.tool_calls or (), strict=True):
         saved["function"]["arguments"] = call.arguments
     return data

@@ -294,6 +294,10 @@ class TestRequests:
         assert not codes(repaired.notices, "content", "problem")
         assert dragoman.check(repaired.data, source="erniebot") == []
 
+    def test_a_finished_run_is_a_good_history_but_no_request(self):
+        assert dragoman.convert(HISTORY, to="erniebot").notices == ()
+        assert [notice.code for notice in dragoman.check(HISTORY)] == ["last-turn-not-user"]
+
     def test_unanswered_parallel_calls_both_arrive(self):
         turns = [HumanMessage("Go."), AIMessage([ToolCall("f"), ToolCall("g")])]
         written = dragoman.write(Conversation(turns), to="erniebot", shape="request")
