@@ -36,8 +36,8 @@ __all__ = [
 
 _RESPONSE_KEYS = both("candidates", "promptFeedback")
 _CANDIDATE_KEYS = both("finishReason", "safetyRatings", "groundingMetadata")
-_REQUEST_KEYS = both("systemInstruction", "generationConfig", "config", "model")
-_KEYS = _RESPONSE_KEYS | {"contents", "parts"}
+_BODY_KEYS = both("systemInstruction", "generationConfig")
+_KEYS = _RESPONSE_KEYS | _BODY_KEYS | {"contents", "parts"}
 _OWN_PARTS = both(
     "functionCall", "functionResponse", "inlineData", "fileData", "thoughtSignature", "thought"
 )
@@ -95,10 +95,12 @@ class Gemini(dragoman.Adapter):
                 return Match(Match.MARKED, "contents with parts")
             if "text" in parts.keys or (roles and not parts.keys):
                 return Match(Match.LIKELY, "parts without a type")
+        if sample.top & _BODY_KEYS and "contents" in sample.data:
+            return Match(Match.MARKED, "contents beside Gemini's settings")
         is_request = "contents" in sample.top and "role" not in sample.top
-        is_loose = sample.top & _REQUEST_KEYS and history.keys.isdisjoint(_TAGS | {"content"})
+        is_loose = sample.top & {"config", "model"} and history.keys.isdisjoint(_TAGS | {"content"})
         if is_request and (is_loose or sample.data["contents"] == []):
-            return Match(Match.LIKELY, "contents beside Gemini's settings")
+            return Match(Match.LIKELY, "contents beside the SDK's arguments")
         return None
 
     def is_fragment(self, record: dict[str, Any]) -> bool:
@@ -120,9 +122,6 @@ class Gemini(dragoman.Adapter):
         elif type(data) is dict and data.get("role") is None and data.get("parts") is None:
             yield read_request(items[0])
         else:
-            for item in items:
-                if item.data.get("role") is None:
-                    item.need("parts", object)
             yield Conversation(read_contents(items))
 
     def write(self, conversation: Conversation, context: WriteContext) -> Any:

@@ -120,6 +120,8 @@ def read_contents(contents: list[Fields]) -> list[Message]:
     more: dict[int, list[Message]] = {}
     is_open = False
     for content in contents:
+        if not content.data.get("role"):
+            content.need("parts", object)
         first, *others = read_content(content)
         if is_open and type(first) is AIMessage and first.parts and not (first.extras or others):
             more.setdefault(len(messages) - 1, []).append(first)
@@ -192,7 +194,9 @@ def _restored(
     results = (part for part in parts if type(part) is dict and is_result(part))
     for message in group:
         if not isinstance(message, ToolMessage):
-            context.restore(message, outer)
+            # A result that was made the user's text has a part's extras, which don't belong here.
+            if "wrapper" not in context.hints(message):
+                context.restore(message, outer)
         elif message.extras:
             part = next(results)
             part[_OUTER] = outer

@@ -15,12 +15,14 @@ from .tools import read_tools
 
 # A request's other keys are a dataset's columns.
 _SETTINGS = both("model", "generationConfig", "tools", *BODY_SETTINGS)
+_BODY_KEYS = both("systemInstruction", "generationConfig", "tools")
 _GENERATION = re.compile(r"gemini-(\d{1,3})\b")
 
 
 def read_request(request: Fields) -> Conversation:
     spelling, hints = Spelling(), dict[str, Any]()
-    config = request.one("config") if type(request.data.get("config")) is dict else request
+    is_body = type(request.data.get("config")) is not dict or any(map(request.data.get, _BODY_KEYS))
+    config = request if is_body else request.one("config")
     aside = {} if config is request else _set_aside(config)
     messages = _read_system(config, spelling.find(config, "systemInstruction"))
     tools = read_tools(config, hints)
@@ -43,7 +45,7 @@ def _contents(request: Fields, hints: dict[str, Any]) -> list[Fields]:
     if type(given) not in (list, dict, str):
         request.fail("expected a list of contents", "contents")
     is_list = isinstance(given, list)
-    hints["lone"] = type(given) is dict
+    hints["lone"], hints["bare"] = type(given) is dict, type(given) is str
     contents: list[Fields] = []
     loose: Fields | None = None
     for index, item in enumerate(given if isinstance(given, list) else [given]):
@@ -73,6 +75,7 @@ def _read_system(owner: Fields, key: str) -> list[Message]:
     given = owner.take(key, object)
     if given is None or given in ("", [], {}):
         return []
+    is_bare = type(given) is str
     if type(given) is list or _is_part(given):
         items = given if type(given) is list else [given]
         given = {"parts": [{"text": item} if type(item) is str else item for item in items]}
@@ -84,7 +87,7 @@ def _read_system(owner: Fields, key: str) -> list[Message]:
         content.fail("expected instructions, found a function's response", "parts")
     content.refuse_strays()
     parts = [part for run in runs if isinstance(run, list) for part in run]
-    return [SystemMessage(parts, extras=content.extras(lone=lone))]
+    return [SystemMessage(parts, extras=content.extras(lone=lone, bare=is_bare))]
 
 
 def _set_aside(config: Fields) -> dict[str, Any]:

@@ -173,8 +173,12 @@ class _Call:
                 if type(holder[key]) is not _Pieces:
                     holder[key] = _Pieces()
                 holder[key].append(text)
-            elif "numberValue" in argument.data or "boolValue" in argument.data:
-                holder[key] = argument.data.get("numberValue", argument.data.get("boolValue"))
+            elif (number := argument.data.get("numberValue")) is not None:
+                # The SDK makes a float of each number, and the service spells 3.0 as 3.
+                is_whole = type(number) is float and number.is_integer()
+                holder[key] = int(number) if is_whole else number
+            else:
+                holder[key] = argument.take("boolValue", bool)
 
     def _slot(self, argument: Fields) -> tuple[Any, Any]:
         path = argument.need("jsonPath", str)

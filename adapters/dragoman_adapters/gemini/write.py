@@ -24,13 +24,15 @@ def write_request(conversation: Conversation, context: WriteContext) -> Any:
     if system:
         request[Spelling.key(hints, "systemInstruction")] = _instruction(system, context)
     request["contents"] = _listed(contents, hints.get("lone"), context)
+    if hints.get("bare") and len(contents) == 1 and context.checking:
+        request["contents"] = _only_text(contents[0], role="user") or contents
     context.restore(conversation, request)
     if tools := write_tools(conversation, request.get("tools"), context):
         request["tools"] = _listed(tools, hints.get("lone_tool"), context)
     return request
 
 
-def _instruction(system: list[Message], context: WriteContext) -> Block:
+def _instruction(system: list[Message], context: WriteContext) -> Block | str:
     parts = [part for message in system for part in write_parts(message, context)]
     instruction = {"parts": _listed(parts, context.hints(system[0]).get("lone"), context)}
     for message in system:
@@ -38,7 +40,17 @@ def _instruction(system: list[Message], context: WriteContext) -> Block:
     for message in system[1:]:
         note = "there is one system instruction, so this message is joined to the one before"
         context.note("change", "turns-not-alternating", note, message.role, at=message)
-    return instruction
+    is_bare = context.checking and context.hints(system[0]).get("bare")
+    return (is_bare and _only_text(instruction)) or instruction
+
+
+def _only_text(content: Block, **others: str) -> str | None:
+    """The text of a content that holds nothing else."""
+    parts = content.get("parts")
+    text = (
+        parts[0].get("text") if type(parts) is list and parts and type(parts[0]) is dict else None
+    )
+    return text if content == {**others, "parts": [{"text": text}]} else None
 
 
 def _listed(items: list[Any], was_lone: bool | None, context: WriteContext) -> Any:

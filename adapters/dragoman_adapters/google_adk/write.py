@@ -27,7 +27,9 @@ def write_events(conversation: Conversation, context: WriteContext) -> list[dict
         if isinstance(message, AIMessage):
             agent = message.name if message.name not in (None, "", "user") else default
         author = agent if isinstance(message, AIMessage | ToolMessage) else "user"
-        out = {"author": context.hints(message).get("author", author), "content": content}
+        if context.checking or isinstance(message, ToolMessage):
+            author = context.hints(message).get("author", author)
+        out = {"author": author or default, "content": content}
         if message.name != out["author"] and not isinstance(message, ToolMessage):
             context.omit(message, "name")
         if message.id:

@@ -39,6 +39,11 @@ def read_archive(file: BinaryIO, max_bytes: int) -> Iterator[Any]:
         header = _load(archive, members[name], file, max_bytes)
         if type(header) is not dict or type(spec := header.get("eval")) is not dict:
             raise InvalidInputError("expected an object", path=f"{name}: eval")
+        if any(name.endswith("/sample.json") for name in members):
+            raise InvalidInputError(
+                "this log has samples in Inspect's internal chunked layout; "
+                "read the log that it was made from"
+            )
         samples = sorted(filter(None, map(_SAMPLE.fullmatch, members)), key=_order)
         if not samples:
             raise InvalidInputError("this log has no samples")

@@ -1,0 +1,54 @@
+"""A score doesn't depend on the format: real evaluators mark one run, saved in each of them."""
+
+import json
+
+import attrs
+import pytest
+
+import dragoman
+from tests.support.evaluators import agentevals_score, deepeval_score, inspect_score
+from tests.support.run import RUN
+from tests.support.scoring import ragas_score
+
+SCORERS = [ragas_score, deepeval_score, inspect_score, agentevals_score]
+FORMATS = [format for format in dragoman.formats() if dragoman.get_adapter(format).shapes]
+
+
+def with_last_call(**changes):
+    system, question, turn, *rest = RUN.messages
+    turn = attrs.evolve(turn, parts=[*turn.parts[:-1], attrs.evolve(turn.parts[-1], **changes)])
+    return attrs.evolve(RUN, messages=[system, question, turn, *rest])
+
+
+WRONG = {
+    "a wrong argument": with_last_call(arguments={"item": "nut"}),
+    "broken arguments": with_last_call(arguments=None, raw_arguments='{"item": "歯車'),
+    "no calls": attrs.evolve(RUN, messages=[*RUN.messages[:2], RUN.messages[-1]]),
+}
+# agentevals parses arguments itself, and raises an error for broken ones in any format.
+TRIALS = [
+    (fault, score)
+    for fault in WRONG
+    for score in SCORERS
+    if (fault, score) != ("broken arguments", agentevals_score)
+]
+
+
+def saved(conversation, format):
+    """As JSON text, so that nothing but the data says what format it is in."""
+    return json.dumps(dragoman.write(conversation, to=format).data)
+
+
+@pytest.mark.parametrize("score", SCORERS)
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_right_run_gets_full_marks(format, score):
+    assert score(saved(RUN, format)) == 1
+
+
+@pytest.mark.filterwarnings("ignore:No tool calls found")
+@pytest.mark.parametrize(("fault", "score"), TRIALS)
+def test_a_wrong_run_gets_less_and_the_same_in_every_format(fault, score):
+    wanted = score(WRONG[fault])
+    assert wanted < 1
+    scores = {format: score(saved(WRONG[fault], format)) for format in FORMATS}
+    assert scores == dict.fromkeys(FORMATS, wanted)
