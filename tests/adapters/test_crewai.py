@@ -1,6 +1,7 @@
 """CrewAI's saved outputs. The tests against CrewAI itself are in tests/crewai."""
 
 import pytest
+from tests.support.evaluators import agentevals_score, deepeval_score, inspect_score
 from tests.support.run import ANSWER, CALLS, QUESTION, RUN, calls_of
 from tests.support.scoring import ragas_score
 
@@ -43,8 +44,9 @@ def test_a_task_is_its_messages_with_its_description_as_a_column():
     assert dragoman.detect(MESSAGES).format == "openai-chat"
 
 
-def test_ragas_gives_the_right_run_full_marks_and_a_wrong_one_less():
-    assert ragas_score(CREW) == 1 > ragas_score(CREW, [CALLS[0], ("count_stock", {"item": "nut"})])
+@pytest.mark.parametrize("score", [ragas_score, deepeval_score, inspect_score, agentevals_score])
+def test_evaluators_give_the_right_run_full_marks_and_a_wrong_one_less(score):
+    assert score(CREW) == 1 > score(CREW, [CALLS[0], ("count_stock", {"item": "nut"})])
 
 
 def test_a_crew_holds_a_conversation_a_task():

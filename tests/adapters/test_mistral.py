@@ -135,6 +135,14 @@ def test_an_openai_request_keeps_only_what_mistral_knows():
     assert ("content", "reasoning-dropped") in codes(converted.notices)
 
 
+def test_a_tools_foreign_keys_are_reported():
+    (tool,) = REQUEST["tools"]
+    request = {"messages": [USER], "tools": [tool | {"cache_control": {"type": "ephemeral"}}]}
+    converted = dragoman.convert(request, to="mistral")
+    assert converted.data["tools"] == [tool]
+    assert codes(converted.notices) == [("detail", "extras-dropped")]
+
+
 def test_openais_own_blocks_are_respelt_or_reported():
     blocks = [
         {

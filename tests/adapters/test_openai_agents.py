@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 from tests.support import responses
+from tests.support.evaluators import agentevals_score, deepeval_score, inspect_score
 from tests.support.responses import call, output, responses_model, said, scripted, thought, user
 from tests.support.run import (
     ANSWER,
@@ -127,11 +128,12 @@ def test_every_form_of_a_run(script, model):
     session.close()
 
 
-def test_ragas_gives_the_right_run_full_marks_and_a_wrong_one_less():
+@pytest.mark.parametrize("score", [ragas_score, deepeval_score, inspect_score, agentevals_score])
+def test_evaluators_give_the_right_run_full_marks_and_a_wrong_one_less(score):
     scores = []
     for calls in (CALLS, [CALLS[0], ("count_stock", {"item": "nut"})]):
         with clerk(responses_model(calls)) as (agent, _):
-            scores.append(ragas_score(run(agent)))
+            scores.append(score(run(agent)))
     assert scores[0] == 1 > scores[1]
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from dragoman import Conversation, Message, Part, Unknown, WriteContext
+from dragoman import Conversation, Message, Part, Tool, Unknown, WriteContext
 
 from .._issuers import issuer_of
-from ..openai_chat import write_message
+from ..openai_chat import write_message, write_tool
 from .blocks import in_own_blocks
 
 _MESSAGE_KEYS = {
@@ -15,6 +15,7 @@ _MESSAGE_KEYS = {
     "assistant": {"role", "content", "tool_calls", "prefix", "weight"},
     "tool": {"role", "content", "tool_call_id", "name"},
 }
+_TOOL_KEYS = {"name", "description", "parameters", "strict"}
 _CALL_KEYS = {"id", "type", "function", "index"}
 # None stands for any keys.
 _BLOCK_KEYS: dict[str, set[str] | None] = {
@@ -40,8 +41,7 @@ _SETTINGS = frozenset(
 def known_fields(conversation: Conversation, context: WriteContext) -> Conversation:
     """A message that was spelt with such a key is mended by forgetting how it was spelt."""
     format = context.format
-    # A trial has an account of its own, so nothing counts as written.
-    trial = WriteContext(context.adapter, shape="messages", options=context.options, native=True)
+    trial = _trial(context)
     messages = list(conversation.messages)
     for index, message in enumerate(messages):
         is_spelt = format in message.extras or any(format in p.extras for p in message.parts)
@@ -97,13 +97,26 @@ def _plain(part: Part, context: WriteContext) -> list[Part]:
     return [context.evolve(part, extras={})]
 
 
+def _is_known_tool(tool: Tool, context: WriteContext) -> bool:
+    written = write_tool(tool, _trial(context))
+    has_known_keys = (
+        written.keys() <= {"type", "function"} and written["function"].keys() <= _TOOL_KEYS
+    )
+    return has_known_keys and not context.hints(tool).get("legacy")
+
+
+def _trial(context: WriteContext) -> WriteContext:
+    """A context with an account of its own, so that nothing counts as written."""
+    return WriteContext(context.adapter, shape="messages", options=context.options, native=True)
+
+
 def known_settings(conversation: Conversation, context: WriteContext) -> Conversation:
     """OpenAI's request keeps the settings that Mistral has too, and no other maker's model."""
     kept = conversation.extras.get(context.format)
     if context.native or context.shape != "request":
         return conversation
     tools = [
-        context.evolve(tool, extras={}) if context.hints(tool).get("legacy") else tool
+        tool if _is_known_tool(tool, context) else context.evolve(tool, extras={})
         for tool in conversation.tools
     ]
     if not kept:

@@ -184,7 +184,7 @@ def _is_plain(items: Sample) -> bool:
     if not items.keys <= _MESSAGE_KEYS or not items.values("type") <= {"message"}:
         return False
     blocks = items.inner("content")
-    if blocks.items and (blocks.keys, blocks.values("type")) != ({"type", "text"}, {"text"}):
+    if blocks.items and (blocks.keys != {"type", "text"} or blocks.values("type") != {"text"}):
         return False
     return items.values("role") <= ROLES and all(
         type(item.get("content")) in (str, list) and type(item.get("role")) is str
