@@ -1,4 +1,4 @@
-"""ERNIE's rules. Those on pairing bind every shape, and the service's own only a request."""
+"""ERNIE's rules. Those on pairing always bind, and the service's own only what is to be sent."""
 
 from collections.abc import Callable
 
@@ -21,6 +21,16 @@ _GO_ON = "Understood."
 def in_requests(step: Step) -> Step:
     def guarded(conversation: Conversation, context: WriteContext) -> Conversation:
         return step(conversation, context) if context.shape == "request" else conversation
+
+    return guarded
+
+
+def for_sending(step: Step) -> Step:
+    """A list of messages is a record of a run, unless `repair` asks for one that can be sent."""
+
+    def guarded(conversation: Conversation, context: WriteContext) -> Conversation:
+        is_sent = context.repair or context.shape == "request"
+        return step(conversation, context) if is_sent else conversation
 
     return guarded
 
@@ -106,17 +116,17 @@ def system_or_functions(conversation: Conversation, context: WriteContext) -> Co
 STEPS: tuple[Step, ...] = (
     steps.known_roles(),
     in_requests(system_apart),
-    in_requests(steps.hoist_system()),
+    for_sending(steps.hoist_system()),
     steps.pair_results(),
-    in_requests(steps.drop_unheld()),
-    in_requests(steps.drop_blank(text=False)),
+    for_sending(steps.drop_unheld()),
+    for_sending(steps.drop_blank(text=False)),
     # Before the split, whose unanswered calls it would join again.
-    in_requests(steps.alternate()),
+    for_sending(steps.alternate()),
     OneCallATurn(),
     name_results,
-    in_requests(answer_results),
-    in_requests(steps.user_first()),
-    in_requests(steps.user_last()),
+    for_sending(answer_results),
+    for_sending(steps.user_first()),
+    for_sending(steps.user_last()),
     in_requests(system_or_functions),
     steps.tool_names(r"\s\S", first=r"\S"),
 )

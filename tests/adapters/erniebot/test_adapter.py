@@ -297,6 +297,8 @@ class TestRequests:
     def test_a_finished_run_is_a_good_history_but_no_request(self):
         assert dragoman.convert(HISTORY, to="erniebot").notices == ()
         assert [notice.code for notice in dragoman.check(HISTORY)] == ["last-turn-not-user"]
+        repaired = dragoman.convert(HISTORY, to="erniebot", repair=True).data
+        assert (repaired[:-1], dragoman.check(repaired)) == (HISTORY, [])
 
     def test_unanswered_parallel_calls_both_arrive(self):
         turns = [HumanMessage("Go."), AIMessage([ToolCall("f"), ToolCall("g")])]
