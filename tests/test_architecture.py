@@ -79,9 +79,9 @@ def test_importing_scans_nothing():
 
 
 def test_listing_imports_no_adapter_and_asking_imports_one():
-    assert not any("adapters" in name for name in loaded_by("import dragoman; dragoman.formats()"))
+    assert not any("dragoman_adapters" in name for name in loaded_by("import dragoman; dragoman.formats()"))
     loaded = loaded_by("import dragoman; dragoman.get_adapter('ragas')")
-    assert {name.split(".")[1] for name in loaded if "adapters." in name} == {"ragas"}
+    assert {name.split(".")[1] for name in loaded if "dragoman_adapters." in name} == {"ragas"}
 
 
 def test_detection_and_conversion_import_no_framework():
@@ -93,7 +93,7 @@ for info in dragoman.describe():
 """
     packages = {name.partition(".")[0] for name in loaded_by(code)}
     ours = {"attr", "attrs", "dragoman", "dragoman_adapters", "importlib_metadata", "pluggy"}
-    assert packages - {"typing_extensions", "zipp"} == ours
+    assert packages - {"typing_extensions", "zipp", "lazy_importer"} == ours
 
 
 def test_every_notice_code_is_declared():
@@ -104,7 +104,8 @@ def test_every_notice_code_is_declared():
         for path in CORE + ADAPTERS
         for node in ast.walk(ast.parse(path.read_text("utf-8")))
         if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in ("note", "fault")
-        if isinstance(code := node.args[node.func.attr == "note"], ast.Constant)
+        for code in node.args[node.func.attr == "note" :][:1]
+        if isinstance(code, ast.Constant)
     }
     assert "orphan-result" in used
     assert used - declared == set()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -117,7 +118,7 @@ class Dispatcher:
             try:
                 return self._run(self._source, data, [])
             except InvalidInputError:
-                if self._knows(data) or not self._is_container(data):
+                if self._knows(data) or not self._is_container(data) or self._is_own_key(data):
                     raise
                 return None
         answers = self._ask(data)
@@ -155,6 +156,16 @@ class Dispatcher:
         if type(data) is list:
             return not any(map(_is_message, data)) and any(map(self._holds_any, data[:10]))
         return bool(self._columns(data))
+
+    def _is_own_key(self, data: Any) -> bool:
+        """Whether the named format keeps its history under this record's column.
+
+        Then the record is a document of that format with a fault elsewhere, and no container.
+        """
+        for key in self._columns(data):
+            with contextlib.suppress(DragomanError):
+                return bool(self._source and self._run(self._source, {key: data[key]}, []))
+        return False
 
     def _items(self, data: list[Any], key: str | None) -> list[Found]:
         return [

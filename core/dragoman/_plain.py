@@ -92,7 +92,7 @@ class Copier:
                 data = self._general(value)
         except DragomanError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             message = f"a {_class_name(value)} can't be read ({one_line(error)})"
             raise InvalidInputError(message) from error
         # One object may stand for another, and so on without end.

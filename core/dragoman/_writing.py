@@ -42,7 +42,7 @@ def write(
         data = adapter.write(conversation if lossless else _ready(conversation, context), context)
     except DragomanError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise _blame(adapter, error) from error
     if lossless:  # Held to the limit on depth, so that whatever is stored can be read again.
         data = plain(data)
@@ -65,7 +65,7 @@ def check(conversation: Conversation, adapter: Adapter) -> list[Notice]:
             step(conversation, context)
     except DragomanError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise _blame(adapter, error) from error
     paths = paths_in(conversation)
     found = [*conversation.notices, *(note.notice(paths) for note in context._ledger.notes)]
@@ -132,7 +132,7 @@ def _build(data: Any, context: WriteContext) -> Any:
         return context.adapter.build(data, context)
     except DragomanError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         advice = "; try repair=True" if context._ledger.mendable else ""
         message = (
             f"{context.adapter.name}'s own classes refuse the conversation ({one_line(error)})"
@@ -153,7 +153,7 @@ def _enforce(notices: tuple[Notice, ...], settings: Settings) -> None:
         raise LossError(f"{forbidden[0]}{more}{advice}", notices=forbidden)
 
 
-def _blame(adapter: Adapter, error: Exception) -> PluginError:
+def _blame(adapter: Adapter, error: BaseException) -> PluginError:
     return PluginError(
         f"the adapter {adapter.name!r} failed to write this conversation ({one_line(error)}); "
         "report it to the adapter's authors"

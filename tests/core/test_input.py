@@ -75,6 +75,11 @@ def test_several_columns_are_named_and_key_chooses():
         dragoman.read(record, key="nope")
 
 
+def test_a_faulty_request_is_not_taken_for_a_record():
+    with pytest.raises(dragoman.InvalidInputError, match=r"^tools: expected a list"):
+        dragoman.read({"messages": chat()[:1], "tools": 7}, source="anthropic")
+
+
 def test_an_error_has_the_whole_path():
     run = chat()
     run[1]["tool_calls"][0]["function"]["name"] = 7

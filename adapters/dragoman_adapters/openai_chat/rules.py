@@ -51,7 +51,7 @@ def media_from_the_user(conversation: Conversation, context: WriteContext) -> Co
 def needs_a_message(conversation: Conversation, context: WriteContext) -> Conversation:
     """`messages` may not be empty. System messages alone are enough."""
     problem, text = (
-        f"{context.format} needs at least one message",
+        f"{context.adapter.name} needs at least one message",
         "(The conversation starts here.)",
     )
     if not conversation.messages and context.fault(

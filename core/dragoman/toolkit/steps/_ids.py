@@ -102,6 +102,8 @@ class _CallIds:
                 continue
             if index in pairs:
                 place = pairs[index]
+                if place not in given and not result.tool_call_id and _is_own(result, context):
+                    continue
                 wanted = call_at(messages, place).id
                 if result.tool_call_id != wanted and (
                     (place in given and (not result.tool_call_id or wrong[place].id))
@@ -130,7 +132,7 @@ def _is_own(node: Node, context: WriteContext) -> bool:
 def _mend_id(node: Node, old: str | None, new: str, context: WriteContext) -> bool:
     if not old:
         return context.fault("id-missing", "this needs an id", f"give it {new!r}", new, at=node)
-    problem = f"the id {old!r} is illegal in {context.format}, or is used twice"
+    problem = f"the id {old!r} is illegal in {context.adapter.name}, or is used twice"
     value = {"old": old, "new": new}
     return context.fault("id-illegal", problem, f"rewrite it as {new!r}", value, at=node)
 

@@ -71,7 +71,7 @@ def _respelt(
         if not spelling.legal(old):
             name = spelling.respell(old, used)
             used.add(name)
-            problem = f"the {whose} name {old!r} is illegal in {context.format}"
+            problem = f"the {whose} name {old!r} is illegal in {context.adapter.name}"
             value = {"old": old, "new": name}
             if context.fault("name-illegal", problem, f"rewrite it as {name!r}", value, at=node):
                 new[old] = name

@@ -26,7 +26,7 @@ def known_roles() -> Step:
         return with_messages(conversation, messages, context)
 
     def as_user(message: Message, context: WriteContext) -> Message:
-        problem = f"{context.format} has no role {message.role!r}"
+        problem = f"{context.adapter.name} has no role {message.role!r}"
         if context.fault("role-changed", problem, "make it 'user'", message.role, at=message):
             return recast(message, HumanMessage, context)
         return message
@@ -133,9 +133,13 @@ def user_first(*, always: bool = True) -> Step:
         turns = (i for i, message in enumerate(messages) if not isinstance(message, SystemMessage))
         index = next(turns, len(messages))
         if index == len(messages):
-            code, problem, first = "no-messages", f"{context.format} needs at least one turn", None
+            code, problem, first = (
+                "no-messages",
+                f"{context.adapter.name} needs at least one turn",
+                None,
+            )
         elif always and isinstance(first := messages[index], AIMessage):
-            code, problem = "first-turn-not-user", f"{context.format} needs a user turn first"
+            code, problem = "first-turn-not-user", f"{context.adapter.name} needs a user turn first"
         else:
             return conversation
         text = "(The conversation starts here.)"
@@ -154,7 +158,7 @@ def user_last() -> Step:
         messages = conversation.messages
         if not messages or isinstance(messages[-1], HumanMessage | ToolMessage):
             return conversation
-        problem = f"{context.format} needs a user turn or a result last"
+        problem = f"{context.adapter.name} needs a user turn or a result last"
         remedy, text = "add a stand-in user turn", "Continue."
         if context.fault(
             "last-turn-not-user", problem, remedy, text, at=messages[-1], invasive=True
