@@ -59,7 +59,9 @@ def read_block(block: Fields) -> Part:
     """The part for a block of LangChain's or of any provider's."""
     block.spelling("index")
     kind = block.data.get("type")
-    reader = _READERS.get(kind) if type(kind) is str else _UNTYPED.get(next(iter(block.data), ""))
+    if kind is None:  # Bedrock's blocks go by their key.
+        kind = next((key for key in _UNTYPED if block.data.get(key) is not None), None)
+    reader = _READERS.get(kind) if type(kind) is str else None
     return (reader and reader(block)) or providers.read_block(block) or block.unknown()
 
 
@@ -149,8 +151,9 @@ def _json(block: Fields) -> Part | None:
     if "json" not in block.data:
         return None
     value = block.data["json"]
+    if is_text := type(value) is str:
+        block.take("json", str)
     block.ignore("json")
-    is_text = type(value) is str
     return Text(to_text(value), extras=_extras(block, {"text" if is_text else "json": "json"}))
 
 
@@ -236,8 +239,6 @@ def _non_standard(block: Fields) -> Part | None:
     return hinted(part, block.context.format, non_standard=wrapper)
 
 
-_guarded = _words(Text, "guard_content.text", "guard_content.text.text")
-
 _READERS: dict[str, Callable[[Fields], Part | None]] = {
     "text": _text,
     "reasoning": _reasoning,
@@ -251,7 +252,7 @@ _READERS: dict[str, Callable[[Fields], Part | None]] = {
     "custom_tool_call_output": _words(Text, "output"),
     # langchain-aws
     "reasoning_content": _words(Reasoning, "reasoning_content.text", needed=False),
-    "guard_content": _guarded,
+    "guard_content": _words(Text, "guard_content.text", "guard_content.text.text"),
     "json": _json,
     # langchain-google-genai and langchain-google-vertexai
     "thinking": _thinking,
@@ -260,7 +261,7 @@ _READERS: dict[str, Callable[[Fields], Part | None]] = {
     "executable_code": _code,
     "code_execution_result": _code_result,
 }
-_UNTYPED: dict[str, Callable[[Fields], Part | None]] = {"guard_content": _guarded, "json": _json}
+_UNTYPED = ("guard_content", "json")
 
 
 def write_block(part: Part, context: WriteContext) -> Block | str | None:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from dragoman import Signature, ToolCall, WriteContext
 from dragoman.toolkit import Fields, from_text, to_text
 
-from .keys import holder, put, value_at
+from .keys import copied, holder, put, value_at
 
 GOOGLE_SIGNATURES = "__gemini_function_call_thought_signatures__"
 
@@ -23,6 +23,10 @@ class Layout(NamedTuple):
     name: str
     arguments: tuple[str, ...]
     free_text: bool = False
+
+    def under(self, key: str) -> "Layout":
+        arguments = tuple(f"{key}.{each}" for each in self.arguments)
+        return Layout(f"{key}.{self.id}", f"{key}.{self.name}", arguments, self.free_text)
 
 
 _STANDARD = Layout("id", "name", ("args",))
@@ -187,18 +191,23 @@ class Calls:
 
     def block(self, block: Fields) -> Call | None:
         """The call that a block holds or repeats. A provider's unlisted call is left to it."""
-        kind = block.data.get("type") or next(filter(block.data.get, PROVIDERS_BLOCKS), "")
-        layout = OWN_BLOCKS.get(str(kind)) or PROVIDERS_BLOCKS.get(str(kind))
+        data = block.data
+        is_wrapped = data.get("type") == "non_standard" and type(data.get("value")) is dict
+        data = data["value"] if is_wrapped else data
+        kind = str(data.get("type") or next(filter(data.get, PROVIDERS_BLOCKS), ""))
+        layout = OWN_BLOCKS.get(kind) or PROVIDERS_BLOCKS.get(kind)
         if layout is None:
-            id = block.data.get("call_id")
-            if type(id) is not str or id not in self._by_id or not str(kind).endswith("_call"):
+            id = data.get("call_id")
+            if type(id) is not str or id not in self._by_id or not kind.endswith("_call"):
                 return None
             layout = Layout("call_id", "name", ())  # One of the Responses API's own tools.
-        if kind == "function_call" and block.data.get("call_id") is None:
+        if kind == "function_call" and data.get("call_id") is None:
             layout = layout._replace(id="id")  # Google's, not OpenAI's.
+        if is_wrapped:
+            layout = layout.under("value")
         call = self._find("block", block, layout)
         if call is None:
-            is_streamed = block.data.get("partial_json") or type(block.data.get("input")) is str
+            is_streamed = data.get("partial_json") or type(data.get("input")) is str
             if kind in PROVIDERS_BLOCKS and not is_streamed:
                 return None
             call = self._new(block, layout)
@@ -316,7 +325,7 @@ def _value(call: ToolCall, form: Any, context: WriteContext) -> Any:
     if form == "signature":
         return context.signature(call)
     if form == "object" and call.arguments is not None:
-        return from_text(to_text(call.arguments))  # No two copies share an object.
+        return copied(call.arguments)
     if form == "free_text" and list(call.arguments or ()) == [_FREE_TEXT]:
         return (call.arguments or {})[_FREE_TEXT]
     text = context.arguments_text(call)

@@ -49,6 +49,20 @@ def _source_of_id(id: str | None) -> str | None:
     return "provider" if id and not id.startswith("lc_") else None
 
 
+def _only_marks(chunk: Entry) -> bool:
+    """langchain-openai's `v0` output starts each item of a turn with a chunk under its own id."""
+    data = chunk.body.data
+    if chunk.kind != "ai" or _source_of_id(chunk.id) != "provider":
+        return False
+    if any(map(data.get, ("usage_metadata", "additional_kwargs", *_CALL_KEYS))):
+        return False
+    blocks = data.get("content") or []
+    return type(blocks) is list and all(
+        type(block) is dict and block.get("type") == "text" and not block.get("text")
+        for block in blocks
+    )
+
+
 def join_chunks(entries: list[Entry]) -> list[Entry]:
     """Returns `entries` itself if each chunk stands alone, as a stored sum of chunks does."""
     if not any(entry.type in CHUNK_TYPES for entry in entries):
@@ -67,6 +81,15 @@ def join_chunks(entries: list[Entry]) -> list[Entry]:
             group = None if said else group  # A scripted model gives each turn the same id.
         if group is None and latest and latest.goes_on_with(entry):
             group = latest
+        elif (
+            group is None
+            and latest
+            and latest.kind == "ai"
+            and not latest.ended
+            and _only_marks(entry)
+        ):
+            latest.chunks.append(entry)
+            continue
         if group is None:
             slots.append(group := _Group(entry.kind))
         group.add(entry)

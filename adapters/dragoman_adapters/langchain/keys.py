@@ -47,6 +47,13 @@ def put(out: dict[str, Any], key: str, value: Any) -> None:
         out[key] = value
 
 
+def copied(value: Any) -> Any:
+    """A copy of JSON data, for a value that is written in two places."""
+    if type(value) is dict:
+        return {key: copied(item) for key, item in value.items()}
+    return [copied(item) for item in value] if type(value) is list else value
+
+
 def hinted(node: N, format: str, **hints: Any) -> N:
     """A copy of `node` with more hints."""
     kept = node.extras.get(format, {})

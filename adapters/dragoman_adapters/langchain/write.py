@@ -19,7 +19,7 @@ from . import providers
 from .blocks import write_block
 from .calls import write_copies, write_lists
 from .forms import KIND_OF_TYPE, ROLE_KEY, WRAPPER
-from .keys import put, value_at
+from .keys import copied, put, value_at
 from .kwargs import write_kwargs
 from .metadata import issuer_for, provider_of, write_metadata
 from .read import HOST, ROLE_OF_WORD
@@ -88,9 +88,7 @@ def _write_message(message: Message, context: WriteContext) -> Data:
     if message.id:
         data["id"] = message.id
     if isinstance(message, ToolMessage):
-        # A FunctionMessage has no id, even if it answers a call that has one.
-        is_legacy = context.checking and KIND_OF_TYPE.get(hints.get("type", "")) == "function"
-        if message.tool_call_id and not is_legacy:
+        if message.tool_call_id:
             data["tool_call_id"] = message.tool_call_id
         if message.is_error:
             data["status"] = "error"
@@ -174,18 +172,12 @@ def _write_turn(message: AIMessage, data: Data, exact: bool, context: WriteConte
             blocks.append(copies["block"])
         elif is_standard:
             (listed,) = copies.values()
-            blocks.append({**listed, "args": _copied(listed["args"])})
+            blocks.append({**listed, "args": copied(listed["args"])})
             if signature := context.signature(part):
                 blocks[-1]["extras"] = {"signature": signature}
     if calls:
         write_lists(calls, context.hints(message).get("orders", {}), data, context)
     return blocks
-
-
-def _copied(value: Any) -> Any:
-    if type(value) is dict:
-        return {key: _copied(item) for key, item in value.items()}
-    return [_copied(item) for item in value] if type(value) is list else value
 
 
 def _is_simple(parts: list[Part], context: WriteContext) -> bool:

@@ -214,7 +214,7 @@ BEDROCK = [
         tool_calls=[call("c1", bin=1)],
         response_metadata={"model_name": "us.anthropic.claude-opus-4", "stopReason": "tool_use"},
     ),
-    saved("tool", [{"type": "json", "json": {"count": 7}}], tool_call_id="c1"),
+    saved("tool", [{"type": "json", "json": {"count": 7}}, {"json": ""}], tool_call_id="c1"),
 ]
 
 SAMPLES = [STANDARD, LEGACY, ANTHROPIC, RESPONSES, GOOGLE, BEDROCK]

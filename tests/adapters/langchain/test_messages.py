@@ -211,6 +211,13 @@ class TestCalls:
         assert calls_of(dragoman.read(written)) == calls_of(edited)
         assert dragoman.read(written).notices == ()
 
+    def test_a_call_repeated_in_a_non_standard_block_is_one_call(self):
+        item = {"type": "custom_tool_call", "call_id": "c1", "name": "sql", "input": "select 1"}
+        blocks = [{"type": "non_standard", "value": item}]
+        document = [saved("ai", blocks, tool_calls=[call("c1", "sql", __arg1="select 1")])]
+        assert calls_of(dragoman.read(document)) == [("sql", {"__arg1": "select 1"})]
+        assert dragoman.convert(document, to="langchain").data == document
+
     def test_the_models_own_text_is_taken_from_the_raw_copy(self):
         written = dragoman.convert(LEGACY, to="openai-chat").data["messages"]
         assert written[1]["tool_calls"][0]["function"]["arguments"] == '{"bin":  1}'
@@ -423,6 +430,10 @@ class TestChunks:
 
     def test_the_providers_id_and_the_runs_are_one_message(self):
         chunks = [chunk(id="resp_1"), chunk("Hi"), chunk("!", chunk_position="last")]
+        assert dragoman.read(chunks).messages == (AIMessage("Hi!", id="resp_1"),)
+
+    def test_an_empty_chunk_with_an_items_id_starts_no_message(self):
+        chunks = [chunk("Hi", "resp_1"), chunk([], "msg_2"), chunk("!", "resp_1")]
         assert dragoman.read(chunks).messages == (AIMessage("Hi!", id="resp_1"),)
 
     def test_a_cut_off_stream_gives_what_arrived(self):
