@@ -1,5 +1,6 @@
 """Makes a conversation of each chain of calls."""
 
+import copy
 from collections.abc import Hashable, Iterator
 from typing import Any
 
@@ -29,16 +30,16 @@ def conversations(
 ) -> Iterator[Conversation]:
     calls, tool_runs, skipped = select(spans)
     runs = [_Run(links) for links in chains(calls)]
-    kept = sorted((link.call for run in runs for link in run.links), key=lambda c: c.span.start)
-    results, strays = tools.match(kept, tool_runs)
+    results, strays = tools.match([link for run in runs for link in run.links], tool_runs)
     _share_out(runs, strays, skipped)
     if not runs:
         raise InvalidInputError(
             f"none of the {len(spans)} spans records a call of a model or a tool, in "
             "the GenAI or the OpenInference convention; is the model's client instrumented?"
         )
+    used: dict[int, Message] = {}
     for run in runs:
-        yield _conversation(run, results, columns, context)
+        yield _conversation(run, results, copy.deepcopy(columns) if columns else {}, used, context)
 
 
 def _share_out(runs: list[_Run], strays: list[ToolRun], skipped: list[Span]) -> None:
@@ -60,10 +61,18 @@ def _share_out(runs: list[_Run], strays: list[ToolRun], skipped: list[Span]) -> 
 
 
 def _conversation(
-    run: _Run, results: tools.Runs, columns: dict[str, Any], context: ReadContext
+    run: _Run,
+    results: tools.Runs,
+    columns: dict[str, Any],
+    used: dict[int, Message],
+    context: ReadContext,
 ) -> Conversation:
     calls = [link.call for link in run.links]
     messages = [*_instructions(calls, context), *_turns(run.links, context)]
+    for index, message in enumerate(messages):
+        if id(message) in used:  # Requests share equal messages, and conversations must not.
+            messages[index] = copy.deepcopy(message)
+        used[id(message)] = message
     if results:
         messages = tools.with_results(messages, results)
     _report_calls(calls, context)
@@ -118,6 +127,8 @@ def _turns(links: list[Link], context: ReadContext) -> list[Message]:
 
 def _report_calls(calls: list[Call], context: ReadContext) -> None:
     grouped: dict[tuple[Any, str, str], list[Any]] = {}
+    if calls and calls[0].remnant is not None:  # For a later call, the earlier ones hold them.
+        calls[0].lacks("the attribute limit removed the first messages", calls[0].remnant or None)
     for call in calls:
         for notice in call.notices:
             grouped.setdefault((notice.kind, notice.code, notice.message), []).append(notice.value)

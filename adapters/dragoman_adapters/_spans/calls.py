@@ -78,6 +78,8 @@ class Call:
     notices: list[Notice] = attrs.Factory(list)
     response_id: str | None = None
     previous_response_id: str | None = None
+    # Where a limit removed the first messages of the request, what it left of the last of them.
+    remnant: dict[str, Any] | None = None
     aside: dict[str, Any] | None = None  # Leftover attributes, where no reply can carry them.
     place: Place = NOWHERE
 
@@ -102,6 +104,10 @@ class ToolRun:
     call: ToolCall
     result: str | None
     place: Place = NOWHERE
+
+
+# Each call repeats the history, which is read only once: the messages for each item's repr.
+Memory = dict[str, list[Message]]
 
 
 def message_of(role: str, parts: Sequence[Part], **fields: Any) -> Message:

@@ -15,6 +15,12 @@ _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLog
 _LOGS = ("logRecords", "log_records")
 _OTLP = frozenset({*_RESOURCES, *_SCOPES, "resourceMetrics"}) - {"batches"}
 _SPAN_IDS = ("spanId", "span_id")
+_SPAN_KEYS = frozenset(
+    """name kind context traceId trace_id spanId span_id parentSpanId parent_span_id parent_id
+    traceState trace_state flags startTimeUnixNano start_time_unix_nano start_time endTimeUnixNano
+    end_time_unix_nano end_time status attributes events span_events links resource scope
+    droppedAttributesCount dropped_attributes_count droppedEventsCount droppedLinksCount""".split()
+)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 # What every instrumented span has, and a conversation saved as attributes has not.
@@ -97,7 +103,7 @@ def has_attribute(data: Any, keys: frozenset[str]) -> bool:
 
 
 def read_export(data: Any, context: ReadContext) -> tuple[list[Span], dict[str, Any]]:
-    """The spans, each once, and the other columns of a record that holds them under `spans`."""
+    """The spans, each once, and the other columns of the record that holds them."""
     columns: dict[str, Any] = {}
     if type(data) is list:
         data = [from_text(item, item) if type(item) is str else item for item in data]
@@ -108,8 +114,8 @@ def read_export(data: Any, context: ReadContext) -> tuple[list[Span], dict[str, 
             span = _read_span(item, scope)
             key = (span.trace, span.id, span.start, span.name) if span.id else len(spans)
             spans.setdefault(key, span)  # A collector that retries sends a batch twice.
-        if type(data) is dict and data.get("spans") is not None:
-            columns = document.columns()
+        if _first(document.data, "spans", "batches", *_OTLP) is not None:
+            columns |= document.columns(_OTLP)
     found = list(spans.values())
     _attach_logs(logs, found)
     if not found:
@@ -157,8 +163,12 @@ def _read_span(item: Fields, scope: str) -> Span:
     ids = data["context"] if type(data.get("context")) is dict else data
     dropped = _first(data, "droppedAttributesCount", "dropped_attributes_count")
     events = item.each("events") + item.each("span_events")
+    attributes = _attributes(item)
+    if not _SPAN_KEYS.issuperset(data):  # A backend's own fields go the way of unread attributes.
+        for key in [key for key in data if key not in _SPAN_KEYS and key not in attributes.data]:
+            attributes.leave(key, data[key])
     return Span(
-        _attributes(item),
+        attributes,
         name=item.take("name", str) or "",
         trace=_hex(_first(ids, "traceId", "trace_id")),
         id=_hex(_first(ids, *_SPAN_IDS)),

@@ -9,6 +9,7 @@ from . import genai_older as older
 from .calls import (
     FINISH_REASONS,
     Call,
+    Memory,
     ToolRun,
     definition,
     fall_back,
@@ -55,7 +56,7 @@ def kind_of(span: Span) -> str:
     return "model" if operation is None and (has_events or "gen_ai.request.model" in data) else ""
 
 
-def read_call(span: Span) -> Call:
+def read_call(span: Span, memory: Memory) -> Call:
     attributes, call = span.attributes, Call(span)
     events = older.events_of(span)
     holders = [attributes, *[event for name, event in events if name == _DETAILS]]
@@ -64,7 +65,7 @@ def read_call(span: Span) -> Call:
     if call.input:  # An agent's whole run, in which the model's last turn is the reply.
         call.output = [call.input.pop()] if isinstance(call.input[-1], AIMessage) else []
     else:
-        call.input = reader.messages(_listed(INPUT, holders, call))
+        call.input = _history(_listed(INPUT, holders, call), reader, memory)
         call.output = reader.messages(_listed(OUTPUT, holders, call))
     if not call.has_content:
         older.read_events(call, events)
@@ -77,6 +78,17 @@ def read_call(span: Span) -> Call:
         call.lacks(HOLLOW)
     _read_tools(call)
     return _finish(call)
+
+
+def _history(items: list[Fields], reader: MessageReader, memory: Memory) -> list[Message]:
+    history: list[Message] = []
+    for item in items:
+        if (messages := memory.get(key := repr(item.data))) is None:
+            messages = reader.messages([item])
+            if not reader.is_hollow:
+                memory[key] = messages
+        history += messages
+    return history
 
 
 def _listed(key: str, holders: list[Fields], call: Call) -> list[Fields]:

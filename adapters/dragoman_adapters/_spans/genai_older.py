@@ -4,6 +4,7 @@ Both spell a message much as Chat Completions does, or pass a provider's own blo
 text. So each is put back into a provider's form, and read by that provider's adapter.
 """
 
+import re
 from typing import Any
 
 from dragoman import DragomanError, Message, Tool
@@ -14,6 +15,7 @@ from .container import Span
 
 CHOICE = "gen_ai.choice"
 EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
+_KNOWN = re.compile(r"(role|content|id|tool_call_id)$|tool_calls|function_call|gen_ai\.|event\.")
 _CONVERSE_KEYS = frozenset(
     "text toolUse toolResult reasoningContent image document video cachePoint".split()
 )
@@ -73,6 +75,9 @@ def _parsed(value: Any) -> Any:
 
 
 def _read(body: dict[str, Any], role: str, place: Fields, call: Call) -> tuple[Message, ...]:
+    for key, value in body.items():
+        if not _KNOWN.match(str(key)):
+            call.span.attributes.leave(f"message.{key}", value)
     role = str(body.get("role") or role).lower()
     role, content = ROLES.get(role, role), body.get("content")
     blocks, calls = _parsed(content), _parsed(body.get("tool_calls")) or []

@@ -23,6 +23,7 @@ from .calls import (
     REDACTED,
     ROLES,
     Call,
+    Memory,
     ToolRun,
     definition,
     fall_back,
@@ -52,20 +53,26 @@ def kind_of(span: Span) -> str:
     return _KINDS.get(str(span.attributes.data.get(_KIND) or "LLM").upper(), "")
 
 
-def read_call(span: Span) -> Call:
+def read_call(span: Span, memory: Memory) -> Call:
     attributes, call = span.attributes, Call(span)
     model = label(attributes, "llm.response.model_name", "llm.model_name", "llm.request.model_name")
     maker = attributes.data.get("llm.system") or attributes.data.get("llm.provider")
     issuer = issuer_of(model, issuer_of(maker, "unknown"))
     asked = indexed(attributes, "llm.input_messages")
-    call.input = [_read_message(item, "user", issuer) for _, item in asked]
+    remnant = None
+    if asked and asked[0][1].data.get("message.role") is None and _is_cut(span):
+        remnant = asked.pop(0)[1].data
+    for _, item in asked:
+        if (key := issuer + repr(item.data)) not in memory:
+            memory[key] = [_read_message(item, "user", issuer)]
+        call.input += memory[key]
     answered = indexed(attributes, "llm.output_messages")
     call.output = [_read_message(item, "assistant", issuer) for _, item in answered]
     schemas = [item.data.get("tool.json_schema") for _, item in indexed(attributes, "llm.tools")]
     call.tools = [tool for schema in schemas if (tool := definition(schema, attributes))]
     if not call.has_content:
         _read_completion(call)
-    _complete(call, has_gaps=bool(asked) and asked[-1][0] >= len(asked))
+    _complete(call, [number for number, _ in asked], remnant)
     if any(message.text == REDACTED for message in (*call.input, *call.output)):
         call.lacks("the instrumentation was set to hide what was said")
     _read_bodies(call)
@@ -79,18 +86,30 @@ def read_call(span: Span) -> Call:
     return finish(call, usage, {"id": call.response_id, "model": model, "finish_reason": reason})
 
 
-def _complete(call: Call, has_gaps: bool) -> None:
-    """Where the flattened messages are or may be cut, read the raw request and response."""
-    span = call.span
-    is_cut = bool(span.dropped) or len(span.attributes.data) == _DEFAULT_LIMIT
+def _is_cut(span: Span) -> bool:
+    return bool(span.dropped) or len(span.attributes.data) == _DEFAULT_LIMIT
+
+
+def _complete(call: Call, numbers: list[int], remnant: dict[str, Any] | None) -> None:
+    """Where the flattened messages are or may be cut, read the raw request and response.
+
+    The limit takes either the last keys, with the reply's, or the first, with the raw bodies.
+    """
+    span, is_cut = call.span, _is_cut(call.span)
+    is_unanswered = not call.output and span.error is None
     is_silent = not any(message.parts for message in call.output)
-    # The reply's keys are the first to go, so without them the request's are in doubt too.
-    in_doubt = is_cut or has_gaps or not call.input or (not call.output and span.error is None)
-    if in_doubt or is_silent:
-        is_whole, _ = fall_back(call, input=in_doubt, output=is_cut or is_silent)
-        if not is_whole and call.input and (is_cut or has_gaps):
-            text = "messages are missing from a span, and its input.value can't stand in"
-            call.lacks(text, span.attributes.data.get("input.value"))
+    is_headless = bool(numbers) and numbers[0] > 0
+    has_gaps = bool(numbers) and numbers[-1] - numbers[0] >= len(numbers)
+    in_doubt = is_cut or is_headless or has_gaps or is_unanswered or not call.input
+    if not (in_doubt or is_silent):
+        return
+    is_whole, _ = fall_back(call, input=in_doubt, output=is_cut or is_silent)
+    request = span.attributes.data.get("input.value")
+    if is_whole:
+        return
+    if has_gaps or (call.input and is_cut and (is_unanswered or request)):
+        call.lacks("messages are missing from a span, and its input.value can't stand in", request)
+    call.remnant = (remnant or {}) if is_headless else None
 
 
 def _read_completion(call: Call) -> None:
@@ -148,12 +167,12 @@ def _read_message(item: Fields, default: str, issuer: str) -> Message:
 def _read_tool_call(entry: Fields, issuer: str) -> Part:
     if not (name := entry.take("tool_call.function.name", str)):
         return Unknown("openinference", data=entry.data)
-    id, arguments = entry.take("tool_call.id", str), entry.take(_ARGUMENTS, object)
+    id, arguments = (
+        entry.take("tool_call.id", str),
+        entry.take("tool_call.function.arguments", object),
+    )
     signature = _signature(entry, issuer, "tool_call.reasoning_signature")
     return tool_call(name, id, arguments, signature=signature, extras=entry.extras(entry.rest()))
-
-
-_ARGUMENTS = "tool_call.function.arguments"
 
 
 def _signature(block: Fields, issuer: str, *keys: str) -> Signature | None:
@@ -167,8 +186,10 @@ def _read_block(block: Fields, issuer: str) -> Part:
         return _read_tool_call(block, issuer)
     if kind == "reasoning" or (text is not None and kind != "document"):
         signature = _signature(block, issuer, *_SIGNATURES)
-        cls = Reasoning if kind == "reasoning" else Text
-        return cls(text or "", signature=signature, extras=block.extras(block.rest()))
+        known: dict[str, Any] = {"signature": signature, "extras": block.extras(block.rest())}
+        if kind != "reasoning":
+            return Text(text or "", **known)
+        return Reasoning(text or "", redacted="message_content.data" in block.data, **known)
     for medium in ("image", "audio", "video", "document"):
         if media := _read_media(block, medium):
             return media

@@ -67,12 +67,27 @@ class Point(NamedTuple):
     cut: int
 
 
+class _Trie:
+    """Numbers histories, so that those which say the same have one number. The empty one has 0."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[tuple[int, Hashable], int] = {}
+        self._atoms: dict[int, list[Hashable]] = {}  # Requests share their messages.
+
+    def after(self, history: int, message: Message) -> int:
+        if (said := self._atoms.get(id(message))) is None:
+            said = self._atoms[id(message)] = atoms(message)
+        for atom in said:
+            history = self._numbers.setdefault((history, atom), len(self._numbers) + 1)
+        return history
+
+
 class Link:
     """A call in its chain. Of its request, the messages from `cut` on are new."""
 
     __slots__ = ("before", "call", "cut", "end", "is_exact", "next", "points", "replied")
 
-    def __init__(self, call: Call, trie: dict[tuple[int, Hashable], int]) -> None:
+    def __init__(self, call: Call, trie: _Trie) -> None:
         self.call = call
         self.before: Link | None = None
         self.next: Link | None = None
@@ -82,8 +97,7 @@ class Link:
         start = instructions(call.input)
         history, call_id, points = 0, None, [Point(0, None, start)]
         for cut, message in enumerate((*call.input[start:], *call.output), start + 1):
-            for atom in atoms(message):
-                history = trie.setdefault((history, atom), len(trie) + 1)
+            history = trie.after(history, message)
             if isinstance(message, AIMessage):
                 for part in message.tool_calls:
                     call_id = part.id
@@ -212,6 +226,10 @@ def _repeated_exchange(link: Link) -> Wanted:
     return [((*atoms(pair[0]), *atoms(pair[1])), link.replied)] if len(pair) == 2 else []
 
 
+def _repeated_exchange_if_cut(link: Link) -> Wanted:
+    return [] if link.call.remnant is None else _repeated_exchange(link)
+
+
 def _request(link: Link) -> Hashable | None:
     return link.points[-1].history if link.points and link.call.output else None
 
@@ -248,6 +266,7 @@ _RULES = (
     Rule(_pending_call, _repeated_call, (_agent, _trace, _anywhere), is_exact=False),
     Rule(_pending_id, _answered_ids, (_agent, _session), is_exact=False),
     Rule(_exchange, _repeated_exchange, (_agent, _session), is_exact=False),
+    Rule(_exchange, _repeated_exchange_if_cut, (_anywhere,), is_exact=False),
     Rule(_request, _request_before_reply, (_agent,), is_exact=False),
     # The request wasn't recorded, and only the tree of spans is left to go by.
     Rule(_anywhere, _without_request, (_agent,)),
@@ -256,7 +275,7 @@ _RULES = (
 
 def chains(calls: list[Call]) -> list[list[Link]]:
     """The runs, in the order in which they began."""
-    trie: dict[tuple[int, Hashable], int] = {}
+    trie = _Trie()
     links = _without_twins([Link(call, trie) for call in calls])
     links.sort(key=lambda link: (link.call.span.start, len(link.call.input)))
     for rule in _RULES:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from . import genai, inference
-from .calls import NOWHERE, Call, Place, ToolRun, label
+from .calls import NOWHERE, Call, Memory, Place, ToolRun, label
 from .container import Span
 
 
@@ -33,8 +33,9 @@ def select(spans: list[Span]) -> Selection:
     nodes = [_Node(span) for span in sorted(spans, key=lambda s: (s.start, s.trace, s.id))]
     _locate(nodes)
     models = [node for node in nodes if node.kind == "model"]
+    memory: Memory = {}
     for node in models:
-        node.call = _read_call(node)
+        node.call = _read_call(node, memory)
     with_content = [node for node in models if _quality(node) and not _is_redundant(node)]
     for node in with_content:
         _cover(node)
@@ -109,10 +110,10 @@ def _is_redundant(node: _Node) -> bool:
     return bool(node.model or _quality(node.agent))
 
 
-def _read_call(node: _Node) -> Call:
+def _read_call(node: _Node, memory: Memory) -> Call:
     # Where a span has both conventions, one attribute is safer from the limit than many.
     is_flattened = inference.owns(node.span) and genai.INPUT not in node.span.attributes.data
-    call = inference.read_call(node.span) if is_flattened else genai.read_call(node.span)
+    call = (inference.read_call if is_flattened else genai.read_call)(node.span, memory)
     call.place = node.place or NOWHERE
     return call
 
@@ -121,7 +122,7 @@ def _read_agent(node: _Node, has_calls_nearby: bool) -> Call | None:
     """Routers and parsers are marked as agents too, and their input and output are no messages."""
     data = node.span.attributes.data
     has_messages = not inference.owns(node.span) or "llm.output_messages.0.message.role" in data
-    call = _read_call(node) if has_messages or not has_calls_nearby else None
+    call = _read_call(node, {}) if has_messages or not has_calls_nearby else None
     return call if call and call.has_content else None
 
 

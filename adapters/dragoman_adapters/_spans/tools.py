@@ -8,8 +8,8 @@ import attrs
 from dragoman import AIMessage, Message, ToolCall, ToolMessage
 from dragoman.toolkit import answered_calls
 
-from .calls import Call, Place, ToolRun
-from .linking import arguments_key
+from .calls import Place, ToolRun
+from .linking import Link, arguments_key
 
 Runs = dict[int, ToolRun]  # By the identity of the `ToolCall`.
 
@@ -26,12 +26,16 @@ _KEYS: tuple[Callable[[Place, ToolCall], Hashable | None], ...] = (
 )
 
 
-def match(calls: list[Call], runs: list[ToolRun]) -> tuple[Runs, list[ToolRun]]:
+def match(links: list[Link], runs: list[ToolRun]) -> tuple[Runs, list[ToolRun]]:
     """The run of each call that a model made, and the runs that no model asked for."""
+    ordered = sorted(links if runs else (), key=lambda link: link.call.span.start)
+    replies = [(link.call.place, link.call.output) for link in ordered]
+    # A turn whose own span is missing is known only from the next request.
+    repeated = [(link.call.place, link.call.input[link.cut :]) for link in ordered]
     made = [
-        (call.place, part)
-        for call in (calls if runs else ())
-        for message in (call.output if call.span.id != call.place.agent else _all(call))
+        (place, part)
+        for place, messages in replies + repeated
+        for message in messages
         if isinstance(message, AIMessage)
         for part in message.tool_calls
     ]
@@ -50,10 +54,6 @@ def match(calls: list[Call], runs: list[ToolRun]) -> tuple[Runs, list[ToolRun]]:
                 left.append(run)
         runs = left
     return found, runs
-
-
-def _all(call: Call) -> list[Message]:
-    return [*call.input, *call.output]
 
 
 def result_of(run: ToolRun, call: ToolCall) -> ToolMessage:

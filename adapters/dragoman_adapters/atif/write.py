@@ -28,11 +28,13 @@ def write_trajectory(conversation: Conversation, context: WriteContext) -> dict[
     out |= {key: metadata.pop(key) for key in IDS if _is_name(metadata.get(key))}
     given = {key: value for key, value in context.options.items() if value}
     name = given.get("agent") or (_is_name(metadata.get("agent")) and metadata.pop("agent"))
-    agent = {"name": name, "version": given.get("version")}
+    agent: dict[str, Any] = {"name": name, "version": given.get("version")}
     out["agent"] = {key: str(value) for key, value in agent.items() if value}
     context.restore(conversation, out)
-    _complete_agent(out["agent"], conversation, context)
-    out["steps"] = _write_steps(conversation.messages, out["agent"].get("model_name"), context)
+    agent = out["agent"] or {}
+    _complete_agent(agent, conversation, context)
+    out["agent"] = agent or out["agent"]
+    out["steps"] = _write_steps(conversation.messages, agent.get("model_name"), context)
     if extra := {key: metadata[key] for key in metadata if key in ROOT_KEYS or key not in out}:
         out["extra"] = (out.get("extra") or {}) | extra
     return out

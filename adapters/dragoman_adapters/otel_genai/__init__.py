@@ -24,6 +24,7 @@ class OtelGenAI(SpanAdapter):
     holds = frozenset(
         {"system", "developer", "custom-roles", "names", "tool-calls", "call-ids", "tools"}
         | {"server-tools", "reasoning", "images", "audio", "video", "documents", "finish-reason"}
+        | {"ids", "usage", "model"}  # Only those of the reply that ends the conversation.
     )
     # A span records what happened, in any order, but its results find their calls by id.
     steps = (steps.call_ids(),)

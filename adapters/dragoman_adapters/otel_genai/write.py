@@ -17,6 +17,7 @@ def write_attributes(conversation: Conversation, context: WriteContext) -> dict[
     messages = conversation.messages
     lists: dict[str, list[Any]] = {}
     if messages and _is_instructions(messages[0], context):
+        context.omit(messages[0], "id")
         lists[SYSTEM], messages = write_parts(messages[0], context), messages[1:]
     end = _end_of_input(messages, context)
     lists[INPUT] = write_messages(messages[:end], context)
@@ -68,6 +69,7 @@ def write_messages(messages: Sequence[Message], context: WriteContext) -> list[A
 
 def _write_message(message: Message, context: WriteContext) -> dict[str, Any]:
     hints = context.hints(message)
+    context.omit(message, "id", "model", "usage")
     out: dict[str, Any] = {"role": message.role}
     if context.checking:
         out["role"] = hints.get("role", message.role)

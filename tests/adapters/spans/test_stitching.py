@@ -1,0 +1,265 @@
+"""Which model calls make one conversation."""
+
+import random
+
+import pytest
+from tests.support.spans import (
+    calling,
+    calls_for,
+    codes,
+    flattened,
+    genai,
+    otlp,
+    outline,
+    result,
+    span,
+    text,
+)
+
+import dragoman
+
+ASK, DONE = text("user", "Bolts?"), text("assistant", "412.")
+MORE, BYE = text("user", "Thanks."), text("assistant", "Bye.")
+STEP = [calling("a", item="bolt"), result("a", "412 in bin A")]
+RUN = [ASK, *STEP, DONE, MORE, BYE]
+TURNS = ["Bolts?", ["count_stock"], "412 in bin A", "412.", "Thanks.", "Bye."]
+FAILED = {"status": {"code": "ERROR", "message": "overloaded"}}
+
+
+def agent(id, name, **more):
+    return span(id, {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": name}, **more)
+
+
+def tool(id, output, call_id=None, **more):
+    attributes = {
+        "gen_ai.operation.name": "execute_tool",
+        "gen_ai.tool.name": "count_stock",
+        "gen_ai.tool.call.id": call_id,
+        "gen_ai.tool.call.arguments": '{"item": "bolt"}',
+        "gen_ai.tool.call.result": output,
+    }
+    return span(id, attributes, **more)
+
+
+def in_one_trace(*attributes):
+    return [span(id, each) for id, each in enumerate(attributes, 1)]
+
+
+def in_own_traces(*attributes):
+    return [span(id, each, trace=id) for id, each in enumerate(attributes, 1)]
+
+
+def outlines(spans):
+    return [outline(conversation) for conversation in dragoman.read_all(spans)]
+
+
+def ids(spans):
+    return [[int(id, 16) for id in c.metadata["span_ids"]] for c in dragoman.read_all(spans)]
+
+
+@pytest.mark.parametrize("convention", [genai, flattened])
+@pytest.mark.parametrize("layout", [in_one_trace, in_own_traces])
+@pytest.mark.parametrize("seed", range(5))
+def test_interleaved_runs_come_apart_in_any_order(convention, layout, seed):
+    chance = random.Random(seed)
+    waiting = {}
+    for run in range(12):  # They differ in nothing but the ids of their calls.
+        steps = [
+            turn
+            for n in range(run % 4 + 1)
+            for turn in (calling(f"{run}.{n}"), result(f"{run}.{n}", "0"))
+        ]
+        waiting[run] = calls_for([ASK, *steps, DONE], convention)
+    order = [run for run, calls in waiting.items() for _ in calls]
+    chance.shuffle(order)
+    spans = layout(*[waiting[run].pop(0) for run in order])
+    chance.shuffle(spans)
+    expected = [[id for id, of in enumerate(order, 1) if of == run] for run in dict.fromkeys(order)]
+    assert ids(spans) == expected
+
+
+def test_spans_without_times_or_ids():
+    assert outlines(calls_for(RUN)[::-1]) == [TURNS]
+
+
+def test_a_clock_that_runs_behind():
+    spans = [span(id, each, at=9 - id) for id, each in enumerate(calls_for(RUN), 1)]
+    assert outlines(spans) == [TURNS]
+
+
+def test_a_batch_that_was_sent_twice():
+    batch = otlp(in_one_trace(*calls_for(RUN)))
+    assert outlines([batch, batch]) == [TURNS]
+
+
+def test_a_span_that_was_sampled_away():
+    first, _, last = calls_for(RUN)
+    assert outlines(in_own_traces(first, last)) == [TURNS]
+
+
+def test_runs_of_one_call_with_the_same_words():
+    assert ids(in_one_trace(*[genai([ASK], DONE)] * 3)) == [[1], [2], [3]]
+
+
+def test_an_abandoned_run_is_not_continued_by_a_later_one():
+    first, *rest = calls_for(RUN)
+    assert ids(in_own_traces(first, first, *rest)) == [[1], [2, 3, 4]]
+
+
+def test_sessions_keep_runs_apart():
+    first, second = calls_for([ASK, DONE, MORE, BYE])
+    a, b = {"session.id": "a"}, {"session.id": "b"}
+    spans = in_own_traces(first | a, first | b, second | a, second | b)
+    assert ids(spans) == [[1, 3], [2, 4]]
+    assert [c.metadata["session_id"] for c in dragoman.read_all(spans)] == ["a", "b"]
+
+
+def test_a_sub_agent_given_its_parents_history_is_a_run_of_its_own():
+    spans = [
+        agent(1, "keeper"),
+        span(2, genai([ASK], DONE), parent=1),
+        agent(3, "critic", parent=1),
+        span(4, genai([ASK, DONE, text("user", "Right?")], text("assistant", "Yes.")), parent=3),
+        span(5, genai([ASK, DONE, MORE], BYE), parent=1),
+    ]
+    assert ids(spans) == [[2, 5], [4]]
+
+
+def test_a_handoff_goes_on_under_the_last_instructions():
+    spans = in_one_trace(
+        genai([text("system", "Route."), ASK], STEP[0]),
+        genai([text("system", "Count."), ASK, *STEP], DONE),
+    )
+    conversation = dragoman.read(spans)
+    assert outline(conversation) == ["Count.", *TURNS[:4]]
+    assert [(n.code, n.value) for n in conversation.notices] == [
+        ("instructions-changed", ["Route."])
+    ]
+
+
+def test_reasoning_that_is_not_sent_back_is_kept():
+    thinking = {**DONE, "parts": [{"type": "reasoning", "content": "Bin A."}, *DONE["parts"]]}
+    conversation = dragoman.read(
+        in_own_traces(genai([ASK], thinking), genai([ASK, DONE, MORE], BYE))
+    )
+    assert conversation.messages[1].parts[0] == dragoman.Reasoning("Bin A.")
+    assert len(conversation.messages) == 4
+
+
+@pytest.mark.parametrize("layout", [in_one_trace, in_own_traces])
+def test_a_retry(layout):
+    spans = layout(genai([ASK], STEP[0]), genai([ASK, *STEP]), genai([ASK, *STEP], DONE))
+    spans[1] |= FAILED
+    conversation = dragoman.read(spans)
+    assert (outline(conversation), codes(conversation)) == (TURNS[:4], ["call-retried"])
+
+
+def test_a_failed_opening_is_not_part_of_another_run():
+    spans = in_own_traces(genai([ASK]), genai([ASK], DONE))
+    spans[0] |= FAILED
+    failed, other = dragoman.read_all(spans)
+    assert (codes(failed), failed.notices[0].value["error"]) == (["stream-error"], "overloaded")
+    assert outline(other) == ["Bolts?", "412."]
+
+
+def test_a_sliding_window():
+    spans = in_one_trace(genai([ASK], STEP[0]), genai(STEP, DONE), genai(RUN[2:5], BYE))
+    conversation = dragoman.read(spans)
+    assert (outline(conversation), codes(conversation)) == (TURNS, [])
+
+
+def test_a_common_reply_alone_links_nothing():
+    spans = in_one_trace(genai([ASK], DONE), genai([text("user", "Nuts?"), DONE, MORE], BYE))
+    assert ids(spans) == [[1], [2]]
+
+
+def test_a_summary_in_place_of_earlier_turns_is_reported():
+    spans = in_own_traces(
+        genai([ASK], STEP[0]), genai([text("user", "So far: bolts."), *STEP], DONE)
+    )
+    conversation = dragoman.read(spans)
+    assert (outline(conversation), codes(conversation)) == (TURNS[:4], ["copy-dropped"])
+    assert "So far: bolts." in str(conversation.notices[0].value)
+
+
+def test_a_reply_that_the_application_reworded():
+    spans = in_one_trace(genai([ASK], DONE), genai([ASK, text("assistant", "412!"), MORE], BYE))
+    conversation = dragoman.read(spans)
+    assert outline(conversation) == ["Bolts?", "412.", "Thanks.", "Bye."]
+    assert "412!" in str(conversation.notices[0].value)
+
+
+def test_a_history_that_is_kept_on_the_server():
+    first = flattened([ASK], DONE) | {"output.value": '{"id":"resp_1"}'}
+    settings = {"llm.invocation_parameters": '{"previous_response_id": "resp_1"}'}
+    assert ids(in_own_traces(first, flattened([MORE], BYE) | settings)) == [[1, 2]]
+    assert outlines(in_one_trace(genai([ASK], STEP[0]), genai(STEP[1:], DONE))) == [TURNS[:4]]
+
+
+def test_one_call_that_two_instrumentations_recorded_side_by_side():
+    outer = span(1, flattened([ASK], DONE), took=3, scope={"name": "framework"})
+    inner = span(2, flattened([ASK], DONE), trace=2, scope={"name": "client"})
+    assert ids([outer, inner]) == [[1]]
+    assert ids([outer, inner | {"scope": {"name": "framework"}}]) == [[1], [2]]
+
+
+@pytest.mark.parametrize(("call_id", "trace"), [("a", 1), (None, 1), ("a", 2), (None, 2)])
+def test_a_tool_span_gives_the_result_that_ends_a_run(call_id, trace):
+    spans = [span(1, genai([ASK], STEP[0])), tool(2, "412 in bin A", call_id, trace=trace)]
+    conversation = dragoman.read(spans)
+    assert (outline(conversation), conversation.messages[-1].tool_call_id) == (TURNS[:3], "a")
+
+
+def test_a_failed_tool_span_marks_its_result():
+    spans = [*in_one_trace(*calls_for(RUN)), tool(9, None, "a", at=1.5, **FAILED)]
+    assert dragoman.read(spans).messages[2].is_error
+
+
+def test_a_tool_that_no_message_calls_is_reported():
+    conversation = dragoman.read([span(1, genai([ASK], DONE)), tool(2, "412 in bin A")])
+    assert (outline(conversation), codes(conversation)) == (["Bolts?", "412."], ["calls-missing"])
+    assert "412 in bin A" in str(conversation.notices[0].value)
+
+
+def test_an_agent_of_which_only_the_tools_were_recorded():
+    conversation = dragoman.read([agent(1, "keeper"), tool(2, "412 in bin A", parent=1)])
+    assert (outline(conversation), codes(conversation)) == (TURNS[1:3], ["content-missing"])
+
+
+def test_an_agents_own_messages_stand_in_for_calls_without_content():
+    whole = genai([ASK], DONE) | {"gen_ai.operation.name": "invoke_agent"}
+    spans = [span(1, whole), span(2, {"gen_ai.operation.name": "chat"}, parent=1)]
+    assert outlines(spans) == [["Bolts?", "412."]]
+
+
+def test_calls_without_any_content():
+    conversation = dragoman.read(in_one_trace(*[{"gen_ai.operation.name": "chat"}] * 2))
+    assert (conversation.messages, codes(conversation)) == ((), ["content-missing"])
+    assert len(conversation.metadata["span_ids"]) == 2
+
+
+def test_other_spans_are_named_in_a_notice():
+    spans = [span(1, {"http.method": "POST"}, name="POST"), span(2, genai([ASK], DONE), parent=1)]
+    (notice,) = dragoman.read(spans).notices
+    assert (notice.code, notice.value[0]["name"]) == ("spans-skipped", "POST")
+    with pytest.raises(dragoman.InvalidInputError, match="instrumented"):
+        dragoman.read(spans[:1])
+
+
+def test_parents_in_a_circle_and_a_very_deep_tree():
+    circle = [span(1, genai([ASK], DONE), parent=2), span(2, {}, parent=1)]
+    deep = [span(id, {}, parent=id + 1) for id in range(2, 3000)]
+    assert outlines(circle) == outlines([circle[0], *deep]) == [["Bolts?", "412."]]
+
+
+def test_equal_turns_share_nothing():
+    request = [ASK, *STEP, *STEP]
+    one, other = dragoman.read_all(in_own_traces(genai(request, DONE), genai(request, DONE)))
+    calls = [m.tool_calls[0] for c in (one, other) for m in (c.messages[1], c.messages[3])]
+    assert len({id(call.arguments) for call in calls}) == 4
+
+
+def test_a_tool_span_whose_call_is_only_in_a_later_request():
+    spans = [tool(1, None, "a", **FAILED), span(2, genai([ASK, *STEP], DONE))]
+    conversation = dragoman.read(spans)
+    assert (conversation.messages[2].is_error, codes(conversation)) == (True, [])
