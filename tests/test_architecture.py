@@ -79,7 +79,9 @@ def test_importing_scans_nothing():
 
 
 def test_listing_imports_no_adapter_and_asking_imports_one():
-    assert not any("dragoman_adapters" in name for name in loaded_by("import dragoman; dragoman.formats()"))
+    assert not any(
+        "dragoman_adapters" in name for name in loaded_by("import dragoman; dragoman.formats()")
+    )
     loaded = loaded_by("import dragoman; dragoman.get_adapter('ragas')")
     assert {name.split(".")[1] for name in loaded if "dragoman_adapters." in name} == {"ragas"}
 

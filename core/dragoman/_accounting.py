@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from ._adapter import Adapter, ability_for
@@ -49,127 +49,170 @@ _LOST_FIELD: dict[str, _Loss] = {
     "citations": ("citations", "content", "citations-dropped", "the citations"),
     "filename": ("filenames", "detail", "filename-dropped", "the file name"),
 }
+_EMPTY_TEXT = Text("")
 
 
 def notes_for(conversation: Conversation, adapter: Adapter, ledger: Ledger) -> list[Note]:
     """What the steps and the writer noted, then what was lost."""
-    notes = list(ledger.notes)
-    if "extras" not in adapter.holds:
-        notes += _Account(conversation, adapter, ledger).losses()
-    return notes
+    if "extras" in adapter.holds:
+        return list(ledger.notes)
+    account = _Account(conversation, adapter, ledger)
+    account.settle()
+    return account.notes
 
 
 class _Account:
     def __init__(self, conversation: Conversation, adapter: Adapter, ledger: Ledger) -> None:
-        origin = ledger.origins.get
         self.conversation = conversation
         self.format = adapter.name
         self.own_extras = adapter.dialect_of or adapter.name
         self.holds = adapter.holds
+        self.notes = list(ledger.notes)
         self.tracked = bool(ledger.taken)
-        self.taken = {origin(node, node) for node in ledger.taken}
-        self.restored = {origin(node, node) for node in ledger.restored}
-        self.settled = {origin(node, node) for node in ledger.settled}
-        self.fields = {(origin(n, n), field): done for (n, field), done in ledger.fields.items()}
-        self.calls = answered_calls(conversation.messages)
+        self.taken, self.restored, self.settled = ledger.taken, ledger.restored, ledger.settled
+        self.fields = ledger.fields
+        if origins := ledger.origins:  # What was done to a step's copy counts for the original.
+            self.taken, self.restored, self.settled = (
+                nodes | {origins[node] for node in origins.keys() & nodes}
+                for nodes in (self.taken, self.restored, self.settled)
+            )
+            self.fields = {(origins.get(n, n), f): done for (n, f), done in self.fields.items()}
 
-    def losses(self) -> Iterator[Note]:
+    @cached_property
+    def answered(self) -> dict[int, ToolCall]:
+        return answered_calls(self.conversation.messages)
+
+    def settle(self) -> None:
         conversation = self.conversation
-        for index, message in enumerate(conversation.messages):
-            if id(message) not in self.settled:
-                yield from self._message(message, self.calls.get(index))
+        self._messages()
         for tool in conversation.tools:
             if self._arrived(tool, "tools"):
-                yield from self._extras(tool, tool)
+                self._extras(tool, tool)
             elif id(tool) not in self.settled:
-                yield self._lost("detail", "tool-dropped", f"the tool {tool.name!r}", tool, tool)
+                self._lose("detail", "tool-dropped", f"the tool {tool.name!r}", tool, tool)
         for key, value in conversation.metadata.items():
             if not self.fields.get((id(conversation), f"metadata.{key}"), "metadata" in self.holds):
-                what = f"the column {key!r}"
-                yield self._lost("detail", "metadata-dropped", what, {key: value}, None)
-        yield from self._extras(conversation, None)
+                self._lose("detail", "metadata-dropped", f"the column {key!r}", {key: value}, None)
+        self._extras(conversation, None)
 
-    def _message(self, message: Message, call: ToolCall | None) -> Iterator[Note]:
+    def _messages(self) -> None:
+        """Most nodes were taken and have nothing further to lose, which the tests here show."""
+        taken, settled = self.taken, self.settled
+        keeps_ids = "call-ids" in self.holds and all(self.fields.values())
+        names: dict[str | None, str] = {}
+        for index, message in enumerate(self.conversation.messages):
+            if type(message) is AIMessage:
+                labelled = message.name or message.usage or message.model or message.finish_reason
+            elif type(message) is ToolMessage:
+                called = names.pop(message.tool_call_id, None)
+                labelled = message.is_error or called is None or message.name not in (called, None)
+            else:
+                labelled = message.name or message.role == "developer"
+            if labelled or message.id or id(message) not in taken:
+                if id(message) in settled or not self._message(message, index):
+                    continue
+            elif message.extras:
+                self._extras(message, message)
+            for part in message.parts:
+                if type(part) is Text:
+                    is_bare = not part.citations
+                elif type(part) is ToolCall:
+                    names[part.id] = part.name
+                    is_bare = keeps_ids
+                else:
+                    is_bare = False
+                if not is_bare or part.signature or id(part) not in taken:
+                    if id(part) not in settled:
+                        self._part(part)
+                elif part.extras:
+                    self._extras(part, part)
+
+    def _message(self, message: Message, index: int) -> bool:
+        """Accounts for all but its parts, and says whether anything of it arrived."""
         whole = self._arrived(message, _ability_for_role(message))
         if not whole and not any(id(part) in self.taken for part in message.parts):
-            yield self._lost_message(message)
-            return
+            self._lose_message(message)
+            return False
         if message.role == "developer" and "developer" not in self.holds:
             text = f"{self.format} has no role 'developer'; it is system text there"
-            yield Note("change", "role-changed", text, message.role, id(message))
+            self.notes.append(Note("change", "role-changed", text, message.role, id(message)))
         fields = ["name", "id"]
         if isinstance(message, AIMessage):
             fields += ["usage", "model", "finish_reason"]
         elif isinstance(message, ToolMessage):
-            fields = ["id", "is_error"]
+            fields, call = ["id", "is_error"], self.answered.get(index)
             # What a result only repeats from its call is accounted for on the call.
             if call is None or message.tool_call_id != call.id:
                 fields.append("tool_call_id")
             if message.name and (call is None or message.name != call.name):
-                yield from self._field(message, "name", _LOST_FIELD["name"], covered=False)
+                self._field(message, "name", _LOST_FIELD["name"], covered=False)
         for field in fields:
-            yield from self._field(message, field, _LOST_FIELD[field], covered=whole)
-        yield from self._extras(message, message)
-        for part in message.parts:
-            if id(part) not in self.settled:
-                yield from self._part(part)
+            if getattr(message, field):
+                self._field(message, field, _LOST_FIELD[field], covered=whole)
+        self._extras(message, message)
+        return True
 
-    def _part(self, part: Part) -> Iterator[Note]:
-        if not self._arrived(part, "extras" if isinstance(part, Unknown) else ability_for(part)):
-            if part != Text(""):
+    def _part(self, part: Part) -> None:
+        if id(part) not in self.taken and not self._arrived(part, _ability_for_part(part)):
+            if part != _EMPTY_TEXT:
                 code, what = _LOST_PART.get(type(part), ("unknown-dropped", "this part"))
-                yield self._lost("content", code, what, part, part)
-            else:
-                yield from self._extras(part, part)
-            return
-        if isinstance(part, Text):
-            yield from self._field(part, "citations", _LOST_FIELD["citations"])
+                self._lose("content", code, what, part, part)
+                return
         elif isinstance(part, ToolCall):
-            yield from self._field(part, "id", _LOST_FIELD["tool_call_id"])
+            self._field(part, "id", _LOST_FIELD["tool_call_id"])
+        elif isinstance(part, Text):
+            self._field(part, "citations", _LOST_FIELD["citations"])
         elif isinstance(part, Media):
-            yield from self._field(part, "filename", _LOST_FIELD["filename"])
+            self._field(part, "filename", _LOST_FIELD["filename"])
         elif isinstance(part, Refusal) and "refusals" not in self.holds:
             text = f"{self.format} can't mark a refusal; it is ordinary text there"
-            yield Note("change", "refusal-as-text", text, part.text, id(part))
+            self.notes.append(Note("change", "refusal-as-text", text, part.text, id(part)))
         if part.signature and not self.fields.get((id(part), "signature")):
             what = f"a signature issued by {part.signature.issuer!r}"
-            yield self._lost("detail", "signature-dropped", what, part.signature, part)
-        yield from self._extras(part, part)
+            self._lose("detail", "signature-dropped", what, part.signature, part)
+        if part.extras:
+            self._extras(part, part)
 
-    def _field(self, node: Node, field: str, loss: _Loss, covered: bool = True) -> Iterator[Note]:
+    def _field(self, node: Node, field: str, loss: _Loss, covered: bool = True) -> None:
         if not (value := getattr(node, field)):
             return
         ability, kind, code, what = loss
         if not self.fields.get((id(node), field), covered and ability in self.holds):
-            yield self._lost(kind, code, what, value, node)
-            return
-        for inner in value if isinstance(value, tuple) else (value,):
-            if isinstance(inner, Node):
-                yield from self._extras(inner, node)
+            self._lose(kind, code, what, value, node)
+        elif type(value) is not str:
+            for inner in value if isinstance(value, tuple) else (value,):
+                if isinstance(inner, Node):
+                    self._extras(inner, node)
 
-    def _extras(self, node: Node, at: Node | None) -> Iterator[Note]:
+    def _extras(self, node: Node, at: Node | None) -> None:
         for format, kept in node.extras.items():
-            written = format == self.own_extras and id(node) in self.restored
-            if lost := said(kept, written=written):
-                what = f"{format}'s {', '.join(map(str, lost))}"
-                yield self._lost("detail", "extras-dropped", what, lost, at)
+            if "fields" in kept or "aside" in kept or "inner" in kept:
+                written = format == self.own_extras and id(node) in self.restored
+                if lost := said(kept, written=written):
+                    what = f"{format}'s {', '.join(map(str, lost))}"
+                    self._lose("detail", "extras-dropped", what, lost, at)
 
-    def _lost_message(self, message: Message) -> Note:
+    def _lose_message(self, message: Message) -> None:
         if isinstance(message, SystemMessage):
-            return self._lost("content", "system-dropped", "this system message", message, message)
-        if isinstance(message, ToolMessage):
-            return self._lost("content", "result-dropped", "this result", message, message)
-        what = f"this {message.role!r} message"
-        return self._lost("content", "message-dropped", what, message, message)
+            code, what = "system-dropped", "this system message"
+        elif isinstance(message, ToolMessage):
+            code, what = "result-dropped", "this result"
+        else:
+            code, what = "message-dropped", f"this {message.role!r} message"
+        self._lose("content", code, what, message, message)
 
     def _arrived(self, node: Node, ability: str | None) -> bool:
         if self.tracked:
             return id(node) in self.taken
         return ability is None or ability in self.holds
 
-    def _lost(self, kind: NoticeKind, code: str, what: str, value: Any, at: Node | None) -> Note:
-        place = None if at is None else id(at)
-        return Note(kind, code, f"{self.format} has no place for {what}", value, place)
+    def _lose(self, kind: NoticeKind, code: str, what: str, value: Any, at: Node | None) -> None:
+        message = f"{self.format} has no place for {what}"
+        self.notes.append(Note(kind, code, message, value, None if at is None else id(at)))
+
+
+def _ability_for_part(part: Part) -> str | None:
+    return "extras" if isinstance(part, Unknown) else ability_for(part)
 
 
 def _ability_for_role(message: Message) -> str | None:

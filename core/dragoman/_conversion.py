@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ._messages import Conversation
 from ._notices import Notice
-from ._paths import Note, paths_in
+from ._paths import Note, notices_from
 
 
 class Pending(NamedTuple):
@@ -47,8 +47,7 @@ class Conversion:
         if not isinstance(notices, Pending):
             return notices
         conversation, notes = notices.conversation, notices.notes()
-        paths = paths_in(conversation) if notes else {}
-        self._notices = made = (*conversation.notices, *[note.notice(paths) for note in notes])
+        self._notices = made = (*conversation.notices, *notices_from(notes, conversation))
         return made
 
     def _codes(self) -> list[tuple[str, str]]:

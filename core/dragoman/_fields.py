@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, final
 
 from ._errors import InvalidInputError, join_path
 from ._json import KINDS, kind_of
@@ -25,6 +25,7 @@ def _usual(word: str) -> str:
     return unicodedata.normalize("NFKC", word).strip().rstrip(".:").lower()
 
 
+@final
 class Fields:
     """One object of the input. Take what has a canonical home, and `extras()` keeps the rest.
 
@@ -49,7 +50,7 @@ class Fields:
         self._index = index
         if type(data) is not dict:
             self.fail(f"expected an object, found {kind_of(data)}")
-        self.context: ReadContext = parent.context if isinstance(parent, Fields) else parent
+        self.context: ReadContext = parent.context if type(parent) is Fields else parent  # type: ignore[assignment]
         self.data: dict[str, Any] = data
         self._left: dict[str, Any] = data.copy()
         self._more: dict[str, dict[str, Any]] | None = None
@@ -73,6 +74,8 @@ class Fields:
             return None
         value: T | None = self.data[key]
         self._left.pop(key, None)
+        if value and (type(value) is kind or kind is object):
+            return value
         if value is None:
             self._remember("blank", key, None)
         elif type(value) is not kind and kind is not object:
@@ -83,6 +86,9 @@ class Fields:
 
     def need(self, key: str, kind: type[T]) -> T:
         """Like `take`, for a value that must be there."""
+        value: T | None = self._left.pop(key, None)
+        if type(value) is kind and value:
+            return value
         value = self.take(key, kind)
         if value is None:
             found = "null" if key in self.data else "nothing"
@@ -91,6 +97,9 @@ class Fields:
 
     def word(self, key: str, known: Collection[str]) -> str:
         """A required tag such as a role, read as the `known` one whatever its case and spaces."""
+        value: str = self._left.pop(key, None)
+        if type(value) is str and value in known:
+            return value
         value = self.need(key, str)
         if value not in known and (usual := _usual(value)) in known:
             self.context.note("change", "role-respelt", f"{value!r} was read as {usual!r}", value)
@@ -166,11 +175,12 @@ class Fields:
         """
         if not (self._left or self._more or aside or hints):
             return NOTHING
-        kept = self._kept()
+        kept = self._kept() if self._left or self._more else {}
         if aside:
             kept["aside"] = dict(aside)
-        if hints := {k: v for k, v in hints.items() if v is not None and v is not False}:
-            kept["hints"] = hints
+        for name, hint in hints.items():
+            if hint is not None and hint is not False:
+                kept.setdefault("hints", {})[name] = hint
         return {self.context.format: kept} if kept else NOTHING
 
     def unknown(self, **hints: Any) -> Unknown:
@@ -212,8 +222,10 @@ class Fields:
         kept: dict[str, Any] = {"fields": self._left} if self._left else {}
         if self._more:
             for shelf, values in self._more.items():
-                if shelf == "inner":
-                    values = {key: got for key, child in values.items() if (got := child._kept())}
-                if values:
+                if shelf != "inner":
                     kept[shelf] = values
+                    continue
+                for key, child in values.items():
+                    if (child._left or child._more) and (got := child._kept()):
+                        kept.setdefault("inner", {})[key] = got
         return kept

@@ -21,6 +21,7 @@ def _finite(text: str) -> float:
 _INFINITE = (float("inf"), float("-inf"))
 _decoder = json.JSONDecoder(parse_float=_finite)
 decode_prefix = _decoder.raw_decode
+_scan = _decoder.scan_once  # type: ignore[attr-defined]
 
 
 def to_text(value: Any) -> str:
@@ -46,8 +47,8 @@ def from_text(text: str, default: Any = None) -> Any:
     """The data that `text` spells as JSON, or `default` if it isn't JSON or nests too deeply."""
     stripped = text.strip(" \t\r\n")
     try:
-        value, end = decode_prefix(stripped)
-    except (ValueError, OverflowError, RecursionError):
+        value, end = _scan(stripped, 0)
+    except (StopIteration, ValueError, OverflowError, RecursionError):
         return default
     if end != len(stripped) or (end > 2 * MAX_DEPTH and _too_deep(stripped, value)):
         return default

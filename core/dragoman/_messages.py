@@ -10,6 +10,7 @@ import attrs
 from ._node import NOTHING, Node
 from ._notices import Notice
 from ._parts import Part, Refusal, Text, ToolCall
+from ._quick import quick
 
 FinishReason = Literal["stop", "length", "tool_calls", "content_filter", "error", "other"]
 
@@ -17,13 +18,19 @@ VISIBLE = (Text, Refusal)
 
 
 def _parts(value: str | Part | Iterable[str | Part]) -> tuple[Part, ...]:
-    if isinstance(value, str):
-        return (Text(value),)
-    if isinstance(value, Part):
-        return (value,)
-    return tuple([Text(part) if isinstance(part, str) else part for part in value])
+    if type(value) is not list:
+        if isinstance(value, str):
+            return (Text(value),)
+        if isinstance(value, Part):
+            return (value,)
+    parts: tuple[Any, ...] = tuple(value)
+    for part in parts:
+        if type(part) is not Text and isinstance(part, str):
+            return tuple([Text(part) if isinstance(part, str) else part for part in parts])
+    return parts
 
 
+@quick
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class Message(Node):
     """One turn. Use this class itself for a role of your own. A string stands for a `Text`."""
@@ -53,6 +60,7 @@ class Message(Node):
         return attrs.evolve(self, parts=parts)
 
 
+@quick
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class SystemMessage(Message):
     """Instructions, under the role `system` or `developer`."""
@@ -60,6 +68,7 @@ class SystemMessage(Message):
     role: str = attrs.field(default="system", kw_only=True)
 
 
+@quick
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class HumanMessage(Message):
     """The user's turn."""
@@ -75,6 +84,7 @@ class Usage(Node):
     output_tokens: int | None = attrs.field(default=None, kw_only=True)
 
 
+@quick
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class AIMessage(Message):
     """The model's turn."""
@@ -90,6 +100,7 @@ class AIMessage(Message):
         return tuple([part for part in self.parts if isinstance(part, ToolCall)])
 
 
+@quick
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class ToolMessage(Message):
     """The result of one call. `name` is the tool's, and a structured result is JSON text."""
@@ -140,6 +151,7 @@ def _notices(value: Iterable[Notice]) -> tuple[Notice, ...]:
     return tuple(value)
 
 
+@quick
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class Conversation(Node):
     """Messages, with the tools on offer and, in `metadata`, a dataset record's other columns.

@@ -4,12 +4,15 @@ from typing import Any, Literal, get_args
 
 import attrs
 
+from ._quick import quick
+
 NoticeKind = Literal["content", "detail", "change", "problem"]
 
 KINDS: tuple[str, ...] = get_args(NoticeKind)
 
 
-@attrs.frozen(unsafe_hash=False)
+@quick
+@attrs.frozen(unsafe_hash=False, weakref_slot=False)
 class Notice:
     """One thing to know about a conversion.
 

@@ -10,6 +10,7 @@ import attrs
 
 from ._json import from_text, same
 from ._node import NOTHING, Extras, Node
+from ._quick import quick
 
 MediaKind = Literal["image", "audio", "video", "document"]
 
@@ -47,6 +48,7 @@ def _citations(value: Iterable[Citation]) -> tuple[Citation, ...]:
     return tuple(value)
 
 
+@quick
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class Text(Part):
     """Visible text."""
@@ -55,6 +57,7 @@ class Text(Part):
     citations: tuple[Citation, ...] = attrs.field(default=(), kw_only=True, converter=_citations)
 
 
+@quick
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class Reasoning(Part):
     """A model's thinking. If it is `redacted`, the `signature` is the thinking, encrypted."""
@@ -97,6 +100,7 @@ def parse_arguments(text: str) -> dict[str, Any] | None:
     return {} if value == "" or not text.strip() else None
 
 
+@quick
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class ToolCall(Part):
     """A call that the application runs.

@@ -1,6 +1,6 @@
 """Turns what was noted about nodes into notices, with paths and JSON values."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -22,17 +22,33 @@ class Note(NamedTuple):
     value: Any
     at: int | None  # The id of a node.
 
-    def notice(self, paths: Mapping[int | None, str]) -> Notice:
-        path, value = paths.get(self.at, ""), as_data(self.value)
-        return Notice(self.code, kind=self.kind, path=path, message=self.message, value=value)
+
+def notices_from(notes: Sequence[Note], conversation: Conversation) -> list[Notice]:
+    paths = _paths({note.at for note in notes} - {None}, conversation)
+    return [
+        Notice(
+            code,
+            kind=kind,
+            path=paths.get(at, ""),
+            message=message,
+            value=value if type(value) is str else as_data(value),
+        )
+        for kind, code, message, value, at in notes
+    ]
 
 
-def paths_in(conversation: Conversation) -> dict[int | None, str]:
+def _paths(wanted: set[int | None], conversation: Conversation) -> dict[int | None, str]:
     paths: dict[int | None, str] = {}
+    if not wanted:
+        return paths
     for index, message in enumerate(conversation.messages):
-        paths[id(message)] = path = f"messages[{index}]"
-        for position, part in enumerate(message.parts):
-            paths[id(part)] = f"{path}.parts[{position}]"
+        if id(message) in wanted:
+            paths[id(message)] = f"messages[{index}]"
+        position = 0
+        for part in message.parts:
+            if id(part) in wanted:
+                paths[id(part)] = f"messages[{index}].parts[{position}]"
+            position += 1  # noqa: SIM113
     for index, tool in enumerate(conversation.tools):
         paths[id(tool)] = f"tools[{index}]"
     return paths
@@ -51,7 +67,7 @@ def as_data(value: Any) -> Any:
         item = getattr(value, field.name)
         is_role = field.name == "role" and isinstance(value, Message)
         if field.name != "extras" and (item != field.default or is_role):
-            data[field.name] = as_data(item)
+            data[field.name] = item if type(item) is str else as_data(item)
     extras = {format: said(kept, written=False) for format, kept in value.extras.items()}
     if extras := {format: fields for format, fields in extras.items() if fields}:
         data["extras"] = plain(extras)

@@ -3,27 +3,29 @@
 from collections.abc import Callable
 from typing import Any
 
-import attrs
-
 from ._messages import Message, ToolMessage
 from ._node import NOTHING
-from ._pairing import answered_calls
+from ._pairing import answered_calls, call_at
+from ._quick import changed
+from ._survey import Survey
 
 _HINT = "unnamed"
 
 
 def add_names(messages: tuple[Message, ...], format: str) -> tuple[Message, ...]:
-    if not any(type(message) is ToolMessage and message.name is None for message in messages):
+    for message in messages:
+        if type(message) is ToolMessage and message.name is None:
+            break
+    else:
         return messages
     named = list(messages)
-    for index, call in answered_calls(messages).items():
+    for index, place in Survey(messages).pairs.items():
         result = messages[index]
         if result.name is None:
             kept = result.extras.get(format, NOTHING)
             kept = {**kept, "hints": {**kept.get("hints", NOTHING), _HINT: True}}
-            named[index] = attrs.evolve(
-                result, name=call.name, extras={**result.extras, format: kept}
-            )
+            name, extras = call_at(messages, place).name, {**result.extras, format: kept}
+            named[index] = changed(result, name=name, extras=extras)
     return tuple(named)
 
 

@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import attrs
-
 from ._adapter import Adapter
 from ._errors import DragomanError, InvalidInputError, PluginError, one_line
 from ._messages import Conversation, Message
-from ._notices import Notice
-from ._paths import Note, paths_in
+from ._paths import Note, notices_from
+from ._quick import changed
 from ._read_context import ReadContext
 from ._result_names import add_names
 
@@ -44,28 +42,18 @@ def run_reader(
 def _check_type(conversation: object) -> None:
     if not isinstance(conversation, Conversation):
         raise TypeError(f"read must yield Conversation, not {type(conversation).__name__}")
-    for message in conversation.messages:
-        if not isinstance(message, Message):
-            raise TypeError(f"a Conversation holds Message, not {type(message).__name__}")
+    for cls in set(map(type, conversation.messages)):
+        if not issubclass(cls, Message):
+            raise TypeError(f"a Conversation holds Message, not {cls.__name__}")
 
 
 def _finished(conversation: Conversation, notes: list[Note], adapter: Adapter) -> Conversation:
-    notices: list[Notice] = list(conversation.notices)
+    notices = conversation.notices
     if notes:
-        paths, respelt = paths_in(conversation), set()
-        for note in notes:
-            if note.code == "role-respelt":  # Once a spelling is enough.
-                if note.value in respelt:
-                    continue
-                respelt.add(note.value)
-            notices.append(note.notice(paths))
+        # Once for each spelling of a role is enough.
+        once = {note.value if note.code == "role-respelt" else id(note): note for note in notes}
+        notices = (*notices, *notices_from(list(once.values()), conversation))
     if "extras" in adapter.holds:  # Such a store says itself where its conversation came from.
-        return attrs.evolve(conversation, notices=notices)
-    return Conversation(
-        add_names(conversation.messages, adapter.dialect_of or adapter.name),
-        tools=conversation.tools,
-        metadata=conversation.metadata,
-        extras=conversation.extras,
-        notices=notices,
-        source=adapter.name,
-    )
+        return changed(conversation, notices=notices)
+    messages = add_names(conversation.messages, adapter.dialect_of or adapter.name)
+    return changed(conversation, messages=messages, notices=notices, source=adapter.name)

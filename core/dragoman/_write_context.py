@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from typing import Any, TypeVar
-
-import attrs
 
 from ._adapter import Adapter
 from ._extras import put_back
@@ -14,9 +12,10 @@ from ._media import standard_base64
 from ._messages import VISIBLE, Conversation, Message
 from ._node import NOTHING, Node
 from ._notices import NoticeKind
-from ._pairing import Pairs, pair
-from ._parts import Media, Part, ToolCall, Unknown
+from ._parts import Media, Part, Text, ToolCall, Unknown
 from ._paths import Note
+from ._quick import changed
+from ._survey import Survey
 
 N = TypeVar("N", bound=Node)
 
@@ -47,7 +46,7 @@ class WriteContext:
 
     __slots__ = (
         "_ledger",
-        "_paired",
+        "_surveyed",
         "_take",
         "adapter",
         "checking",
@@ -82,7 +81,7 @@ class WriteContext:
         """Steps only report: what they return is not used."""
         self._ledger = Ledger()
         self._take = self._ledger.taken.add
-        self._paired: tuple[tuple[Message, ...], Pairs] | None = None
+        self._surveyed: Survey | None = None
 
     def take(self, node: Node, *fields: str) -> None:
         """Record that `node` was written, with any of its `fields` that `holds` doesn't cover.
@@ -108,6 +107,20 @@ class WriteContext:
                 take(id(part))
                 texts.append(part.text)
         return separator.join(texts)
+
+    def bare_text(self, message: Message) -> str | None:
+        """Take a message that is one plain `Text` with nothing to restore, and give that text.
+
+        For any other message it takes nothing, and gives None.
+        """
+        if len(message.parts) != 1 or self.format in message.extras:
+            return None
+        part = message.parts[0]
+        if type(part) is not Text or part.citations or part.signature or self.format in part.extras:
+            return None
+        self._take(id(message))
+        self._take(id(part))
+        return part.text
 
     def blocks(
         self, message: Message, writers: Mapping[type, Callable[[Any, WriteContext], Any]]
@@ -168,14 +181,16 @@ class WriteContext:
 
     def hints(self, node: Node) -> Mapping[str, Any]:
         """The hints that this format's reader left on a node."""
-        kept = node.extras.get(self.format)
-        hints: Mapping[str, Any] = kept.get("hints", NOTHING) if kept else NOTHING
+        if self.format not in node.extras:
+            return NOTHING
+        hints: Mapping[str, Any] = node.extras[self.format].get("hints", NOTHING)
         return hints
 
     def restore(self, node: Node, out: dict[str, Any]) -> dict[str, Any]:
         """Take a node, and add to `out` what this format's reader kept of it. Returns `out`."""
         self._take(id(node))
-        if kept := node.extras.get(self.format):
+        if self.format in node.extras:
+            kept = node.extras[self.format]
             self._ledger.restored.add(id(node))
             put_back(kept, out)
             if isinstance(node, Conversation):
@@ -222,9 +237,13 @@ class WriteContext:
 
     def evolve(self, node: N, **changes: Any) -> N:
         """`attrs.evolve` for steps: the copy keeps the node's place in notices and accounts."""
-        changed = attrs.evolve(node, **changes)
-        self._descend(node, changed)
-        return changed
+        copy = changed(node, **changes)
+        self._descend(node, copy)
+        return copy
+
+    def kinds(self, conversation: Conversation) -> Set[type]:
+        """The classes of its messages and parts. A step can leave at once if none concerns it."""
+        return self._survey(conversation).kinds
 
     def discard(self, node: Node) -> None:
         """Record that a step removed a node, and that its own notice holds the node whole."""
@@ -235,7 +254,8 @@ class WriteContext:
         ledger.kept.append(new)
         ledger.origins[id(new)] = ledger.origins.get(id(old), id(old))
 
-    def _pairs(self, messages: tuple[Message, ...]) -> Pairs:
-        if self._paired is None or self._paired[0] is not messages:
-            self._paired = messages, pair(messages)
-        return self._paired[1]
+    def _survey(self, conversation: Conversation) -> Survey:
+        survey = self._surveyed
+        if survey is None or survey.messages is not conversation.messages:
+            survey = self._surveyed = Survey(conversation.messages)
+        return survey

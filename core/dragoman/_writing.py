@@ -14,7 +14,7 @@ from ._messages import Conversation, Message
 from ._node import NOTHING
 from ._notices import Notice
 from ._parts import Part, Unknown
-from ._paths import paths_in
+from ._paths import notices_from
 from ._plain import plain
 from ._result_names import remove_names
 from ._settings import Settings, options_for
@@ -67,8 +67,7 @@ def check(conversation: Conversation, adapter: Adapter) -> list[Notice]:
         raise
     except (Exception, SystemExit) as error:
         raise _blame(adapter, error) from error
-    paths = paths_in(conversation)
-    found = [*conversation.notices, *(note.notice(paths) for note in context._ledger.notes)]
+    found = [*conversation.notices, *notices_from(context._ledger.notes, conversation)]
     return [notice for notice in found if notice.kind == "problem"]
 
 
@@ -97,14 +96,14 @@ def _ready(conversation: Conversation, context: WriteContext) -> Conversation:
 
 def _screened(conversation: Conversation, context: WriteContext) -> Conversation:
     """Without other formats' blocks and other issuers' signatures, which no writer may see."""
+    if not context._survey(conversation).guarded:
+        return conversation
     suspect = [
         index
         for index, message in enumerate(conversation.messages)
         for part in message.parts
         if part.signature is not None or type(part) is Unknown
     ]
-    if not suspect:
-        return conversation
     adapter, told = context.adapter, context.options.get("issuer")
     issuer = told or (adapter.issuer(conversation) if "signatures" in adapter.holds else "")
 

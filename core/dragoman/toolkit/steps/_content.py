@@ -6,7 +6,7 @@ from ..._adapter import Step
 from ..._messages import VISIBLE, Conversation, HumanMessage, Message, ToolMessage
 from ..._parts import Media, Part, Text
 from ..._write_context import WriteContext
-from ._edit import with_messages
+from ._edit import with_changes, with_messages
 
 _MOVED = "The result's media is in the next user message."
 
@@ -20,20 +20,15 @@ def drop_unheld() -> Step:
 
     def step(conversation: Conversation, context: WriteContext) -> Conversation:
         accepts = context.adapter.accepts
-        doubtful = [
-            index
-            for index, message in enumerate(conversation.messages)
-            for part in message.parts
-            if type(part) is not Text and not accepts(part, message, context)
-        ]
-        if not doubtful:
-            return conversation
-        messages = list(conversation.messages)
-        for index in dict.fromkeys(doubtful):
-            message = messages[index]
-            parts = [p for p in message.parts if type(p) is Text or accepts(p, message, context)]
-            messages[index] = context.evolve(message, parts=parts)
-        return with_messages(conversation, messages, context)
+        messages = conversation.messages
+        thinned = {}
+        for index in context._survey(conversation).rich:
+            if index not in thinned:
+                message = thinned[index] = messages[index]
+                kept = [p for p in message.parts if type(p) is Text or accepts(p, message, context)]
+                if len(kept) < len(message.parts):
+                    thinned[index] = context.evolve(message, parts=kept)
+        return with_changes(conversation, thinned, context)
 
     return step
 
@@ -45,6 +40,8 @@ def drop_blank(*, text: bool = True) -> Step:
     """
 
     def step(conversation: Conversation, context: WriteContext) -> Conversation:
+        if not context._survey(conversation).blank:
+            return conversation
         kept: list[Message] = []
         for message in conversation.messages:
             if text:
@@ -88,6 +85,8 @@ def move_result_media() -> Step:
     """
 
     def step(conversation: Conversation, context: WriteContext) -> Conversation:
+        if Media not in context.kinds(conversation):
+            return conversation
         messages: list[Message] = []
         moved: list[Part] = []
         for message in conversation.messages:

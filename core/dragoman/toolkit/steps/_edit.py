@@ -1,11 +1,10 @@
 """Small moves that several steps make."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from operator import is_
 
-from ..._messages import AIMessage, Conversation, Message
-from ..._pairing import Place
-from ..._parts import Text, ToolCall
+from ..._messages import Conversation, Message
+from ..._parts import Text
 from ..._write_context import WriteContext
 
 
@@ -27,9 +26,17 @@ def recast(message: Message, cls: type[Message], context: WriteContext, lead: st
     return changed
 
 
-def calls_in(messages: Sequence[Message]) -> Iterator[tuple[Place, ToolCall]]:
-    for turn, message in enumerate(messages):
-        if isinstance(message, AIMessage):
-            for position, part in enumerate(message.parts):
-                if isinstance(part, ToolCall):
-                    yield (turn, position), part
+def with_changes(
+    conversation: Conversation, changes: Mapping[int, Message], context: WriteContext
+) -> Conversation:
+    """The conversation with the messages at some indexes replaced."""
+    old = conversation.messages
+    for index, message in changes.items():
+        if message is not old[index]:
+            break
+    else:
+        return conversation
+    messages = list(old)
+    for index, message in changes.items():
+        messages[index] = message
+    return context.evolve(conversation, messages=messages)

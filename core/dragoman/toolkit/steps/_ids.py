@@ -1,14 +1,13 @@
 """The step that gives ids, and rewrites those that a target forbids."""
 
-from collections import Counter
-
 from ..._adapter import Step
 from ..._messages import Conversation, Message, ToolMessage
 from ..._node import Node
-from ..._pairing import Place, call_at
+from ..._pairing import Place
 from ..._parts import ToolCall
+from ..._survey import Survey
 from ..._write_context import WriteContext
-from ._edit import calls_in, with_messages
+from ._edit import with_changes
 from ._spelling import Spelling
 
 
@@ -44,10 +43,10 @@ class _CallIds:
         seen: set[str] = set()
         wrong: dict[Place, ToolCall] = {}
         last_turn = -1
-        for place, call in calls_in(conversation.messages):
-            if place[0] != last_turn and not self._unique:
+        for place, call in context._survey(conversation).calls.items():
+            if not self._unique and place[0] != last_turn:
                 seen, last_turn = set(), place[0]
-            if call.id and legal(call.id) and call.id not in seen:
+            if call.id and call.id not in seen and legal(call.id):
                 seen.add(call.id)
             elif call.id or not _is_own(call, context):
                 wrong[place] = call
@@ -57,7 +56,7 @@ class _CallIds:
         """Give ids to the calls that were added to a native conversation, and change no other."""
         added = {
             place: call
-            for place, call in calls_in(conversation.messages)
+            for place, call in context._survey(conversation).calls.items()
             if not call.id and not _is_own(call, context)
         }
         notes = context._ledger.notes
@@ -75,44 +74,54 @@ class _CallIds:
         context: WriteContext,
         orphans: bool = True,
     ) -> Conversation:
-        messages = list(conversation.messages)
-        pairs = context._pairs(conversation.messages)
-        given: dict[Place, str] = {}
-        if wrong:
-            used, uses = _ids(messages), Counter[str]()
-            for place, call in wrong.items():
-                old = call.id or "call"
-                uses[old] += 1
-                # A legal id is here for being used twice, so its numbers start at 2.
-                count = uses[old] + bool(call.id and self._written.legal(old))
-                new = self._written.respell(
-                    old if call.id else f"call_{count}", used, count if call.id else 1
-                )
-                used.add(new)
-                if _mend_id(call, call.id, new, context):
-                    given[place] = new
-            for turn in dict.fromkeys(turn for turn, _ in given):
-                parts = [
-                    context.evolve(part, id=given[turn, i]) if (turn, i) in given else part
-                    for i, part in enumerate(messages[turn].parts)
-                ]
-                messages[turn] = context.evolve(messages[turn], parts=parts)
-        for index, result in enumerate(messages):
+        survey, messages = context._survey(conversation), conversation.messages
+        if not wrong and survey.in_order:
+            return conversation
+        mended = self._new_calls(wrong, survey, context)
+        changes: dict[int, Message] = {}
+        for turn in {turn for turn, _ in mended}:
+            parts = [mended.get((turn, i), part) for i, part in enumerate(messages[turn].parts)]
+            changes[turn] = context.evolve(messages[turn], parts=parts)
+        for index in survey.pairs if survey.in_order else range(len(messages)):
+            result, place = messages[index], survey.pairs.get(index)
             if not isinstance(result, ToolMessage):
                 continue
-            if index in pairs:
-                place = pairs[index]
-                if place not in given and not result.tool_call_id and _is_own(result, context):
-                    continue
-                wanted = call_at(messages, place).id
-                if result.tool_call_id != wanted and (
-                    (place in given and (not result.tool_call_id or wrong[place].id))
-                    or (wanted and _mend_id(result, result.tool_call_id, wanted, context))
-                ):
-                    messages[index] = context.evolve(result, tool_call_id=wanted)
-            elif orphans and not _is_own(result, context):
-                messages[index] = self._orphan(result, index, context)
-        return with_messages(conversation, messages, context)
+            if place is None:
+                if orphans and not _is_own(result, context):
+                    changes[index] = self._orphan(result, index, context)
+            elif place in mended:
+                if result.tool_call_id and not wrong[place].id:
+                    _mend_id(result, result.tool_call_id, mended[place].id or "", context)
+                changes[index] = context.evolve(result, tool_call_id=mended[place].id)
+            elif not result.tool_call_id and not _is_own(result, context):
+                wanted = survey.calls[place].id
+                if wanted and _mend_id(result, None, wanted, context):
+                    changes[index] = context.evolve(result, tool_call_id=wanted)
+        conversation = with_changes(conversation, changes, context)
+        if survey.in_order:  # Only ids differ, so the next step needn't walk it all again.
+            survey.messages = conversation.messages
+            survey.calls |= mended
+        return conversation
+
+    def _new_calls(
+        self, wrong: dict[Place, ToolCall], survey: Survey, context: WriteContext
+    ) -> dict[Place, ToolCall]:
+        used = {call.id or "" for call in survey.calls.values()}
+        if not survey.in_order:
+            used |= {m.tool_call_id or "" for m in survey.messages if isinstance(m, ToolMessage)}
+        mended: dict[Place, ToolCall] = {}
+        uses: dict[str, int] = {}
+        for place, call in wrong.items():
+            old = call.id or ""
+            count = uses[old] = uses.get(old, 0) + 1
+            if not old:
+                new = self._written.respell(f"call_{count}", used)
+            else:  # A legal id is here for being used twice, so its numbers start at 2.
+                new = self._written.respell(old, used, count + bool(self._written.legal(old)))
+            used.add(new)
+            if _mend_id(call, old, new, context):
+                mended[place] = context.evolve(call, id=new)
+        return mended
 
     def _orphan(self, result: ToolMessage, index: int, context: WriteContext) -> Message:
         old = result.tool_call_id
@@ -135,8 +144,3 @@ def _mend_id(node: Node, old: str | None, new: str, context: WriteContext) -> bo
     problem = f"the id {old!r} is illegal in {context.adapter.name}, or is used twice"
     value = {"old": old, "new": new}
     return context.fault("id-illegal", problem, f"rewrite it as {new!r}", value, at=node)
-
-
-def _ids(messages: list[Message]) -> set[str]:
-    results = [message.tool_call_id for message in messages if isinstance(message, ToolMessage)]
-    return {id for id in (*results, *[call.id for _, call in calls_in(messages)]) if id}

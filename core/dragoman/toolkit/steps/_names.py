@@ -5,7 +5,7 @@ from ..._messages import Conversation, Tool, ToolMessage
 from ..._node import Node
 from ..._parts import ToolCall
 from ..._write_context import WriteContext
-from ._edit import calls_in, with_messages
+from ._edit import with_messages
 from ._spelling import Spelling
 
 
@@ -18,8 +18,9 @@ def tool_names(characters: str, *, max_length: int | None = None, first: str | N
 
     def step(conversation: Conversation, context: WriteContext) -> Conversation:
         named: dict[str, Node] = {tool.name: tool for tool in conversation.tools}
-        for _, call in calls_in(conversation.messages):
-            named.setdefault(call.name, call)
+        for call in context._survey(conversation).calls.values():
+            if call.name not in named:
+                named[call.name] = call
         if not (new := _respelt(named, spelling, "tool's", context)):
             return conversation
 

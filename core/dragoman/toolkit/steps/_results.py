@@ -4,7 +4,6 @@ from typing import Literal
 
 from ..._adapter import Step
 from ..._messages import AIMessage, Conversation, HumanMessage, Message, ToolMessage
-from ..._pairing import Pairs
 from ..._parts import ToolCall
 from ..._write_context import WriteContext
 from ._edit import recast, with_messages
@@ -27,10 +26,10 @@ def pair_results(
     """
 
     def step(conversation: Conversation, context: WriteContext) -> Conversation:
-        messages = conversation.messages
-        pairs = context._pairs(messages)
-        if _in_order(messages, pairs):
+        survey = context._survey(conversation)
+        if survey.in_order:
             return conversation
+        messages, pairs = conversation.messages, survey.pairs
         answers: dict[int, dict[int, int]] = {}
         for index, (turn, position) in pairs.items():
             answers.setdefault(turn, {})[position] = index
@@ -67,23 +66,6 @@ def pair_results(
         return [results[position] for position in (sorted(results) if in_call_order else results)]
 
     return step
-
-
-def _in_order(messages: tuple[Message, ...], pairs: Pairs) -> bool:
-    """The usual case: each turn's calls are all answered at once, and in order."""
-    expected = 0
-    for turn, message in enumerate(messages):
-        if isinstance(message, AIMessage):
-            index = turn
-            for position, part in enumerate(message.parts):
-                if isinstance(part, ToolCall):
-                    index += 1
-                    if pairs.get(index) != (turn, position):
-                        return False
-            expected = index
-        elif turn > expected and isinstance(message, ToolMessage):
-            return False
-    return not (messages and isinstance(messages[0], ToolMessage))
 
 
 def _report_moves(

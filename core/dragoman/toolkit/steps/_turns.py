@@ -19,6 +19,8 @@ def known_roles() -> Step:
     """Give a turn whose role is the user's own invention to the user."""
 
     def step(conversation: Conversation, context: WriteContext) -> Conversation:
+        if Message not in context.kinds(conversation):
+            return conversation
         messages = [
             message if message.role in CLASS_OF_ROLE else as_user(message, context)
             for message in conversation.messages
@@ -58,7 +60,7 @@ def one_call_a_turn() -> Step:
 
     def step(conversation: Conversation, context: WriteContext) -> Conversation:
         messages = conversation.messages
-        answers = {place: index for index, place in context._pairs(messages).items()}
+        answers = {place: index for index, place in context._survey(conversation).pairs.items()}
         split: list[Message] = []
         moved: set[int] = set()
         for turn, message in enumerate(messages):

@@ -1,0 +1,1 @@
+"""Measures dragoman beside its peers. `make bench` runs it."""

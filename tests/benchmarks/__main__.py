@@ -1,0 +1,33 @@
+import os
+import platform
+import sys
+
+# Before any peer is imported: no telemetry, and no look-ups on the network.
+os.environ.update(
+    DO_NOT_TRACK="1",
+    LANGSMITH_TRACING="false",
+    LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True",
+    LITELLM_LOCAL_MODEL_COST_MAP="True",
+    RAGAS_DO_NOT_TRACK="true",
+)
+
+from . import fidelity, processes, runs, speed
+
+PARTS = {
+    "headline": speed.headline,
+    "pairs": speed.pairs,
+    "frameworks": speed.frameworks,
+    "length": speed.length,
+    "fidelity": fidelity.report,
+    "start": processes.start,
+    "bulk": processes.bulk,
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(PARTS):
+        sys.exit(f"no such part: {', '.join(unknown)}. There are: {', '.join(PARTS)}")
+    origin = "tau-bench" if runs.CORPUS.is_dir() else "generated runs"
+    print(f"Python {platform.python_version()}, {os.cpu_count()} cores, {origin}")
+    for name in sys.argv[1:] or PARTS:
+        print(f"\n== {name}", flush=True)
+        PARTS[name]()
