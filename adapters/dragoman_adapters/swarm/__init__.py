@@ -39,7 +39,7 @@ class Swarm(OpenAIChat):
             return Match(Match.MARKED, "messages beside context_variables")
         if "sender" in history.keys and "assistant" in history.values("role"):
             return Match(Match.MARKED, "sender on its messages")
-        # Ollama has `tool_name` too, but links no result by id.
+        # Ollama has `tool_name` too, mostly without ids. Its adapter outranks this on arguments.
         if "tool_name" in history.keys and "tool_call_id" in history.keys:
             return Match(Match.MARKED, "tool_name beside tool_call_id")
         return None
