@@ -1,10 +1,16 @@
 """Data URLs, base64 and media types."""
 
+from __future__ import annotations
+
 import base64
 import re
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from ._parts import Media, MediaKind
+
+if TYPE_CHECKING:
+    from ._write_context import WriteContext
 
 _DATA_URL = re.compile(r"data:([^,]+);base64,")
 _TO_STANDARD = str.maketrans("-_", "+/", " \t\r\n=")
@@ -21,6 +27,7 @@ _MAGIC = (
     (b"ftypisom", 4, "video/mp4"),
     (b"ftypmp4", 4, "video/mp4"),
 )
+_TEXT_TYPES = ("text/", "application/json")
 _KINDS: dict[str, MediaKind] = {"image": "image", "audio": "audio", "video": "video"}
 
 
@@ -38,9 +45,28 @@ def media_from_url(url: str, kind: MediaKind | None = None, **fields: Any) -> Me
     return Media(kind or media_kind(fields.get("media_type")), **fields)
 
 
+def media_url(
+    media: Media, context: WriteContext, default_type: str = "application/octet-stream"
+) -> str | None:
+    """A data URL for inline media, and for any other its `url`, which may be None."""
+    if media.data is None:
+        return media.url
+    return f"data:{media_type_of(media) or default_type};base64,{context.base64(media)}"
+
+
 def media_bytes(media: Media) -> bytes | None:
     """Inline media's bytes, or None if it has no data or the data doesn't decode."""
     return None if media.data is None else _decode(media.data)
+
+
+def media_text(media: Media) -> str | None:
+    """The text of an inline text or JSON document in UTF-8, and None for any other media."""
+    is_text = (media_type_of(media) or "").strip().lower().startswith(_TEXT_TYPES)
+    data = media_bytes(media) if is_text else None
+    try:
+        return None if data is None else data.decode(errors="surrogatepass")
+    except UnicodeDecodeError:
+        return None
 
 
 def media_type_of(media: Media) -> str | None:
@@ -51,13 +77,16 @@ def media_type_of(media: Media) -> str | None:
     for magic, offset, media_type in _MAGIC:
         if head.startswith(magic, offset):
             return media_type
+    name = media.filename or (media.url or "").partition("?")[0]
+    return _types_by_suffix().get("." + name.rpartition(".")[2].lower()) if "." in name else None
+
+
+@cache
+def _types_by_suffix() -> dict[str, str]:
     import mimetypes
 
     # The built-in table alone: the system's would make output depend on the machine.
-    name = media.filename or (media.url or "").partition("?")[0]
-    suffix = "." + name.rpartition(".")[2].lower()
-    table = mimetypes.MimeTypes().types_map[True]
-    return "image/webp" if suffix == ".webp" else table.get(suffix) if "." in name else None
+    return {**mimetypes.MimeTypes().types_map[True], ".webp": "image/webp"}
 
 
 def standard_base64(data: str) -> str:

@@ -2,22 +2,33 @@
 
 from .._fields import Fields
 from .._json import from_text, to_text
-from .._media import media_bytes, media_from_url, media_kind, media_type_of
+from .._media import media_bytes, media_from_url, media_kind, media_text, media_type_of, media_url
 from .._pairing import answered_calls
 from .._plain import attributes
 from . import steps
 from ._imports import require
+from ._kept import extras_for, extras_without, hints_of, leftovers_of
+from ._roles import message_class
+from .steps._edit import with_messages
 
 __all__ = [
     "Fields",
     "answered_calls",
     "attributes",
+    "extras_for",
+    "extras_without",
     "from_text",
+    "hints_of",
+    "leftovers_of",
     "media_bytes",
     "media_from_url",
     "media_kind",
+    "media_text",
     "media_type_of",
+    "media_url",
+    "message_class",
     "require",
     "steps",
     "to_text",
+    "with_messages",
 ]
