@@ -72,10 +72,10 @@ class _Account:
         self.taken, self.restored, self.settled = ledger.taken, ledger.restored, ledger.settled
         self.fields = ledger.fields
         if origins := ledger.origins:  # What was done to a step's copy counts for the original.
-            self.taken, self.restored, self.settled = (
-                nodes | {origins[node] for node in origins.keys() & nodes}
-                for nodes in (self.taken, self.restored, self.settled)
-            )
+            for copy, original in origins.items():
+                for nodes in (self.taken, self.restored, self.settled):
+                    if copy in nodes:
+                        nodes.add(original)
             self.fields = {(origins.get(n, n), f): done for (n, f), done in self.fields.items()}
 
     @cached_property
@@ -112,7 +112,10 @@ class _Account:
                 if id(message) in settled or not self._message(message, index):
                     continue
             elif message.extras:
-                self._extras(message, message)
+                for kept in message.extras.values():
+                    if len(kept) > 1 or "hints" not in kept:
+                        self._extras(message, message)
+                        break
             for part in message.parts:
                 if type(part) is Text:
                     is_bare = not part.citations

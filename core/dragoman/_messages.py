@@ -10,14 +10,17 @@ import attrs
 from ._node import NOTHING, Node
 from ._notices import Notice
 from ._parts import Part, Refusal, Text, ToolCall
-from ._quick import quick
+from ._quick import MAKERS, quick
 
 FinishReason = Literal["stop", "length", "tool_calls", "content_filter", "error", "other"]
 
 VISIBLE = (Text, Refusal)
+_text = MAKERS[Text]
 
 
 def _parts(value: str | Part | Iterable[str | Part]) -> tuple[Part, ...]:
+    if type(value) is str:
+        return (_text(value),)
     if type(value) is not list:
         if isinstance(value, str):
             return (Text(value),)

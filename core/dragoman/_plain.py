@@ -61,7 +61,7 @@ class Copier:
 
     def copy(self, value: Any, depth: int = 1) -> Any:
         cls = type(value)
-        if cls in _SCALARS:
+        if cls is not dict and cls in _SCALARS:
             return value
         if depth > MAX_DEPTH:
             raise LimitError(f"the data is nested over {MAX_DEPTH} levels deep, or contains itself")
@@ -70,12 +70,14 @@ class Copier:
             for key, item in value.items():
                 if type(key) is not str and type(key) not in _SCALARS:
                     return self.copy({self._key(k): v for k, v in value.items()}, depth)
-                if type(item) not in _SCALARS:
+                if type(item) is not str and item is not None:
                     result[key] = self.copy(item, depth + 1)
             return result
         if cls is list or cls is tuple:
-            depth += 1
-            return [item if type(item) in _SCALARS else self.copy(item, depth) for item in value]
+            result = []
+            for item in value:
+                result.append(item if type(item) is str else self.copy(item, depth + 1))
+            return result
         return self._live(value, depth)
 
     def _key(self, key: Any) -> Any:

@@ -13,6 +13,8 @@ import attrs
 T = TypeVar("T")
 
 _COPIERS: dict[type, Callable[[Any, dict[str, Any]], Any]] = {}
+# Each builds a node from its first field alone, unconverted and unchecked.
+MAKERS: dict[type, Callable[[Any], Any]] = {}
 
 _SOURCE = """
 def __init__(self, {first}, *, {others}):
@@ -23,6 +25,12 @@ def __init__(self, {first}, *, {others}):
     {assign}
     self.__class__ = cls
     {post_init}
+
+def make(value):
+    self = new(twin)
+    {preset}
+    self.__class__ = cls
+    return self
 
 def copy(old, changes):
     self = new(twin)
@@ -49,6 +57,9 @@ def quick(cls: type[T]) -> type[T]:
             f"{n} = {n} if {n} is default_{n} else convert_{n}({n})" for n in converters
         ),
         assign="; ".join(f"self.{name} = {name}" for name in names),
+        preset="; ".join(
+            f"self.{n} = {f'default_{n}' if i else 'value'}" for i, n in enumerate(names)
+        ),
         carry="; ".join(f"self.{name} = old.{name}" for name in names),
         post_init="self.__attrs_post_init__()" if hasattr(cls, "__attrs_post_init__") else "",
     )
@@ -72,7 +83,7 @@ def quick(cls: type[T]) -> type[T]:
     for detail in ("__qualname__", "__annotations__"):
         setattr(scope["__init__"], detail, getattr(cls.__init__, detail))
     cls.__init__ = scope["__init__"]  # type: ignore[method-assign]
-    _COPIERS[cls] = scope["copy"]
+    _COPIERS[cls], MAKERS[cls] = scope["copy"], scope["make"]
     return cls
 
 

@@ -35,7 +35,7 @@ class Sample:
         else:
             items = [data] if type(data) is dict else []
         self.items = items
-        self.keys = frozenset({key for item in items for key in item if item[key] is not None})
+        self.keys = _filled_keys(items)
         self.top = self.keys if type(data) is dict else _NONE
         self.packages = (
             _NONE.union(*[origins.get(id(item), _NONE) for item in items]) if origins else _NONE
@@ -50,8 +50,12 @@ class Sample:
             return _NONE
         found = self._values.get(key)
         if found is None:
-            spelt = {value for item in self.items if type(value := item.get(key)) is str}
-            found = self._values[key] = frozenset([value.strip().lower() for value in spelt])
+            try:
+                spelt = {item[key] for item in self.items}
+            except (KeyError, TypeError):  # Not all have it, or one has a list or an object.
+                spelt = {item[key] for item in self.items if type(item.get(key)) is str}
+            words = [value.strip().lower() for value in spelt if type(value) is str]
+            found = self._values[key] = frozenset(words)
         return found
 
     def inner(self, key: str) -> Sample:
@@ -79,6 +83,20 @@ class Sample:
         It lets a detector treat a request, a bare list and one message alike.
         """
         return self.inner(key) if key in self.top else self
+
+
+def _filled_keys(items: list[dict[str, Any]]) -> frozenset[str]:
+    keys = _NONE.union(*items)
+    if len(keys) > 16:
+        return frozenset({key for item in items for key in item if item[key] is not None})
+    # With few keys it is quicker to look for each one's first value, which mostly comes early.
+    for key in keys:
+        for item in items:
+            if key in item and item[key] is not None:
+                break
+        else:
+            keys -= {key}
+    return keys
 
 
 _EMPTY = Sample([], {})

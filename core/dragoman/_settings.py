@@ -40,8 +40,8 @@ def settings_for(
         shape or adapter.shapes[0],
         objects,
         repair,
-        _codes(fail_on, installed),
-        _codes(allow, installed),
+        _codes(fail_on, installed) if fail_on else frozenset(),
+        _codes(allow, installed) if allow else frozenset(),
         options_for(adapter, options),
     )
 

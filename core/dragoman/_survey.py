@@ -16,8 +16,8 @@ class Survey:
         """The classes of all messages and parts."""
         self.calls: dict[Place, ToolCall] = {}
         """The model's calls, in order."""
-        self.rich: list[int] = []
-        """The messages with a part that isn't `Text`, once for each such part."""
+        self.rich: dict[int, None] = {}
+        """The indexes of the messages with a part that isn't `Text`."""
         self.guarded = False
         """Some part has a signature, or is `Unknown`."""
         self.blank = False
@@ -30,24 +30,24 @@ class Survey:
             self.pairs = pair(messages)
 
     def _walk(self) -> None:
-        waiting: list[tuple[Place, ToolCall]] = []  # The next to be answered is last.
-        has_text = False
-        for index, message in enumerate(self.messages):
-            if type(message) is ToolMessage:
-                place, call = waiting.pop() if waiting else (None, None)
-                if (
-                    place is not None
-                    and call is not None
-                    and call.id == message.tool_call_id
-                    and (call.id or message.name in (None, call.name))
-                ):
-                    self.pairs[index] = place
-                else:
+        places: list[Place] = []  # Of all calls so far, of which the first `answered` have results.
+        answered, has_text, index = 0, False, -1
+        for message in self.messages:
+            index += 1
+            if type(message) is not ToolMessage:
+                if answered < len(places):
                     self.in_order = False
-            elif waiting or not message.parts:
-                self.in_order = self.in_order and not waiting
-                self.blank = self.blank or not message.parts
-                waiting.clear()
+                if not message.parts:
+                    self.blank = True
+            elif answered < len(places):
+                place = self.pairs[index] = places[answered]
+                call, answered = self.calls[place], answered + 1
+                if call.id != message.tool_call_id or not (
+                    call.id or message.name in (None, call.name)
+                ):
+                    self.in_order = False
+            else:
+                self.in_order = False
             position = -1
             for part in message.parts:
                 position += 1
@@ -58,18 +58,17 @@ class Survey:
                     if not part.text or part.text.isspace():
                         self.blank = True
                     continue
-                self.rich.append(index)
+                self.rich[index] = None
                 self.kinds.add(type(part))
                 if type(part) is ToolCall:
                     if type(message) is AIMessage:
-                        self.calls[index, position] = part
-                        waiting.append(((index, position), part))
+                        places.append(place := (index, position))
+                        self.calls[place] = part
                 elif type(part) is Unknown:
                     self.guarded = True
                 elif type(part) is Refusal and not part.text.strip():
                     self.blank = True
-            if len(waiting) > 1 and type(message) is AIMessage:
-                waiting.reverse()
-        self.in_order = self.in_order and not waiting
+        if answered < len(places):
+            self.in_order = False
         if has_text:
             self.kinds.add(Text)

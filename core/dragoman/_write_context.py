@@ -47,7 +47,7 @@ class WriteContext:
     __slots__ = (
         "_ledger",
         "_surveyed",
-        "_take",
+        "_taken",
         "adapter",
         "checking",
         "format",
@@ -80,7 +80,7 @@ class WriteContext:
         self.checking = native and not repair
         """Steps only report: what they return is not used."""
         self._ledger = Ledger()
-        self._take = self._ledger.taken.add
+        self._taken = self._ledger.taken
         self._surveyed: Survey | None = None
 
     def take(self, node: Node, *fields: str) -> None:
@@ -88,7 +88,7 @@ class WriteContext:
 
         A column of a conversation is the field `"metadata.<key>"`.
         """
-        self._take(id(node))
+        self._taken.add(id(node))
         for field in fields:
             self._ledger.fields[id(node), field] = True
 
@@ -99,7 +99,7 @@ class WriteContext:
 
     def text(self, message: Message, separator: str = "\n") -> str:
         """Take a message and its visible text, as one string."""
-        take = self._take
+        take = self._taken.add
         take(id(message))
         texts = []
         for part in message.parts:
@@ -118,8 +118,9 @@ class WriteContext:
         part = message.parts[0]
         if type(part) is not Text or part.citations or part.signature or self.format in part.extras:
             return None
-        self._take(id(message))
-        self._take(id(part))
+        taken = self._taken
+        taken.add(id(message))
+        taken.add(id(part))
         return part.text
 
     def blocks(
@@ -130,14 +131,14 @@ class WriteContext:
         A part is left behind if it has no function or the function returns None. Each block
         gets its extras back, and the format's own `Unknown` blocks need no function.
         """
-        take = self._take
+        take = self._taken.add
         take(id(message))
         blocks = []
         for part in message.parts:
             if writer := writers.get(type(part)):
                 block = writer(part, self)
                 if block is None:
-                    self._ledger.taken.discard(id(part))
+                    self._taken.discard(id(part))
                     continue
                 if part.extras and type(block) is dict:
                     self.restore(part, block)
@@ -151,7 +152,7 @@ class WriteContext:
 
     def arguments(self, call: ToolCall) -> dict[str, Any]:
         """Take a call, and give its arguments as an object. Broken ones are wrapped."""
-        self._take(id(call))
+        self._taken.add(id(call))
         if call.arguments is not None:
             return call.arguments
         message = f"the arguments of {call.name!r} are no JSON object, and are under '_raw'"
@@ -160,7 +161,7 @@ class WriteContext:
 
     def arguments_text(self, call: ToolCall) -> str:
         """Take a call, and give its arguments as text: the model's own, if it is still true."""
-        self._take(id(call))
+        self._taken.add(id(call))
         return to_text(call.arguments) if call.raw_arguments is None else call.raw_arguments
 
     def base64(self, media: Media) -> str:
@@ -188,7 +189,7 @@ class WriteContext:
 
     def restore(self, node: Node, out: dict[str, Any]) -> dict[str, Any]:
         """Take a node, and add to `out` what this format's reader kept of it. Returns `out`."""
-        self._take(id(node))
+        self._taken.add(id(node))
         if self.format in node.extras:
             kept = node.extras[self.format]
             self._ledger.restored.add(id(node))

@@ -1,8 +1,9 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from tests.support import strategies
 
 import dragoman
 from dragoman import (
@@ -16,6 +17,8 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
+from dragoman._pairing import pair
+from dragoman._survey import Survey
 from dragoman.toolkit import answered_calls, steps
 
 
@@ -172,3 +175,10 @@ def test_media_moves_past_all_results():
 def test_a_stand_in_turn_needs_repair(step, roles):
     assert stepped(step, AIMessage("a"))[0].messages == (AIMessage("a"),)
     assert [m.role for m in stepped(step, AIMessage("a"), repair=True)[0].messages] == roles
+
+
+@given(strategies.conversations())
+@settings(max_examples=500)
+def test_the_survey_s_short_way_pairs_as_the_long_one(made):
+    messages = made[0].messages
+    assert Survey(messages).pairs == pair(messages)

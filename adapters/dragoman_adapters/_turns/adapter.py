@@ -61,10 +61,22 @@ class TurnsAdapter(dragoman.Adapter):
         """The content that spells `blocks`, in a turn that opens with `first`."""
         return blocks
 
+    def read_usual(self, turn: dict[str, Any], before: Message | None) -> Message | None:
+        """A short way to what `read_turn` would give for a common turn, or None."""
+        return None
+
+    def write_usual(self, message: Message, context: WriteContext) -> Block | None:
+        """A short way to what `write_turn` would give for one common message, or None."""
+        return None
+
     def read_history(self, turns: Iterable[Fields], issuer: str) -> list[Message]:
         messages: list[Message] = []
         for turn in turns:
-            messages += self.read_turn(turn, issuer, messages[-1] if messages else None)
+            before = messages[-1] if messages else None
+            if usual := self.read_usual(turn.data, before):
+                messages.append(usual)
+            else:
+                messages += self.read_turn(turn, issuer, before)
         return messages
 
     def read_turn(self, turn: Fields, issuer: str, before: Message | None) -> list[Message]:
@@ -133,24 +145,31 @@ class TurnsAdapter(dragoman.Adapter):
         system: list[Message] = []
         groups: list[list[Message]] = []
         keeps_apart = context.checking if self.alternates else context.native
+        before: type | None = None
         for message in messages:
-            if isinstance(message, SystemMessage) and not (
+            cls = type(message)
+            if cls is SystemMessage and not (
                 context.hints(message).get("inline") and (groups or context.checking)
             ):
                 system.append(message)
                 if groups and context.shape != "messages":  # It was added to a native history.
                     moved = "system text stands in mid-conversation, and was moved to the front"
                     context.note("change", "system-misplaced", moved, message, at=message)
-            elif (
-                groups
-                and _share_a_turn(groups[-1][-1], message)
-                and not (keeps_apart and context.hints(message).get("apart"))
-            ):
+                continue
+            if (
+                (cls is ToolMessage and (before is ToolMessage or before is HumanMessage))
+                or (cls is HumanMessage and before is ToolMessage)
+            ) and not (keeps_apart and context.hints(message).get("apart")):
                 groups[-1].append(message)
             else:
                 groups.append([message])
-        turns = [self.write_turn(group, context) for group in groups]
-        return system, [turn for turn in turns if turn is not None]
+            before = cls
+        turns, write_usual = [], self.write_usual
+        for group in groups:
+            usual = write_usual(group[0], context) if len(group) == 1 else None
+            if turn := usual or self.write_turn(group, context):
+                turns.append(turn)
+        return system, turns
 
     def write_turn(self, group: list[Message], context: WriteContext) -> Block | None:
         """The turn that holds these messages, or None if nothing of theirs can be written."""
@@ -197,9 +216,3 @@ def is_own(part: Part, context: WriteContext) -> bool:
     if isinstance(part, dragoman.Unknown):
         return part.format == context.format
     return context.format in part.extras or isinstance(part, ToolCall) or bool(part.signature)
-
-
-def _share_a_turn(before: Message, message: Message) -> bool:
-    if isinstance(before, ToolMessage):
-        return isinstance(message, ToolMessage | HumanMessage)
-    return isinstance(message, ToolMessage) and isinstance(before, HumanMessage)

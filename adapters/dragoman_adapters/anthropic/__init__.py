@@ -31,6 +31,7 @@ from .request import keywords, read_request, write_request
 from .response import is_response, read_response
 from .results import content_of, is_result, read_result, write_result
 from .stream import EVENTS, read_stream
+from .usual import read_usual, write_usual
 
 __all__ = [
     "Anthropic",
@@ -67,6 +68,7 @@ class Anthropic(TurnsAdapter):
     packages = ("anthropic",)
     generality = 50
     takes_strings = True
+    write_usual = staticmethod(write_usual)
     steps = (
         steps.known_roles(),
         shared.place_system,
@@ -134,6 +136,8 @@ class Anthropic(TurnsAdapter):
         return str(hints.get("issuer", ISSUER))
 
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
+        if isinstance(part, dragoman.ToolCall):
+            return message.role == "assistant"
         if isinstance(part, dragoman.Text | dragoman.Refusal):
             return True
         if isinstance(part, dragoman.Unknown):
@@ -145,7 +149,10 @@ class Anthropic(TurnsAdapter):
             return False
         if isinstance(part, dragoman.Reasoning):
             return takes_reasoning(part, context)
-        return isinstance(part, dragoman.ToolCall) or server_type(part, context) is not None
+        return server_type(part, context) is not None
+
+    def read_usual(self, turn: dict[str, Any], before: Message | None) -> Message | None:
+        return read_usual(turn, before, self.name)
 
     def is_result(self, block: Block) -> bool:
         return is_result(block)

@@ -83,6 +83,8 @@ def no_blanks(conversation: Conversation, context: WriteContext) -> Conversation
 
 def server_tools(conversation: Conversation, context: WriteContext) -> Conversation:
     """A server call has its result before the user speaks again, and precedes other calls."""
+    if context.kinds(conversation).isdisjoint((ServerToolCall, ServerToolResult)):
+        return conversation
     messages = conversation.messages
     turns = {
         index: message

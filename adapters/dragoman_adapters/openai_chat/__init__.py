@@ -16,6 +16,7 @@ from .read import read_message, read_request
 from .response import read_response
 from .rules import media_from_the_user, needs_a_message, needs_content, no_empty_call_list
 from .stream import read_stream
+from .usual import read_usual, write_usual
 from .write import REASONING_KEYS, write_message, write_request
 
 __all__ = [
@@ -78,7 +79,7 @@ class OpenAIChat(dragoman.Adapter):
         roles = history.values("role")
         if not roles:
             return Match(Match.PLAIN, "no messages") if history.data == [] else None
-        if "function" in history.inner("tool_calls").keys or history.keys & _OWN_KEYS:
+        if not history.keys.isdisjoint(_OWN_KEYS) or "function" in history.inner("tool_calls").keys:
             return Match(Match.LIKELY, "tool_calls, tool_call_id or other keys of its messages")
         if history.inner("content").values("type") & (BLOCK_TYPES - {"text", "thinking"}):
             return Match(Match.LIKELY, "its content blocks")
@@ -99,15 +100,28 @@ class OpenAIChat(dragoman.Adapter):
         return attributes(value, only_set=True, by_alias=True) if is_model else NotImplemented
 
     def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
-        items = context.each(data)
-        if any(_is_chunk(item) for item in items[:3]):
-            yield read_stream(items, context)
-        elif type(data) is dict and data.get("choices") is not None:
-            yield read_response(items[0])
-        elif type(data) is dict and (data.get("role") is None or data.get("messages")):
-            yield read_request(items[0], self.read_message)
+        if any(map(_is_chunk, data[:3] if type(data) is list else [data])):
+            yield read_stream(context.each(data), context)
+        elif type(data) is list:
+            yield Conversation(self._read_history(data, context, ""))
+        elif (body := context.each(data)[0]).data.get("choices") is not None:
+            yield read_response(body)
+        elif data.get("role") is None or data.get("messages"):
+            messages = self._read_history(body.need("messages", list), body, "messages")
+            yield read_request(body, messages)
         else:
-            yield Conversation([self.read_message(item) for item in items])
+            yield Conversation([self.read_message(body)])
+
+    def _read_history(
+        self, items: list[Any], parent: Fields | ReadContext, key: str
+    ) -> list[Message]:
+        if type(self).read_message is not OpenAIChat.read_message:
+            return [self.read_message(Fields(item, parent, key, i)) for i, item in enumerate(items)]
+        format = self.dialect_of or self.name
+        return [
+            read_usual(item, format) or read_message(Fields(item, parent, key, index))
+            for index, item in enumerate(items)
+        ]
 
     def read_message(self, fields: Fields) -> Message:
         """Read one message of a request or a list. A dialect overrides this."""
@@ -123,7 +137,7 @@ class OpenAIChat(dragoman.Adapter):
 
     def write_message(self, message: Message, context: WriteContext) -> dict[str, Any]:
         """Write one message. A dialect overrides this."""
-        return write_message(message, context)
+        return write_usual(message, context) or write_message(message, context)
 
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
         if isinstance(part, dragoman.ToolCall):
@@ -136,12 +150,12 @@ class OpenAIChat(dragoman.Adapter):
         return super().accepts(part, message, context)
 
 
-def _is_chunk(item: Fields) -> bool:
-    choices = item.data.get("choices")
+def _is_chunk(item: Any) -> bool:
+    choices = item.get("choices") if type(item) is dict else None
     if type(choices) is not list:
         return False
     deltas = [choice.get("delta") for choice in choices if type(choice) is dict]
-    return item.data.get("object") == "chat.completion.chunk" or any(d is not None for d in deltas)
+    return item.get("object") == "chat.completion.chunk" or any(d is not None for d in deltas)
 
 
 @dragoman.hookimpl

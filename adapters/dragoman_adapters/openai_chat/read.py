@@ -1,6 +1,5 @@
 """Reads requests and their messages."""
 
-from collections.abc import Callable
 from typing import Any
 
 import attrs
@@ -38,9 +37,8 @@ _SETTINGS = frozenset(
 )
 
 
-def read_request(request: Fields, read: Callable[[Fields], Message]) -> Conversation:
-    request.need("messages", list)
-    messages = [read(message) for message in request.each("messages")]
+def read_request(request: Fields, messages: list[Message]) -> Conversation:
+    """The conversation of a request whose `messages` have been read."""
     tools, others, places = [], [], []
     for place, item in enumerate(request.each("tools")):
         if tool := read_tool(item):

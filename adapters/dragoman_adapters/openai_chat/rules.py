@@ -29,7 +29,7 @@ def no_empty_call_list(conversation: Conversation, context: WriteContext) -> Con
 
 def media_from_the_user(conversation: Conversation, context: WriteContext) -> Conversation:
     """Only the user's messages hold media blocks. From elsewhere, the writer takes no others."""
-    if not context.native:
+    if not context.native or Media not in context.kinds(conversation):
         return conversation
     problem = "only the user's messages may hold media"
     messages = []

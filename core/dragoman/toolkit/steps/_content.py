@@ -23,11 +23,14 @@ def drop_unheld() -> Step:
         messages = conversation.messages
         thinned = {}
         for index in context._survey(conversation).rich:
-            if index not in thinned:
-                message = thinned[index] = messages[index]
-                kept = [p for p in message.parts if type(p) is Text or accepts(p, message, context)]
-                if len(kept) < len(message.parts):
+            message = messages[index]
+            for part in message.parts:
+                if type(part) is not Text and not accepts(part, message, context):
+                    kept = [
+                        p for p in message.parts if type(p) is Text or accepts(p, message, context)
+                    ]
                     thinned[index] = context.evolve(message, parts=kept)
+                    break
         return with_changes(conversation, thinned, context)
 
     return step
