@@ -1,14 +1,16 @@
 """How the time to read a span export grows from 10,000 to 100,000 spans.
 
-    python tests/benchmarks/spans.py [--rounds N]
+    python tests/benchmarks/spans.py
 
-Each figure is the least CPU time of several fresh processes, for `read_file` on a collector's JSON
-Lines. A run has four model calls, and the spans are shuffled.
+Each figure is the CPU time of `read_file` on a collector's JSON Lines, in a fresh process. A run
+has four model calls, and the spans are shuffled. The small export is read five times before the
+large one and five times after, and the mean is taken, so that both meet the same load.
 """
 
 import argparse
 import json
 import random
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -17,11 +19,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
+import dragoman
 from tests.support.spans import calling, calls_for, flattened, genai, otlp, result, span, text
 
-import dragoman
-
-SIZES = (10_000, 100_000)
+SMALL, LARGE = 10_000, 100_000
 CALLS = 4
 # The convention, whether a run is one trace, and whether all runs say the same words.
 CASES = {
@@ -66,22 +67,21 @@ def measure(path, size):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.measure:
         return measure(arguments.measure[0], int(arguments.measure[1]))
     print("| export | 10,000 spans | 100,000 spans | ratio |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "spans.jsonl")
+        paths = {size: Path(folder, f"{size}.jsonl") for size in (SMALL, LARGE)}
         for name, case in CASES.items():
-            seconds = []
-            for size in SIZES:
+            seconds = {SMALL: [], LARGE: []}
+            for size, path in paths.items():
                 write_export(path, size, *case)
-                command = [sys.executable, __file__, "--measure", path, str(size)]
-                rounds = range(arguments.rounds)
-                seconds.append(min(float(subprocess.check_output(command)) for _ in rounds))
-            small, large = seconds
+            for size in [SMALL] * 5 + [LARGE] + [SMALL] * 5:
+                command = [sys.executable, __file__, "--measure", paths[size], str(size)]
+                seconds[size].append(float(subprocess.check_output(command)))
+            small, large = (statistics.mean(each) for each in seconds.values())
             print(f"| {name} | {small:.2f} s | {large:.2f} s | {large / small:.1f} |", flush=True)
 
 

@@ -1,12 +1,21 @@
 """Makes a conversation of each chain of calls."""
 
 import copy
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import Any
 
 import attrs
 
-from dragoman import AIMessage, Conversation, InvalidInputError, Message, ReadContext, Tool
+from dragoman import (
+    AIMessage,
+    Conversation,
+    InvalidInputError,
+    Message,
+    ReadContext,
+    Tool,
+    ToolMessage,
+)
 from dragoman.toolkit import Fields
 
 from . import tools
@@ -113,7 +122,8 @@ def _turns(links: list[Link], context: ReadContext) -> list[Message]:
     for link in links:
         request = link.call.input
         start = instructions(request)
-        if not link.is_exact:
+        if link.before and not link.is_exact:
+            turns += _results_between(request[start : link.cut], link.before.call.output)
             seen.update([atom for turn in turns[counted:] for atom in atoms(turn)])
             counted = len(turns)
             if changed := [m for m in request[start : link.cut] if not seen.issuperset(atoms(m))]:
@@ -123,6 +133,20 @@ def _turns(links: list[Link], context: ReadContext) -> list[Message]:
         turns += request[max(start, link.cut) :]
         turns += link.call.output
     return turns
+
+
+def _results_between(repeated: list[Message], reply: list[Message]) -> list[Message]:
+    """Some frameworks repeat parallel calls as a turn each, with the results between them."""
+    made = Counter(atom for message in reply for atom in atoms(message))
+    first = len(repeated)
+    for index in reversed(range(len(repeated))):
+        if isinstance(message := repeated[index], AIMessage):
+            if not (said := Counter(atoms(message))) <= made:
+                break
+            made, first = made - said, index
+        elif not isinstance(message, ToolMessage):
+            break
+    return [message for message in repeated[first:] if isinstance(message, ToolMessage)]
 
 
 def _report_calls(calls: list[Call], context: ReadContext) -> None:

@@ -225,12 +225,13 @@ def _value(typed: Any, owner: Fields) -> Any:
 def _hex(id: Any) -> str:
     if type(id) is not str:
         return f"{id:x}" if type(id) is int and id else ""
+    digits: str = id
     if len(id) in (12, 24) and id.endswith("="):
         try:
-            id = base64.b64decode(id, altchars=b"-_").hex()
+            digits = base64.b64decode(id, altchars=b"-_").hex()
         except ValueError:
-            return id
-    digits: str = id.removeprefix("0x").lower()
+            return digits
+    digits = digits.removeprefix("0x").lower()
     return digits if digits.strip("0") else ""
 
 

@@ -194,7 +194,7 @@ def _last_call(message: Message) -> ToolCall | None:
 
 def _pending_id(link: Link) -> Hashable | None:
     call = _last_call(link.call.output[-1]) if link.call.output else None
-    return call and call.id
+    return call.id if call else None
 
 
 def _answered_ids(link: Link) -> Wanted:

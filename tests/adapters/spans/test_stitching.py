@@ -263,3 +263,13 @@ def test_a_tool_span_whose_call_is_only_in_a_later_request():
     spans = [tool(1, None, "a", **FAILED), span(2, genai([ASK, *STEP], DONE))]
     conversation = dragoman.read(spans)
     assert (conversation.messages[2].is_error, codes(conversation)) == (True, [])
+
+
+def test_parallel_calls_that_are_repeated_as_a_turn_each():
+    nuts = [calling("b", item="nut"), result("b", "none")]
+    both = {"role": "assistant", "parts": STEP[0]["parts"] + nuts[0]["parts"]}
+    conversation = dragoman.read(
+        in_own_traces(genai([ASK], both), genai([ASK, *STEP, *nuts], DONE))
+    )
+    assert outline(conversation) == ["Bolts?", ["count_stock"] * 2, "412 in bin A", "none", "412."]
+    assert not conversation.notices
