@@ -8,8 +8,8 @@ place, which key repeats which of its values, so that every copy follows an edit
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
-from dragoman import Signature, ToolCall, WriteContext
-from dragoman.toolkit import Fields, from_text, to_text
+from dragoman import Part, Signature, ToolCall, WriteContext
+from dragoman.toolkit import Fields, extras_for, from_text, to_text
 
 from .keys import copied, holder, put, value_at
 
@@ -150,6 +150,35 @@ def _arguments(value: Any, layout: Layout) -> dict[str, Any] | None:
     return ToolCall.from_json("", to_text(value)).arguments
 
 
+def read_unrepeated(body: Fields) -> list[Part] | None:
+    """A short way for a message with no blocks and no kwargs, whose calls are all sound."""
+    data, format = body.data, body.context.format
+    listed = data.get("tool_calls", [])
+    if type(listed) is not list or data.get("invalid_tool_calls", []) != []:
+        return None
+    if "tool_call_chunks" in data or not all(map(_is_sound, listed)):
+        return None
+    body.spelling("invalid_tool_calls")
+    calls: list[Part] = []
+    for copy in body.each("tool_calls"):
+        given = copy.data
+        copy.ignore("id", "name", "args")
+        copy.spelling("type")
+        hints = {"copies": {"tool_calls": {"id": "id", "name": "name", "args": "object"}}}
+        extras = extras_for(format, hints=hints, inner={"tool_calls": copy.extras()})
+        calls.append(
+            ToolCall(given["name"], id=given["id"], arguments=given["args"], extras=extras)
+        )
+    return calls
+
+
+def _is_sound(call: Any) -> bool:
+    if type(call) is not dict or len(call) != 4 or call.get("type") != "tool_call":
+        return False
+    id, name = call.get("id"), call.get("name")
+    return type(id) is type(name) is str and type(call.get("args")) is dict and bool(id and name)
+
+
 class Calls:
     """Collects one message's calls: the listed ones, then blocks one by one, then the rest."""
 
@@ -269,7 +298,9 @@ def write_copies(call: ToolCall, context: WriteContext, exact: bool) -> dict[str
     """A call's copies by place. Unless `exact`, it is made sure that LangChain will see it."""
     places: Mapping[str, Mapping[str, Any]] = context.hints(call).get("copies", {})
     context.take(call)
-    left = context.restore(call, {}) if places else {}
+    if not places:
+        return _listed_anew(call, context)
+    left = context.restore(call, {})
     copies = {}
     for place, repeats in places.items():
         copies[place] = copy = dict(left.get(place) or ())
@@ -277,7 +308,7 @@ def write_copies(call: ToolCall, context: WriteContext, exact: bool) -> dict[str
             if (value := _value(call, form, context)) is not None:
                 put(copy, key, value)
     was = next((place for place in ("tool_calls", "invalid_tool_calls") if place in places), None)
-    is_whole = bool(places) and _holds_all(places[was or next(iter(places))], call)
+    is_whole = _holds_all(places[was or next(iter(places))], call)
     if was is None:
         # Calls in blocks, and legacy ones, are unlisted in live messages too.
         if is_whole and (exact or (context.native and not places.keys() & {"raw", "chunk"})):
@@ -289,11 +320,15 @@ def write_copies(call: ToolCall, context: WriteContext, exact: bool) -> dict[str
         is_sound = is_broken if was == "invalid_tool_calls" else type(listed.get("args")) is dict
         if is_whole and is_sound:
             return {**copies, was: listed if exact else {**_listed(call, was, context), **listed}}
-    place = "invalid_tool_calls" if call.arguments is None else "tool_calls"
     if unwritten := {key: listed[key] for key in listed.keys() - _LISTED_KEYS if listed[key]}:
         message = f"langchain has no place for a listed call's {', '.join(sorted(unwritten))}"
         context.note("detail", "extras-dropped", message, dict(sorted(unwritten.items())), at=call)
-    return {**copies, place: _listed(call, place, context)}
+    return copies | _listed_anew(call, context)
+
+
+def _listed_anew(call: ToolCall, context: WriteContext) -> dict[str, dict[str, Any]]:
+    place = "invalid_tool_calls" if call.arguments is None else "tool_calls"
+    return {place: _listed(call, place, context)}
 
 
 _LISTED_KEYS = frozenset({"type", "id", "name", "args", "function"})

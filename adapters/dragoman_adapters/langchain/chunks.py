@@ -65,7 +65,7 @@ def _only_marks(chunk: Entry) -> bool:
 
 def join_chunks(entries: list[Entry]) -> list[Entry]:
     """Returns `entries` itself if each chunk stands alone, as a stored sum of chunks does."""
-    if not any(entry.type in CHUNK_TYPES for entry in entries):
+    if CHUNK_TYPES.keys().isdisjoint([entry.type for entry in entries]):
         return entries
     slots: list[Entry | _Group] = []
     by_id: dict[tuple[str, str | None], _Group] = {}

@@ -6,7 +6,7 @@
 {"role", "content"}, [role, content], text        the shorthands that LangChain takes
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from dragoman import InvalidInputError, ReadContext
 from dragoman.toolkit import Fields
@@ -55,17 +55,19 @@ _FIELDS = frozenset(
 )
 
 
-class Entry(NamedTuple):
+class Entry:
     """One message of the input. `type` is LangChain's word for its class."""
 
-    type: str
-    body: Fields
-    wrapped: bool = False
-    cut_off: bool = False
+    __slots__ = ("body", "cut_off", "kind", "type", "wrapped")
 
-    @property
-    def kind(self) -> str:
-        return KIND_OF_TYPE[self.type]
+    def __init__(
+        self, type: str, body: Fields, wrapped: bool = False, cut_off: bool = False
+    ) -> None:
+        self.type = type
+        self.kind = KIND_OF_TYPE[type]
+        self.body = body
+        self.wrapped = wrapped
+        self.cut_off = cut_off
 
     @property
     def id(self) -> str | None:
@@ -102,34 +104,46 @@ def open_entries(items: Any, context: ReadContext, path: str = "") -> list[Entry
 
 
 def _open(item: Any, context: ReadContext, path: str, index: int | None) -> Entry:
+    if type(item) is not dict:
+        item = _spelt_out(item, path if index is None else f"{path}[{index}]")
+    word = item.get("type") if type(item) is dict else None
+    if type(word) is not str or word not in KIND_OF_TYPE or item.get("lc") is not None:
+        outer = Fields(item, context, path, index)
+        if item.get("lc") is not None:
+            return _dumped(outer)
+        if item.get("role") is not None:
+            return _shorthand(outer, "role", path, index)
+        word = outer.word("type", KIND_OF_TYPE)
+        if word in ("user", "assistant", "developer"):
+            return _shorthand(outer, "type", path, index)
+        if word not in KIND_OF_TYPE:
+            outer.fail(f"expected the type of a LangChain message, found {word!r}", "type")
+    if item.get("data") is None or item.get("content") is not None:
+        return Entry(word, Fields(_without_nulls(item), context, path, index))
+    body = Fields(item["data"], Fields(item, context, path, index), "data")
+    if len(item) > 2:
+        body.leave(WRAPPER, {key: item[key] for key in item if key not in ("type", "data")})
+    return Entry(word, body, True)
+
+
+def _spelt_out(item: Any, path: str) -> Any:
+    """The dict that a string or a pair stands for."""
     if is_repr(item):
         raise InvalidInputError(
             "this is a message's repr, which has lost its class; save messages with "
             "langchain_core's messages_to_dict or dumps, not with default=str",
-            path=path if index is None else f"{path}[{index}]",
+            path=path,
         )
     if type(item) is str:
-        item = {"type": "human", "content": item}
-    elif is_pair(item):
-        item = {"role": item[0], "content": item[1]}
-    outer = Fields(item, context, path, index)
-    if item.get("lc") is not None:
-        return _dumped(outer)
-    word = item.get("type")
-    is_typed = type(word) is str and word in KIND_OF_TYPE
-    if not is_typed and item.get("role") is not None:
-        return _shorthand(outer, "role", path, index)
-    word = outer.word("type", KIND_OF_TYPE)
-    if word in ("user", "assistant", "developer"):
-        return _shorthand(outer, "type", path, index)
-    if word not in KIND_OF_TYPE:
-        outer.fail(f"expected the type of a LangChain message, found {word!r}", "type")
-    if item.get("data") is None or item.get("content") is not None:
-        return Entry(word, Fields(_without_nulls(item), context, path, index))
-    body = outer.one("data")
-    if len(item) > 2:
-        body.leave(WRAPPER, outer.rest())
-    return Entry(word, body, wrapped=True)
+        return {"type": "human", "content": item}
+    if is_pair(item):
+        return {"role": item[0], "content": item[1]}
+    if type(item) is list and len(item) == 2 and type(role := item[0]) is str:
+        if role in KIND_OF_ROLE:
+            raise InvalidInputError("expected a string or a list of blocks", path=f"{path}[1]")
+        expected = f"expected one of the roles {', '.join(KIND_OF_ROLE)}, found {role!r}"
+        raise InvalidInputError(expected, path=f"{path}[0]")
+    return item
 
 
 def _without_nulls(data: dict[str, Any]) -> dict[str, Any]:

@@ -50,7 +50,8 @@ def _conversation(
     derived: bool = False,
 ) -> Conversation:
     joined = join_chunks(entries)
-    derived = derived or joined is not entries or any(map(_lacks_its_link, entries))
+    results = [entry for entry in entries if entry.type == "tool"]
+    derived = derived or joined is not entries or any(map(_lacks_its_link, results))
     # A RemoveMessage is an order to a graph and no turn. It waits among the extras.
     removals = {index: entry for index, entry in enumerate(joined) if entry.type == "remove"}
     kept = Fields({"removals": list(map(_removal, removals.values()))} if removals else {}, context)
@@ -61,7 +62,7 @@ def _conversation(
 
 def _lacks_its_link(entry: Entry) -> bool:
     """Tracing tools save results without `tool_call_id`, which LangChain can't load."""
-    return entry.type == "tool" and not entry.wrapped and "tool_call_id" not in entry.body.data
+    return not entry.wrapped and "tool_call_id" not in entry.body.data
 
 
 def _removal(entry: Entry) -> dict[str, Any]:

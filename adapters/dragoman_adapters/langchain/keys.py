@@ -6,22 +6,25 @@ from typing import Any, TypeVar
 import attrs
 
 from dragoman import Message, Part
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, extras_for
 
 N = TypeVar("N", bound=Part | Message)
 
 
 def value_at(data: dict[str, Any], key: str) -> Any:
-    outer, dot, inner = key.partition(".")
+    if "." not in key:
+        return data.get(key)
+    outer, _, inner = key.partition(".")
     value = data.get(outer)
-    if not dot:
-        return value
     return value_at(value, inner) if type(value) is dict else None
 
 
 def first_text(data: dict[str, Any], keys: Iterable[str]) -> str | None:
     """The first of `keys` that has text under it."""
-    return next((key for key in keys if type(text := value_at(data, key)) is str and text), None)
+    for key in keys:
+        if type(text := value_at(data, key)) is str and text:
+            return key
+    return None
 
 
 def holder(fields: Fields, key: str) -> tuple[Fields, str]:
@@ -56,6 +59,4 @@ def copied(value: Any) -> Any:
 
 def hinted(node: N, format: str, **hints: Any) -> N:
     """A copy of `node` with more hints."""
-    kept = node.extras.get(format, {})
-    kept = {**kept, "hints": {**kept.get("hints", {}), **hints}}
-    return attrs.evolve(node, extras={**node.extras, format: kept})
+    return attrs.evolve(node, extras=extras_for(format, node.extras, hints=hints))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from dragoman import AIMessage, Media, Part, Reasoning, Refusal, Text, WriteContext
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, extras_for, hints_of
 
 from .. import openai_chat
 from .blocks import read_block, write_block
@@ -25,7 +25,7 @@ def read_before(kwargs: Fields, content: list[Part], hints: dict[str, Any]) -> l
     if given:
         fields = Fields({"role": "assistant", **given}, kwargs.context, kwargs.path)
         turn = openai_chat.read_message(fields)
-        hints["vendors_hints"] = turn.extras.get(format, {}).get("hints")
+        hints["vendors_hints"] = dict(hints_of(turn, format)) or None
         parts += [hinted(part, format, kwarg="vendors") for part in turn.parts]
     # These two are where langchain-openai 0.3 put the Responses API's items.
     if type(data.get("reasoning")) is dict and data["reasoning"].get("type") == "reasoning":
@@ -72,7 +72,7 @@ def write_kwargs(message: AIMessage, data: dict[str, Any], context: WriteContext
         kwargs["reasoning_content"] = _thoughts(content)
     for key, parts in places.items():
         if key == "vendors":
-            extras = {context.format: {"hints": hints.get("vendors_hints", {})}}
+            extras = extras_for(context.format, hints=hints.get("vendors_hints", {}))
             written = openai_chat.write_message(AIMessage(parts, extras=extras), context)
             kwargs |= {key: written[key] for key in _VENDORS_KEYS if key in written}
         elif key == "tool_outputs":

@@ -1,91 +1,131 @@
-"""Takes what LangChain takes for a message, and refuses the rest with the same exception types."""
+"""What `convert_to_openai_messages` takes for a message, and the exception type for each refusal.
 
+The adapter is more forgiving than LangChain's classes, so their demands are checked here.
+"""
+
+import contextlib
 import json
 import uuid
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from .forms import KIND_OF_ROLE, KIND_OF_TYPE, ROLE_KEY, dumped_type
 from .objects import type_of
 
-_FIELDS = ("name", "id", "content", "role", "tool_call_id", "tool_calls", "additional_kwargs")
+Data = dict[str, Any]
+
+_ROLES = {"human": "user", "ai": "assistant"}
+# The field that a kind of message can't do without, and what its absence raises.
+_VITAL = {"tool": ("tool_call_id", KeyError), "function": ("name", ValueError)}
 
 
-def fields_of(like: Any, place: str) -> dict[str, Any]:
-    """The flat fields of a message object, a dict, a `(role, content)` pair or a string."""
-    if word := type_of(like):
-        return {key: getattr(like, key, None) for key in _FIELDS} | {"type": KIND_OF_TYPE[word]}
-    if isinstance(like, str):
-        return _made("human", like, {}, place)
-    if isinstance(like, Sequence) and len(like) == 2:
-        return _made(like[0], like[1], {}, place)
-    if not isinstance(like, dict):
-        error = ValueError if hasattr(like, "additional_kwargs") else NotImplementedError
-        raise error(f"{place} is a {type(like).__name__}, which is no kind of message")
-    if (word := dumped_type(like)) and isinstance(like.get("kwargs"), dict):
-        like = {"type": KIND_OF_TYPE[word], **like["kwargs"]}
-    rest = dict(like)
-    key = "role" if "role" in rest else "type"
-    if key not in rest or "content" not in rest:
-        raise ValueError(f"{place} needs the keys 'role' and 'content', and has {list(like)}")
-    return _made(rest.pop(key), rest.pop("content") or "", rest, place)
+class Like(NamedTuple):
+    """As much of a message as reaches OpenAI."""
+
+    place: str
+    kind: str
+    role: str
+    content: str | list[Any]
+    name: str | None
+    id: str | None
+    tool_call_id: str | None
+    calls: list[Data]
+    refusal: Any
 
 
-def _made(role: Any, content: Any, rest: dict[str, Any], place: str) -> dict[str, Any]:
-    calls = rest.pop("tool_calls", None)
-    calls = [_listed(call) for call in calls] if calls is not None else []
-    if (kind := KIND_OF_ROLE.get(role)) is None:
-        raise ValueError(f"{place} has the role {role!r}, which is none of {list(KIND_OF_ROLE)}")
-    fields = {key: rest.pop(key, None) for key in ("name", "id", "tool_call_id")}
-    kwargs = {**rest, **rest.get("additional_kwargs", {})}
+def like_of(value: Any, place: str) -> Like:
+    """Takes a message object, a dict, a `(role, content)` pair or a string."""
+    if word := type_of(value):
+        return _like(KIND_OF_TYPE[word], vars(value), place)
+    fields = _as_dict(value, place)
+    calls = [_standard(call, place) for call in fields.get("tool_calls") or ()]
+    if (kind := KIND_OF_ROLE.get(role := fields["role"])) is None:
+        raise ValueError(f"{place}: {role!r} is no role that LangChain knows")
+    if kind in _VITAL and fields.get((vital := _VITAL[kind])[0]) is None:
+        raise vital[1](f"{place}: a {kind}'s result must have a {vital[0]!r}")
+    # LangChain takes any key that is no field for one of `additional_kwargs`.
+    kwargs = {**fields, **fields.get("additional_kwargs", {})}
     if role == "developer":
         kwargs[ROLE_KEY] = role
-    if kind == "tool":
-        if fields["tool_call_id"] is None:
-            raise KeyError("tool_call_id")
-        content = result_content(content)
-    elif kind == "function" and fields["name"] is None:
-        raise ValueError(f"{place} is a function's result, and needs its 'name'")
-    elif kind == "ai":
-        fields["tool_calls"] = calls or _parsed(kwargs.get("tool_calls") or ())
-    for key in ("id", "tool_call_id"):
-        if type(fields[key]) in (int, float, uuid.UUID):
-            fields[key] = str(fields[key])
-    content = list(content) if isinstance(content, tuple) else content
-    items = content if isinstance(content, list) else [content]
-    if isinstance(content, dict) or not all(isinstance(item, str | dict) for item in items):
-        raise ValueError(f"the content of {place} is neither a string nor a list of blocks")
-    return {**fields, "type": kind, "content": content, "additional_kwargs": kwargs}
+    if kind == "ai" and not calls:
+        calls = _from_raw_copies(fields.get("additional_kwargs", {}), place)
+    content = _content(fields["content"], kind, place)
+    fields |= {"content": content, "tool_calls": calls, "additional_kwargs": kwargs}
+    return _like(kind, fields, place)
 
 
-def result_content(content: Any) -> Any:
-    """LangChain's `ToolMessage` takes any value, by its `str`."""
+def _like(kind: str, fields: Mapping[str, Any], place: str) -> Like:
+    if kind == "remove":
+        raise ValueError(f"{place}: a RemoveMessage is an order to a graph, and no turn")
+    kwargs = fields["additional_kwargs"]
+    role = fields["role"] if kind == "chat" else _ROLES.get(kind, kind)
+    if kind == "system" and not isinstance(role := kwargs.get(ROLE_KEY, role), str):
+        raise TypeError(f"{place}: {role!r} under {ROLE_KEY} can't be a role")
+    return Like(
+        place,
+        kind,
+        role,
+        fields["content"],
+        fields.get("name"),
+        _id(fields.get("id")),
+        _id(fields.get("tool_call_id")),
+        fields["tool_calls"] if kind == "ai" else [],
+        kwargs.get("refusal"),
+    )
+
+
+def _as_dict(value: Any, place: str) -> Data:
+    """A new dict that has `role` and `content`."""
+    match value:
+        case str():
+            return {"role": "human", "content": value}
+        case {"kwargs": dict(kwargs)} if word := dumped_type(value):
+            return _as_dict({"type": KIND_OF_TYPE[word], **kwargs}, place)
+        case dict({"role": role, "content": content} | {"type": role, "content": content}):
+            return {**value, "role": role, "content": content or ""}
+        case dict():
+            raise ValueError(f"{place}: expected a role and content, found the keys {list(value)}")
+        case Sequence() if len(value) == 2:
+            return {"role": value[0], "content": value[1]}
+    error = ValueError if hasattr(value, "additional_kwargs") else NotImplementedError
+    raise error(f"{place}: a {type(value).__name__} is no kind of message")
+
+
+def _id(value: Any) -> Any:
+    return str(value) if type(value) in (int, float, uuid.UUID) else value
+
+
+def _content(content: Any, kind: str, place: str) -> str | list[Any]:
+    """A tool's result may be any value, which stands for its `str`."""
+    if isinstance(content, str):
+        return content
     if isinstance(content, list | tuple):
-        return [item if isinstance(item, str | dict) else str(item) for item in content]
-    return content if isinstance(content, str) else str(content)
+        if kind == "tool" or all(isinstance(item, str | dict) for item in content):
+            return [item if isinstance(item, str | dict) else str(item) for item in content]
+    elif kind == "tool":
+        return str(content)
+    raise ValueError(f"{place}: expected a string or a list of blocks as content")
 
 
-def _listed(call: dict[str, Any]) -> dict[str, Any]:
-    if "function" in call:
-        arguments = call["function"]["arguments"]
-        if isinstance(arguments, str):
-            arguments = json.loads(arguments, strict=False)
-        call = {"name": call["function"]["name"], "args": arguments, "id": call["id"]}
-    if missing := [key for key in ("name", "args", "id") if key not in call]:
-        raise TypeError(f"a tool call needs the keys {missing}")
-    if not isinstance(call["args"], dict):
-        raise ValueError(f"the arguments of {call['name']!r} are no JSON object")
-    return call
+def _standard(call: Data, place: str) -> Data:
+    """A call in LangChain's form, from one in that form or in OpenAI's."""
+    match call:
+        case {"function": function}:
+            given = function["arguments"]
+            args = json.loads(given, strict=False) if isinstance(given, str) else given
+            return _standard({"name": function["name"], "args": args, "id": call["id"]}, place)
+        case {"name": _, "args": dict(), "id": _}:
+            return call
+        case {"name": name, "args": _, "id": _}:
+            raise ValueError(f"{place}: the arguments of {name!r} are no JSON object")
+    raise TypeError(f"{place}: expected a call with name, args and id, found {call!r}")
 
 
-def _parsed(raw_calls: Any) -> list[dict[str, Any]]:
-    """Raw copies stand in for missing calls, but for those that LangChain would hold invalid."""
+def _from_raw_copies(kwargs: Data, place: str) -> list[Data]:
+    """Those that LangChain would hold invalid are left out."""
     calls = []
-    for raw in raw_calls:
-        try:
-            function = raw["function"]
-            arguments = json.loads(function["arguments"]) or {}
-            calls.append({"name": function["name"] or "", "args": arguments, "id": raw.get("id")})
-        except (KeyError, TypeError, ValueError):
-            continue
-    return list(map(_listed, calls))
+    for raw in kwargs.get("tool_calls") or ():
+        with contextlib.suppress(KeyError, TypeError, ValueError):
+            name, args = raw["function"]["name"], json.loads(raw["function"]["arguments"])
+            calls.append({"name": name or "", "args": args or {}, "id": raw.get("id")})
+    return [_standard(call, place) for call in calls]

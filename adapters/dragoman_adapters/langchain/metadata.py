@@ -55,16 +55,18 @@ def _finish_reason(words: Mapping[str, str]) -> Any:
 
 def read_metadata(body: Fields, hints: dict[str, Any]) -> dict[str, Any]:
     """The fields of an `AIMessage`, by name."""
-    known: dict[str, Any] = {"usage": _read_usage(body)}
-    metadata = body.child("response_metadata")
-    if not metadata.data:
+    known: dict[str, Any] = {}
+    if body.take("usage_metadata", dict):
+        known["usage"] = _read_usage(body.one("usage_metadata"))
+    if not body.take("response_metadata", dict):
         return known
+    metadata = body.child("response_metadata")
     if key := first_text(metadata.data, _MODEL_KEYS):
         known["model"] = metadata.data[key]
         keys = [key for key in _MODEL_KEYS if metadata.data.get(key) == known["model"]]
         metadata.ignore(*keys)
         hints["model_keys"] = keys if keys != ["model_name"] else None
-    words = {key: metadata.data[key] for key in FINISH_KEYS if first_text(metadata.data, [key])}
+    words = {key: w for key in FINISH_KEYS if type(w := metadata.data.get(key)) is str and w}
     if words:
         known["finish_reason"] = _finish_reason(words)
         hints["finish_words"] = words
@@ -74,10 +76,7 @@ def read_metadata(body: Fields, hints: dict[str, Any]) -> dict[str, Any]:
     return known
 
 
-def _read_usage(body: Fields) -> Usage | None:
-    if not body.take("usage_metadata", dict):
-        return None
-    usage = body.one("usage_metadata")
+def _read_usage(usage: Fields) -> Usage:
     counts = usage.take("input_tokens", int), usage.take("output_tokens", int)
     is_sum = None not in counts and usage.data.get("total_tokens") == sum(filter(None, counts))
     if is_sum:

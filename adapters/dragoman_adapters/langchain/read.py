@@ -1,6 +1,6 @@
 """Reads messages."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -9,20 +9,18 @@ import attrs
 
 from dragoman import (
     AIMessage,
-    HumanMessage,
     Message,
     Part,
     Signature,
-    SystemMessage,
     Text,
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import Fields, to_text
+from dragoman.toolkit import Fields, message_class, to_text
 
 from . import providers
 from .blocks import is_block, read_block
-from .calls import Call, Calls
+from .calls import Call, Calls, read_unrepeated
 from .forms import ROLE_KEY, WRAPPER, Entry
 from .keys import hinted
 from .kwargs import read_after, read_before
@@ -31,24 +29,21 @@ from .metadata import issuer_for, read_metadata
 HOST = "(message)"
 
 ROLE_OF_WORD = {"human": "user", "ai": "assistant", "function": "tool"}
-_CLASSES: dict[str, type[Message]] = {
-    "system": SystemMessage,
-    "developer": SystemMessage,
-    "user": HumanMessage,
-}
+_USUAL_ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool"}
 
 
 def read_history(entries: list[Entry]) -> list[Message]:
     messages: list[Message] = []
     for index, entry in enumerate(entries):
-        if entry.kind != "ai" and _holds_results(entry):
+        content = entry.body.data.get("content")
+        if type(content) is list and entry.kind != "ai" and any(map(providers.is_result, content)):
             messages += _read_with_results(entry)
         else:
-            messages.append(_read_message(entry, partial(_answered, entries, index + 1)))
+            messages.append(_read_message(entry, entries, index + 1))
     return messages
 
 
-def _answered(entries: list[Entry], start: int) -> set[str]:
+def _answered(entries: Sequence[Entry], start: int) -> set[str]:
     """The ids of the calls that are answered before the model speaks again."""
     ids = set()
     for index in range(start, len(entries)):
@@ -59,47 +54,77 @@ def _answered(entries: list[Entry], start: int) -> set[str]:
     return ids
 
 
-def _read_message(entry: Entry, answered: Callable[[], Collection[str]] = tuple) -> Message:
-    body, kind = entry.body, entry.kind
-    if "content" not in body.data and (entry.wrapped or not body.data.get("tool_calls")):
+def _read_message(entry: Entry, entries: Sequence[Entry] = (), following: int = 0) -> Message:
+    """`following` is the index in `entries` of the message after this one."""
+    body, data = entry.body, entry.body.data
+    if "content" not in data and (entry.wrapped or not data.get("tool_calls")):
         body.need("content", str)
-    hints: dict[str, Any] = {"wrapped": entry.wrapped}
-    if entry.type not in ("human", "ai", "system", "tool"):
-        hints["type"] = entry.type
+    hints: dict[str, Any] = {}
     if entry.wrapped:
+        hints["wrapped"] = True
         body.spelling("type")
     else:
         body.ignore("type")
-    if "chunk_position" in body.data or "example" in body.data:
-        body.spelling("chunk_position", *(() if body.data.get("example") else ("example",)))
-    known: dict[str, Any] = {"name": body.take("name", str), "id": body.take("id", str)}
-    role = _role(body, kind, hints)
-    cls = _CLASSES.get(role, Message)
-    unread: list[Any] = []
+    if "chunk_position" in data or "example" in data:
+        body.spelling("chunk_position", *(() if data.get("example") else ("example",)))
+    name = body.take("name", str) if "name" in data else None
+    id = body.take("id", str) if "id" in data else None
+    if (role := _USUAL_ROLES.get(entry.type)) is None:
+        hints["type"] = entry.type
+    if role is None or role == "system":
+        role = _role(body, entry.kind, hints)
+    message: Message
     if role == "assistant":
-        cls = AIMessage
-        known |= read_metadata(body, hints)
-        parts = _read_turn(Calls(body, unread), known.get("model"), hints, answered)
+        made = read_metadata(body, hints)
+        unread: list[Any] = []
+        if (parts := _read_plain_turn(body)) is None:
+            answered = partial(_answered, entries, following)
+            parts = _read_turn(Calls(body, unread), made.get("model"), hints, answered)
+        message = AIMessage(parts, name=name, id=id, **made, extras=_extras(body, hints))
+        for copy in unread:
+            why = "this copy of a call disagrees with the message's `tool_calls`, which were read"
+            body.context.note("content", "copy-dropped", why, copy, at=message)
+    elif role == "tool":
+        message = _read_result(entry, name, id, hints)
     else:
-        parts = _read_content(body, hints, is_result=role == "tool")
-    if role == "tool":
-        cls = ToolMessage
-        known["tool_call_id"] = body.take("tool_call_id", str)
-        known["is_error"] = body.data.get("status") == "error"
-        if known["is_error"]:
-            body.ignore("status")
-        elif body.data.get("status") == "success":
-            body.spelling("status")
-        hints["parsed"] = hints.get("parsed") and (entry.wrapped or hints["parsed"] == "list")
-    body.refuse_strays()
-    message = cls(parts, role=role, **known, extras=body.extras(**hints))
-    for copy in unread:
-        why = "this copy of a call disagrees with the message's `tool_calls`, which were read"
-        body.context.note("content", "copy-dropped", why, copy, at=message)
+        parts = _read_content(body, hints)
+        cls = message_class(role)
+        message = cls(parts, role=role, name=name, id=id, extras=_extras(body, hints))
     if entry.cut_off:
         problem = "the stream ends before this message does"
         body.context.note("problem", "stream-cut-off", problem, at=message)
     return message
+
+
+def _extras(body: Fields, hints: dict[str, Any]) -> Any:
+    body.refuse_strays()
+    return body.extras(**hints)
+
+
+def _read_result(
+    entry: Entry, name: str | None, id: str | None, hints: dict[str, Any]
+) -> ToolMessage:
+    body = entry.body
+    content = body.data.get("content")
+    if content is None or type(content) is str or (type(content) is list and _is_blocks(content)):
+        parts = _read_content(body, hints)
+    else:
+        parts = [Text(to_text(body.take("content", object)))]
+        hints["parsed"] = entry.wrapped or type(content) is list
+    call_id = body.take("tool_call_id", str)
+    status = body.data.get("status")
+    if status == "error":
+        body.ignore("status")
+    elif status == "success":
+        body.spelling("status")
+    return ToolMessage(
+        parts,
+        name=name,
+        id=id,
+        tool_call_id=call_id,
+        is_error=status == "error",
+        extras=_extras(body, hints),
+    )
 
 
 def _role(body: Fields, kind: str, hints: dict[str, Any]) -> str:
@@ -112,18 +137,13 @@ def _role(body: Fields, kind: str, hints: dict[str, Any]) -> str:
     return ROLE_OF_WORD.get(kind, kind)
 
 
-def _read_content(
-    body: Fields, hints: dict[str, Any], calls: Calls | None = None, is_result: bool = False
-) -> list[Any]:
+def _read_content(body: Fields, hints: dict[str, Any], calls: Calls | None = None) -> list[Any]:
     """The parts, among which a call stands as the `Call` that is still being collected."""
     content = body.take("content", object)
     if type(content) is str:
         return [Text(content)] if content else []
     if content is None or content == []:
         return []
-    if is_result and not (type(content) is list and _is_blocks(content)):
-        hints["parsed"] = "list" if type(content) is list else "value"
-        return [Text(to_text(content))]
     if type(content) is not list:
         body.fail("expected a string or a list of blocks", "content")
     hints["list"] = True
@@ -144,6 +164,22 @@ def _read_item(item: Any, body: Fields, index: int, calls: Calls | None) -> Part
     if calls is None and isinstance(part, ToolCall):
         block.fail("only an AI message can hold a call")
     return part
+
+
+def _read_plain_turn(body: Fields) -> list[Part] | None:
+    """What `_read_turn` gives for a string and calls that nothing repeats, and else None."""
+    data = body.data
+    text, kwargs = data.get("content"), data.get("additional_kwargs", {})
+    if type(text) is not str or type(kwargs) is not dict or any(kwargs.values()):
+        return None
+    if (calls := read_unrepeated(body)) is None:
+        return None
+    body.take("content", str)
+    if kwargs:
+        body.child("additional_kwargs")
+    else:
+        body.spelling("additional_kwargs")
+    return [Text(text), *calls] if text else calls
 
 
 def _read_turn(
@@ -172,11 +208,6 @@ def _with_issuer(part: Part, provider: Any, model: str | None) -> Part:
     return attrs.evolve(part, signature=Signature(issuer, value=part.signature.value))
 
 
-def _holds_results(entry: Entry) -> bool:
-    content = entry.body.data.get("content")
-    return type(content) is list and any(map(providers.is_result, content))
-
-
 def _read_with_results(entry: Entry) -> list[Message]:
     """A message whose blocks hold results, as Anthropic's do, is read as several.
 
@@ -191,8 +222,8 @@ def _read_with_results(entry: Entry) -> list[Message]:
             parts = [_read_item(item, body, index, None) for index, item in run]
             data = {**body.data, **wrapper} if not messages else _speaker(body.data)
             shell = Fields({**data, "content": []}, body.context, body.path)
-            shell_entry = entry._replace(body=shell)
-            message = attrs.evolve(_read_message(shell_entry), parts=parts)  # type: ignore[arg-type]
+            empty = _read_message(Entry(entry.type, shell, entry.wrapped, entry.cut_off))
+            message = attrs.evolve(empty, parts=parts)  # type: ignore[arg-type]
             messages.append(hinted(message, format, list=True, sequel=bool(messages)))
             continue
         for index, item in run:

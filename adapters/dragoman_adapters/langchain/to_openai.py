@@ -5,15 +5,15 @@ Chat Completions. Blocks that the original passes on go past the adapter, untouc
 """
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple, overload
 
 import dragoman
-from dragoman import Media, Part, Refusal, Text, ToolCall, ToolMessage
+from dragoman import Media, Message, Part, Refusal, Text, ToolCall
 
-from .forms import ROLE_KEY
 from .keys import value_at
-from .likes import fields_of, result_content
+from .likes import Like, like_of
 from .objects import class_names
 from .sorting import NO_FILENAME, Fate, fate_of
 
@@ -64,93 +64,90 @@ def convert_to_openai_messages(
     """
     if text_format not in ("string", "block"):
         raise ValueError(f"text_format is 'string' or 'block', not {text_format!r}")
-    is_single = isinstance(messages, str | dict) or "BaseMessage" in class_names(messages)
-    if "PromptValue" in class_names(messages):
-        messages = messages.to_messages()
-    likes = [messages] if is_single else messages
-    given = [fields_of(like, f"messages[{index}]") for index, like in enumerate(likes)]
-    options = _Options(text_format, include_id, pass_through_unknown_blocks)
-    converted = [
-        message
-        for index, fields in enumerate(given)
-        for message in _convert(fields, options, f"messages[{index}]")
-    ]
-    return converted[0] if is_single else converted
+    names = class_names(messages)
+    alone = "BaseMessage" in names or isinstance(messages, str | dict)
+    given = [messages] if alone else messages.to_messages() if "PromptValue" in names else messages
+    likes = [like_of(value, f"messages[{index}]") for index, value in enumerate(given)]
+    drafts = [draft for like in likes for draft in _drafts(like, pass_through_unknown_blocks)]
+    converted = []
+    for draft, message in zip(drafts, _read(drafts), strict=True):
+        out = _write(draft, message, text_format)
+        if include_id and message.id:
+            out["id"] = message.id
+        # A message that only carried results gives way to them.
+        if out["content"] or not any(fate.result for fate in draft.fates):
+            converted.append(out)
+    return converted[0] if alone else converted
 
 
-class _Options(NamedTuple):
-    text_format: TextFormat
-    include_id: bool = False
-    pass_through: bool = True
+class _Draft(NamedTuple):
+    like: Like
+    fates: list[Fate]
 
 
-def _convert(fields: Data, options: _Options, place: str) -> list[Data]:
-    """One message, and after it the results that were among its blocks."""
-    if fields["type"] == "remove":
-        raise ValueError(f"{place} is a RemoveMessage, which OpenAI has no role for")
-    listed = fields["tool_calls"] if fields["type"] == "ai" else []
-    fates = _fates(fields["content"], [call["id"] for call in listed], options, place)
-    message = _read(fields, [fate.translated for fate in fates if fate.translated], place)
-    parts = iter(message.parts)
-    blocks, calls, results = [], [], []
+def _drafts(like: Like, passes_unknown: bool) -> Iterator[_Draft]:
+    """One message, and after it the results that are among its blocks."""
+    blocks = like.content if isinstance(like.content, list) else filter(None, [like.content])
+    ids = [call["id"] for call in like.calls]
+    fates = []
+    for index, block in enumerate(blocks):
+        try:
+            fates.append(fate_of(block, ids, passes_unknown))
+        except ValueError as error:
+            raise ValueError(f"{like.place}.content[{index}]: {error}") from None
+    yield _Draft(like, fates)
     for index, fate in enumerate(fates):
-        if fate.translated and isinstance(part := next(parts), ToolCall):
+        if block := fate.result:
+            result = {"role": "tool", "tool_call_id": block["tool_use_id"]}
+            content = block["content"]
+            result["content"] = content if isinstance(content, list | tuple) else str(content)
+            yield from _drafts(like_of(result, f"{like.place}.content[{index}]"), True)
+
+
+def _read(drafts: list[_Draft]) -> Sequence[Message]:
+    """A canonical message for each draft. Its parts are the blocks read, then the listed calls."""
+    documents = []
+    for like, fates in drafts:
+        document: Data = {"type": like.kind if like.kind in ("ai", "tool") else "human"}
+        is_text = isinstance(like.content, str)
+        document["content"] = like.content if is_text else [f.read for f in fates if f.read]
+        document |= {"name": like.name, "id": like.id}
+        if like.kind == "ai":
+            document["tool_calls"] = like.calls
+        elif like.kind == "tool":
+            document["tool_call_id"] = like.tool_call_id
+        documents.append(document)
+    try:
+        return dragoman.read(documents, source="langchain").messages
+    except dragoman.InvalidInputError as error:
+        index = re.match(r"\[(\d+)\]", error.path)
+        place = drafts[int(index[1])].like.place if index else "messages"
+        raise ValueError(f"{place}: {error.message}") from error
+
+
+def _write(draft: _Draft, message: Message, text_format: TextFormat) -> Data:
+    like, parts = draft.like, iter(message.parts)
+    blocks, calls = [], []
+    for index, fate in enumerate(draft.fates):
+        if fate.read and isinstance(part := next(parts), ToolCall):
             calls.append(_write_call(part, part.id))
-        elif fate.translated:
-            blocks.append(_write_part(part, fate.translated, f"{place}.content[{index}]"))
+        elif fate.read:
+            if (block := _write_part(part, fate.read)) is None:
+                raise ValueError(f"{like.place}.content[{index}]: OpenAI has no block for this")
+            blocks.append(block)
         if fate.passed is not None:
             blocks.append(fate.passed)
-        if fate.result:
-            results += _convert_result(fate.result, options, f"{place}.content[{index}]")
-    # The parts that are left are the listed calls, which go first.
-    calls[:0] = [_write_call(p, call["id"]) for p, call in zip(parts, listed, strict=True)]
-    refusal = fields["additional_kwargs"].get("refusal")
-    optional = {"name": message.name, "tool_calls": calls, "refusal": refusal}
-    out: Data = {"role": _role(fields, message), **{k: v for k, v in optional.items() if v}}
-    if fields["type"] == "tool" and isinstance(message, ToolMessage):
-        out["tool_call_id"] = message.tool_call_id
-    if options.include_id and message.id:
-        out["id"] = message.id
-    joins = options.text_format == "string" and all(b.get("type") == "text" for b in blocks)
-    out["content"] = "\n".join([block["text"] for block in blocks]) if joins else blocks
-    return [out, *results] if out["content"] or not results else results
-
-
-def _fates(content: Any, listed_ids: list[Any], options: _Options, place: str) -> list[Fate]:
-    fates = []
-    for index, block in enumerate(content if isinstance(content, list) else [content]):
-        try:
-            fates += [fate_of(block, listed_ids, options.pass_through)] if content else []
-        except ValueError as error:
-            raise ValueError(f"{place}.content[{index}] can't be converted: {error}") from None
-    return fates
-
-
-def _convert_result(block: Data, options: _Options, place: str) -> list[Data]:
-    content = result_content(block["content"])
-    like = {"role": "tool", "content": content, "tool_call_id": block["tool_use_id"]}
-    return _convert(fields_of(like, place), _Options(options.text_format), place)
-
-
-def _read(fields: Data, blocks: list[Data], place: str) -> dragoman.Message:
-    kind = "human" if fields["type"] == "chat" else fields["type"]
-    essentials = {"type": kind, "content": blocks, "name": fields["name"], "id": fields["id"]}
-    if key := {"ai": "tool_calls", "tool": "tool_call_id"}.get(kind):
-        essentials[key] = fields[key]
-    try:
-        return dragoman.read([essentials], source="langchain").messages[0]
-    except dragoman.InvalidInputError as error:
-        raise ValueError(f"{place} is malformed: {error.message}") from error
-
-
-def _role(fields: Data, message: dragoman.Message) -> Any:
-    if fields["type"] in ("chat", "function"):
-        return fields["role"] if fields["type"] == "chat" else "function"
-    if fields["type"] != "system":
-        return message.role
-    if not isinstance(role := fields["additional_kwargs"].get(ROLE_KEY, "system"), str):
-        raise TypeError(f"{ROLE_KEY} must be a string, got {type(role).__name__}")
-    return role
+    calls[:0] = [_write_call(p, call["id"]) for p, call in zip(parts, like.calls, strict=True)]
+    out: Data = {"role": like.role}
+    for key, value in (("name", like.name), ("tool_calls", calls), ("refusal", like.refusal)):
+        if value:
+            out[key] = value
+    if like.kind == "tool":
+        out["tool_call_id"] = like.tool_call_id
+    texts = [block["text"] for block in blocks if block.get("type") == "text"]
+    is_text = text_format == "string" and len(texts) == len(blocks)
+    out["content"] = "\n".join(texts) if is_text else blocks
+    return out
 
 
 def _write_call(call: Any, id: str | None) -> Data:
@@ -160,29 +157,27 @@ def _write_call(call: Any, id: str | None) -> Data:
     return {"type": "function", "id": id, "function": {"name": call.name, "arguments": text}}
 
 
-def _write_part(part: Part, source: Data, place: str) -> Data:
+def _write_part(part: Part, source: Data) -> Data | None:
     if isinstance(part, Refusal):
         return {"type": "refusal", "refusal": part.text}
     if isinstance(part, Text):
         return {"type": "text", "text": part.text}
-    if isinstance(part, Media) and (block := _write_media(part, source)):
-        return block
-    raise ValueError(f"{place} is malformed, or is media in a form that OpenAI doesn't take")
+    return _write_media(part, source) if isinstance(part, Media) else None
 
 
 def _write_media(media: Media, source: Data) -> Data | None:
     is_inline = media.data is not None and media.media_type is not None
     url = f"data:{media.media_type};base64,{media.data}" if is_inline else None
-    if source.get("type") == "file":
+    if (kind := source["type"]) == "file":
         if media.data is not None:
             file = {"file_data": url, "filename": media.filename or NO_FILENAME}
             return {"type": "file", "file": file} if url else None
         file = {"file_id": media.file_id, "filename": NO_FILENAME}
         return {"type": "file", "file": file} if media.file_id else None
-    if media.kind == "audio" and is_inline:
+    if kind == "audio" and is_inline:
         audio = {"data": media.data, "format": str(media.media_type).rpartition("/")[2]}
         return {"type": "input_audio", "input_audio": audio}
-    if media.kind == "image" and (url := media.url or url):
+    if kind in ("image", "media") and media.kind == "image" and (url := media.url or url):
         detail = value_at(source, "extras.detail")
         return {
             "type": "image_url",

@@ -1,16 +1,12 @@
 """A drop-in for `ragas.integrations.langgraph.convert_to_ragas_messages`."""
 
-import json
 from collections.abc import Iterable
 from typing import Any
 
 import dragoman
-from dragoman.toolkit import require
 
-from .objects import class_names
-
-_CLASSES = {"human": "HumanMessage", "ai": "AIMessage", "tool": "ToolMessage"}
-_ADVICE = 'dragoman.convert(messages, to="ragas", objects=True) takes it'
+from .._ragas_objects import ADVICE, CLASS_OF_ROLE, ragas_object
+from .objects import class_names, type_of
 
 
 def convert_to_ragas_messages(messages: Iterable[Any], metadata: bool = False) -> list[Any]:
@@ -21,51 +17,34 @@ def convert_to_ragas_messages(messages: Iterable[Any], metadata: bool = False) -
     Raises `TypeError` for content that is no string, and `ValueError` for any other class than
     `HumanMessage`, `AIMessage` and `ToolMessage`, or for raw arguments that are no JSON object.
     """
-    ragas = require("ragas.messages", "ragas")
+    turns = {i: m for i, m in enumerate(messages) if "SystemMessage" not in class_names(m)}
+    given = [_essentials(source, f"messages[{index}]") for index, source in turns.items()]
+    read = dragoman.read(given, source="langchain").messages
     converted = []
-    for index, source in enumerate(messages):
-        if "SystemMessage" in class_names(source):
-            continue
-        essentials = _essentials(source, index)
-        (message,) = dragoman.read([essentials], source="langchain").messages
-        fields: dict[str, Any] = {"content": message.text}
-        if isinstance(message, dragoman.AIMessage):
-            is_strict = "tool_calls" in source.additional_kwargs
-            calls = [
-                ragas.ToolCall(name=call.name, args=_arguments(call, is_strict))
-                for call in message.tool_calls
-            ]
-            # The original gives a list, even an empty one, just where there are such kwargs.
-            fields["tool_calls"] = calls if calls or source.additional_kwargs else None
-        if metadata:
-            fields["metadata"] = {k: v for k, v in vars(source).items() if k != "content"}
-        converted.append(getattr(ragas, _CLASSES[essentials["type"]])(**fields))
+    for source, message in zip(turns.values(), read, strict=True):
+        fields, kwargs = dict(vars(source)), source.additional_kwargs
+        del fields["content"]
+        # Only raw copies could make the original raise, since it reads no other calls.
+        turn = ragas_object(
+            message, strict="tool_calls" in kwargs, metadata=fields if metadata else None
+        )
+        if turn.type == "ai" and not (turn.tool_calls or kwargs):
+            turn.tool_calls = None  # Without kwargs, the original gives no empty list.
+        converted.append(turn)
     return converted
 
 
-def _essentials(source: Any, index: int) -> dict[str, Any]:
+def _essentials(source: Any, place: str) -> dict[str, Any]:
     """The fields that reach ragas. No other can make the reading fail."""
     names, own = class_names(source), type(source).__name__
-    kind = "ai" if "AIMessage" in names else None
-    if names[:1] == [own]:  # As in the original, only an AI message may be of a subclass.
-        kind = kind or next((kind for kind, name in _CLASSES.items() if name == own), None)
-    if kind is None:
-        raise ValueError(f"message {index} is of the unsupported type {own}; {_ADVICE}")
+    is_ai = "AIMessage" in names  # No other kind may be of a subclass.
+    if not is_ai and not (names[:1] == (own,) and own in CLASS_OF_ROLE.values()):
+        raise ValueError(f"{place}: ragas has no class for a {own}; {ADVICE}")
     if not isinstance(source.content, str):
-        found = type(source.content).__name__
-        raise TypeError(f"the content of {own} {index} must be a string, got {found}; {_ADVICE}")
-    essentials: dict[str, Any] = {"type": kind, "content": source.content}
-    if kind == "ai":
-        raw = source.additional_kwargs.get("tool_calls")
-        essentials["additional_kwargs"] = {"tool_calls": raw}
-        if source.tool_calls or source.invalid_tool_calls:
-            essentials["tool_calls"] = source.tool_calls
-            essentials["invalid_tool_calls"] = source.invalid_tool_calls
-    return essentials
-
-
-def _arguments(call: dragoman.ToolCall, is_strict: bool) -> Any:
-    """Broken text raises only where the original, which reads the raw copies alone, would."""
-    if is_strict and call.raw_arguments is not None:
-        return json.loads(call.raw_arguments)
-    return {"_raw": call.raw_arguments} if call.arguments is None else call.arguments
+        raise TypeError(f"{place}: ragas takes only plain text as content; {ADVICE}")
+    if not is_ai:
+        return {"type": type_of(source), "content": source.content}
+    raw = {"tool_calls": source.additional_kwargs.get("tool_calls")}
+    listed = {"tool_calls": source.tool_calls, "invalid_tool_calls": source.invalid_tool_calls}
+    turn = {"type": "ai", "content": source.content, "additional_kwargs": raw}
+    return turn | listed if any(listed.values()) else turn

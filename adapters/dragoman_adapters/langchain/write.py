@@ -1,6 +1,6 @@
 """Writes messages as `messages_to_dict` does."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dragoman import (
@@ -48,7 +48,7 @@ def write_history(conversation: Conversation, context: WriteContext) -> list[Dat
             host.append(block)
         elif host is not None and hints.get("sequel") and context.checking:
             context.take(message)
-            host += _blocks(list(message.parts), context)
+            host += _blocks(message.parts, context)
         else:
             written.append(_write_message(message, context))
             content = written[-1]["data"]["content"]
@@ -75,10 +75,10 @@ def _write_message(message: Message, context: WriteContext) -> Data:
         data = context.restore(message, {})
     exact = context.native and bool(hints.get("wrapped"))
     if isinstance(message, AIMessage):
-        blocks = _write_turn(message, data, exact, context)
-    else:
-        blocks = _blocks(list(message.parts), context)
-    if blocks:
+        write_metadata(message, data, context)
+    if (text := context.bare_text(message)) is not None:
+        data["content"] = text
+    elif blocks := _write_parts(message, data, exact, context):
         data["content"] = _content(blocks, hints)
     elif data.get("content") is None and not (exact and "content" in data):
         data["content"] = ""
@@ -113,16 +113,28 @@ def _type(message: Message, hints: Mapping[str, Any], data: Data) -> str:
     return read if kind == usual else usual
 
 
+def _blank(kind: str) -> Data:
+    """The dump of an empty message."""
+    fields: Data = {
+        "content": "",
+        "additional_kwargs": {},
+        "response_metadata": {},
+        "type": kind,
+        "name": None,
+        "id": None,
+    }
+    if KIND_OF_TYPE[kind] == "ai":
+        fields.update(tool_calls=[], invalid_tool_calls=[], usage_metadata=None)
+        if kind != "ai":
+            fields.update(tool_call_chunks=[], chunk_position=None)
+    elif KIND_OF_TYPE[kind] == "tool":
+        fields.update(tool_call_id="", artifact=None, status="success")
+    return fields
+
+
 def _wrap(kind: str, data: Data, exact: bool) -> Data:
     """Unless `exact`, every field of the class is there, as in a dump."""
-    fields: Data = {"content": "", "additional_kwargs": {}, "response_metadata": {}}
-    fields |= {"type": kind, "name": None, "id": None}
-    if KIND_OF_TYPE[kind] == "ai":
-        fields |= {"tool_calls": [], "invalid_tool_calls": [], "usage_metadata": None}
-        if kind != "ai":
-            fields |= {"tool_call_chunks": [], "chunk_position": None}
-    elif KIND_OF_TYPE[kind] == "tool":
-        fields |= {"tool_call_id": "", "artifact": None, "status": "success"}
+    fields = _blank(kind)
     wrapper = data.pop(WRAPPER, {})
     if exact:
         fields = {key: data[key] for key in fields if key in data} | data
@@ -132,7 +144,7 @@ def _wrap(kind: str, data: Data, exact: bool) -> Data:
     return {"type": kind, "data": fields, **wrapper}
 
 
-def _blocks(parts: list[Part], context: WriteContext) -> list[Any]:
+def _blocks(parts: Iterable[Part], context: WriteContext) -> list[Any]:
     blocks: list[Any] = []
     for part in parts:
         if type(part) is Text and not (part.extras or part.citations or part.signature):
@@ -152,8 +164,10 @@ def _content(blocks: list[Any], hints: Mapping[str, Any]) -> Any:
     return from_text(only["text"], only["text"]) if hints.get("parsed") else only["text"]
 
 
-def _write_turn(message: AIMessage, data: Data, exact: bool, context: WriteContext) -> list[Any]:
-    write_metadata(message, data, context)
+def _write_parts(message: Message, data: Data, exact: bool, context: WriteContext) -> list[Any]:
+    """Returns the blocks of `content`, and puts into `data` what goes elsewhere."""
+    if not isinstance(message, AIMessage):
+        return _blocks(message.parts, context)
     is_own = context.format in message.extras
     parts = write_kwargs(message, data, context) if is_own else list(message.parts)
     if any(part.signature for part in parts):

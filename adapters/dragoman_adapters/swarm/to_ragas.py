@@ -1,13 +1,11 @@
 """A drop-in for `ragas.integrations.swarm.convert_to_ragas_messages`."""
 
-import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import dragoman
-from dragoman.toolkit import require
 
-_CLASSES = {"assistant": "AIMessage", "user": "HumanMessage", "tool": "ToolMessage"}
+from .._ragas_objects import ADVICE, CLASS_OF_ROLE, ragas_object
 
 
 def convert_to_ragas_messages(messages: Iterable[Mapping[str, Any]]) -> list[Any]:
@@ -17,44 +15,25 @@ def convert_to_ragas_messages(messages: Iterable[Mapping[str, Any]]) -> list[Any
     `assistant` and `tool`, for content that is no string, and for arguments that are no JSON
     object. `dragoman.convert(messages, to="ragas", objects=True)` takes all of those.
     """
-    ragas = require("ragas.messages", "ragas")
-    given = [_essentials(message, index) for index, message in enumerate(messages)]
-    converted = []
-    for message in dragoman.read(given, source="swarm").messages:
-        fields: dict[str, Any] = {"content": message.text}
-        if isinstance(message, dragoman.AIMessage):
-            fields["tool_calls"] = [
-                ragas.ToolCall(name=call.name, args=_arguments(call)) for call in message.tool_calls
-            ]
-        converted.append(getattr(ragas, _CLASSES[message.role])(**fields))
-    return converted
+    given = [_essentials(message, f"messages[{index}]") for index, message in enumerate(messages)]
+    return [ragas_object(message) for message in dragoman.read(given, source="swarm").messages]
 
 
-def _essentials(message: Mapping[str, Any], index: int) -> dict[str, Any]:
-    """What the original looks at. It takes a message whatever else that holds."""
-    role = message.get("role")
-    if role is None:
-        raise KeyError(f"message {index} has no 'role'")
-    if not isinstance(role, str) or role not in _CLASSES:
-        raise ValueError(
-            f"message {index} has the role {role!r}, which is none of {list(_CLASSES)}; "
-            "dragoman.convert takes any role"
-        )
-    content = (message.get("content") or "") if role == "assistant" else message["content"]
-    if not isinstance(content, str | None):
-        raise ValueError(
-            f"the content of message {index} is a {type(content).__name__} and not a string; "
-            "dragoman.convert takes lists of blocks"
-        )
-    essentials: dict[str, Any] = {"role": role, "content": content}
+def _essentials(message: Mapping[str, Any], place: str) -> dict[str, Any]:
+    """The keys that reach ragas. No other can make the reading fail."""
+    role, text = message.get("role"), message.get("content")
+    if role not in list(CLASS_OF_ROLE):
+        error = KeyError if role is None else ValueError
+        raise error(f"{place}: ragas has no class for the role {role!r}; {ADVICE}")
+    calls = []
     if role == "assistant":
-        essentials["tool_calls"] = [
+        text = text or None
+        calls = [
             {"function": {key: call["function"][key] for key in ("name", "arguments")}}
             for call in message.get("tool_calls") or ()
         ]
-    return essentials
-
-
-def _arguments(call: dragoman.ToolCall) -> Any:
-    """Broken text raises what it does in the original."""
-    return call.arguments if call.raw_arguments is None else json.loads(call.raw_arguments)
+    elif "content" not in message:
+        raise KeyError(f"{place}: expected the key 'content'")
+    if not isinstance(text, str | None):
+        raise ValueError(f"{place}: ragas takes only plain text as content; {ADVICE}")
+    return {"role": role, "content": text, "tool_calls": calls}

@@ -143,7 +143,7 @@ class TestDifferencesFromSwarmToRagas:
         messages = [{"role": "user", "content": [1]}]
         with pytest.raises(ValidationError):
             swarm_original(messages)
-        with pytest.raises(ValueError, match=r"message 0.*dragoman\.convert") as caught:
+        with pytest.raises(ValueError, match=r"messages\[0\].*dragoman\.convert") as caught:
             swarm.convert_to_ragas_messages(messages)
         assert type(caught.value) is ValueError
 
