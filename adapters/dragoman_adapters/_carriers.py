@@ -4,45 +4,18 @@ Such a message reads as several canonical ones. The first keeps the message's ex
 later one has the hint `joined`, the role of the message that it goes back into.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import attrs
 
 from dragoman import (
-    AIMessage,
-    HumanMessage,
     Message,
     Part,
-    SystemMessage,
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import Fields
-
-Extras = Mapping[str, Mapping[str, Any]]
-
-_CLASSES: dict[str, type[Message]] = {
-    "system": SystemMessage,
-    "developer": SystemMessage,
-    "user": HumanMessage,
-    "assistant": AIMessage,
-    "tool": ToolMessage,
-}
-
-
-def nested(outer: Extras, key: str, inner: Extras) -> Extras:
-    """Two objects' extras as one node's. `restore` puts the inner one's back under `key`."""
-    for format, kept in inner.items():
-        own = outer.get(format, {})
-        return {format: {**own, "inner": {**own.get("inner", {}), key: kept}}}
-    return outer
-
-
-def hinted(extras: Extras, format: str, **hints: Any) -> Extras:
-    """The same extras with further hints."""
-    own = extras.get(format, {})
-    return {format: {**own, "hints": {**own.get("hints", {}), **hints}}}
+from dragoman.toolkit import Fields, extras_for, message_class
 
 
 def split(
@@ -61,19 +34,20 @@ def split(
     messages: list[Message] = []
     for piece in pieces or [[]]:
         if isinstance(piece, list):
-            cls = _CLASSES.get(role, Message)
+            cls = message_class(role)
             hints: dict[str, Any] = {"no_result": True} if role == "tool" else {}
             if messages:
-                extras = hinted({}, format, joined=role, **hints)
+                extras = extras_for(format, hints={"joined": role, **hints})
                 messages.append(cls(piece, role=role, extras=extras))
             else:
                 extras = carrier.extras(**hints)
                 messages.append(cls(piece, role=role, **fields, extras=extras))
             continue
         if messages:
-            extras = hinted(piece.extras, format, joined=role)
+            extras = extras_for(format, piece.extras, hints={"joined": role})
         else:
-            extras = hinted(nested(piece.extras, "carrier", carrier.extras()), format, role=role)
+            inner = {"carrier": carrier.extras()}
+            extras = extras_for(format, piece.extras, inner=inner, hints={"role": role})
         messages.append(attrs.evolve(piece, extras=extras))
     return messages
 

@@ -27,7 +27,7 @@ _MAGIC = (
     (b"ftypisom", 4, "video/mp4"),
     (b"ftypmp4", 4, "video/mp4"),
 )
-_TEXT_TYPES = ("text/", "application/json")
+_TEXT_TYPES = ("text/", "application/json", "application/xml")
 _KINDS: dict[str, MediaKind] = {"image": "image", "audio": "audio", "video": "video"}
 
 
@@ -60,7 +60,7 @@ def media_bytes(media: Media) -> bytes | None:
 
 
 def media_text(media: Media) -> str | None:
-    """The text of an inline text or JSON document in UTF-8, and None for any other media."""
+    """The text of an inline text, JSON or XML document in UTF-8, and None for any other media."""
     is_text = (media_type_of(media) or "").strip().lower().startswith(_TEXT_TYPES)
     data = media_bytes(media) if is_text else None
     try:

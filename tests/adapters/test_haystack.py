@@ -217,3 +217,11 @@ def test_an_error_names_its_place(prefix):
     with pytest.raises(dragoman.InvalidInputError) as caught:
         dragoman.read(broken)
     assert caught.value.path == f"[0].{prefix}content[0].text"
+
+
+@pytest.mark.parametrize("text", [None, "A caption."])
+def test_an_unknown_part_with_the_key_text_is_not_joined_to_the_texts(text):
+    strange = {"type": "chart", "text": text}
+    turn = {"role": "assistant", "meta": {}, "content": [{"text": "a"}, strange, {"text": "b"}]}
+    written = dragoman.convert({"messages": [turn]}, source="haystack", to="haystack").data
+    assert written[0]["content"] == [{"text": "a\nb"}, strange]

@@ -329,3 +329,14 @@ def test_the_missing_library_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "zstandard", None)
     with pytest.raises(dragoman.MissingDependencyError, match="zstandard"):
         read_bytes(data, tmp_path)
+
+
+def test_attachments_are_put_in_wherever_a_sample_points_at_them():
+    pointing = {"input": "attachment://a", "target": "tc://b", "store": {"note": "attachment://c"}}
+    attachments = {"a": "How many?", "b": "Seven.", "c": "Counted twice."}
+    sample = {"id": 1, "epoch": 1, "messages": [], **pointing, "attachments": attachments}
+    conversation = dragoman.read(sample)
+    assert conversation.messages == (HumanMessage("How many?"),)
+    assert conversation.metadata["target"] == "Seven."
+    lost = [notice.value for notice in dragoman.write(conversation, to="ragas").notices]
+    assert {"store": {"note": "Counted twice."}} in lost

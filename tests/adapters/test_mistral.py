@@ -169,7 +169,7 @@ BROKEN = {
     "name-illegal": {"messages": [USER, calls(name="a.b"), result()]},
     "unanswered-call": {"messages": [USER, calls(), REPLY, USER]},
     "orphan-result": {"messages": [USER, REPLY, result()]},
-    "user-after-result": {"messages": [USER, calls(), result(), USER]},
+    "reply-missing": {"messages": [USER, calls(), result(), USER]},
     "system-misplaced": {"messages": [USER, REPLY, SYSTEM, USER]},
     "last-turn-not-user": {"messages": [USER, REPLY]},
     "first-turn-not-user": {"messages": [calls(), result()]},

@@ -7,6 +7,7 @@ import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
 from dragoman.toolkit import attributes, require, steps
 
+from .._values import without_nulls
 from .read import ROLES, read_input, read_messages
 from .stream import is_event, read_stream
 from .write import write_input, write_messages
@@ -67,7 +68,7 @@ class AgUi(dragoman.Adapter):
         if not hasattr(value, "model_fields_set"):
             return NotImplemented
         fields = attributes(value, by_alias=True)
-        return {key: item for key, item in fields.items() if item is not None}
+        return without_nulls(fields)
 
     def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
         items = context.each(data)

@@ -5,6 +5,7 @@ from typing import Any
 from dragoman import Media, Part, Refusal, Text, Unknown, WriteContext
 from dragoman.toolkit import Fields, media_kind, media_type_of
 
+from .._values import without_nulls
 from .keys import found, spelt
 
 Block = dict[str, Any]
@@ -72,7 +73,7 @@ def _write_media(media: Media, context: WriteContext) -> Block | None:
         context.take(media, "filename")
         block = {"type": "binary", type_key: media_type, "data": media.data, "url": media.url}
         block |= {"id": media.file_id, "filename": media.filename}
-        return {key: value for key, value in block.items() if value is not None}
+        return without_nulls(block)
     source: Block
     if media.data is not None:
         source = {"type": "data", "value": context.base64(media)}

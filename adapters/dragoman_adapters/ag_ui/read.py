@@ -7,19 +7,17 @@ import attrs
 from dragoman import (
     AIMessage,
     Conversation,
-    HumanMessage,
     Message,
     Part,
     Reasoning,
     Signature,
-    SystemMessage,
     Text,
     Tool,
     ToolCall,
-    ToolMessage,
 )
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, message_class
 
+from .._values import read_definition
 from .blocks import read_content
 from .keys import found
 
@@ -40,15 +38,7 @@ def read_input(request: Fields) -> Conversation:
 
 
 def read_tools(request: Fields) -> list[Tool]:
-    return [
-        Tool(
-            tool.need("name", str),
-            description=tool.take("description", str),
-            parameters=tool.take("parameters", dict),
-            extras=tool.extras(),
-        )
-        for tool in request.each("tools")
-    ]
+    return [read_definition(tool) for tool in request.each("tools")]
 
 
 def read_messages(items: list[Fields]) -> list[Message]:
@@ -85,16 +75,12 @@ def _read_message(message: Fields, role: str, first: list[Part]) -> Message:
     hints: dict[str, Any] = {}
     known: dict[str, Any] = {"id": message.take("id", str), "name": message.take("name", str)}
     hints["no_id"] = not known["id"]
-    cls: type[Message]
     if role == "assistant":
-        cls, text = AIMessage, message.take("content", str)
+        text = message.take("content", str)
         parts: list[Part] = [Text(text)] if text else []
         parts += map(_read_call, message.each(found(message, "toolCalls", hints)))
     else:
         parts = read_content(message, hints)
-        cls = {"user": HumanMessage, "tool": ToolMessage}.get(role, SystemMessage)
-        if role not in ROLES:
-            cls = Message
     message.absent(content="")
     if role == "tool":
         known["tool_call_id"] = message.take(found(message, "toolCallId", hints), str)
@@ -106,7 +92,7 @@ def _read_message(message: Fields, role: str, first: list[Part]) -> Message:
         elif error == "":
             hints["blank_error"] = True
     message.refuse_strays()
-    return cls([*first, *parts], role=role, **known, extras=message.extras(**hints))
+    return message_class(role)([*first, *parts], role=role, **known, extras=message.extras(**hints))
 
 
 def _read_signature(owner: Fields, hints: dict[str, Any]) -> Signature | None:

@@ -6,15 +6,13 @@ from typing import Any
 from dragoman import Conversation, ReadContext, Tool
 from dragoman.toolkit import Fields
 
+from .._pieces import append, finished
+from .._values import without_nulls
 from .keys import found
 from .read import read_messages, read_tools
 
-Draft = dict[str, Any]  # A message or a call whose text may still be a `_Pieces`.
+Draft = dict[str, Any]  # A message or a call whose text may still be in pieces.
 _identity = id
-
-
-class _Pieces(list[str]):
-    """Text that is still arriving."""
 
 
 def is_event(data: dict[str, Any]) -> bool:
@@ -32,7 +30,7 @@ def read_stream(events: list[Fields], context: ReadContext) -> Iterator[Conversa
             thread = threads.setdefault(id, _Thread(id))
         _HANDLERS.get(kind, _Thread.other)(thread, event)
         event.ignore("timestamp")
-        if rest := {key: value for key, value in event.rest().items() if value is not None}:
+        if rest := without_nulls(event.rest()):
             thread.others.append({"type": kind, **rest})
     for thread in threads.values():
         if thread.messages or thread.errors or len(threads) == 1:
@@ -58,7 +56,7 @@ class _Thread:
         self._latest: dict[str, str | None] = {}
 
     def conversation(self, context: ReadContext) -> Conversation:
-        items = [Fields(_finished(draft), context) for draft in self.messages]
+        items = [Fields(finished(draft), context) for draft in self.messages]
         messages = read_messages(items)
         for draft in self._replaced:
             problem = "a snapshot replaced the messages, and this one isn't in it"
@@ -110,7 +108,7 @@ class _Thread:
         draft = self._growing(id, role, event)
         if name := event.take("name", str):
             draft["name"] = name
-        _extend(draft, "content", event)
+        append(draft, "content", event.take("delta", str) or "")
 
     def reasoning(self, event: Fields) -> None:
         self.text(event, "reasoning")
@@ -128,7 +126,7 @@ class _Thread:
                 draft = self._growing(parent or id, "assistant", event)
             self._calls[id] = {"id": id, "type": "function", "function": {"name": name}}
             draft.setdefault("toolCalls", []).append(self._calls[id])
-        _extend(self._calls[id]["function"], "arguments", event)
+        append(self._calls[id]["function"], "arguments", event.take("delta", str) or "")
 
     def result(self, event: Fields) -> None:
         event.ignore("role")
@@ -160,7 +158,7 @@ class _Thread:
         self.messages, self._by_id, self._calls = [], {}, {}
         self._load(given)
         kept = {item.data.get("content") for item in given if type(item.data.get("content")) is str}
-        for draft in map(_finished, old):
+        for draft in map(finished, old):
             content = draft.get("content")
             is_kept = type(id := draft.get("id")) is str and id in self._by_id
             calls = draft.get("toolCalls")
@@ -174,7 +172,7 @@ class _Thread:
         read_messages(items)  # Here, a fault in them still has its path.
         for item in items:
             if (known := self._by_id.get(_id_in(item.data))) is None or not known.get("id"):
-                draft = self._add(_finished(item.data))  # A copy, which later events may add to.
+                draft = self._add(finished(item.data))  # A copy, which later events may add to.
                 calls = draft.get(found(item, "toolCalls"))
                 for call in calls if draft["role"] == "assistant" and calls else ():
                     self._calls[call["id"]] = call
@@ -202,20 +200,6 @@ class _Thread:
 def _id_in(data: Any) -> str | None:
     given = data.get("id") if type(data) is dict else None
     return given if type(given) is str else None
-
-
-def _extend(draft: Draft, key: str, event: Fields) -> None:
-    if type(old := draft.get(key)) is not _Pieces:
-        draft[key] = _Pieces([old] if type(old) is str else [])
-    draft[key].append(event.take("delta", str) or "")
-
-
-def _finished(value: Any) -> Any:
-    if type(value) is _Pieces:
-        return "".join(value)
-    if type(value) is dict:
-        return {key: _finished(item) for key, item in value.items()}
-    return [_finished(item) for item in value] if type(value) is list else value
 
 
 def _each(prefix: str, ends: str, handler: Callable[[_Thread, Fields], None]) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from dragoman import (
     WriteContext,
 )
 
+from .._ids import message_id
 from .blocks import Block, write_content
 from .keys import spelt
 
@@ -81,10 +82,7 @@ def _give_ids(written: list[Block], context: WriteContext) -> None:
         if type(old) is str and (context.checking or old not in seen):
             seen.add(old)
         elif type(old) is str or old is ...:
-            new = f"msg_{number}"
-            while new in used:
-                new += "_"
-            message["id"] = new
+            new = message["id"] = message_id(number, used)
             if old is ...:
                 given.append(new)
             else:

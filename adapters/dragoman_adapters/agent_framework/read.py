@@ -18,7 +18,7 @@ from dragoman import (
 from dragoman.toolkit import Fields
 
 from .._carriers import split
-from .contents import read_content, read_hosted_function_result
+from .blocks import read_content, read_hosted_function_result
 from .results import read_result
 
 _ROLES = frozenset({"system", "developer", "user", "assistant", "tool"})

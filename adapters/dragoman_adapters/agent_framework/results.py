@@ -5,7 +5,7 @@ from typing import Any
 from dragoman import Part, Text, ToolMessage, WriteContext
 from dragoman.toolkit import Fields, from_text, to_text
 
-from .contents import RESULT_WRITERS, WRITERS, content, read_content
+from .blocks import RESULT_WRITERS, WRITERS, content, read_content
 
 # What the framework saves in place of an exception's text.
 _FAILED = "FunctionInvocationError"

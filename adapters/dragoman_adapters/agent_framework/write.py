@@ -5,7 +5,7 @@ from typing import Any
 from dragoman import Message, ToolMessage, WriteContext
 
 from .._carriers import joins, result_role
-from .contents import WRITERS
+from .blocks import WRITERS
 from .results import write_result
 
 

@@ -88,10 +88,8 @@ class AutoGen(dragoman.Adapter):
 
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
         if isinstance(part, dragoman.Media):
-            speaks = message.role == "user" or (context.shape, message.role) == (
-                "chat",
-                "assistant",
-            )
+            is_agent = context.shape == "chat" and message.role == "assistant"
+            speaks = is_agent or message.role == "user"
             return speaks and part.kind == "image" and part.data is not None
         if isinstance(part, dragoman.Reasoning):
             # Beside calls, `thought` is what the model said aloud.

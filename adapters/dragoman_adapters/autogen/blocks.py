@@ -18,7 +18,7 @@ from dragoman import (
     Usage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, answered_calls, media_type_of
+from dragoman.toolkit import Fields, media_type_of
 
 Block = dict[str, Any]
 
@@ -122,13 +122,6 @@ def write_reasoning(message: Message, context: WriteContext) -> str:
     for thought in thoughts:
         context.take(thought)
     return "\n".join([thought.text for thought in thoughts])
-
-
-def called_names(messages: Sequence[Message]) -> dict[int, str]:
-    """The tool's name for each result, by index, if any result lacks its own."""
-    if all(message.name for message in messages if isinstance(message, ToolMessage)):
-        return {}
-    return {index: call.name for index, call in answered_calls(messages).items()}
 
 
 def add_result(

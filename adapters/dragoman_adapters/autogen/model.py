@@ -16,6 +16,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields
 
+from .._values import called_names
 from . import blocks
 from .blocks import Block
 
@@ -70,7 +71,7 @@ def read_create_result(result: Fields) -> Message:
 
 def write_context(messages: Sequence[Message], context: WriteContext) -> list[Block]:
     written: list[Block] = []
-    called = blocks.called_names(messages)
+    called = called_names(messages)
     for index, message in enumerate(messages):
         if isinstance(message, ToolMessage):
             blocks.add_result(message, called.get(index, ""), written, {"type": _RESULTS}, context)

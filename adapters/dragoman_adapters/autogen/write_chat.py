@@ -13,6 +13,7 @@ from dragoman import (
 )
 from dragoman.toolkit import from_text
 
+from .._values import called_names
 from . import blocks
 from .blocks import Block
 from .read_chat import CALLS, RESULTS
@@ -20,7 +21,7 @@ from .read_chat import CALLS, RESULTS
 
 def write_chat(messages: Sequence[Message], context: WriteContext) -> list[Block]:
     written: list[Block] = []
-    called, agent = blocks.called_names(messages), "assistant"
+    called, agent = called_names(messages), "assistant"
     for index, message in enumerate(messages):
         if isinstance(message, ToolMessage):
             head = {"source": agent, "type": RESULTS}

@@ -6,6 +6,7 @@ from typing import Any
 import dragoman
 from dragoman import Conversation, Match, Message, ReadContext, Sample, Unknown, WriteContext
 
+from .._values import class_names
 from ..openai_chat import OpenAIChat, write_message
 from .read import is_prompt, is_prose_call, note_prose_calls, read_any_output, read_message
 
@@ -46,7 +47,7 @@ class CrewAI(OpenAIChat):
         return False  # Its messages are Chat Completions' too.
 
     def unpack(self, value: Any) -> Any:
-        if not any(cls.__name__ == "CrewStreamingOutput" for cls in type(value).__mro__):
+        if "CrewStreamingOutput" not in class_names(value):
             return NotImplemented
         outputs = value.results
         return outputs[0] if len(outputs) == 1 else outputs

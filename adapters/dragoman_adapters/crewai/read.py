@@ -15,7 +15,7 @@ from dragoman import (
     ToolMessage,
     Unknown,
 )
-from dragoman.toolkit import Fields, answered_calls
+from dragoman.toolkit import Fields, answered_calls, extras_for
 
 from .. import openai_chat
 
@@ -39,7 +39,7 @@ def read_message(fields: Fields) -> Message:
     if not files:
         return message
     format = fields.context.format
-    part = Unknown(format, data=files, extras={format: {"hints": {"files": True}}})
+    part = Unknown(format, data=files, extras=extras_for(format, hints={"files": True}))
     return attrs.evolve(message, parts=(*message.parts, part))
 
 

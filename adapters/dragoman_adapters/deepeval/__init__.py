@@ -7,6 +7,7 @@ import dragoman
 from dragoman import Conversation, Match, ReadContext, Sample, WriteContext
 from dragoman.toolkit import steps
 
+from .. import _expected
 from . import objects
 from .read import is_case, read_case, read_turns
 from .write import write_conversational, write_single_turn, write_turns
@@ -29,7 +30,7 @@ class DeepEval(dragoman.Adapter):
     holds = frozenset({"system", "tool-calls", "audio", "metadata"})
     codes = {
         "turns-folded": ("change", "Several turns, or several rounds of calls, became one."),
-        "reference-rewritten": ("change", "Expected calls were rewritten in the target's form."),
+        **_expected.CODES,
     }
     packages = ("deepeval",)
     steps = (

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from dragoman import Conversation, WriteContext
-from dragoman.toolkit import from_text
+
+from .._expected import expected_calls
 
 
 def with_columns(
@@ -43,25 +44,13 @@ def _strings(value: Any) -> Any:
 
 
 def _calls(value: Any) -> Any:
-    """Data sets spell an expected call as DeepEval, ragas or OpenAI do, or with `kwargs`."""
-    value = from_text(value) if type(value) is str else value
-    if type(value) is not list:
+    """A call with none of the usual keys for its arguments is taken to be DeepEval's own."""
+    if (calls := expected_calls(value)) is None:
         return None
-    calls = []
-    for item in value:
-        call = item.get("function") or item if type(item) is dict else None
-        if type(call) is not dict or type(call.get("name")) is not str:
-            return None
-        key = next(
-            (key for key in ("args", "arguments", "kwargs") if call.get(key) is not None), ""
-        )
-        if key:
-            arguments = from_text(call[key]) if type(call[key]) is str else call[key]
-            if type(arguments) is not dict:
-                return None
-            call = {"name": call["name"], "input_parameters": arguments}
-        calls.append(call)
-    return calls
+    return [
+        given if arguments is None else {"name": name, "input_parameters": arguments}
+        for name, arguments, given in calls
+    ]
 
 
 # For each field: what makes a column's value fit it, and the other columns that may fill it.

@@ -5,6 +5,8 @@ from typing import Any
 
 from dragoman.toolkit import attributes, require
 
+from .._values import class_names
+
 # For each list of an MCP server's: the class of its items, and the class of their results.
 _MCP_CALLS = {
     "mcp_tools_called": ("MCPToolCall", "CallToolResult"),
@@ -19,7 +21,7 @@ _MCP_OFFERS = {
 
 
 def unpack(value: Any) -> Any:
-    classes = {cls.__name__ for cls in type(value).__mro__}
+    classes = class_names(value)
     if "EvaluationDataset" in classes:
         return value.test_cases or value.goldens
     if "RetrievedContextData" in classes:

@@ -19,7 +19,9 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import Fields, from_text, to_text
+from dragoman.toolkit import Fields, from_text, hints_of, to_text
+
+from .._values import one_of
 
 # Each key that is read may also have this spelling.
 ALIASES = {
@@ -82,9 +84,7 @@ def read_turns(turns: list[Fields]) -> list[Message]:
 
 
 def _read_turn(turn: Fields) -> list[Message]:
-    role = turn.word("role", _ROLES)
-    if role not in _ROLES:
-        turn.fail(f"expected 'user' or 'assistant', found {role!r}", "role")
+    role = one_of(turn, "role", _ROLES)
     hints: dict[str, Any] = {}
     text = turn.need("content", str)
     parts: list[Part] = [Text(text)] if text else []
@@ -180,4 +180,4 @@ def _linked(messages: Sequence[Message]) -> list[Message]:
 
 
 def _is_unanswered(call: ToolCall) -> bool:
-    return any(kept.get("hints", {}).get("unanswered") for kept in call.extras.values())
+    return any("unanswered" in hints_of(call, format) for format in call.extras)

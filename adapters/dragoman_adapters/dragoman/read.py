@@ -5,6 +5,7 @@ from typing import Any
 from dragoman import Conversation, Message, Notice, Part
 from dragoman.toolkit import Fields
 
+from .._values import without_nulls
 from .layout import LAYOUT, PARTS, ROLES, SHELVES, VERSION, Key
 
 
@@ -33,7 +34,7 @@ def _read(cls: type, node: Fields) -> Any:
         values["extras"] = _extras(node.one("extras"))
     # Columns that were added to a stored record are its metadata. Deeper down, a strange key
     # would be lost on writing.
-    strange = {key: value for key, value in node.rest().items() if value is not None}
+    strange = without_nulls(node.rest())
     if cls is Conversation:
         values["metadata"] = {**strange, **values.get("metadata", {})}
     elif strange:
@@ -61,7 +62,7 @@ def _extras(extras: Fields) -> dict[str, Any]:
 
 
 def _shelves(kept: Fields) -> dict[str, Any]:
-    shelves = {key: value for key, value in kept.data.items() if value is not None}
+    shelves = without_nulls(kept.data)
     for shelf in SHELVES:
         if kept.take(shelf, dict) and shelf == "inner":
             shelves[shelf] = _extras(kept.one(shelf))

@@ -4,6 +4,7 @@ from typing import Any
 
 from dragoman.toolkit import require
 
+from .._values import class_names
 from . import messages as drop_in
 
 _CLASSES = {
@@ -37,7 +38,7 @@ def _unpack_message(message: Any) -> dict[str, Any]:
         if hasattr(message, key):
             data[key] = getattr(message, key)
     data["_drop_in"] = isinstance(message, drop_in.Message)
-    data["_chunk"] = any(cls.__name__ == "AIMessageChunk" for cls in type(message).__mro__)
+    data["_chunk"] = "AIMessageChunk" in class_names(message)
     return data
 
 

@@ -11,13 +11,13 @@ from dragoman import (
     Reasoning,
     SystemMessage,
     Text,
-    Tool,
     ToolCall,
     ToolMessage,
     Usage,
 )
 from dragoman.toolkit import Fields, to_text
 
+from .._values import read_definition
 from . import messages as drop_in
 from .files import ends_in_tag, read_attached
 
@@ -34,15 +34,7 @@ def read_request(request: Fields) -> Conversation:
     messages: list[Message] = [SystemMessage(system)] if system else []
     request.need("messages", list)
     messages += [read_message(item, in_request=True) for item in request.each("messages")]
-    tools = [
-        Tool(
-            function.need("name", str),
-            description=function.take("description", str),
-            parameters=function.take("parameters", dict),
-            extras=function.extras(),
-        )
-        for function in request.each("functions")
-    ]
+    tools = [read_definition(function) for function in request.each("functions")]
     metadata = request.columns(_SETTINGS)
     return Conversation(messages, tools=tools, metadata=metadata, extras=request.extras())
 

@@ -3,19 +3,15 @@
 from collections.abc import Callable
 
 from dragoman import (
-    AIMessage,
     Conversation,
-    HumanMessage,
-    Message,
     SystemMessage,
-    ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import answered_calls, steps
+from dragoman.toolkit import answered_calls, extras_for, leftovers_of, steps, with_messages
+
+from .._replies import reply_after_results
 
 Step = Callable[[Conversation, WriteContext], Conversation]
-
-_GO_ON = "Understood."
 
 
 def in_requests(step: Step) -> Step:
@@ -62,11 +58,12 @@ def name_results(conversation: Conversation, context: WriteContext) -> Conversat
             problem, remedy = "this result lacks its call's name", f"name it {call.name!r}"
             value = {"old": None if had_none else result.name, "new": call.name}
             if context.fault("name-illegal", problem, remedy, value, at=result):
-                extras = dict(result.extras)
+                extras = result.extras
                 if had_none:  # Its hints would have the name left out again.
-                    extras[context.format] = {**extras[context.format], "hints": {}}
+                    leftovers = leftovers_of(result, context.format)
+                    extras = extras_for(context.format, leftovers=leftovers)
                 messages[index] = context.evolve(result, name=call.name, extras=extras)
-    return context.evolve(conversation, messages=messages)
+    return with_messages(conversation, messages, context)
 
 
 def system_apart(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -78,24 +75,6 @@ def system_apart(conversation: Conversation, context: WriteContext) -> Conversat
             problem, remedy = "ERNIE has no role 'system'", "move the text to `system`"
             context.fault("system-misplaced", problem, remedy, message, at=message)
     return conversation
-
-
-def answer_results(conversation: Conversation, context: WriteContext) -> Conversation:
-    """Results stand in the user's places, so the model speaks between one and the user."""
-    problem, remedy = "the user speaks straight after a result", "add a stand-in turn between them"
-    messages: list[Message] = []
-    for message in conversation.messages:
-        if (
-            isinstance(message, HumanMessage)
-            and messages
-            and isinstance(messages[-1], ToolMessage)
-            and context.fault(
-                "turns-not-alternating", problem, remedy, _GO_ON, at=message, invasive=True
-            )
-        ):
-            messages.append(AIMessage(_GO_ON))
-        messages.append(message)
-    return context.evolve(conversation, messages=messages)
 
 
 def system_or_functions(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -124,7 +103,8 @@ STEPS: tuple[Step, ...] = (
     for_sending(steps.alternate()),
     OneCallATurn(),
     name_results,
-    for_sending(answer_results),
+    # Results stand in the user's places.
+    for_sending(reply_after_results("Understood.")),
     for_sending(steps.user_first()),
     for_sending(steps.user_last()),
     in_requests(system_or_functions),

@@ -15,6 +15,7 @@ from dragoman import (
 )
 from dragoman.toolkit import from_text
 
+from .._values import write_definition
 from .files import has_tag, write_tag
 
 _OF_OBJECTS_ONLY = ("_token_count", "clarify")
@@ -32,8 +33,7 @@ def write_request(conversation: Conversation, context: WriteContext) -> dict[str
     if any(system):
         request["system"] = "\n".join(filter(None, system))
     for tool in conversation.tools:
-        given = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-        function = {key: value for key, value in given.items() if value is not None}
+        function = write_definition(tool)
         if not context.checking:
             function.setdefault("description", "")
             # The SDK's own check wants "no parameters" spelt in full.

@@ -7,7 +7,9 @@ import dragoman
 from dragoman import Conversation, Match, ReadContext, Sample, WriteContext
 from dragoman.toolkit import attributes, require, steps
 
+from .._values import without_nulls
 from ..gemini import Gemini
+from . import rules
 from .evals import EVAL_KEYS, SET_KEYS, read_evals
 from .read import read_events, read_session
 from .write import DEFAULT_AGENT, write_events
@@ -21,21 +23,6 @@ _ANSWER_KEYS = frozenset(
     partial""".split()
 )
 _KEYS = EVAL_KEYS | _SESSION_KEYS | _ANSWER_KEYS | {"author"}
-_PAIRED, _PAIRED_IN_ORDER = (
-    steps.pair_results(adjacent=False),
-    steps.pair_results(in_call_order=True),
-)
-_NO_BLANKS = steps.drop_blank()
-
-
-def _paired(conversation: Conversation, context: WriteContext) -> Conversation:
-    """ADK puts a late result after its call itself."""
-    return (_PAIRED if context.native else _PAIRED_IN_ORDER)(conversation, context)
-
-
-def _no_blanks(conversation: Conversation, context: WriteContext) -> Conversation:
-    """ADK skips an empty event of its own."""
-    return conversation if context.native else _NO_BLANKS(conversation, context)
 
 
 class GoogleADK(Gemini):
@@ -59,10 +46,10 @@ class GoogleADK(Gemini):
     generality = 0
     steps = (
         steps.known_roles(),
-        _paired,
+        rules.results_after_calls,
         steps.move_result_media(),
         steps.drop_unheld(),
-        _no_blanks,
+        rules.no_blanks,
         steps.call_ids(),
     )
 
@@ -94,7 +81,7 @@ class GoogleADK(Gemini):
         is_own = any(cls.__module__.startswith("google.adk.") for cls in type(value).__mro__)
         if not is_own or not hasattr(value, "model_fields_set"):
             return NotImplemented
-        return {k: v for k, v in attributes(value, by_alias=True).items() if v is not None}
+        return without_nulls(attributes(value, by_alias=True))
 
     def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
         items = context.each(data)

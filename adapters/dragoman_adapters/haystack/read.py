@@ -1,6 +1,6 @@
 """Reads messages, and the outputs of agents and generators."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from dragoman import (
@@ -17,9 +17,10 @@ from dragoman import (
     ToolMessage,
     Usage,
 )
-from dragoman.toolkit import Fields, media_kind, to_text
+from dragoman.toolkit import Fields, extras_for, media_kind, to_text
 
-from .._carriers import Extras, nested, split
+from .._carriers import split
+from .._values import one_of
 
 ROLES = frozenset({"system", "user", "assistant", "tool"})
 FINISH_REASONS: dict[str, Any] = {
@@ -42,6 +43,7 @@ _TELLING_FIELD = {
 }
 _OF_AGENTS = ("step_count", "token_usage", "tool_call_counts", "exit_reason")
 
+Extras = Mapping[str, Mapping[str, Any]]
 Keep = Callable[..., Extras]
 
 
@@ -87,9 +89,7 @@ class _Reader:
             raise
 
     def _read(self, message: Fields) -> list[Message]:
-        role = message.word("role", ROLES)
-        if role not in ROLES:
-            message.fail(f"expected one of {', '.join(sorted(ROLES))}, found {role!r}", "role")
+        role = one_of(message, "role", ROLES)
         items: list[Part | ToolMessage] = []
         if type(text := message.data.get("content")) is str:  # As saved before 2.9.
             message.ignore("content")
@@ -124,7 +124,8 @@ class _Reader:
 
     def _read_body(self, kind: str, body: Fields, wrapper: Fields) -> Part | ToolMessage:
         def keep(**hints: Any) -> Extras:
-            return nested(wrapper.extras(**hints), kind, body.extras())
+            format = body.context.format
+            return extras_for(format, wrapper.extras(**hints), inner={kind: body.extras()})
 
         if kind == "tool_call_result":
             return self._read_result(body, keep)

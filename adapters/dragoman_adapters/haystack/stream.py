@@ -5,6 +5,7 @@ from typing import Any
 from dragoman import AIMessage, Conversation, Message, Part, ReadContext, Reasoning, Text, ToolCall
 from dragoman.toolkit import Fields
 
+from .._values import without_nulls
 from .read import read_messages
 
 
@@ -26,11 +27,11 @@ class _Turn:
                 call[key] = call.get(key) or delta.take(key, str)
                 delta.ignore(key)
             call["arguments"].append(delta.take("arguments", str) or "")
-            call["left"] = call.get("left", {}) | _filled(delta.rest())
-        self.meta |= _filled(chunk.take("meta", dict) or {})
+            call["left"] = call.get("left", {}) | without_nulls(delta.rest())
+        self.meta |= without_nulls(chunk.take("meta", dict) or {})
         self.finish_reason = chunk.take("finish_reason", str) or self.finish_reason
         chunk.ignore("index", "start")
-        self.left |= _filled(chunk.rest())
+        self.left |= without_nulls(chunk.rest())
 
     def message(self, context: ReadContext) -> Message:
         thought, text = "".join(self.thoughts), "".join(self.texts)
@@ -81,7 +82,3 @@ def _read_result(chunk: Fields) -> Message:
     result = chunk.need("tool_call_result", dict)
     shell = {"role": "tool", "content": [{"tool_call_result": result}]}
     return read_messages([Fields(shell, chunk)])[0]
-
-
-def _filled(data: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in data.items() if value is not None}

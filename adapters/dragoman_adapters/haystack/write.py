@@ -114,11 +114,16 @@ class _Writer:
 
 def _with_one_text(content: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Of a system's or a model's texts, Haystack's `text` and its generators see only the first."""
-    texts = [item for item in content if "text" in item]
+    texts = [item for item in content if _is_text(item)]
     if len(texts) < 2:
         return content
     texts[0]["text"] = "\n".join([item["text"] for item in texts])
-    return [item for item in content if "text" not in item or item is texts[0]]
+    return [item for item in content if not _is_text(item) or item is texts[0]]
+
+
+def _is_text(item: dict[str, Any]) -> bool:
+    """An unknown part may have the key `text` too."""
+    return item.get("text") is not None and item.get("type") is None
 
 
 def _write_text(part: Text | Refusal, context: WriteContext) -> dict[str, Any] | None:

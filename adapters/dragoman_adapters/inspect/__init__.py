@@ -7,6 +7,7 @@ import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
 from dragoman.toolkit import attributes, require, steps
 
+from .._values import class_names, without_nulls
 from .archive import read_archive
 from .blocks import takes_media
 from .logs import read_log, read_output, read_sample
@@ -24,14 +25,14 @@ _CLASSES = {
     "tool": "ChatMessageTool",
 }
 # The pairs of keys that only Inspect's blocks have.
-_BLOCKS = (
-    {"reasoning", "redacted"},
-    {"image", "detail"},
-    {"audio", "format"},
-    {"video", "format"},
-    {"document", "mime_type"},
-    {"tool_type", "result"},
-)
+_BLOCKS = {
+    "reasoning": "redacted",
+    "image": "detail",
+    "audio": "format",
+    "video": "format",
+    "document": "mime_type",
+    "tool_type": "result",
+}
 
 
 class Inspect(dragoman.Adapter):
@@ -58,27 +59,20 @@ class Inspect(dragoman.Adapter):
             return Match(Match.CERTAIN, "a log")
         if sample.keys.isdisjoint(_KEYS):
             return None
-        if {"epoch", "input", "target"} <= sample.top and "messages" in sample.top:
+        top = sample.top
+        if "epoch" in top and {"input", "target", "messages"} <= top:
             return Match(Match.CERTAIN, "a log's sample")
-        if {"choices", "completion"} <= sample.top and "stop_reason" in sample.inner(
-            "choices"
-        ).keys:
+        if (
+            "completion" in top
+            and "choices" in top
+            and "stop_reason" in sample.inner("choices").keys
+        ):
             return Match(Match.CERTAIN, "a model's output")
-        history = sample.history("messages" if "messages" in sample.top else "input")
-        if not history.values("role"):
-            return None
-        if history.values("function") or history.inner("tool_calls").values("function"):
-            return Match(Match.MARKED, "a tool's name under 'function'")
-        blocks = history.inner("content").keys
-        if blocks and any(keys <= blocks for keys in _BLOCKS):
-            return Match(Match.MARKED, "its content blocks")
-        sources = history.values("source")
-        if sources and sources <= _SOURCES and "function" not in history.inner("tool_calls").keys:
-            return Match(Match.MARKED, "the sources input and generate")
-        return None
+        history = sample.history("messages" if "messages" in top else "input")
+        return _judge(history) if history.values("role") else None
 
     def unpack(self, value: Any) -> Any:
-        classes = {cls.__name__ for cls in type(value).__mro__}
+        classes = class_names(value)
         if "TaskState" in classes:
             known = {
                 name: getattr(value, name) for name in ("epoch", "input", "messages", "metadata")
@@ -87,7 +81,7 @@ class Inspect(dragoman.Adapter):
         if "AgentState" in classes:
             return {"messages": value.messages}
         if hasattr(value, "model_fields_set") and not hasattr(value, "root"):
-            return {key: item for key, item in attributes(value).items() if item is not None}
+            return without_nulls(attributes(value))
         return NotImplemented
 
     def open(self, file: BinaryIO, max_bytes: int) -> Iterator[Any]:
@@ -124,6 +118,28 @@ class Inspect(dragoman.Adapter):
         if isinstance(part, dragoman.Media):
             return self.name in part.extras or takes_media(part)
         return self.name in part.extras or super().accepts(part, message, context)
+
+
+def _judge(history: Sample) -> Match | None:
+    keys = history.keys
+    function = _first_function(history) if "tool_calls" in keys else None
+    if type(function) is str or ("function" in keys and history.values("function")):
+        return Match(Match.MARKED, "a tool's name under 'function'")
+    blocks = history.inner("content").keys
+    if blocks and not blocks.isdisjoint(map(_BLOCKS.get, blocks)):
+        return Match(Match.MARKED, "its content blocks")
+    sources = history.values("source") if "source" in keys else None
+    if sources and sources <= _SOURCES and function is None:
+        return Match(Match.MARKED, "the sources input and generate")
+    return None
+
+
+def _first_function(history: Sample) -> Any:
+    """One call shows how all are spelt, and a run may have thousands."""
+    for message in history.items:
+        if (calls := message.get("tool_calls")) and type(calls) is list and type(calls[0]) is dict:
+            return calls[0].get("function")
+    return None
 
 
 @dragoman.hookimpl

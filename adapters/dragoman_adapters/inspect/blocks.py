@@ -16,7 +16,9 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import Fields, from_text, media_from_url, media_type_of, to_text
+from dragoman.toolkit import Fields, from_text, media_from_url, media_type_of, media_url, to_text
+
+from .._values import without_nulls
 
 Block = dict[str, Any]
 
@@ -165,7 +167,7 @@ def _write_text(part: Text, context: WriteContext) -> Block:
         if citation.text and span:
             note = "a citation has its quotation or its span, not both"
             context.note("detail", "extras-dropped", note, {"span": span}, at=part)
-        out = {key: value for key, value in out.items() if value is not None}
+        out = without_nulls(out)
         block.setdefault("citations", []).append(context.restore(citation, out))
     return block
 
@@ -189,10 +191,7 @@ def _write_media(media: Media, context: WriteContext) -> Block | None:
     if not (hints or takes_media(media)):
         return None
     media_type = media.media_type if hints and media.media_type else media_type_of(media)
-    source = media.url
-    if media.data is not None:
-        source = f"data:{media_type or 'application/octet-stream'};base64,{context.base64(media)}"
-    block: Block = {"type": media.kind, media.kind: source}
+    block: Block = {"type": media.kind, media.kind: media_url(media, context)}
     if media.kind == "document":
         given = {"filename": media.filename, "mime_type": hints.get("declared", media_type)}
         return block | {key: value for key, value in given.items() if value}

@@ -46,9 +46,8 @@ def read_sample(
     about: dict[str, Any] | None = None,
 ) -> Conversation:
     """A log's sample, or a dataset's, which has only its input."""
-    attachments = sample.take("attachments", dict) or {}
-    if attachments:
-        sample.data = {k: _attached(value, attachments) for k, value in sample.data.items()}
+    if attachments := sample.take("attachments", dict):
+        sample = Fields(_attached(sample.rest(), attachments), sample)
     messages = [read_message(item, model) for item in sample.each("messages")]
     if messages:
         sample.ignore("input")

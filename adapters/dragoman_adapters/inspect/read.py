@@ -4,18 +4,15 @@ import re
 from typing import Any
 
 from dragoman import (
-    AIMessage,
-    HumanMessage,
     Message,
     Part,
-    SystemMessage,
     Text,
     ToolCall,
-    ToolMessage,
 )
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, message_class
 
 from .._issuers import issuer_of
+from .._values import one_of
 from .blocks import read_block
 
 _ROLES = ("system", "user", "assistant", "tool")
@@ -24,9 +21,7 @@ _UNPARSED = re.compile(r"[^\n]* tool call arguments:\n\n(.*)\n\nError details: "
 
 def read_message(message: Fields, model: str | None = None) -> Message:
     """`model` is the run's, for a message that doesn't name its own."""
-    role = message.word("role", _ROLES)
-    if role not in _ROLES:
-        message.fail(f"expected 'system', 'user', 'assistant' or 'tool', found {role!r}", "role")
+    role = one_of(message, "role", _ROLES)
     known: dict[str, Any] = {"id": message.take("id", str) or None}
     if role == "assistant":
         known["model"] = message.take("model", str) or None
@@ -40,12 +35,9 @@ def read_message(message: Fields, model: str | None = None) -> Message:
         parts = [part for block in message.each("content") for part in read_block(block, issuer)]
     else:
         message.fail("expected a string or a list of blocks", "content")
-    cls: type[Message] = HumanMessage if role == "user" else SystemMessage
     if role == "assistant":
-        cls = AIMessage
         parts += map(_read_call, message.each("tool_calls"))
     elif role == "tool":
-        cls = ToolMessage
         known["name"] = message.take("function", str) or None
         known["tool_call_id"] = message.take("tool_call_id", str) or None
         known["is_error"] = bool(message.data.get("error"))
@@ -53,7 +45,7 @@ def read_message(message: Fields, model: str | None = None) -> Message:
         if known["is_error"]:
             parts += _read_error(message.child("error"), parts, hints)
     message.refuse_strays()
-    return cls(parts, **known, extras=message.extras(**hints))
+    return message_class(role)(parts, role=role, **known, extras=message.extras(**hints))
 
 
 def _read_error(error: Fields, parts: list[Part], hints: dict[str, Any]) -> list[Part]:

@@ -1,5 +1,6 @@
 """Writes messages, and the sample and the log that hold them."""
 
+from copy import deepcopy
 from typing import Any
 
 from dragoman import (
@@ -81,7 +82,7 @@ def write_sample(conversation: Conversation, messages: list[Block], context: Wri
     sample = {
         "id": column(1, (int, str), "id"),
         "epoch": column(1, (int,), "epoch"),
-        "input": _copy(messages[: turns[0]] if turns else messages),
+        "input": deepcopy(messages[: turns[0]] if turns else messages),
         "target": column("", (str, list), "target", "reference", "expected_output"),
         "messages": messages,
     }
@@ -90,7 +91,7 @@ def write_sample(conversation: Conversation, messages: list[Block], context: Wri
     if conversation.source == context.format and type(columns.get("scores")) is dict:
         sample["scores"] = columns.pop("scores")
     for index in turns[-1:]:
-        sample["output"] = _output(conversation.messages[index], _copy(messages[index]), context)
+        sample["output"] = _output(conversation.messages[index], deepcopy(messages[index]), context)
     return {**sample, "metadata": columns} if columns else sample
 
 
@@ -126,9 +127,3 @@ def write_log(conversation: Conversation, sample: Block) -> Block:
         },
         "samples": [sample],
     }
-
-
-def _copy(value: Any) -> Any:
-    if type(value) is dict:
-        return {key: _copy(item) for key, item in value.items()}
-    return [_copy(item) for item in value] if type(value) is list else value

@@ -9,8 +9,8 @@ from dragoman.toolkit import require, steps
 
 from . import objects
 from .envelopes import read_buffer, read_context, read_responses, read_store
-from .events import is_event, read_events
-from .read import read_history
+from .read import read_messages
+from .stream import is_event, read_events
 from .write import write_message
 
 __all__ = ["LlamaIndex"]
@@ -60,13 +60,13 @@ class LlamaIndex(dragoman.Adapter):
         items = context.each(data)
         first = items[0].data
         if first.get("role") is not None:
-            yield Conversation(read_history(items))
+            yield Conversation(read_messages(items))
         elif any(is_event(item.data) for item in items):
             yield read_events(items, context)
         elif first.get("message") is not None:
             yield from read_responses(items)
         elif type(data) is list:
-            yield Conversation(read_history(items))
+            yield Conversation(read_messages(items))
         elif first.get("store") is not None:
             yield from read_store(items[0])
         elif first.get("state") is not None:
@@ -74,7 +74,7 @@ class LlamaIndex(dragoman.Adapter):
         elif first.get("chat_store") is not None or first.get("memory_blocks") is not None:
             yield read_buffer(items[0])
         else:
-            yield Conversation(read_history(items))
+            yield Conversation(read_messages(items))
 
     def write(self, conversation: Conversation, context: WriteContext) -> Any:
         return [write_message(message, context) for message in conversation.messages]

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import attrs
 
 from dragoman import Part, ToolCall, WriteContext
-from dragoman.toolkit import Fields, from_text, to_text
+from dragoman.toolkit import Fields, extras_for, from_text
 
-from .._carriers import hinted, nested
+from .._values import tool_call
 
 # The plugins keep each provider's own spelling.
 _ID_KEYS = ("id", "tool_id", "toolUseId")
@@ -16,7 +16,7 @@ _ARGUMENT_KEYS = ("arguments", "input", "args", "tool_kwargs")
 
 
 class _Copy(NamedTuple):
-    call: ToolCall
+    call: ToolCall  # Its extras are those of the item in `additional_kwargs`.
     layout: dict[str, Any]
 
 
@@ -29,7 +29,7 @@ def read_call(block: Fields) -> ToolCall:
     if type(arguments) is str:
         return ToolCall.from_json(name, arguments, id=id, extras=block.extras(text=True))
     extras = block.extras(no_id=not id, null=block.data.get("tool_kwargs", "") is None)
-    return ToolCall(name, id=id, arguments=arguments, extras=extras)  # type: ignore[arg-type]
+    return tool_call(name, id, arguments, extras=extras)
 
 
 def add_copies(parts: list[Part], kwargs: Fields) -> None:
@@ -45,16 +45,16 @@ def add_copies(parts: list[Part], kwargs: Fields) -> None:
         for item, copy in zip(items, copies, strict=True):
             if copy is None:
                 item.fail("expected a tool call with a name and arguments")
-            extras = hinted(copy.call.extras, format, copy=copy.layout, no_block=True)
+            hints = {"copy": copy.layout, "no_block": True}
+            extras = extras_for(format, inner={"copy": copy.call.extras}, hints=hints)
             parts.append(attrs.evolve(copy.call, extras=extras))
     elif len(blocks) == len(copies) and all(map(_agree, blocks.values(), copies)):
         for (index, call), copy in zip(blocks.items(), filter(None, copies), strict=True):
-            kept = copy.call.extras.get(format, {}).get("inner", {}).get("copy")
-            extras = nested(call.extras, "copy", {format: kept} if kept else {})
+            inner, hints = {"copy": copy.call.extras}, {"copy": copy.layout}
             parts[index] = attrs.evolve(
                 call,
                 raw_arguments=call.raw_arguments or copy.call.raw_arguments,
-                extras=hinted(extras, format, copy=copy.layout),
+                extras=extras_for(format, call.extras, inner=inner, hints=hints),
             )
     else:
         kwargs.leave(key, given)
@@ -79,12 +79,9 @@ def _read_copy(item: Fields, under: str) -> _Copy | None:
     item.spelling("type", "index")
     name, id = function.need(name_key, str), item.take(id_key, str) if id_key else None
     arguments = function.need(arguments_key, object)
-    extras = nested({}, "copy", item.extras())
     layout = {"under": under, "wrapped": is_wrapped, "text": type(arguments) is str}
     layout |= {"id": id_key, "name": name_key, "arguments": arguments_key}
-    if type(arguments) is dict:
-        return _Copy(ToolCall(name, id=id, arguments=arguments, extras=extras), layout)
-    return _Copy(ToolCall.from_json(name, to_text(arguments), id=id, extras=extras), layout)
+    return _Copy(tool_call(name, id, arguments, extras=item.extras()), layout)
 
 
 def _key(fields: Fields, keys: tuple[str, ...]) -> str | None:

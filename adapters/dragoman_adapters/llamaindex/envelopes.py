@@ -6,7 +6,7 @@ from typing import Any
 from dragoman import Conversation
 from dragoman.toolkit import Fields, from_text
 
-from .read import read_history, read_message
+from .read import read_message, read_messages
 
 _NO_MESSAGES = "this memory keeps its messages in a database; convert `memory.get_all()` instead"
 
@@ -16,14 +16,14 @@ def read_store(store: Fields) -> Iterator[Conversation]:
     histories = store.one("store")
     extras = store.extras(store.rest(), derived=True)
     for key in histories.data:
-        messages = read_history(histories.each(key))
+        messages = read_messages(histories.each(key))
         yield Conversation(messages, metadata={"chat_store_key": key}, extras=extras)
     if not histories.data:
         yield Conversation(extras=extras)
 
 
 def read_buffer(buffer: Fields) -> Conversation:
-    messages = read_history(_buffered(buffer))
+    messages = read_messages(_buffered(buffer))
     return Conversation(messages, extras=buffer.extras(buffer.rest(), derived=True))
 
 
@@ -53,7 +53,7 @@ def read_context(saved: Fields) -> Conversation:
         ]
     elif pending is not None:
         state.fail("expected a list of messages", "scratchpad")
-    messages = read_history(items)
+    messages = read_messages(items)
     aside = {**saved.rest(), "memory": memory.rest()}
     return Conversation(messages, extras=saved.extras(aside, derived=True))
 

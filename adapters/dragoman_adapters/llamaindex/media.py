@@ -3,7 +3,7 @@
 from typing import Any
 
 from dragoman import Media, Part, WriteContext
-from dragoman.toolkit import Fields, media_bytes, media_from_url, media_type_of
+from dragoman.toolkit import Fields, media_bytes, media_from_url, media_type_of, media_url
 
 # For each kind of block: the keys of its data and of its type.
 KEYS: dict[Any, tuple[str, str]] = {
@@ -77,7 +77,7 @@ def write_media(media: Media, context: WriteContext) -> dict[str, Any] | None:
     if media.data is None:
         block["url"] = media.url
     elif hints.get("data_url"):
-        block["url"], media_type = f"data:{media_type};base64,{media.data}", None
+        block["url"], media_type = media_url(media, context), None
     else:
         block[data_key] = context.base64(media)
     if media_type:

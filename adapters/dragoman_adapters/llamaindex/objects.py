@@ -5,11 +5,12 @@ from typing import Any
 
 from dragoman.toolkit import attributes
 
+from .._values import class_names
 from .media import KEYS
 
 
 def unpack(value: Any) -> Any:
-    classes = {cls.__name__ for cls in type(value).__mro__}
+    classes = class_names(value)
     if "BaseContentBlock" in classes and getattr(value, "block_type", None) in KEYS:
         key = KEYS[value.block_type][0]
         return {**attributes(value), key: _data(getattr(value, key))}

@@ -7,19 +7,17 @@ import attrs
 from dragoman import (
     AIMessage,
     Citation,
-    HumanMessage,
     Media,
     Message,
     Part,
     Reasoning,
     Signature,
-    SystemMessage,
     Text,
     ToolMessage,
 )
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, extras_for, message_class
 
-from .._carriers import hinted, nested
+from .._values import label, one_of
 from .calls import add_copies, read_call
 from .media import KEYS, read_media
 
@@ -33,12 +31,11 @@ ROLES = {
     "tool": "tool",
     "function": "tool",
 }
-_CLASSES: dict[str, type[Message]] = {"user": HumanMessage, "assistant": AIMessage}
 # The key under which each provider's plugin keeps its signature.
 _ISSUERS = {"signature": "anthropic", "encrypted_content": "openai", "thought_signature": "google"}
 
 
-def read_history(items: list[Fields]) -> list[Message]:
+def read_messages(items: list[Fields]) -> list[Message]:
     messages = [read_message(item) for item in items]
     for message in messages:
         if isinstance(message, AIMessage) and not message.tool_calls and _is_react(message.text):
@@ -52,9 +49,7 @@ def _is_react(text: str) -> bool:
 
 
 def read_message(message: Fields) -> Message:
-    spelt = message.word("role", ROLES)
-    if spelt not in ROLES:
-        message.fail(f"expected one of {', '.join(ROLES)}, found {spelt!r}", "role")
+    spelt = one_of(message, "role", ROLES)
     role = ROLES[spelt]
     hints: dict[str, Any] = {"role": spelt if spelt != role else None}
     if message.data.get("blocks") is None and "content" in message.data:  # As saved before 0.12.
@@ -65,21 +60,15 @@ def read_message(message: Fields) -> Message:
         parts = read_blocks(message, hints)
     message.absent(additional_kwargs={}, blocks=[])
     kwargs = message.child("additional_kwargs")
-    name = _label(kwargs, "name")
+    name = label(kwargs, "name")
     if role == "assistant" and kwargs.data:
         add_copies(parts, kwargs)
     message.refuse_strays()
     if role == "tool":
-        id = _label(kwargs, "tool_call_id")
+        id = label(kwargs, "tool_call_id")
         extras = message.extras(**hints, named=bool(name), no_id=not id)
         return ToolMessage(parts, name=name, tool_call_id=id, extras=extras)
-    return _CLASSES.get(role, SystemMessage)(
-        parts, role=role, name=name, extras=message.extras(**hints)
-    )
-
-
-def _label(kwargs: Fields, key: str) -> str | None:
-    return kwargs.take(key, str) if type(kwargs.data.get(key)) is str else None
+    return message_class(role)(parts, role=role, name=name, extras=message.extras(**hints))
 
 
 def read_blocks(owner: Fields, hints: dict[str, Any]) -> list[Part]:
@@ -132,8 +121,9 @@ def _read_citable(block: Fields) -> list[Part]:
         return [block.unknown()]
     block.ignore("block_type")
     format = block.context.format
-    first = hinted(nested(parts[0].extras, "citable", block.extras()), format, citable="opens")
-    later = [hinted(part.extras, format, citable="goes on") for part in parts[1:]]
+    inner = {"citable": block.extras()}
+    first = extras_for(format, parts[0].extras, inner=inner, hints={"citable": "opens"})
+    later = [extras_for(format, part.extras, hints={"citable": "goes on"}) for part in parts[1:]]
     return [attrs.evolve(p, extras=e) for p, e in zip(parts, [first, *later], strict=True)]
 
 

@@ -16,6 +16,7 @@ from dragoman import (
     WriteContext,
 )
 
+from .._values import without_nulls
 from .calls import write_call
 from .media import write_media
 from .read import ROLES
@@ -90,7 +91,7 @@ def _write_citation(citation: Citation, context: WriteContext) -> dict[str, Any]
     cited = {"block_type": "text", "text": citation.text or ""}
     given = {"source": citation.url, "title": citation.title}
     block = {"block_type": "citation", "cited_content": cited}
-    return context.restore(citation, block | {k: v for k, v in given.items() if v is not None})
+    return context.restore(citation, block | without_nulls(given))
 
 
 def _write_text(part: Text | Refusal, context: WriteContext) -> dict[str, Any]:

@@ -6,8 +6,9 @@ import attrs
 
 import dragoman
 from dragoman import Conversation, Match, Message, Part, Sample, WriteContext
-from dragoman.toolkit import Fields, attributes, steps
+from dragoman.toolkit import Fields, attributes, steps, with_messages
 
+from .. import _replies
 from ..openai_chat import OpenAIChat, read_message, write_message
 from . import rules, spelling
 from .blocks import in_own_blocks, read_own_block, takes_media
@@ -26,7 +27,7 @@ class Mistral(OpenAIChat):
     codes = {
         "field-illegal": ("rule", "An item has a field that the service refuses; it is removed."),
         "text-beside-calls": ("change", "A turn's text and its calls became two messages."),
-        "user-after-result": ("rule", "The user follows a result. `repair` adds a turn between."),
+        **_replies.CODES,
         "schema-missing": ("rule", "A tool's definition has no parameters; it gets empty ones."),
     }
     packages = ("mistralai", "mistral_common")
@@ -41,7 +42,7 @@ class Mistral(OpenAIChat):
         rules.no_empty_turns,
         rules.system_placement,
         rules.text_apart_from_calls,
-        rules.reply_after_results,
+        _replies.reply_after_results("OK."),
         rules.first_turn,
         rules.last_turn,
         steps.call_ids("a-zA-Z0-9", min_length=9, max_length=9),
@@ -85,7 +86,7 @@ class Mistral(OpenAIChat):
         if type(context.options["thinking"]) is not bool:
             raise dragoman.OptionError("the option 'thinking' is true or false")
         messages = [in_own_blocks(message, context) for message in conversation.messages]
-        return super().write(context.evolve(conversation, messages=messages), context)
+        return super().write(with_messages(conversation, messages, context), context)
 
     def write_message(self, message: Message, context: WriteContext) -> dict[str, Any]:
         out = write_message(message, context)

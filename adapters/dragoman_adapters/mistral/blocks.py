@@ -3,7 +3,12 @@
 from typing import Any
 
 from dragoman import Media, Message, Part, Reasoning, Refusal, Text, Unknown, WriteContext
-from dragoman.toolkit import media_bytes, media_from_url, media_type_of
+from dragoman.toolkit import (
+    extras_for,
+    media_from_url,
+    media_text,
+    media_url,
+)
 
 Block = dict[str, Any]
 
@@ -16,7 +21,7 @@ def read_own_block(block: Block) -> Media | None:
     """The media for a block that only Mistral spells so."""
     if not all(type(value) is str and value for value in block.values()):
         return None
-    extras = {_OWN: {"hints": {"own": True}}}
+    extras = extras_for(_OWN, hints={"own": True})
     match block.get("type"), sorted(block.keys() - {"type"}):
         case "file", ["file_id"]:
             return Media("document", file_id=block["file_id"], extras=extras)
@@ -68,30 +73,14 @@ def _media(media: Media, context: WriteContext) -> Block:
     if media.kind == "audio":
         context.omit(media, "filename")
         is_bare = media.data is not None and not (is_own and media.media_type)
-        audio = context.base64(media) if is_bare else _url(media, context)
+        audio = context.base64(media) if is_bare else media_url(media, context)
         return {"type": "input_audio", "input_audio": audio}
-    if not is_own and (text := _as_text(media)):
+    if not is_own and (text := media_text(media)):
         context.omit(media, "filename")
         message = "a text file is no document to Mistral, so it is given as text"
         context.note("change", "media-as-text", message, media.media_type, at=media)
         return {"type": "text", "text": text}
-    block = {"type": "document_url", "document_url": _url(media, context)}
+    block = {"type": "document_url", "document_url": media_url(media, context)}
     if media.filename:
         block["document_name"] = media.filename
     return block
-
-
-def _as_text(media: Media) -> str | None:
-    if not (media_type_of(media) or "").startswith(("text/", "application/json")):
-        return None
-    try:
-        return (media_bytes(media) or b"").decode()
-    except UnicodeDecodeError:
-        return None
-
-
-def _url(media: Media, context: WriteContext) -> str | None:
-    if media.data is None:
-        return media.url
-    media_type = media_type_of(media) or "application/octet-stream"
-    return f"data:{media_type};base64,{context.base64(media)}"

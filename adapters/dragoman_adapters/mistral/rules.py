@@ -3,14 +3,13 @@
 from dragoman import (
     AIMessage,
     Conversation,
-    HumanMessage,
     Message,
     SystemMessage,
     ToolCall,
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import steps
+from dragoman.toolkit import leftovers_of, steps, with_messages
 
 _move_result_media = steps.move_result_media()
 _drop_unheld = steps.drop_unheld()
@@ -51,7 +50,7 @@ def system_placement(conversation: Conversation, context: WriteContext) -> Conve
             front.append(message)
         else:
             rest.append(message)
-    return _with(conversation, front + rest, context)
+    return with_messages(conversation, front + rest, context)
 
 
 def text_apart_from_calls(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -68,23 +67,7 @@ def text_apart_from_calls(conversation: Conversation, context: WriteContext) -> 
             messages += [context.evolve(message, parts=said), AIMessage(calls)]
         else:
             messages.append(message)
-    return _with(conversation, messages, context)
-
-
-def reply_after_results(conversation: Conversation, context: WriteContext) -> Conversation:
-    """The model must have a turn between a result and the user."""
-    messages: list[Message] = []
-    problem, remedy, text = "the user follows a result", "add a stand-in reply between", "OK."
-    for message in conversation.messages:
-        if (
-            isinstance(message, HumanMessage)
-            and messages
-            and isinstance(messages[-1], ToolMessage)
-            and context.fault("user-after-result", problem, remedy, text, at=message, invasive=True)
-        ):
-            messages.append(AIMessage(text))
-        messages.append(message)
-    return _with(conversation, messages, context)
+    return with_messages(conversation, messages, context)
 
 
 def first_turn(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -113,7 +96,7 @@ def last_turn(conversation: Conversation, context: WriteContext) -> Conversation
 
 
 def _is_prefix(message: Message, context: WriteContext) -> bool:
-    return bool(message.extras.get(context.format, {}).get("fields", {}).get("prefix"))
+    return bool(leftovers_of(message, context.format).get("prefix"))
 
 
 def tool_schemas(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -128,8 +111,3 @@ def tool_schemas(conversation: Conversation, context: WriteContext) -> Conversat
         ):
             tools[index] = context.evolve(tool, parameters={"type": "object", "properties": {}})
     return context.evolve(conversation, tools=tools)
-
-
-def _with(old: Conversation, messages: list[Message], context: WriteContext) -> Conversation:
-    is_same = list(map(id, messages)) == list(map(id, old.messages))
-    return old if is_same else context.evolve(old, messages=messages)

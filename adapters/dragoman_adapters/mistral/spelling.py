@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dragoman import Conversation, Message, Part, Tool, Unknown, WriteContext
+from dragoman.toolkit import extras_for, extras_without, leftovers_of, with_messages
 
 from .._issuers import issuer_of
 from ..openai_chat import write_message, write_tool
@@ -15,6 +16,7 @@ _MESSAGE_KEYS = {
     "assistant": {"role", "content", "tool_calls", "prefix", "weight"},
     "tool": {"role", "content", "tool_call_id", "name"},
 }
+_OWN_KEYS: tuple[str, ...] = ("prefix", "weight")
 _TOOL_KEYS = {"name", "description", "parameters", "strict"}
 _CALL_KEYS = {"id", "type", "function", "index"}
 # None stands for any keys.
@@ -50,11 +52,11 @@ def known_fields(conversation: Conversation, context: WriteContext) -> Conversat
         written = write_message(in_own_blocks(message, trial), trial)
         refused = dict(_refused(written, index == len(messages) - 1, context.native))
         if refused and _may_respell(message, refused, context):
-            kept = {k: written[k] for k in ("prefix", "weight") if k in written.keys() - refused}
+            kept = {key: written[key] for key in _OWN_KEYS if key in written.keys() - refused}
             parts = [plain for part in message.parts for plain in _plain(part, context)]
-            extras = {format: {"fields": kept}} if kept else {}
+            extras = extras_for(format, leftovers=kept)
             messages[index] = context.evolve(message, parts=parts, extras=extras)
-    return context.evolve(conversation, messages=messages)
+    return with_messages(conversation, messages, context)
 
 
 def _may_respell(message: Message, refused: dict[str, Any], context: WriteContext) -> bool:
@@ -112,24 +114,18 @@ def _trial(context: WriteContext) -> WriteContext:
 
 def known_settings(conversation: Conversation, context: WriteContext) -> Conversation:
     """OpenAI's request keeps the settings that Mistral has too, and no other maker's model."""
-    kept = conversation.extras.get(context.format)
     if context.native or context.shape != "request":
         return conversation
     tools = [
         tool if _is_known_tool(tool, context) else context.evolve(tool, extras={})
         for tool in conversation.tools
     ]
-    if not kept:
-        return context.evolve(conversation, tools=tools)
-    settings = kept.get("fields", {})
+    settings = leftovers_of(conversation, context.format)
     known = _SETTINGS
     if issuer_of(settings.get("model"), "mistral") != "mistral":
         known -= {"model"}
     if lost := {k: v for k, v in settings.items() if k not in known and v is not None}:
         text = f"Mistral has no place for the request's {', '.join(lost)}"
         context.note("detail", "extras-dropped", text, lost)
-    shelves = {
-        shelf: {key: value for key, value in kept.get(shelf, {}).items() if key in known}
-        for shelf in ("fields", "blank", "columns")
-    }
-    return context.evolve(conversation, tools=tools, extras={context.format: shelves})
+    extras = extras_without(context.format, conversation.extras, lambda key: key not in known)
+    return context.evolve(conversation, tools=tools, extras=extras)

@@ -5,11 +5,13 @@ from typing import Any
 from dragoman import InvalidInputError
 from dragoman.toolkit import attributes
 
+from .._values import class_names
+
 _GUARDRAILS = ("input", "output", "tool_input", "tool_output")
 
 
 def unpack(value: Any) -> Any:
-    classes = {cls.__name__ for cls in type(value).__mro__}
+    classes = class_names(value)
     if "AgentBase" in classes:
         return {"name": value.name}
     if "RunItemBase" in classes:

@@ -8,6 +8,7 @@ import attrs
 from dragoman import AIMessage, Conversation, HumanMessage, Message, ReadContext, Usage
 from dragoman.toolkit import Fields
 
+from .._values import without_nulls
 from ..openai_responses import read_items
 
 # The first of these that has items is read. `generated_items` is only what the model is still
@@ -98,7 +99,7 @@ def _read_made(items: list[Fields], aside: dict[str, Any]) -> list[Message]:
             messages.append(attrs.evolve(message, name=agent) if is_named else message)
         for item in wrappers:
             item.ignore("type", "output", "tool_name", "source_agent")
-            if left := {key: value for key, value in item.rest().items() if value is not None}:
+            if left := without_nulls(item.rest()):
                 aside.setdefault("items", []).append(left)
     return messages
 

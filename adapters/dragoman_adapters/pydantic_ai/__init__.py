@@ -8,9 +8,9 @@ import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
 from dragoman.toolkit import Fields, require, steps
 
-from .read import KINDS, read_history
+from .read import KINDS, read_messages
 from .stream import read_stream
-from .write import write_history
+from .write import write_messages
 
 __all__ = ["PydanticAI"]
 
@@ -65,10 +65,10 @@ class PydanticAI(dragoman.Adapter):
         elif type(data) is dict and data.get("messages") is not None:
             yield _read_run(items[0])
         else:
-            yield Conversation(read_history(items))
+            yield Conversation(read_messages(items))
 
     def write(self, conversation: Conversation, context: WriteContext) -> Any:
-        return write_history(conversation.messages, context)
+        return write_messages(conversation.messages, context)
 
     def build(self, data: Any, context: WriteContext) -> Any:
         # Only from JSON text is base64 decoded to bytes.
@@ -89,7 +89,7 @@ class PydanticAI(dragoman.Adapter):
 
 
 def _read_run(run: Fields) -> Conversation:
-    messages = read_history(run.each("messages"))
+    messages = read_messages(run.each("messages"))
     metadata = run.columns(_RUN_KEYS)
     return Conversation(messages, metadata=metadata, extras=run.extras(run.rest(), derived=True))
 

@@ -5,6 +5,8 @@ from typing import Any
 from dragoman import Citation, Text, WriteContext
 from dragoman.toolkit import Fields
 
+from .._values import without_nulls
+
 _ENCLOSING = "enclosing_citation"
 
 
@@ -40,7 +42,7 @@ def write_citations(text: Text, context: WriteContext) -> list[dict[str, Any]]:
     written: list[dict[str, Any]] = []
     for citation in text.citations:
         known = {"url": citation.url, "title": citation.title}
-        source = context.restore(citation, {k: v for k, v in known.items() if v is not None})
+        source = context.restore(citation, without_nulls(known))
         if citation.text is not None:
             source["excerpts"] = [citation.text, *source.get("excerpts", ())]
         is_own = context.format in citation.extras

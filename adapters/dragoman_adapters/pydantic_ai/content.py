@@ -3,7 +3,15 @@
 from typing import Any
 
 from dragoman import Media, Part, Refusal, Text, Unknown, WriteContext
-from dragoman.toolkit import Fields, from_text, media_from_url, media_kind, media_type_of, to_text
+from dragoman.toolkit import (
+    Fields,
+    from_text,
+    media_from_url,
+    media_kind,
+    media_type_of,
+    media_url,
+    to_text,
+)
 
 _LINKED: dict[str, Any] = {f"{kind}-url": kind for kind in ("image", "audio", "video", "document")}
 _FILE_KEYS = {"binary": "data", "uploaded-file": "file_id", **dict.fromkeys(_LINKED, "url")}
@@ -113,8 +121,7 @@ def write_file(media: Media, context: WriteContext) -> dict[str, Any] | None:
     if media.data is not None:
         media_type = media_type_of(media) or _any_type(media)
         if "data_url" in hints:
-            url = f"data:{media_type};base64,{context.base64(media)}"
-            return {"url": url, "kind": f"{media.kind}-url"}
+            return {"url": media_url(media, context, media_type), "kind": f"{media.kind}-url"}
         if "untyped" in hints and context.checking:
             media_type = media.media_type
         file = {"data": context.base64(media), "kind": "binary"}

@@ -7,8 +7,9 @@ import attrs
 from dragoman import AIMessage, HumanMessage, Message, Part, SystemMessage, ToolMessage, Usage
 from dragoman.toolkit import Fields
 
+from .._values import one_of
+from .blocks import read_outcome, read_parts
 from .content import read_prompt, read_returned
-from .parts import read_outcome, read_parts
 
 KINDS = frozenset({"request", "response"})
 # Keys of the extras: on a request's first message, the request's own fields; on a response, a
@@ -26,14 +27,12 @@ _RESULTS = ("tool-return", "retry-prompt")
 _SPOKEN = ("system-prompt", "user-prompt", "retry-feedback", "speech", *_RESULTS)
 
 
-def read_history(items: list[Fields]) -> list[Message]:
+def read_messages(items: list[Fields]) -> list[Message]:
     messages: list[Message] = []
     response: Fields | None = None  # It waits, in case the next request joins its extras.
     instructions: str | None = None
     for item in items:
-        kind = item.word("kind", KINDS)
-        if kind not in KINDS:
-            item.fail(f"expected 'request' or 'response', found {kind!r}", "kind")
+        kind = one_of(item, "kind", KINDS)
         item.need("parts", list)
         if item.data.get("state") == "complete" and kind == "response":
             item.spelling("state")

@@ -5,7 +5,7 @@ from typing import Any
 from dragoman import Conversation, ReadContext
 from dragoman.toolkit import Fields
 
-from .read import read_history
+from .read import read_messages
 
 _DELTAS = {
     "content_delta": "content",
@@ -23,14 +23,14 @@ def read_stream(events: list[Fields], context: ReadContext) -> Conversation:
     for event in events:
         kind = event.need("event_kind", str)
         if kind == "agent_run_result":  # It has the whole history, with the user's turn.
-            messages = read_history(event.one("result").each("messages"))
+            messages = read_messages(event.one("result").each("messages"))
             return Conversation(messages, extras=Fields({}, context).extras(derived=True))
         run.add(kind, event)
     if run.unfinished:
         run.settle()
         context.note("problem", "stream-cut-off", "the stream ends inside a part")
     extras = Fields({}, context).extras({"events": run.others}, derived=True)
-    return Conversation(read_history([Fields(m, context) for m in run.history]), extras=extras)
+    return Conversation(read_messages([Fields(m, context) for m in run.history]), extras=extras)
 
 
 class _Run:

@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from dragoman import AIMessage, Message, Part, SystemMessage, Text, ToolMessage, Usage, WriteContext
-from dragoman.toolkit import answered_calls
 
+from .._values import called_names
+from .blocks import Block, linked, write_outcome, write_parts
 from .content import write_content
-from .parts import Block, linked, write_outcome, write_parts
 from .read import ENCLOSING, FINISH_REASONS, NEXT
 
 _FINISH_WORDS = {reason: word for word, reason in FINISH_REASONS.items()}
 
 
-def write_history(messages: Sequence[Message], context: WriteContext) -> list[Block]:
+def write_messages(messages: Sequence[Message], context: WriteContext) -> list[Block]:
     history = _History()
-    unnamed = any(isinstance(message, ToolMessage) and not message.name for message in messages)
-    calls = answered_calls(messages) if unnamed else {}
+    called = called_names(messages)
     for index, message in enumerate(messages):
         hints = context.hints(message)
         if isinstance(message, AIMessage):
@@ -28,8 +27,7 @@ def write_history(messages: Sequence[Message], context: WriteContext) -> list[Bl
                 history.close()
             continue
         own, before, after = _sort_parts(message, context)
-        name = calls[index].name if index in calls else ""
-        block = _write_request_part(message, own, name, context)
+        block = _write_request_part(message, own, called.get(index, ""), context)
         if ENCLOSING in block or history.request is None:
             history.open(block.pop(ENCLOSING, {}), "uninstructed" in hints)
         history.parts += before

@@ -7,6 +7,7 @@ import dragoman
 from dragoman import Conversation, Match, ReadContext, Sample, WriteContext
 from dragoman.toolkit import require, steps
 
+from .. import _expected
 from .read import TYPES, read_message, read_sample
 from .write import write_message, write_sample
 
@@ -22,9 +23,7 @@ class Ragas(dragoman.Adapter):
     shapes = ("messages", "sample")
     holds = frozenset({"tool-calls"})
     options = {"metadata": False}
-    codes = {
-        "reference-rewritten": ("change", "Expected calls were rewritten as `name` and `args`."),
-    }
+    codes = _expected.CODES
     packages = ("ragas",)
     generality = 10
     steps = (

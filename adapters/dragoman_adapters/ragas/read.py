@@ -14,6 +14,8 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields
 
+from .._values import label, one_of
+
 TYPES = frozenset({"human", "ai", "tool"})
 
 
@@ -30,33 +32,26 @@ def read_sample(sample: Fields) -> Conversation:
 
 def read_message(message: Fields) -> Message:
     # ragas takes a dict without a type for the user's turn, whatever it is. We don't guess.
-    kind = message.word("type", TYPES)
-    if kind not in TYPES:
-        message.fail(f"expected 'human', 'ai' or 'tool', found {kind!r}", "type")
+    kind = one_of(message, "type", TYPES)
     # `AIMessage.to_dict()` moves the text and the calls into `content`.
     nested = kind == "ai" and type(message.data.get("content")) is dict
     body = message.child("content") if nested else message
     text = body.need("text" if nested else "content", str)
     parts: list[Part] = [Text(text)] if text else []
     metadata = message.child("metadata")
-    known: dict[str, Any] = {"name": _label(metadata, "name"), "id": _label(metadata, "id")}
+    known: dict[str, Any] = {"name": label(metadata, "name"), "id": label(metadata, "id")}
     cls: type[Message] = HumanMessage
     if kind == "ai":
-        cls, known["model"] = AIMessage, _label(metadata, "model_name")
+        cls, known["model"] = AIMessage, label(metadata, "model_name")
         parts += _read_calls(body.each("tool_calls"), metadata)
     elif kind == "tool":
-        cls, known["tool_call_id"] = ToolMessage, _label(metadata, "tool_call_id")
+        cls, known["tool_call_id"] = ToolMessage, label(metadata, "tool_call_id")
         known["is_error"] = metadata.data.get("is_error") is True and metadata.need(
             "is_error", bool
         )
     message.refuse_strays()
     labelled = bool(metadata.data)
     return cls(parts, **known, extras=message.extras(nested=nested, labelled=labelled))
-
-
-def _label(metadata: Fields, key: str) -> str | None:
-    """A user's own metadata may have one of our keys with a value of any type."""
-    return metadata.take(key, str) if type(metadata.data.get(key)) is str else None
 
 
 def _read_calls(calls: list[Fields], metadata: Fields) -> list[Part]:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from dragoman import AIMessage, Conversation, Message, ToolMessage, WriteContext
-from dragoman.toolkit import from_text
+
+from .._expected import expected_calls
 
 
 def write_message(message: Message, context: WriteContext) -> dict[str, Any]:
@@ -60,22 +61,10 @@ def write_sample(
 
 
 def _reference_calls(value: Any) -> list[Any] | None:
-    """Data sets spell an expected call as ragas does, as OpenAI does, or with `kwargs`."""
-    value = from_text(value) if type(value) is str else value
-    if type(value) is not list:
+    calls = expected_calls(value)
+    if calls is None or any(call.arguments is None for call in calls):
         return None
-    calls = []
-    for item in value:
-        call = item.get("function") or item if type(item) is dict else None
-        if type(call) is not dict or type(call.get("name")) is not str:
-            return None
-        given = (call[key] for key in ("args", "arguments", "kwargs") if call.get(key) is not None)
-        arguments = next(given, None)
-        arguments = from_text(arguments) if type(arguments) is str else arguments
-        if type(arguments) is not dict:
-            return None
-        calls.append({"name": call["name"], "args": arguments})
-    return calls
+    return [{"name": call.name, "args": call.arguments} for call in calls]
 
 
 def _strings(container: type) -> Callable[[Any], Any]:

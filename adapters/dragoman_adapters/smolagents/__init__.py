@@ -7,21 +7,17 @@ import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
 from dragoman.toolkit import steps
 
+from .. import _pil
 from . import objects
 from .chat import read_chat, write_message
 from .read import read_result, read_steps
+from .rules import give_ids
 from .write import write_steps
 
 __all__ = ["Smolagents"]
 
 _MESSAGE_KEYS = frozenset({"role", "content", "tool_calls", "raw", "token_usage"})
 _OF_ACTIONS = frozenset({"is_final_answer", "model_output_message", "model_output", "observations"})
-_call_ids = steps.call_ids()
-
-
-def _give_ids(conversation: Conversation, context: WriteContext) -> Conversation:
-    """Calls have ids here and results have none, which is no fault of its own histories."""
-    return conversation if context.native else _call_ids(conversation, context)
 
 
 class Smolagents(dragoman.Adapter):
@@ -33,8 +29,8 @@ class Smolagents(dragoman.Adapter):
         "results-split": ("change", "One text was read as several calls' results, a line each."),
         "results-joined": ("rule", "A smolagents step holds several calls' results as one text."),
     }
-    packages = ("smolagents", "PIL")
-    steps = (steps.known_roles(), steps.pair_results(in_call_order=True), _give_ids)
+    packages = ("smolagents", _pil.PACKAGE)
+    steps = (steps.known_roles(), steps.pair_results(in_call_order=True), give_ids)
 
     def detect(self, sample: Sample) -> Match | None:
         keys = sample.keys

@@ -20,15 +20,8 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields
 
-from .content import (
-    read_call,
-    read_content,
-    read_usage,
-    write_call,
-    write_image,
-    write_text,
-    write_usage,
-)
+from .._values import one_of, write_text
+from .blocks import read_call, read_content, read_usage, write_call, write_image, write_usage
 
 ROLES = frozenset({"system", "user", "assistant", "tool-call", "tool-response"})
 
@@ -44,9 +37,7 @@ def read_chat(items: list[Fields]) -> Conversation:
 
 
 def _read_message(message: Fields) -> Message:
-    role = message.word("role", ROLES)
-    if role not in ROLES:
-        message.fail(f"expected one of {', '.join(sorted(ROLES))}, found {role!r}", "role")
+    role = one_of(message, "role", ROLES)
     parts = read_content(message, "content")
     content = message.data.get("content")
     hints: dict[str, Any] = {"own": True, "string": type(content) is str, "null": content is None}

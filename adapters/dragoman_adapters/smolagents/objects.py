@@ -1,13 +1,14 @@
 """Live objects of smolagents, and the PIL images in them, in and out."""
 
-import base64
 import dataclasses
 import io
 from typing import Any
 
 from dragoman.toolkit import media_bytes, media_from_url, require
 
-from .content import is_image
+from .. import _pil
+from .._values import class_names
+from .blocks import is_image
 
 _ERRORS = (
     "AgentParsingError",
@@ -16,13 +17,10 @@ _ERRORS = (
     "AgentToolExecutionError",
     "AgentGenerationError",
 )
-_PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
 
 
 def unpack(value: Any) -> Any:
-    classes = {cls.__name__ for cls in type(value).__mro__}
-    if "Image" in classes and hasattr(value, "tobytes"):
-        return _data_url(value.to_raw() if "AgentImage" in classes else value)
+    classes = class_names(value)
     if "MultiStepAgent" in classes:
         return value.memory
     if "AgentMemory" in classes:
@@ -33,7 +31,7 @@ def unpack(value: Any) -> Any:
         return dataclasses.replace(value, model_input_messages=[]).dict()
     if "Timing" in classes:
         return value.dict()
-    return NotImplemented
+    return _pil.unpack(value)
 
 
 def _unpack_action(step: Any) -> dict[str, Any]:
@@ -50,12 +48,6 @@ def _unpack_action(step: Any) -> dict[str, Any]:
     for saved, call in zip(data["tool_calls"], step.tool_calls or (), strict=True):
         saved["function"]["arguments"] = call.arguments
     return data
-
-
-def _data_url(image: Any) -> str:
-    buffer = io.BytesIO()
-    (image if image.mode in _PNG_MODES else image.convert("RGB")).save(buffer, "PNG")
-    return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 
 def _image(url: str) -> Any:

@@ -18,7 +18,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, media_from_url, to_text
 
-from .content import is_image, read_call, read_content, read_usage
+from .blocks import is_image, read_call, read_content, read_usage
 
 _ANSWER = "final_answer"
 _INTERPRETER = "python_interpreter"

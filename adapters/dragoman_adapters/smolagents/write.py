@@ -4,7 +4,7 @@ from typing import Any
 
 from dragoman import AIMessage, Media, Message, SystemMessage, ToolMessage, WriteContext
 
-from .content import image_url, write_call, write_usage
+from .blocks import image_url, write_call, write_usage
 
 
 def write_steps(messages: tuple[Message, ...], context: WriteContext) -> list[dict[str, Any]]:

@@ -20,7 +20,7 @@ from dragoman import (
 from dragoman.toolkit import Fields, require
 
 from ..bedrock import Bedrock
-from . import blocks, objects, saves
+from . import blocks, envelopes, objects
 from .blocks import UNTAGGED, Block
 from .detect import detect
 from .usage import read_usage, write_usage
@@ -53,14 +53,14 @@ class Strands(Bedrock):
         items = context.each(data)
         first = items[0].data
         if type(data) is dict and first.get("type") in _RESULTS:
-            yield saves.read_result(items[0], self)
+            yield envelopes.read_result(items[0], self)
         elif type(data) is dict and first.get("messages") is not None:
             messages = self.read_history(items[0].each("messages"), UNTAGGED)
             yield Conversation(messages, metadata=items[0].columns(), extras=items[0].extras())
         elif type(data) is dict and first.get("role") is None and first.get("data") is not None:
-            yield saves.read_snapshot(items[0], self)
+            yield envelopes.read_snapshot(items[0], self)
         elif first.get("role") is None and first.get("message_id") is not None:
-            yield saves.read_rows(items, self, context)
+            yield envelopes.read_rows(items, self, context)
         else:
             yield Conversation(self.read_history(items, UNTAGGED))
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from .._values import class_names
+
 
 def unpack(value: Any) -> Any:
-    names = {cls.__name__ for cls in type(value).__mro__}
+    names = class_names(value)
     if "Agent" in names:
         return value.take_snapshot(
             include=["messages", "system_prompt", "conversation_manager_state"]

@@ -6,9 +6,9 @@ from typing import Any
 import attrs
 
 from dragoman import Media, Part, WriteContext
-from dragoman.toolkit import Fields, media_from_url, media_kind, media_type_of
+from dragoman.toolkit import Fields, media_from_url, media_kind, media_type_of, media_url
 
-from .common import Block, is_own
+from .blocks import Block, is_own
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]{0,31}:")
 # For each type of part, the key of its source.
@@ -63,9 +63,8 @@ def write_media(media: Media, role: str, context: WriteContext) -> Block | None:
         usual = "image" if is_image and role == "user" and not (is_ui or media.filename) else "file"
     kind = hints.get("type", usual)
     media_type = media_type_of(media)
-    value: Any = media.url if media.data is None else context.base64(media)
-    if media.data is not None and (is_ui or "data_url" in hints):
-        value = f"data:{media_type or 'application/octet-stream'};base64,{value}"
+    is_url = media.data is None or is_ui or "data_url" in hints
+    value: Any = media_url(media, context) if is_url else context.base64(media)
     if "tagged" in hints:
         value = {hints["tagged"]: value}
     block: Block = {"type": kind, "url" if is_ui else SOURCE_KEYS[kind]: value}

@@ -20,7 +20,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields
 
-from .common import ENCLOSING, read_call, read_signature, read_value, read_words
+from .blocks import ENCLOSING, read_call, read_signature, read_value, read_words
 from .media import SOURCE_KEYS, read_media
 from .read_ui import is_ui_message, read_ui_message
 

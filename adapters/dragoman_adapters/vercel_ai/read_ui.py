@@ -14,7 +14,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields
 
-from .common import read_call, read_signature, read_value, read_words
+from .blocks import read_call, read_signature, read_value, read_words
 from .media import read_media
 from .version4 import upgraded
 

@@ -5,7 +5,7 @@ from typing import Any
 from dragoman import Conversation, ReadContext
 from dragoman.toolkit import Fields, to_text
 
-from .common import Block
+from .blocks import Block
 from .read_ui import read_ui_message
 
 _PIECES = frozenset(

@@ -4,6 +4,8 @@ from typing import Any
 
 from dragoman.toolkit import Fields
 
+from .._values import without_nulls
+
 _STATES = {
     "partial-call": "input-streaming",
     "call": "input-available",
@@ -71,7 +73,7 @@ def _invocation(call: Fields) -> Fields:
     own = {"type": f"tool-{call.need('toolName', str)}", "state": state}
     values = {"input": call.take("args", object), "output": call.take("result", object)}
     call.ignore("step")
-    return Fields(call.rest() | own | {k: v for k, v in values.items() if v is not None}, call)
+    return Fields(call.rest() | own | without_nulls(values), call)
 
 
 def _attachment(item: Fields) -> Fields:

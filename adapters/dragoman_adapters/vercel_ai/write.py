@@ -19,9 +19,9 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import answered_calls
 
-from .common import ENCLOSING, Block, is_own, restore, sign, write_input, write_value
+from .._values import called_names
+from .blocks import ENCLOSING, Block, is_own, restore, sign, write_input, write_value
 from .media import write_media
 
 _OPTIONS = "providerOptions"
@@ -48,8 +48,7 @@ def write_request(conversation: Conversation, context: WriteContext) -> Block:
 
 def write_messages(messages: Sequence[Message], context: WriteContext) -> list[Block]:
     written: list[Block] = []
-    unnamed = any(isinstance(message, ToolMessage) and not message.name for message in messages)
-    calls = answered_calls(messages) if unnamed else {}
+    called = called_names(messages)
     takes_results = False
     for index, message in enumerate(messages):
         places: dict[str | None, list[Any]] = {None: [], "before": [], "after": [], "next": []}
@@ -61,7 +60,7 @@ def write_messages(messages: Sequence[Message], context: WriteContext) -> list[B
             else:
                 places[None].append(part)
         if isinstance(message, ToolMessage):
-            name = message.name or (calls[index].name if index in calls else "")
+            name = message.name or called.get(index, "")
             result = _write_result(message, name, places[None], context)
             if ENCLOSING in result or not takes_results:
                 written.append({"role": "tool", "content": [], **result.pop(ENCLOSING, {})})

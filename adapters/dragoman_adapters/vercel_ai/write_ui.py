@@ -21,7 +21,8 @@ from dragoman import (
 )
 from dragoman.toolkit import answered_calls, to_text
 
-from .common import Block, is_own, restore, sign, write_input, write_value
+from .._ids import message_id
+from .blocks import Block, is_own, restore, sign, write_input, write_value
 from .media import write_media
 
 _Results = dict[int, ToolMessage]  # By the identity of the call.
@@ -65,9 +66,7 @@ def write_ui_messages(messages: Sequence[Message], context: WriteContext) -> lis
 
 def _give_ids(unnamed: list[Block], used: set[str | None], context: WriteContext) -> None:
     for number, message in enumerate(unnamed, 1):
-        message["id"] = f"msg_{number}"
-        while message["id"] in used:
-            message["id"] += "_"
+        message["id"] = message_id(number, used)
     if given := [message["id"] for message in unnamed]:
         problem = f"every UI message needs an id, and {len(given)} got one"
         context.note("change", "id-missing", problem, given)

@@ -252,7 +252,7 @@ REFUSED = {
     "two users": ({"messages": [user("a"), user("b"), user("c")]}, "turns-not-alternating"),
     "user after result": (
         {"messages": [user("a"), CALLED, result(), user("b")]},
-        "turns-not-alternating",
+        "reply-missing",
     ),
     "system role": ({"messages": [HISTORY[0], user("a")]}, "system-misplaced"),
     "late system": ({"messages": [user("a"), PLAIN, HISTORY[0], user("b")]}, "system-misplaced"),

@@ -16,7 +16,16 @@ from dragoman import (
     ToolCall,
     WriteContext,
 )
-from dragoman.toolkit import Fields, from_text, media_from_url, media_kind, media_type_of, to_text
+from dragoman.toolkit import (
+    Fields,
+    from_text,
+    media_from_url,
+    media_kind,
+    media_type_of,
+    media_url,
+)
+
+from .._values import tool_call, without_nulls
 
 # For each kind of tool that a provider runs: the keys of its id, its input and its output.
 _HOSTED = {
@@ -116,9 +125,7 @@ def _read_call(content: Fields) -> Part:
     extras = content.extras(
         parsed=arguments is not None and not is_text, no_arguments=arguments is None, no_id=not id
     )
-    if arguments is None or type(arguments) is dict:
-        return ToolCall(name, id=id, arguments=arguments, extras=extras)
-    return ToolCall.from_json(name, to_text(arguments), id=id, extras=extras)
+    return tool_call(name, id, arguments, extras=extras)
 
 
 def _read_computer_call(content: Fields) -> Part:
@@ -177,7 +184,7 @@ _READERS: dict[str, Callable[[Fields], Part]] = {
 
 def content(kind: str, **fields: Any) -> dict[str, Any]:
     """As `Content.to_dict()` spells it, which leaves out what is None."""
-    given = {key: value for key, value in fields.items() if value is not None}
+    given = without_nulls(fields)
     return {"type": kind, **given, "additional_properties": {}}
 
 
@@ -189,9 +196,9 @@ def _write_text(part: Text, context: WriteContext) -> dict[str, Any]:
 def _write_citation(citation: Citation, context: WriteContext) -> dict[str, Any]:
     given = {"url": citation.url, "title": citation.title, "snippet": citation.text}
     note: dict[str, Any] = {"type": "citation"}
-    note |= {key: value for key, value in given.items() if value is not None}
+    note |= without_nulls(given)
     span = {"start_index": citation.start, "end_index": citation.end}
-    if span := {key: value for key, value in span.items() if value is not None}:
+    if span := without_nulls(span):
         note["annotated_regions"] = [{"type": "text_span", **span}]
     return context.restore(citation, note)
 
@@ -216,7 +223,7 @@ def _write_media(media: Media, context: WriteContext) -> dict[str, Any] | None:
         media_type = media_type_of(media) or _ANY_TYPE.get(media.kind)
     if media.data is not None:
         media_type = media_type or "application/octet-stream"
-        kind, uri = "data", f"data:{media_type};base64,{context.base64(media)}"
+        kind, uri = "data", media_url(media, context, media_type)
     elif media.url is not None:
         kind, uri = "uri", media.url
     elif media.file_id is not None:

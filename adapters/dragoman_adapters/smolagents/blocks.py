@@ -3,7 +3,9 @@
 from typing import Any
 
 from dragoman import Media, Part, Text, ToolCall, Usage, WriteContext
-from dragoman.toolkit import Fields, from_text, media_from_url, media_type_of, to_text
+from dragoman.toolkit import Fields, from_text, media_from_url, media_url
+
+from .._values import tool_call
 
 
 def read_content(owner: Fields, key: str) -> list[Part]:
@@ -32,13 +34,7 @@ def is_image(value: Any) -> bool:
 
 
 def image_url(media: Media, context: WriteContext) -> str | None:
-    if media.kind != "image" or media.data is None:
-        return media.url if media.kind == "image" else None
-    return f"data:{media_type_of(media) or 'image/png'};base64,{context.base64(media)}"
-
-
-def write_text(part: Text, context: WriteContext) -> dict[str, Any]:
-    return {"type": "text", "text": part.text}
+    return media_url(media, context, "image/png") if media.kind == "image" else None
 
 
 def write_image(media: Media, context: WriteContext) -> dict[str, Any] | None:
@@ -58,9 +54,7 @@ def read_call(call: Fields) -> ToolCall:
     name, arguments = function.need("name", str), function.take("arguments", object)
     is_text = type(arguments) is str
     extras = call.extras(text=is_text, null=arguments is None, no_id=not id)
-    if arguments is None or type(arguments) is dict:
-        return ToolCall(name, id=id, arguments=arguments, extras=extras)
-    return ToolCall.from_json(name, to_text(arguments), id=id, extras=extras)
+    return tool_call(name, id, arguments, extras=extras)
 
 
 def write_call(call: ToolCall, context: WriteContext) -> dict[str, Any]:

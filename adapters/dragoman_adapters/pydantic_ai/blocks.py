@@ -19,6 +19,7 @@ from dragoman import (
 from dragoman.toolkit import Fields, from_text, to_text
 
 from .._issuers import issuer_of
+from .._values import tool_call
 from .citations import read_citations, write_citations
 from .content import is_file, read_file, write_file
 
@@ -91,9 +92,7 @@ def _read_call(part: Fields, model: str | None) -> Part:
         return Text(to_text({} if args is None else args), signature=signature, extras=extras)
     name, id = part.need("tool_name", str), part.take("tool_call_id", str)
     extras = part.extras(text=type(args) is str, signed=key, no_id=not id)
-    if type(args) is dict or args is None:
-        return ToolCall(name, id=id, arguments=args, signature=signature, extras=extras)
-    return ToolCall.from_json(name, str(args), id=id, signature=signature, extras=extras)
+    return tool_call(name, id, args, signature=signature, extras=extras)
 
 
 def _read_server_call(part: Fields, model: str | None) -> Part:

@@ -1,0 +1,63 @@
+"""Small moves on JSON values and live objects that many adapters make."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from dragoman import Message, Refusal, Text, Tool, ToolCall, ToolMessage, WriteContext
+from dragoman.toolkit import Fields, answered_calls, to_text
+
+
+def one_of(owner: Fields, key: str, known: Collection[str]) -> str:
+    """`Fields.word`, for a tag that must be a `known` one."""
+    word = owner.word(key, known)
+    if word not in known:
+        owner.fail(f"expected one of {', '.join(sorted(known))}, found {word!r}", key)
+    return word
+
+
+def label(owner: Fields, key: str) -> str | None:
+    """Take a string from a user's own object, in which the key may also hold any other type."""
+    return owner.take(key, str) if type(owner.data.get(key)) is str else None
+
+
+def tool_call(name: str, id: str | None, arguments: Any, **fields: Any) -> ToolCall:
+    """A call whose arguments are an object, null, JSON text, or whatever else the model made."""
+    if arguments is None or type(arguments) is dict:
+        return ToolCall(name, id=id, arguments=arguments, **fields)
+    return ToolCall.from_json(name, to_text(arguments), id=id, **fields)
+
+
+def read_definition(tool: Fields) -> Tool:
+    """A tool that is spelt as `name`, `description` and `parameters`."""
+    return Tool(
+        tool.need("name", str),
+        description=tool.take("description", str),
+        parameters=tool.take("parameters", dict),
+        extras=tool.extras(),
+    )
+
+
+def write_definition(tool: Tool) -> dict[str, Any]:
+    """The reverse of `read_definition`, without the extras."""
+    given = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+    return without_nulls(given)
+
+
+def write_text(part: Text | Refusal, context: WriteContext) -> dict[str, Any]:
+    return {"type": "text", "text": part.text}
+
+
+def called_names(messages: Sequence[Message]) -> dict[int, str]:
+    """The tool's name for each result, by index, if any result lacks its own."""
+    if all(message.name for message in messages if isinstance(message, ToolMessage)):
+        return {}
+    return {index: call.name for index, call in answered_calls(messages).items()}
+
+
+def without_nulls(data: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if value is not None}
+
+
+def class_names(value: object) -> set[str]:
+    """The names of a live object's class and its bases, which tell it with no import."""
+    return {cls.__name__ for cls in type(value).__mro__}
