@@ -49,6 +49,7 @@ _LOST_FIELD: dict[str, _Loss] = {
     "citations": ("citations", "content", "citations-dropped", "the citations"),
     "filename": ("filenames", "detail", "filename-dropped", "the file name"),
 }
+_SILENT = frozenset({"hints", "blank", "absent", "columns"})
 _EMPTY_TEXT = Text("")
 
 
@@ -100,6 +101,7 @@ class _Account:
         taken, settled = self.taken, self.settled
         keeps_ids = "call-ids" in self.holds and all(self.fields.values())
         names: dict[str | None, str] = {}
+        labelled: object
         for index, message in enumerate(self.conversation.messages):
             if type(message) is AIMessage:
                 labelled = message.name or message.usage or message.model or message.finish_reason
@@ -189,7 +191,7 @@ class _Account:
 
     def _extras(self, node: Node, at: Node | None) -> None:
         for format, kept in node.extras.items():
-            if "fields" in kept or "aside" in kept or "inner" in kept:
+            if not _SILENT.issuperset(kept):
                 written = format == self.own_extras and id(node) in self.restored
                 if lost := said(kept, written=written):
                     what = f"{format}'s {', '.join(map(str, lost))}"

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import attrs
 
 from ._adapter import Adapter
 from ._detection import Answer, ask, best, candidates
-from ._errors import DetectionError, DragomanError, InvalidInputError, LimitError, join_path
+from ._errors import (
+    DetectionError,
+    DragomanError,
+    InvalidInputError,
+    LimitError,
+    OptionError,
+    join_path,
+)
 from ._json import MAX_BYTES, from_text, kind_of
 from ._messages import Conversation
 from ._notices import Notice
@@ -50,6 +57,8 @@ class Dispatcher:
         self._copier = Copier(self._unpackers)
 
     def read(self, data: Any, key: str | None = None) -> list[Found]:
+        if key is not None and type(key) is not str:
+            raise OptionError(f"key is the name of one column, not {key!r}")
         return self._noted(self._inside("", self._copier.copy(self._parsed(data)), key))
 
     def read_parts(self, data: Any, key: str | None) -> Iterable[Part]:
@@ -82,7 +91,7 @@ class Dispatcher:
             if len(data) > self._max_bytes:
                 raise LimitError(f"the document is over {self._max_bytes} bytes; raise max_bytes")
             return parse(data if isinstance(data, str) else decode(bytes(data)))
-        return list(data) if isinstance(data, Iterator) else data
+        return data
 
     def _unpackers(self) -> Sequence[Adapter]:
         return [self._source, *self._installed()] if self._source else self._installed()
@@ -191,11 +200,24 @@ class Dispatcher:
         if type(data) is not dict or data.get(key) is None:
             has = f"has {', '.join(map(repr, data))}" if type(data) is dict else "is no object"
             raise InvalidInputError(f"nothing is under the key {key!r}; the record {has}")
+        if whole := self._as_document({**data, key: _unquoted(data[key])}, key):
+            return whole
         others = {name: value for name, value in data.items() if name != key and value is not None}
         return [
             _with(found, metadata={**others, **_apart(found.conversation, others, key)})
             for found in self._inside(str(key), _unquoted(data[key]))
         ]
+
+    def _as_document(self, record: dict[str, Any], key: str) -> list[Found]:
+        """A record whose column is a format's own key may have system text and tools beside it."""
+        if type(record[key]) is list and self._knows({key: record[key]}):
+            answers = self._ask(record)
+            with contextlib.suppress(DragomanError):
+                if tied := best(answers, self._target):
+                    found = self._settle(tied, record, answers)
+                    if all(key not in each.conversation.metadata for each in found):
+                        return found
+        return []
 
     def _inside(self, path: str, data: Any, key: str | None = None) -> list[Found]:
         try:

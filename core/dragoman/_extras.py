@@ -44,6 +44,9 @@ def _is_blank(value: Any) -> bool:
 def said(kept: Mapping[str, Any], *, written: bool) -> dict[str, Any]:
     """The values that are lost, given whether the extras were `written` back."""
     found = dict(kept.get("aside", NOTHING))
+    for key in kept:
+        if key not in SHELVES:  # A reader wrote its extras by hand.
+            found[key] = kept[key]
     if not written:
         for key, value in kept.get("fields", NOTHING).items():
             found[key] = [found[key], value] if key in found else value

@@ -50,7 +50,7 @@ class Fields:
         self._index = index
         if type(data) is not dict:
             self.fail(f"expected an object, found {kind_of(data)}")
-        self.context: ReadContext = parent.context if type(parent) is Fields else parent  # type: ignore[assignment]
+        self.context: ReadContext = parent.context if type(parent) is Fields else parent
         self.data: dict[str, Any] = data
         self._left: dict[str, Any] = data.copy()
         self._more: dict[str, dict[str, Any]] | None = None
@@ -185,7 +185,7 @@ class Fields:
 
     def unknown(self, **hints: Any) -> Unknown:
         """This whole object as an `Unknown` part, unless it is another format's call or result."""
-        tags = [self.data.get("type")] if self.data.get("type") else self._filled(self.data)
+        tags = [self.data.get("type"), *self._filled(self.data)]
         self._refuse([tag for tag in tags if _TOOL_TRAFFIC.fullmatch(str(tag))])
         format = self.context.format
         return Unknown(format, data=self.data, extras={format: {"hints": hints}} if hints else {})
@@ -197,7 +197,9 @@ class Fields:
         """
         if self._left:
             keys = self._filled(self._left)
-            self._refuse([k for k in keys if k in _BODIES or _TOOL_TRAFFIC.fullmatch(str(k))])
+            has_body = any(self.data.get(key) for key in _BODIES)
+            bodies = _BODIES if has_body else (*_BODIES, "text", "message", "value", "body")
+            self._refuse([k for k in keys if k in bodies or _TOOL_TRAFFIC.fullmatch(str(k))])
 
     def _refuse(self, tags: list[Any]) -> None:
         if tags:

@@ -71,6 +71,14 @@ def _too_deep(text: str, value: Any) -> bool:
     return bool(level)
 
 
+def is_strict(value: Any) -> bool:
+    try:
+        json.dumps(value, allow_nan=False)
+    except ValueError:
+        return False
+    return True
+
+
 def same(a: Any, b: Any) -> bool:
     """Whether two values are the same JSON. Unlike `==`, this tells 1 from 1.0 and from true."""
     try:

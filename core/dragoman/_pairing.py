@@ -18,6 +18,7 @@ def pair(messages: Sequence[Message]) -> Pairs:
     pairs: Pairs = {}
     by_id: dict[str, list[Place]] = {}
     latest: dict[Place, ToolCall] = {}
+    named: set[str | None] | None = None
     interrupted = False
     for index, message in enumerate(messages):
         if isinstance(message, AIMessage):
@@ -34,7 +35,11 @@ def pair(messages: Sequence[Message]) -> Pairs:
             if waiting := by_id.get(message.tool_call_id or ""):
                 place: Place | None = _pop_nearest(waiting)
             else:
-                place = _first_fitting(message, latest, by_id)
+                if named is None:
+                    named = {m.tool_call_id for m in messages if isinstance(m, ToolMessage)} - {
+                        None
+                    }
+                place = _first_fitting(message, latest, by_id, named)
             if place is not None:
                 pairs[index] = place
                 latest.pop(place, None)
@@ -50,14 +55,22 @@ def _pop_nearest(waiting: list[Place]) -> Place:
 
 
 def _first_fitting(
-    result: ToolMessage, latest: dict[Place, ToolCall], by_id: dict[str, list[Place]]
+    result: ToolMessage,
+    latest: dict[Place, ToolCall],
+    by_id: dict[str, list[Place]],
+    named: set[str | None],
 ) -> Place | None:
+    """A call that another result has `named` by its id is taken only if no other fits."""
+    found = None
     for place, call in latest.items():
         if not (call.id and result.tool_call_id) and (not result.name or result.name == call.name):
-            if call.id:
-                by_id[call.id].remove(place)
-            return place
-    return None
+            if call.id not in named:
+                found = place
+                break
+            found = found or place
+    if found and (id := latest[found].id):
+        by_id[id].remove(found)
+    return found
 
 
 def call_at(messages: Sequence[Message], place: Place) -> ToolCall:

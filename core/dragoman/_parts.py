@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import attrs
 
-from ._json import from_text, same
+from ._json import from_text, is_strict, same
 from ._node import NOTHING, Extras, Node
 from ._quick import quick
 
@@ -95,7 +95,8 @@ class Media(Part):
 def parse_arguments(text: str) -> dict[str, Any] | None:
     value = from_text(text)
     if type(value) is dict:
-        return value
+        # Python's parser takes NaN and Infinity, which are no JSON and which no service takes.
+        return value if ("NaN" not in text and "Infinity" not in text) or is_strict(value) else None
     # Models call a tool that takes nothing with blank text, or with that blank in quotes.
     return {} if value == "" or not text.strip() else None
 

@@ -15,6 +15,7 @@ import attrs
 from ._adapter import Adapter
 from ._errors import DragomanError, InvalidInputError, LimitError, one_line
 from ._json import MAX_DEPTH
+from ._node import Node
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 # Modules whose objects are spelt in full by `str`.
@@ -115,6 +116,11 @@ class Copier:
 
     def _general(self, value: Any) -> Any:
         cls = type(value)
+        if isinstance(value, Node):
+            raise InvalidInputError(
+                f"a canonical {cls.__name__} stands among other data; read that data first, "
+                "and give one Conversation or a list of messages"
+            )
         if isinstance(value, enum.Enum):
             return value.value
         if isinstance(value, str):

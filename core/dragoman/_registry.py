@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, Never
 
 from . import _writing
 from ._adapter import Adapter
@@ -16,8 +16,10 @@ from ._errors import DragomanError, InvalidInputError, OptionError
 from ._json import MAX_BYTES
 from ._messages import Conversation, Message
 from ._notices import Notice
-from ._settings import Settings, settings_for
+from ._settings import Settings, settings_for, unknown
 from ._vetting import vetted
+
+_OPTIONS = ("shape", "objects", "repair", "fail_on", "allow", "options")
 
 
 class Registry:
@@ -69,8 +71,11 @@ class Registry:
         allow: str | Iterable[str] | None = None,
         options: Mapping[str, Any] | None = None,
         max_bytes: int = MAX_BYTES,
+        **others: Never,
     ) -> Conversion:
         """Read one conversation as `read` does, and write it as `write` does."""
+        if others:
+            raise OptionError(unknown("option of convert and write", min(others), _OPTIONS))
         settings = self._settings(
             to,
             shape=shape,
@@ -80,7 +85,7 @@ class Registry:
             allow=allow,
             options=options,
         )
-        if (given := _canonical(data)) is not None:
+        if (given := _canonical(data := _listed(data))) is not None:
             return _writing.write(vetted(given), settings, given.source)
         found = _only(self._dispatcher(source, to, max_bytes).read(data, key))
         return _writing.write(found.conversation, settings, found.format)
@@ -96,6 +101,7 @@ class Registry:
         fail_on: str | Iterable[str] | None = None,
         allow: str | Iterable[str] | None = None,
         options: Mapping[str, Any] | None = None,
+        **others: Never,
     ) -> Conversion:
         """Write a conversation in the format `to`.
 
@@ -117,6 +123,7 @@ class Registry:
             fail_on=fail_on,
             allow=allow,
             options=options,
+            **others,
         )
 
     def read(
@@ -131,7 +138,7 @@ class Registry:
 
         `source` names the format and skips detection. `key` picks the column of a record.
         """
-        if (given := _canonical(data)) is not None:
+        if (given := _canonical(data := _listed(data))) is not None:
             return given
         return _only(self._dispatcher(source, None, max_bytes).read(data, key)).conversation
 
@@ -144,6 +151,9 @@ class Registry:
         max_bytes: int = MAX_BYTES,
     ) -> Iterator[Conversation]:
         """Like `read`, for a document that may hold several conversations."""
+        data = _listed(data)
+        if isinstance(data, list | tuple) and data and isinstance(data[0], Conversation):
+            return iter([self.read(each) for each in data])
         if (given := _canonical(data)) is not None:
             return iter([given])
         found = self._dispatcher(source, None, max_bytes).read(data, key)
@@ -173,7 +183,7 @@ class Registry:
 
     def detect(self, data: Any, *, key: str | None = None) -> Detection:
         """The format that `read` would take `data` for, with every candidate and its reason."""
-        if _canonical(data) is not None:
+        if _canonical(data := _listed(data)) is not None:
             raise InvalidInputError("canonical messages are in no format; see their `source`")
         found = self._dispatcher(None).read(data, key)[0]
         return Detection(found.format, candidates=candidates(found.answers))
@@ -182,7 +192,7 @@ class Registry:
         self, data: Any, source: str | None = None, *, key: str | None = None
     ) -> list[Notice]:
         """What the format's service or framework would refuse, as `problem` notices."""
-        if (given := _canonical(data)) is not None:
+        if (given := _canonical(data := _listed(data))) is not None:
             conversation, format = vetted(given), source or given.source
         else:
             conversation, read_as, _ = _only(self._dispatcher(source).read(data, key))
@@ -206,13 +216,17 @@ class Registry:
 DEFAULT = Registry()
 
 
+def _listed(data: Any) -> Any:
+    return list(data) if type(data) not in (list, dict) and isinstance(data, Iterator) else data
+
+
 def _canonical(data: Any) -> Conversation | None:
     if isinstance(data, Conversation):
         return data
     if isinstance(data, Message):
         return Conversation([data])
     if isinstance(data, list | tuple) and data and isinstance(data[0], Message):
-        return Conversation(data)
+        return vetted(Conversation(data))
     return None
 
 

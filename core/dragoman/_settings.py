@@ -65,8 +65,9 @@ def _codes(
     given: str | Iterable[str] | None, installed: Callable[[], Iterable[Adapter]]
 ) -> frozenset[str]:
     """A misspelt code would let every loss pass, so each must be one that can occur."""
-    names = frozenset([given] if isinstance(given, str) else given or ())
-    for name in sorted(names, key=str):
+    listed = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
+    names = frozenset(map(str, listed))
+    for name in sorted(names):
         if name not in KINDS and name not in CODES:
             known = [*KINDS, *CODES, *(code for adapter in installed() for code in adapter.codes)]
             if name not in known:

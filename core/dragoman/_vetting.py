@@ -1,15 +1,16 @@
 """Checks a conversation that a caller built or edited, before any writer sees it."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import attrs
 
 from ._errors import InvalidInputError
-from ._messages import CLASS_OF_ROLE, Conversation, Message, Tool, Usage
+from ._extras import SHELVES
+from ._messages import CLASS_OF_ROLE, Conversation, FinishReason, Message, Tool, Usage
 from ._node import Node
-from ._parts import Citation, Part, Signature
-from ._plain import plain
+from ._parts import Citation, MediaKind, Part, Signature
+from ._plain import Copier
 
 N = TypeVar("N", bound=Node)
 
@@ -20,6 +21,7 @@ _TUPLES: dict[str, type[Node]] = {
     "parts": Part,
     "citations": Citation,
 }
+_WORDS = {"kind": get_args(MediaKind), "finish_reason": get_args(FinishReason)}
 _TYPES: dict[str, type] = {"str": str, "int": int, "bool": bool, "dict": dict, "Mapping": Mapping}
 
 
@@ -45,7 +47,7 @@ def _rebuilt(node: Any, cls: type[N], path: str) -> N:
             value = _rebuilt(value, _NODES[name], inner)
         else:
             _expect(value, _declared(field), inner)
-            value = plain(value)
+            value = _checked(name, value, inner)
         values[name] = value
     built = type(node)
     if isinstance(node, Message):
@@ -58,6 +60,31 @@ def _rebuilt(node: Any, cls: type[N], path: str) -> N:
         values = {name: values[name] for name in attrs.fields_dict(fitting) if name in values}
     rebuilt: N = built(**values)
     return rebuilt
+
+
+def _checked(name: str, value: Any, path: str) -> Any:
+    if name in _WORDS and value not in _WORDS[name]:
+        raise InvalidInputError(f"expected one of {', '.join(_WORDS[name])}", path=path)
+    if type(value) is str:
+        return value
+    copier = Copier()
+    value = copier.copy(value)
+    if copier.unreadable:
+        raise InvalidInputError(f"a {copier.unreadable[0]} has no JSON form", path=path)
+    if name == "extras":
+        return {format: _shelved(kept, f"{path}.{format}") for format, kept in value.items()}
+    return value
+
+
+def _shelved(kept: Any, path: str) -> dict[str, Any]:
+    """Extras that were written by hand, as plain fields, are put where the core looks for them."""
+    _expect(kept, dict, path)
+    shelves = {key: value for key, value in kept.items() if key in SHELVES and type(value) is dict}
+    if loose := {key: value for key, value in kept.items() if key not in shelves}:
+        shelves["fields"] = {**shelves.get("fields", {}), **loose}
+    for key, inner in shelves.get("inner", {}).items():
+        shelves["inner"][key] = _shelved(inner, f"{path}.inner.{key}")
+    return shelves
 
 
 def _declared(field: "attrs.Attribute[Any]") -> type:

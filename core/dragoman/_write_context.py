@@ -242,6 +242,11 @@ class WriteContext:
         self._descend(node, copy)
         return copy
 
+    def answered(self, conversation: Conversation) -> dict[int, ToolCall]:
+        """What `toolkit.answered_calls` gives, from the work that the steps share."""
+        survey = self._survey(conversation)
+        return {index: survey.calls[place] for index, place in survey.pairs.items()}
+
     def kinds(self, conversation: Conversation) -> Set[type]:
         """The classes of its messages and parts. A step can leave at once if none concerns it."""
         return self._survey(conversation).kinds

@@ -239,3 +239,89 @@ def test_a_rule_serves_checking_and_repairing(messages, code):
     repaired = dragoman.convert(messages, to="openai-chat", source="openai-chat", repair=True)
     assert dragoman.check(repaired.data, source="openai-chat") == []
     assert code in [notice.code for notice in repaired.notices]
+
+
+USER = {"role": "user", "content": "a"}
+FUNCTION = {"name": "f", "arguments": '{"a": 1}'}
+CALLING = {
+    "role": "assistant",
+    "content": None,
+    "tool_calls": [{"id": "c", "type": "function", "function": FUNCTION}],
+}
+
+
+def comes_back(document):
+    shape = "messages" if isinstance(document, list) else "request"
+    return dragoman.convert(document, to="openai-chat", shape=shape).data == document
+
+
+def test_a_log_of_a_request_with_its_response_is_read_whole():
+    log = {"messages": [USER], "choices": [{"message": {"role": "assistant", "content": "b"}}]}
+    assert [message.text for message in dragoman.read(log).messages] == ["a", "b"]
+    assert dragoman.read({**log, "choices": ["A", "B"]}).metadata == {"choices": ["A", "B"]}
+
+
+@pytest.mark.parametrize("key", [None, "messages"])
+@pytest.mark.parametrize("quoted", [list, json.dumps])
+def test_a_record_keeps_its_system_text_and_tools_however_it_is_stored(quoted, key):
+    tools = [{"name": "f", "parameters": {}}]
+    record = {"id": 1, "system": "Be brief.", "messages": [USER, CALLING], "tools": quoted(tools)}
+    read = dragoman.read({**record, "messages": quoted(record["messages"])}, key=key)
+    assert (read.messages[0].text, read.tools[0].name, read.metadata) == (
+        "Be brief.",
+        "f",
+        {"id": 1},
+    )
+    assert comes_back(record)
+
+
+def test_a_call_under_both_keys_is_one_call():
+    history = [USER, {**CALLING, "function_call": FUNCTION}]
+    assert calls_of(dragoman.read(history)) == [("f", {"a": 1})]
+    assert comes_back(history)
+
+
+@pytest.mark.parametrize(
+    ("message", "code"),
+    [
+        ({**USER, "images": ["aGk="]}, "unknown-dropped"),
+        ({"role": "assistant", "content": "b", "thinking": "Hm."}, "reasoning-dropped"),
+        (
+            {"role": "tool", "content": "b", "tool_call_id": "c", "is_error": True},
+            "error-flag-dropped",
+        ),
+    ],
+    ids=range(3),
+)
+def test_what_relatives_say_beside_the_content_is_content(message, code):
+    history = [USER, CALLING, message]
+    notices = dragoman.convert(history, to="ragas", source="openai-chat").notices
+    assert [notice.code for notice in notices if notice.kind == "content"] == [code]
+    assert comes_back(history)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"role": "user", "text": "a"},
+        {"role": "user", "content": None, "message": "a"},
+        {"role": "assistant", "tool_calls": [{"function": {"name": "f", "parameters": {"a": 1}}}]},
+    ],
+    ids=range(3),
+)
+def test_words_under_a_strange_key_are_refused_and_not_read_as_nothing(message):
+    with pytest.raises(dragoman.InvalidInputError, match=r"^\[1\]"):
+        dragoman.read([USER, message])
+
+
+def test_other_formats_words_for_the_model_stay_the_model_s():
+    history = [{"role": role, "content": "a"} for role in ("human", "ai", "model", "critic")]
+    roles = [message.role for message in dragoman.read(history).messages]
+    assert roles == ["user", "assistant", "assistant", "critic"]
+
+
+def test_a_result_that_lists_typed_objects_is_json_text():
+    listing = [{"type": "file", "name": "a.txt"}, {"type": "dir", "name": "b"}]
+    history = [CALLING, {"role": "tool", "tool_call_id": "c", "content": listing}]
+    assert json.loads(dragoman.read(history).messages[1].text) == listing
+    assert comes_back(history)

@@ -147,3 +147,11 @@ def test_nothing_mutable_is_shared():
     request["messages"][0]["x"]["k"].append("in")
     dragoman.write(conversation, to="openai-chat").data["messages"][0]["x"]["k"].append("out")
     assert dragoman.write(conversation, to="openai-chat").data["messages"][0]["x"] == {"k": []}
+
+
+def test_canonical_values_are_taken_from_any_iterable_but_not_among_other_data():
+    assert dragoman.read(iter(EXPECTED.messages)) == EXPECTED
+    assert list(dragoman.read_all([EXPECTED, EXPECTED])) == [EXPECTED, EXPECTED]
+    for mixed in ([*chat(), *EXPECTED.messages], [*EXPECTED.messages, *chat()]):
+        with pytest.raises(dragoman.InvalidInputError, match=r"canonical|messages\[4\]"):
+            dragoman.read(mixed)

@@ -80,6 +80,8 @@ def test_equality_ignores_where_a_conversation_came_from():
         ('""', {}),
         ("[1]", None),
         ("null", None),
+        ('{"a": NaN}', None),
+        ('{"a": "NaN"}', {"a": "NaN"}),
         ('{"a": 1', None),
         ('{"a": 1} and', None),
         pytest.param('{"a":' * 201 + "1" + "}" * 201, None, id="deep"),
@@ -119,6 +121,9 @@ def test_a_plain_message_with_a_known_role_is_that_role():
         (HumanMessage([7]), "messages[0].parts[0]"),
         (HumanMessage("a", role="assistant"), "messages[0]"),
         (AIMessage(ToolCall("f", arguments="{}")), "messages[0].parts[0].arguments"),
+        (AIMessage(ToolCall("f", arguments={"a": object()})), "messages[0].parts[0].arguments"),
+        (AIMessage(finish_reason="tired"), "messages[0].finish_reason"),
+        (HumanMessage(extras={"mine": 1}), "messages[0].extras.mine"),
         ({"role": "user"}, "messages[0]"),
     ],
 )

@@ -182,3 +182,8 @@ def test_a_stand_in_turn_needs_repair(step, roles):
 def test_the_survey_s_short_way_pairs_as_the_long_one(made):
     messages = made[0].messages
     assert Survey(messages).pairs == pair(messages)
+
+
+def test_a_result_without_an_id_leaves_a_named_call_to_its_own_result():
+    found = answered_calls([calls("a", "b"), result(None), result("a")])
+    assert {index: call.id for index, call in found.items()} == {1: "b", 2: "a"}

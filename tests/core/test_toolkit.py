@@ -52,6 +52,7 @@ def test_added_extras_are_written_back_beside_the_old(context):
     written = {"a": 1, "b": None, "d": 4, "meta": {"a": 2, "c": 3}, "meta2": {"e": 5}}
     assert context.restore(part, {}) == written
     assert hints_of(part, "toy") == context.hints(part) == {"a": True, "x": 1}
+    assert leftovers_of(part, "toy", aside=True) == {"a": 1, "d": 4, "f": 6}
     assert base == kept()
 
 

@@ -122,6 +122,9 @@ def test_fail_on_and_allow():
         ({"shape": "sampel"}, "Did you mean 'sample'.*Known: messages, sample"),
         ({"options": {"meta": True}}, "Known: metadata"),
         ({"options": {"metadata": "no"}}, "takes a bool"),
+        ({"shap": "sample"}, "Did you mean 'shape'"),
+        ({"fail_on": True}, "Known: content"),
+        ({"key": ["a"]}, "one column"),
         ({"fail_on": ["contnet"]}, "Did you mean 'content'"),
     ],
 )
@@ -170,3 +173,10 @@ def test_messages_added_to_its_own_format_get_their_proper_form():
         {"role": "tool", "content": "3", "tool_call_id": "call_1"},
     ]
     assert [(n.kind, n.code) for n in result.notices] == [("change", "id-missing")]
+
+
+def test_extras_that_were_written_by_hand_are_restored_or_reported():
+    message = HumanMessage("a", extras={"openai-chat": {"k": 1}, "mine": {"j": 2}})
+    result = dragoman.convert([message], to="openai-chat", shape="messages")
+    assert result.data == [{"role": "user", "content": "a", "k": 1}]
+    assert [notice.value for notice in result.notices] == [{"j": 2}]

@@ -15,7 +15,7 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, extras_for
 
 Block = dict[str, Any]
 
@@ -135,7 +135,9 @@ class TurnsAdapter(dragoman.Adapter):
         if self.takes_strings and type(request.data.get(key)) is str:
             return [SystemMessage(text)] if (text := request.take(key, str)) else []
         parts = [self.read_block(block, self.name) for block in self.blocks_of(request, key)]
-        extras = {request.context.format: {"hints": {"list": True}}} if self.takes_strings else {}
+        extras = (
+            extras_for(request.context.format, hints={"list": True}) if self.takes_strings else {}
+        )
         return [SystemMessage(parts, extras=extras)] if parts else []
 
     def write_history(

@@ -1,6 +1,6 @@
-"""Values that both formats spell alike: a call's input, text in pieces, and lists of tools."""
+"""Values that both formats spell alike: a call's input, text in pieces, and tools' schemas."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from dragoman import Media, Reasoning, Tool, ToolCall, WriteContext
@@ -96,29 +96,6 @@ def is_redacted(reasoning: Reasoning, context: WriteContext) -> bool:
         message = "redacted reasoning has no place for text"
         context.note("content", "reasoning-dropped", message, reasoning.text, at=reasoning)
     return reasoning.redacted
-
-
-def read_tools(
-    owner: Fields, read: Callable[[Fields], Tool | None]
-) -> tuple[list[Tool], list[int] | None]:
-    """The functions under `tools`, and the places of the other items, which stay in `owner`."""
-    tools, others, places = [], [], []
-    for place, item in enumerate(owner.each("tools")):
-        if tool := read(item):
-            tools.append(tool)
-        else:
-            others.append(item.data)
-            places.append(place)
-    if others:
-        owner.leave("tools", others)
-    return tools, places or None
-
-
-def with_tools(owner: dict[str, Any], tools: list[Any], places: Sequence[int]) -> dict[str, Any]:
-    """`owner` with `tools` around the other items that were restored to it."""
-    for place, other in zip(places, owner.get("tools") or (), strict=False):
-        tools.insert(place, other)
-    return owner | {"tools": tools} if tools else owner
 
 
 def object_schema(tool: Tool, context: WriteContext) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, attributes, steps
+from dragoman.toolkit import Fields, attributes, hints_of, steps
 
 from .._issuers import issuer_of
 from .._turns import rules as shared
@@ -132,7 +132,7 @@ class Anthropic(TurnsAdapter):
         return keywords(data) if context.shape == "request" else data
 
     def issuer(self, conversation: Conversation) -> str:
-        hints = conversation.extras.get(self.name, {}).get("hints", {})
+        hints = hints_of(conversation, self.name)
         return str(hints.get("issuer", ISSUER))
 
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:

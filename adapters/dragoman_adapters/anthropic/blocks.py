@@ -17,7 +17,7 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, hints_of
 
 from .._turns.adapter import Block
 from .._turns.values import bare_texts, cut, is_redacted, read_call, read_id, write_input
@@ -201,7 +201,7 @@ def _write_call(call: ToolCall, context: WriteContext) -> Block:
 def server_type(part: Part, context: WriteContext) -> str | None:
     """The block type of a tool that Anthropic ran. An MCP call needs its own format's extras."""
     # A format that embeds these blocks keeps the hint under its own name.
-    kinds = (kept.get("hints", {}).get("anthropic_type") for kept in part.extras.values())
+    kinds = (hints_of(part, format).get("anthropic_type") for format in part.extras)
     kind: str | None = next(filter(None, kinds), None)
     return None if kind and kind.startswith("mcp_") and not context.hints(part) else kind
 

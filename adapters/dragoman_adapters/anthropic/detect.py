@@ -64,10 +64,14 @@ def _has_own_blocks(blocks: Sample, types: frozenset[str]) -> bool:
         or ("tool_use" in types and "input" in keys)
         or ("thinking" in types and "signature" in keys)
         or ("search_result" in types and "source" in keys)
-        or (not types.isdisjoint(("image", "document")) and "type" in blocks.inner("source").keys)
+        or (not types.isdisjoint(("image", "document")) and _is_own_source(blocks.inner("source")))
         or not types.isdisjoint(_OWN_TYPES)
         or "cited_text" in blocks.inner("citations").keys
     )
+
+
+def _is_own_source(source: Sample) -> bool:
+    return "type" in source.keys and "value" not in source.keys
 
 
 def _is_sendable(sample: Sample, history: Sample) -> bool:

@@ -12,12 +12,14 @@ from dragoman.toolkit import Fields, attributes, steps
 
 from .blocks import BLOCK_TYPES, read_block, takes_media, write_block
 from .calls import read_call, read_tool, write_call, write_tool
-from .read import read_message, read_request
+from .read import read_message
+from .reasoning import REASONING_KEYS
+from .request import read_request, write_request
 from .response import read_response
 from .rules import media_from_the_user, needs_a_message, needs_content, no_empty_call_list
 from .stream import read_stream
 from .usual import read_usual, write_usual
-from .write import REASONING_KEYS, write_message, write_request
+from .write import write_message
 
 __all__ = [
     "BLOCK_TYPES",
@@ -35,6 +37,7 @@ __all__ = [
 _NAME = "a-zA-Z0-9_-"
 _ROLES = frozenset({"system", "user", "assistant"})
 _BODIES = frozenset({"content", "contents", "parts", "blocks", "tool_calls", "toolCalls"})
+_ANSWER_KEYS = ("choices", "usage", "object")
 _OWN_KEYS = frozenset(
     {"tool_call_id", "function_call", "refusal", "reasoning_content", "reasoning_details"}
 )
@@ -104,13 +107,23 @@ class OpenAIChat(dragoman.Adapter):
             yield read_stream(context.each(data), context)
         elif type(data) is list:
             yield Conversation(self._read_history(data, context, ""))
-        elif (body := context.each(data)[0]).data.get("choices") is not None:
-            yield read_response(body)
-        elif data.get("role") is None or data.get("messages"):
-            messages = self._read_history(body.need("messages", list), body, "messages")
-            yield read_request(body, messages)
         else:
-            yield Conversation([self.read_message(body)])
+            yield self._read_object(context.each(data)[0])
+
+    def _read_object(self, body: Fields) -> Conversation:
+        if body.data.get("messages") is None:
+            if body.data.get("choices") is not None:
+                return read_response(body)
+            if body.data.get("role") is not None:
+                return Conversation([self.read_message(body)])
+        messages = self._read_history(body.need("messages", list), body, "messages")
+        if not _has_answer(body.data):
+            return read_request(body, messages)
+        # A log of a request with its response.
+        answer = {key: body.data[key] for key in _ANSWER_KEYS if key in body.data}
+        body.ignore(*answer)
+        messages += read_response(Fields(answer, body)).messages
+        return read_request(body, messages, derived=True)
 
     def _read_history(
         self, items: list[Any], parent: Fields | ReadContext, key: str
@@ -148,6 +161,13 @@ class OpenAIChat(dragoman.Adapter):
             is_wanted = bool(part.text and context.options.get("reasoning"))
             return message.role == "assistant" and (context.format in part.extras or is_wanted)
         return super().accepts(part, message, context)
+
+
+def _has_answer(body: dict[str, Any]) -> bool:
+    """A data set's `choices` column holds something else."""
+    choices = body.get("choices")
+    first = choices[0] if type(choices) is list and choices else None
+    return type(first) is dict and type(first.get("message")) is dict
 
 
 def _is_chunk(item: Any) -> bool:

@@ -1,16 +1,15 @@
 """The blocks of a message's content, both ways."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 from dragoman import Media, Part, Reasoning, Refusal, Text, Unknown, WriteContext
-from dragoman.toolkit import Fields, media_bytes, media_from_url, media_type_of
+from dragoman.toolkit import Fields, media_from_url, media_text, media_type_of, media_url
+
+from .._ids import is_openai_file
 
 Block = dict[str, Any]
 
-# An uploaded file is known only to the service that has it, and others' ids look different.
-_FILE_ID = re.compile(r"file-(?!\d+$)[A-Za-z0-9]+").fullmatch
 _AUDIO_TYPES = {"wav": "audio/wav", "mp3": "audio/mpeg"}
 _AUDIO_FORMATS = {
     "audio/wav": "wav",
@@ -112,22 +111,13 @@ def takes_media(media: Media) -> bool:
     if media.data is None:
         if media.url is not None:
             return media.kind == "image" and media.url.startswith(("http", "data:"))
-        return media.kind == "document" and bool(_FILE_ID(media.file_id or ""))
+        return media.kind == "document" and is_openai_file(media.file_id)
     media_type = media_type_of(media)
     if media.kind == "audio":
         return media_type in _AUDIO_FORMATS
     if media.kind == "document":
-        return media_type == "application/pdf" or _as_text(media) is not None
+        return media_type == "application/pdf" or bool(media_text(media))
     return media.kind == "image"
-
-
-def _as_text(media: Media) -> str | None:
-    if not (media_type_of(media) or "").startswith(("text/", "application/json")):
-        return None
-    try:
-        return (media_bytes(media) or b"").decode() or None
-    except UnicodeDecodeError:
-        return None
 
 
 def write_block(part: Part, context: WriteContext) -> Block | None:
@@ -169,7 +159,7 @@ def _write_media(media: Media, context: WriteContext) -> Block | None:
         format = _AUDIO_FORMATS.get(media_type, media_type.removeprefix("audio/"))
         audio = {"data": context.base64(media), "format": format}
         return {"type": "input_audio", "input_audio": audio}
-    if (url := _url(media, context)) is None or (not key and media.kind != "image"):
+    if (url := media_url(media, context)) is None or (not key and media.kind != "image"):
         return None
     key = key or "image_url"
     return {"type": key, key: url if hints.get("bare") else {"url": url}}
@@ -179,22 +169,15 @@ def _write_file(media: Media, context: WriteContext) -> Block | None:
     hints = context.hints(media)
     if not hints and not takes_media(media):
         return None
-    if not hints and media.data is not None and (text := _as_text(media)) is not None:
+    if not hints and media.data is not None and (text := media_text(media)):
         context.omit(media, "filename")
         message = "only PDF files are taken, so this document is given as text"
         context.note("change", "media-as-text", message, media.media_type, at=media)
         return {"type": "text", "text": text}
-    data = media.data if hints.get("bare") else _url(media, context)
+    data = media.data if hints.get("bare") else media_url(media, context)
     file = {"file_data": data, "file_id": media.file_id, "filename": media.filename}
     if not hints and data and not media.filename:
         file["filename"] = "document.pdf"
         message = "an inline file needs a name, and got 'document.pdf'"
         context.note("change", "filename-changed", message, file["filename"], at=media)
     return {"type": "file", "file": {k: v for k, v in file.items() if v is not None}}
-
-
-def _url(media: Media, context: WriteContext) -> str | None:
-    if media.data is None:
-        return media.url
-    media_type = media_type_of(media) or "application/octet-stream"
-    return f"data:{media_type};base64,{context.base64(media)}"

@@ -33,6 +33,10 @@ def read_function(
     signature: Signature | None = None,
     legacy: bool = False,
 ) -> ToolCall:
+    if function.data.get("arguments") is None:
+        for key in ("parameters", "args", "input"):
+            if function.data.get(key):  # To read no arguments here would be a false record.
+                function.fail(f"expected the arguments under 'arguments', not {key!r}", key)
     name, arguments = function.need("name", str), function.take("arguments", object)
     untyped = not owner.data.get("type", True)
     if type(arguments) is str and id and not signature and not untyped:
@@ -89,21 +93,21 @@ def write_function(call: ToolCall, context: WriteContext) -> dict[str, Any]:
     return {"name": call.name, "arguments": arguments}
 
 
-def read_tool(tool: Fields, legacy: bool = False) -> Tool | None:
+def read_tool(tool: Fields, legacy: bool = False, bare: bool = False) -> Tool | None:
     """The definition in one item of `tools`, or None for a tool that is no function."""
-    if not legacy:
+    if not (legacy or bare):
         if tool.data.get("type", "function") not in ("function", None) or not tool.data.get(
             "function"
         ):
             return None
         tool.take("type", str)
         tool.absent(type="function")
-    function = tool if legacy else tool.child("function")
+    function = tool if legacy or bare else tool.child("function")
     return Tool(
         function.need("name", str),
         description=function.take("description", str),
         parameters=function.take("parameters", dict),
-        extras=tool.extras(legacy=legacy, untyped=tool.data.get("type", "") is None),
+        extras=tool.extras(legacy=legacy, bare=bare, untyped=tool.data.get("type", "") is None),
     )
 
 

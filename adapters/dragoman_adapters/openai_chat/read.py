@@ -1,4 +1,4 @@
-"""Reads requests and their messages."""
+"""Reads messages."""
 
 from typing import Any
 
@@ -7,7 +7,6 @@ import attrs
 from dragoman import (
     AIMessage,
     Citation,
-    Conversation,
     HumanMessage,
     Media,
     Message,
@@ -16,55 +15,37 @@ from dragoman import (
     SystemMessage,
     Text,
     ToolMessage,
+    Unknown,
 )
-from dragoman.toolkit import Fields, to_text
+from dragoman.toolkit import Fields, extras_for, to_text
 
 from . import reasoning
-from .blocks import read_block
-from .calls import read_call, read_function, read_tool
+from .blocks import BLOCK_TYPES, read_block
+from .calls import read_call, read_function
 
 _ROLES = frozenset({"system", "developer", "user", "assistant", "tool", "function"})
+# Other formats' words for the same speakers. Left as they are, they would end up as user turns.
+_ALIASES = {"human": "user", "ai": "assistant", "model": "assistant", "gpt": "assistant"}
+# What relatives of the format keep beside the content. It was said, so its loss is no detail.
+_BESIDE = ("images", "thinking_blocks")
+_RESULT_BLOCKS = BLOCK_TYPES | {"image"}
 _RARE_KEYS = reasoning.KEYS | {"refusal", "annotations", "audio", "function_call"}
-
-# A request's other keys are a dataset's columns, or a vendor's settings that we can't tell apart
-# from them.
-_SETTINGS = frozenset(
-    """audio frequency_penalty function_call logit_bias logprobs max_completion_tokens max_tokens
-    metadata modalities model moderation n parallel_tool_calls prediction presence_penalty
-    prompt_cache_key prompt_cache_options prompt_cache_retention reasoning_effort response_format
-    safety_identifier seed service_tier stop store stream stream_options temperature tool_choice
-    top_logprobs top_p user verbosity web_search_options""".split()
-)
-
-
-def read_request(request: Fields, messages: list[Message]) -> Conversation:
-    """The conversation of a request whose `messages` have been read."""
-    tools, others, places = [], [], []
-    for place, item in enumerate(request.each("tools")):
-        if tool := read_tool(item):
-            tools.append(tool)
-        else:
-            others.append(item.data)
-            places.append(place)
-    tools += filter(None, (read_tool(item, legacy=True) for item in request.each("functions")))
-    metadata = request.columns(_SETTINGS)
-    if others:  # Tools that are no functions wait among the settings.
-        request.leave("tools", others)
-    extras = request.extras(tool_places=places or None)
-    return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
 
 
 def read_message(message: Fields, *, name_key: str = "name") -> Message:
     """The canonical message for one of Chat Completions'. A dialect may name speakers otherwise."""
     role = message.word("role", _ROLES)
+    if role not in _ROLES and (usual := _ALIASES.get(role.strip().lower())):
+        message.context.note("change", "role-respelt", f"{role!r} was read as {usual!r}", role)
+        role = usual
     name = message.take(name_key, str)
     hints: dict[str, Any] = {}
     if role == "assistant":
-        parts = read_assistant(message, hints)
+        parts = read_assistant(message, hints) + _read_beside(message)
         message.refuse_strays()
         return AIMessage(parts, name=name, extras=message.extras(**hints))
     is_result = role in ("tool", "function")
-    parts = _read_content(message, hints, is_result)
+    parts = _read_content(message, hints, is_result) + _read_beside(message)
     message.absent(content="")
     if is_result:
         id = message.take("tool_call_id", str)
@@ -74,8 +55,11 @@ def read_message(message: Fields, *, name_key: str = "name") -> Message:
             hints["named"] = True
         elif not id:
             hints["no_id"] = True
+        if failed := message.data.get("is_error") is True:
+            message.ignore("is_error")
         message.refuse_strays()
-        return ToolMessage(parts, name=name, tool_call_id=id, extras=message.extras(**hints))
+        extras = message.extras(**hints, flagged=failed)
+        return ToolMessage(parts, name=name, tool_call_id=id, is_error=failed, extras=extras)
     message.refuse_strays()
     if role == "user":
         return HumanMessage(parts, name=name, extras=message.extras(**hints))
@@ -89,7 +73,7 @@ def _read_content(message: Fields, hints: dict[str, Any], is_result: bool = Fals
         return [Text(content)] if content else []
     if content is None or content == []:
         return []
-    if type(content) is list and not (is_result and not all(map(_is_block, content))):
+    if type(content) is list and (not is_result or _are_blocks(content)):
         hints["list"] = True
         return [read_block(Fields(item, message, "content", i)) for i, item in enumerate(content)]
     if not is_result:
@@ -98,8 +82,22 @@ def _read_content(message: Fields, hints: dict[str, Any], is_result: bool = Fals
     return [Text(to_text(content))]
 
 
-def _is_block(item: Any) -> bool:
-    return type(item) is dict and type(item.get("type")) is str
+def _are_blocks(items: list[Any]) -> bool:
+    """A tool's own list of objects may have `type` keys too."""
+    if not all(type(item) is dict and type(item.get("type")) is str for item in items):
+        return False
+    return any(item["type"] in _RESULT_BLOCKS and item["type"] in item for item in items)
+
+
+def _read_beside(message: Fields) -> list[Part]:
+    format = message.context.format
+    return [
+        Unknown(
+            format, data=message.take(key, object), extras=extras_for(format, hints={"beside": key})
+        )
+        for key in _BESIDE
+        if message.data.get(key)
+    ]
 
 
 def read_assistant(message: Fields, hints: dict[str, Any]) -> list[Part]:
@@ -119,8 +117,12 @@ def read_assistant(message: Fields, hints: dict[str, Any]) -> list[Part]:
             parts.append(Refusal(refusal))
         parts += _read_audio(message)
         if type(call := message.data.get("function_call")) is dict and call.get("name"):
-            function = message.one("function_call")
-            parts.append(read_function(function, function, legacy=True))
+            if _repeats_a_call(call, message.data.get("tool_calls")):
+                message.ignore("function_call")
+                hints["repeated_call"] = True
+            else:
+                function = message.one("function_call")
+                parts.append(read_function(function, function, legacy=True))
         elif not call or (type(call) is dict and not any(call.values())):
             message.spelling("function_call")
     if "tool_calls" in message.data:
@@ -128,6 +130,12 @@ def read_assistant(message: Fields, hints: dict[str, Any]) -> list[Part]:
         if message.data["tool_calls"] == []:
             hints["empty_calls"] = True
     return parts
+
+
+def _repeats_a_call(function: dict[str, Any], calls: Any) -> bool:
+    """Some gateways also put the first call under the legacy key."""
+    first = calls[0] if type(calls) is list and calls else None
+    return type(first) is dict and first.get("function") == function
 
 
 def _add_citations(message: Fields, parts: list[Part]) -> None:
@@ -158,7 +166,7 @@ def _read_audio(message: Fields) -> list[Part]:
     if type(message.data.get("audio")) is not dict:
         return []
     audio, parts = message.child("audio"), list[Part]()
-    hinted = {message.context.format: {"hints": {"key": "audio"}}}
+    hinted = extras_for(message.context.format, hints={"key": "audio"})
     if transcript := audio.take("transcript", str):
         parts.append(Text(transcript, extras=hinted))
     if data := audio.take("data", str):

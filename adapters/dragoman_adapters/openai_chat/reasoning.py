@@ -3,13 +3,14 @@
 from typing import Any
 
 from dragoman import Part, Reasoning, Signature, WriteContext
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, extras_for
 
 from .._issuers import issuer_of
 from .calls import google_signature
 
 REASONING_KEYS = ("reasoning_content", "reasoning")
-KEYS = frozenset({*REASONING_KEYS, "reasoning_details", "extra_content"})
+_TEXT_KEYS = (*REASONING_KEYS, "thinking")
+KEYS = frozenset({*_TEXT_KEYS, "reasoning_details", "extra_content"})
 
 # OpenRouter's items: the key of the text, and that of the signature.
 _DETAILS: dict[Any, tuple[str | None, str | None]] = {
@@ -22,7 +23,7 @@ _DETAILS: dict[Any, tuple[str | None, str | None]] = {
 def read_reasoning(message: Fields, hints: dict[str, Any]) -> list[Part]:
     """A text that two fields spell is read once; `hints` learns which field only echoes it."""
     parts: list[Part] = [_read_detail(item) for item in message.each("reasoning_details")]
-    for key in REASONING_KEYS:
+    for key in _TEXT_KEYS:
         if type(message.data.get(key)) is str and (text := message.take(key, str)):
             if text == _joined(parts):
                 hints.setdefault("echoes", []).append(key)
@@ -48,8 +49,8 @@ def _read_detail(item: Fields) -> Part:
     )
 
 
-def _hinted(message: Fields, **hints: Any) -> dict[str, Any]:
-    return {message.context.format: {"hints": hints}}
+def _hinted(message: Fields, **hints: Any) -> Any:
+    return extras_for(message.context.format, hints=hints)
 
 
 def _joined(parts: list[Part]) -> str:
@@ -73,7 +74,8 @@ def write_reasoning(
             context.take(part)
             out[key] = f"{out[key]}\n{part.text}" if key in out else part.text
     for key in echoes:
-        earlier = [part for part in parts if context.hints(part).get("key") != "reasoning"]
+        later = _TEXT_KEYS[_TEXT_KEYS.index(key) :]
+        earlier = [part for part in parts if context.hints(part).get("key") not in later]
         if text := _joined(earlier):
             out[key] = text
 

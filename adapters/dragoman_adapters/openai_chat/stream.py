@@ -5,6 +5,7 @@ from typing import Any
 from dragoman import Conversation, ReadContext
 from dragoman.toolkit import Fields
 
+from .._pieces import append, finished
 from .response import read_response
 
 # The strings that arrive in pieces. Any other is repeated whole, and the last one counts.
@@ -15,10 +16,6 @@ _PIECES = frozenset(
 # What describes one chunk alone, and means nothing once they are joined.
 _PER_CHUNK = ("obfuscation", "object", "token_id", "index")
 _BLOCKS = "content blocks"
-
-
-class _Pieces(list[str]):
-    """A string in the making. Joining once keeps a long stream linear."""
 
 
 def read_stream(chunks: list[Fields], context: ReadContext) -> Conversation:
@@ -35,7 +32,7 @@ def read_stream(chunks: list[Fields], context: ReadContext) -> Conversation:
     for joined in choices.values():
         _close(joined["message"])
     response["choices"] = [choices[index] for index in sorted(choices)] or [{"message": {}}]
-    response = _finished(response)
+    response = finished(response)
     conversation = read_response(Fields(response, context))
     if not response["choices"][0].get("finish_reason") and not response.get("error"):
         message = "the stream ends without a finish reason"
@@ -114,9 +111,7 @@ def _add(joined: dict[str, Any], piece: dict[str, Any]) -> None:
     for key, value in piece.items():
         old = joined.get(key)
         if type(value) is str and key in _PIECES:
-            if type(old) is not _Pieces:
-                old = joined[key] = _Pieces()
-            old.append(value)
+            append(joined, key, value)
         elif type(value) is dict:
             if type(old) is not dict:
                 old = joined[key] = {}
@@ -125,13 +120,3 @@ def _add(joined: dict[str, Any], piece: dict[str, Any]) -> None:
             old += value
         elif value is not None and value != "":
             joined[key] = list(value) if type(value) is list else value
-
-
-def _finished(value: Any) -> Any:
-    if type(value) is _Pieces:
-        return "".join(value)
-    if type(value) is list:
-        return [_finished(item) for item in value]
-    if type(value) is not dict:
-        return value
-    return {key: _finished(item) for key, item in value.items()}

@@ -3,6 +3,7 @@
 Each function gives just what the general reader or writer would, or None to leave it to them.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from dragoman import (
@@ -17,7 +18,11 @@ from dragoman import (
     WriteContext,
 )
 
-_SPEAKERS = {"user": HumanMessage, "assistant": AIMessage, "system": SystemMessage}
+_SPEAKERS: dict[str, Callable[[str], Message]] = {
+    "user": HumanMessage,
+    "assistant": AIMessage,
+    "system": SystemMessage,
+}
 
 
 def read_usual(message: Any, format: str) -> Message | None:

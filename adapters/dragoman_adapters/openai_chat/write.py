@@ -1,10 +1,9 @@
-"""Writes requests and their messages."""
+"""Writes messages."""
 
 from typing import Any
 
 from dragoman import (
     AIMessage,
-    Conversation,
     Media,
     Message,
     Part,
@@ -13,29 +12,14 @@ from dragoman import (
     Text,
     ToolCall,
     ToolMessage,
+    Unknown,
     WriteContext,
 )
 from dragoman.toolkit import from_text
 
 from .blocks import write_block
-from .calls import write_call, write_function, write_tool
-from .reasoning import REASONING_KEYS, write_reasoning
-
-__all__ = ["REASONING_KEYS", "write_message", "write_request"]
-
-
-def write_request(
-    conversation: Conversation, messages: list[Any], context: WriteContext
-) -> dict[str, Any]:
-    request = context.restore(conversation, {"messages": messages})
-    tools: dict[str, list[Any]] = {"tools": [], "functions": []}
-    for tool in conversation.tools:
-        legacy = context.hints(tool).get("legacy", False)
-        tools["functions" if legacy else "tools"].append(write_tool(tool, context, legacy))
-    places = context.hints(conversation).get("tool_places", ())
-    for place, other in zip(places, request.get("tools") or (), strict=False):
-        tools["tools"].insert(place, other)
-    return request | {key: items for key, items in tools.items() if items}
+from .calls import write_call, write_function
+from .reasoning import write_reasoning
 
 
 def write_message(
@@ -44,11 +28,17 @@ def write_message(
     """One Chat Completions message, with its extras restored."""
     out: dict[str, Any] = {"role": message.role}
     hints = context.hints(message)
-    name = message.name
+    name, parts = message.name, []
+    for part in message.parts:
+        if isinstance(part, Unknown) and (key := context.hints(part).get("beside")):
+            context.take(part)
+            out[key] = part.data
+        else:
+            parts.append(part)
     if isinstance(message, AIMessage):
-        _write_assistant(message, out, context)
+        _write_assistant(message, parts, out, context)
     else:
-        out["content"] = _content(list(message.parts), message, context) or ""
+        out["content"] = _content(parts, message, context) or ""
     if isinstance(message, ToolMessage):
         if hints.get("legacy") and context.native:
             out["role"] = "function"
@@ -57,6 +47,9 @@ def write_message(
             context.omit(message, "name")
         if message.tool_call_id:
             out["tool_call_id"] = message.tool_call_id
+        if hints.get("flagged") and message.is_error and context.checking:
+            out["is_error"] = True
+            context.take(message, "is_error")
         if hints.get("parsed") and context.checking and type(out["content"]) is str:
             out["content"] = from_text(out["content"], out["content"])
     if name:
@@ -95,11 +88,13 @@ def _content(parts: list[Part], message: Message, context: WriteContext) -> Any:
     return blocks or None
 
 
-def _write_assistant(message: AIMessage, out: dict[str, Any], context: WriteContext) -> None:
+def _write_assistant(
+    message: AIMessage, parts: list[Part], out: dict[str, Any], context: WriteContext
+) -> None:
     content: list[Part] = []
     thoughts: list[Part] = []
     out["content"] = None
-    for part in message.parts:
+    for part in parts:
         hints = context.hints(part)
         if isinstance(part, ToolCall):
             if hints.get("legacy") and context.native and "function_call" not in out:
@@ -122,6 +117,8 @@ def _write_assistant(message: AIMessage, out: dict[str, Any], context: WriteCont
     if context.native:
         _write_citations(content, out, context)
     hints = context.hints(message)
+    if hints.get("repeated_call") and context.checking and "tool_calls" in out:
+        out["function_call"] = dict(out["tool_calls"][0].get("function", ()))
     if thoughts:
         write_reasoning(thoughts, hints.get("echoes", []), out, context)
     if out["content"] is None:

@@ -96,7 +96,7 @@ def _each(
     is_empty = True
     for file in input_files(arguments.files):
         for record in reader.records(file):
-            for part, result in reader.read(record, use):
+            for part, result in reader.read(record, lambda found, _: use(found)):
                 if isinstance(result, DragomanError):
                     raise result
                 is_empty = False

@@ -76,9 +76,9 @@ class Job:
                     tuple([notice for written in result for notice in written.notices]),
                 )
 
-    def _write(self, found: Found) -> _Written:
-        conversation = found.conversation
-        kept = {key: conversation.metadata.get(key) for key in self.keep}
+    def _write(self, found: Found, record: Any) -> _Written:
+        conversation, columns = found.conversation, record if type(record) is dict else {}
+        kept = {key: plain(conversation.metadata.get(key, columns.get(key))) for key in self.keep}
         result = _writing.write(conversation, self.settings, found.format, kept=self.keep)
         line = to_line(_beside(result.data, kept) if kept else result.data) + b"\n"
         if not self.report:

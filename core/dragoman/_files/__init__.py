@@ -17,7 +17,7 @@ def read_file(
 ) -> Iterator[Conversation]:
     for file in files_in(path, reader.registry):
         for record in reader.records(file):
-            for part, result in reader.read(record, lambda found: found.conversation):
+            for part, result in reader.read(record, lambda found, _: found.conversation):
                 if not isinstance(result, DragomanError):
                     yield from (attrs.evolve(each, location=part.location) for each in result)
                 elif on_error is None:

@@ -66,9 +66,9 @@ class Reader:
             yield self._joined(run, size)
 
     def read(
-        self, record: Record, use: Callable[[Found], T]
+        self, record: Record, use: Callable[[Found, Any], T]
     ) -> Iterator[tuple[Record, list[T] | DragomanError]]:
-        """What `use` makes of each conversation in a record, or the error that stops it.
+        """What `use` makes of each conversation and its record's data, or the error that stops it.
 
         A record succeeds or fails as a whole, but a list of documents is a record an item.
         """
@@ -87,7 +87,7 @@ class Reader:
             try:
                 if isinstance(result, DragomanError):
                     raise result
-                outcome: list[T] | DragomanError = [use(found) for found in result]
+                outcome: list[T] | DragomanError = [use(found, part.data) for found in result]
             except DragomanError as error:
                 if index is not None:
                     error.path = join_path(f"[{index}]", error.path)

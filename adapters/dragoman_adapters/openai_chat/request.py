@@ -1,0 +1,81 @@
+"""What a request, or a data set's record, holds beside its messages, both ways."""
+
+from typing import Any
+
+from dragoman import Conversation, Message, SystemMessage, Tool, WriteContext
+from dragoman.toolkit import Fields, extras_for, from_text
+
+from .._layout import laid_out, layout_of
+from .._tool_lists import read_tools, with_tools
+from .calls import read_tool, write_tool
+
+# A request's other keys are a dataset's columns, or a vendor's settings that we can't tell apart
+# from them.
+_SETTINGS = frozenset(
+    """audio frequency_penalty function_call logit_bias logprobs max_completion_tokens max_tokens
+    metadata modalities model moderation n parallel_tool_calls prediction presence_penalty
+    prompt_cache_key prompt_cache_options prompt_cache_retention reasoning_effort response_format
+    safety_identifier seed service_tier stop store stream stream_options temperature tool_choice
+    top_logprobs top_p user verbosity web_search_options""".split()
+)
+
+
+def read_request(request: Fields, messages: list[Message], derived: bool = False) -> Conversation:
+    """The conversation of a request whose `messages` have been read.
+
+    Data sets also keep system text in a column, and their tools as JSON text.
+    """
+    if type(request.data.get("system")) is str and (system := request.take("system", str)):
+        extras = extras_for(request.context.format, hints={"column": True})
+        messages = [SystemMessage(system, extras=extras), *messages]
+    tools, hints = _read_tools(request) if "tools" in request.data else ([], {})
+    for item in request.each("functions"):
+        tools += filter(None, [read_tool(item, legacy=True)])
+    metadata = request.columns(_SETTINGS)
+    extras = request.extras(**hints, derived=derived)
+    return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+
+
+def _read_tools(request: Fields) -> tuple[list[Tool], dict[str, Any]]:
+    text = request.data["tools"]
+    if text in ("", "[]"):
+        request.spelling("tools")
+        return [], {}
+    if type(text) is not str or type(listed := from_text(text)) is not list:
+        tools, places = read_tools(request, _read_tool)
+        return tools, {"tool_places": places}
+    request.ignore("tools")
+    parsed = Fields({"tools": listed}, request)
+    tools, places = read_tools(parsed, _read_tool)
+    if others := parsed.rest():
+        request.leave("tools", others["tools"])
+    return tools, {"tool_places": places, "tools_text": layout_of(text, listed) or {}}
+
+
+def _read_tool(tool: Fields) -> Tool | None:
+    is_bare = "function" not in tool.data and "type" not in tool.data and "parameters" in tool.data
+    return read_tool(tool, bare=is_bare)
+
+
+def write_request(
+    conversation: Conversation, messages: list[Any], context: WriteContext
+) -> dict[str, Any]:
+    request: dict[str, Any] = {"messages": messages}
+    if context.checking and messages and context.hints(conversation.messages[0]).get("column"):
+        request = {"system": messages[0]["content"], "messages": messages[1:]}
+    context.restore(conversation, request)
+    tools: list[Any] = []
+    functions: list[Any] = []
+    for tool in conversation.tools:
+        if context.hints(tool).get("legacy"):
+            functions.append(write_tool(tool, context, True))
+        else:
+            is_bare = context.checking and context.hints(tool).get("bare", False)
+            tools.append(write_tool(tool, context, is_bare))
+    hints = context.hints(conversation)
+    request = with_tools(request, tools, hints.get("tool_places", ()))
+    if context.checking and "tools_text" in hints and type(request.get("tools")) is list:
+        request["tools"] = laid_out(request["tools"], hints["tools_text"])
+    elif not context.checking and type(request.get("tools")) is str:
+        del request["tools"]
+    return request | {"functions": functions} if functions else request
