@@ -53,6 +53,9 @@ _MEDIA_KEYS = {
     "filename": ("extras.filename", "filename", "metadata.filename"),
 }
 _SOURCES = {"data": "base64", "text": "text", "url": "url", "file_id": "id"}
+# Data has these types too, as a folder's listing has `file`. A block has its body as well.
+_EVERYDAY_TYPES = ("text", "image", "audio", "video", "file", "document", "media", "json")
+_BODY_KEYS = ("source", "source_type", *(key for field in _SOURCES for key in _MEDIA_KEYS[field]))
 
 
 def read_block(block: Fields) -> Part:
@@ -66,9 +69,12 @@ def read_block(block: Fields) -> Part:
 
 
 def is_block(item: Any) -> bool:
+    """Whether an item of a tool's result is a block, and not the tool's own data."""
     if type(item) is not dict:
         return False
     kind = item.get("type")
+    if kind in _EVERYDAY_TYPES:
+        return any(item.get(key) is not None for key in (kind, *_BODY_KEYS))
     return (type(kind) is str and kind in _READERS) or providers.is_block(item)
 
 
@@ -124,8 +130,9 @@ def _words(cls: Any, *options: str, needed: bool = True) -> Callable[[Fields], P
             return None
         keys: dict[str, str | None] = {"text": key or options[0]}
         text, signature = take_text(block, key) if key else "", _signature(block, keys)
-        is_redacted = cls is Reasoning and "redacted" in (keys.get("signature") or "")
-        flags = {"redacted": True} if is_redacted else {}
+        signed = keys.get("signature") or ""
+        is_redacted = "redacted" in signed or ("encrypted" in signed and not text)
+        flags = {"redacted": True} if cls is Reasoning and is_redacted else {}
         part: Part = cls(text, signature=signature, **flags, extras=_extras(block, keys))
         return part
 
@@ -191,8 +198,8 @@ def _server_call(block: Fields) -> Part:
 
 
 def _server_result(block: Fields) -> Part:
-    keys = {"output": "output", "tool_call_id": "tool_call_id", "is_error": "status"}
     named = first_text(block.data, ["extras.name"])
+    keys = {"output": "output", "tool_call_id": "tool_call_id", "is_error": "status", "name": named}
     is_error = block.data.get("status") == "error"
     (block.ignore if is_error else block.spelling)("status")
     return ServerToolResult(
@@ -200,7 +207,8 @@ def _server_result(block: Fields) -> Part:
         tool_call_id=block.take("tool_call_id", str),
         name=named and take_text(block, named),
         is_error=is_error,
-        extras=_extras(block, {**keys, "name": named}),
+        signature=_signature(block, keys),
+        extras=_extras(block, keys),
     )
 
 
@@ -208,21 +216,27 @@ def _code(block: Fields) -> Part | None:
     """Google's integration has the code that Gemini ran as text."""
     if type(block.data.get("executable_code")) is not str:
         return None
-    keys = {"code": "executable_code", "language": "language"}
-    arguments = {name: block.take(key, object) for name, key in keys.items() if block.data.get(key)}
-    extras = _extras(block, {"id": "id"}, argument_keys=keys)
-    id = block.data.get("id") if type(block.data.get("id")) is str else None
-    return ServerToolCall("code_execution", id=id, arguments=arguments, extras=extras)
+    spelt = {"code": "executable_code", "language": "language"}
+    keys: dict[str, str | None] = {"id": "id"}
+    return ServerToolCall(
+        "code_execution",
+        id=block.data.get("id") if type(block.data.get("id")) is str else None,
+        arguments={name: block.take(k, object) for name, k in spelt.items() if block.data.get(k)},
+        signature=_signature(block, keys),
+        extras=_extras(block, keys, argument_keys=spelt),
+    )
 
 
 def _code_result(block: Fields) -> Part | None:
     if type(block.data.get("code_execution_result")) is not str:
         return None
+    keys: dict[str, str | None]
     keys = {"output": "code_execution_result", "tool_call_id": "tool_call_id"}
     return ServerToolResult(
         block.take("code_execution_result", str),
         tool_call_id=block.take("tool_call_id", str),
         is_error=block.data.get("outcome") not in (None, 1, "OUTCOME_OK"),
+        signature=_signature(block, keys),
         extras=_extras(block, keys),
     )
 

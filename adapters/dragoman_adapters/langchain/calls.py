@@ -294,8 +294,13 @@ def _need_name(copy: Fields, layout: Layout) -> None:
         copy.fail("expected a string, found nothing", layout.name)
 
 
-def write_copies(call: ToolCall, context: WriteContext, exact: bool) -> dict[str, dict[str, Any]]:
-    """A call's copies by place. Unless `exact`, it is made sure that LangChain will see it."""
+def write_copies(
+    call: ToolCall, context: WriteContext, exact: bool, beside_new: bool
+) -> dict[str, dict[str, Any]]:
+    """A call's copies by place. Unless `exact`, it is made sure that LangChain will see it.
+
+    A new call in the same turn gets listed, and would hide one that is only in the kwargs.
+    """
     places: Mapping[str, Mapping[str, Any]] = context.hints(call).get("copies", {})
     context.take(call)
     if not places:
@@ -311,7 +316,8 @@ def write_copies(call: ToolCall, context: WriteContext, exact: bool) -> dict[str
     is_whole = _holds_all(places[was or next(iter(places))], call)
     if was is None:
         # Calls in blocks, and legacy ones, are unlisted in live messages too.
-        if is_whole and (exact or (context.native and not places.keys() & {"raw", "chunk"})):
+        may_stay = exact or (context.native and not places.keys() & {"raw", "chunk"})
+        if is_whole and may_stay and ("block" in places or not beside_new):
             return copies
         listed = {}
     else:

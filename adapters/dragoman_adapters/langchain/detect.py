@@ -6,7 +6,9 @@ from dragoman import Match, Sample
 
 from .events import events_of, is_update, messages_in
 from .forms import KIND_OF_TYPE, dumped_type, is_pair, is_repr
+from .states import is_unstarted, state_key
 
+_STATE_KEYS = ("next", "channel_values", "checkpoint")
 _TYPES = frozenset(word.lower() for word in KIND_OF_TYPE)
 _OWN_KEYS = frozenset({"additional_kwargs", "response_metadata", "usage_metadata"})
 _RAGAS_TYPES = frozenset({"human", "ai", "tool"})
@@ -15,8 +17,13 @@ _RAGAS_KEYS = frozenset({"type", "content", "metadata", "tool_calls"})
 
 def detect(sample: Sample) -> Match | None:
     if sample.top:
-        if "values" in sample.top and "next" in sample.top:
-            sample = sample.inner("values")
+        if not sample.top.isdisjoint(_STATE_KEYS) and (key := state_key(sample.data)):
+            if is_unstarted(sample.data, key):
+                return Match(Match.MARKED, "a graph's state before its first step")
+            for name in key.split("."):
+                sample = sample.inner(name)
+        if "messages" in sample.top and is_pair(sample.data["messages"]):
+            return Match(Match.MARKED, "a tuple of a role and content")
         return _history(sample.history("messages"))
     if "role" in sample.keys or "content" in sample.keys or "kwargs" in sample.keys:
         return _history(sample)

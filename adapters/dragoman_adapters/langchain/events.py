@@ -1,10 +1,13 @@
 """What `graph.stream` yields, in each of its modes and versions."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from .forms import dumped_type, is_pair
+from .keys import value_at
 
+_ID_KEYS = ("id", "data.id", "kwargs.id")
 _MODES = frozenset(
     {"values", "updates", "messages", "custom", "checkpoints", "tasks", "debug", "tools"}
 )
@@ -31,12 +34,33 @@ def events_of(data: Any) -> list[Event] | None:
     """The events of a recorded stream, or None if `data` is something else."""
     if type(data) is not list or not data:
         return None
+    if _is_one_thread(data):
+        return [Event("values", state, f"[{index}]") for index, state in enumerate(data)]
     events = []
     for index, item in enumerate(data):
         if (event := _event(item, f"[{index}]")) is None:
             return None
         events.append(event)
     return None if _is_dataset(data, events) else events
+
+
+def _is_one_thread(states: list[Any]) -> bool:
+    """Whether these are one graph's growing states, and not a data set's records.
+
+    A graph gives each message an id, and each of its states starts with the one before.
+    """
+    histories = []
+    for state in states:
+        if type(state) is not dict or type(state.get("messages")) is not list:
+            return False
+        histories.append(state["messages"])
+    if len(histories[0]) >= len(histories[-1]) or not all(map(_has_id, histories[-1])):
+        return False
+    return all(later[: len(earlier)] == earlier for earlier, later in pairwise(histories))
+
+
+def _has_id(item: Any) -> bool:
+    return type(item) is dict and any(type(value_at(item, key)) is str for key in _ID_KEYS)
 
 
 def _is_dataset(data: list[Any], events: list[Event]) -> bool:
@@ -61,7 +85,7 @@ def _event(item: Any, path: str) -> Event | None:
         return Event("updates", item, path) if is_update(item) else None
     if type(item) is not list or len(item) not in (2, 3):
         return None
-    if _is_token(item):
+    if is_token(item):
         return Event("messages", item, path)
     *head, payload = item
     path = f"{path}[{len(head)}]"
@@ -70,7 +94,7 @@ def _event(item: Any, path: str) -> Event | None:
         nested = bool(head.pop(0))
     if head:
         return Event(head[0], payload, path, nested) if _is_mode(*head) else None
-    if _is_token(payload):
+    if is_token(payload):
         return Event("messages", payload, path, nested)
     if type(payload) is not dict:
         return None
@@ -81,7 +105,7 @@ def _is_mode(word: Any, *more: Any) -> bool:
     return not more and type(word) is str and word in _MODES
 
 
-def _is_token(item: Any) -> bool:
+def is_token(item: Any) -> bool:
     is_two = type(item) is list and len(item) == 2
     return is_two and type(item[1]) is dict and "langgraph_node" in item[1]
 

@@ -8,9 +8,11 @@ from dragoman import Conversation, InvalidInputError, ReadContext
 from dragoman.toolkit import Fields
 
 from .chunks import join_chunks
-from .events import Event, Write, events_of, writes_in
+from .events import Event, Write, events_of, is_token, writes_in
 from .forms import WRAPPER, Entry, is_pair, is_repr, open_entries
+from .keys import holder
 from .read import read_history
+from .states import is_internal, is_unstarted, state_key
 
 _REMOVE_ALL = "__remove_all__"
 # The modes that hold messages, the fullest first.
@@ -19,13 +21,14 @@ _PREFERRED = ("values", "updates", "messages")
 
 def read_document(data: Any, context: ReadContext) -> Conversation:
     if type(data) is dict:
-        if data.get("values") is not None and data.get("next") is not None:
-            snapshot = Fields(data, context)
-            return _read_state(snapshot.one("values"), snapshot.rest())
+        if key := state_key(data):
+            return _read_kept_state(Fields(data, context), key)
         if data.get("messages") is not None:
             return _read_state(Fields(data, context), {})
     elif events := events_of(data):
         return _read_stream(events, context)
+    elif is_token(data):
+        raise InvalidInputError("this is one event of a stream; pass them all, or its message")
     elif type(data) is not list or all(type(item) is str and not is_repr(item) for item in data):
         raise InvalidInputError("expected messages, a graph's state or a graph's stream")
     return _conversation(open_entries(data, context), context)
@@ -34,6 +37,19 @@ def read_document(data: Any, context: ReadContext) -> Conversation:
 def _entries(messages: Any, context: ReadContext, path: str) -> list[Entry]:
     """A graph takes one message in place of a list of them."""
     return open_entries([messages] if is_pair(messages) else messages, context, path)
+
+
+def _read_kept_state(envelope: Fields, key: str) -> Conversation:
+    outer, last = holder(envelope, key)
+    state = outer.one(last)
+    if key != "values":
+        internal = {name: value for name, value in state.data.items() if is_internal(name)}
+        state.ignore(*internal)
+        outer.leave(last, internal)
+    if is_unstarted(envelope.data, key) and "messages" not in state.data:
+        empty = _conversation([], state.context, envelope.rest(), derived=True)
+        return attrs.evolve(empty, metadata=state.columns())
+    return _read_state(state, envelope.rest())
 
 
 def _read_state(state: Fields, aside: dict[str, Any]) -> Conversation:
@@ -90,6 +106,7 @@ def _read_stream(events: list[Event], context: ReadContext) -> Conversation:
         del groups[best]
         entries = _reduce(writes)
     elif mode == "values":
+        _report_revisions([entry for _, state in writes for entry in state])
         entries = writes.pop()[1]
     else:
         entries = [entry for _, written in groups.pop(best) for entry in written]
@@ -100,6 +117,15 @@ def _read_stream(events: list[Event], context: ReadContext) -> Conversation:
             known.add(entry.id)
             _report(entry, f"this message isn't in the stream's {mode}, which were read")
     return _conversation(entries, context, {"events": others}, derived=True)
+
+
+def _report_revisions(entries: list[Entry]) -> None:
+    """For the messages of all of a stream's states, in order."""
+    latest: dict[str | None, Entry] = {}
+    for entry in entries:
+        if entry.id and (old := latest.get(entry.id)) and old.body.data != entry.body.data:
+            _report(old, "a later state has another version of this message")
+        latest[entry.id] = entry
 
 
 def _reduce(writes: list[tuple[Write, list[Entry]]]) -> list[Entry]:

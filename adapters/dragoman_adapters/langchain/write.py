@@ -176,12 +176,13 @@ def _write_parts(message: Message, data: Data, exact: bool, context: WriteContex
     is_standard = not is_own and not _is_simple(parts, context)
     if is_standard:
         put(data, "response_metadata.output_version", "v1")
+    has_new = any(isinstance(part, ToolCall) and not context.hints(part) for part in parts)
     blocks, calls = [], []
     for part in parts:
         if not isinstance(part, ToolCall) or (context.native and "provider" in context.hints(part)):
             blocks += _blocks([part], context)
             continue
-        calls.append((part, copies := write_copies(part, context, exact)))
+        calls.append((part, copies := write_copies(part, context, exact, has_new)))
         if "block" in copies:
             blocks.append(copies["block"])
         elif is_standard:

@@ -376,6 +376,12 @@ class TestToOpenAI:
         for function in (convert_to_openai_messages, openai_original):
             assert outcome(function, [message]) is error
 
+    def test_an_error_names_its_message_after_results_were_split_off(self):
+        result = {"type": "tool_result", "tool_use_id": "c1", "content": "7"}
+        messages = [("user", [result, result]), ("user", [{"type": "text", "text": 7}])]
+        with pytest.raises(ValueError, match=r"^messages\[1\]"):
+            convert_to_openai_messages(messages)
+
     def test_an_unknown_text_format_and_a_removal(self, lc):
         for function in (convert_to_openai_messages, openai_original):
             assert outcome(function, "Hi", text_format="html") is ValueError

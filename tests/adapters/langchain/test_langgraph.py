@@ -98,7 +98,9 @@ def test_standard_blocks_dont_double_the_calls(server):
 @pytest.mark.parametrize("version", ["v1", "v2"])
 @pytest.mark.parametrize("subgraphs", [False, True])
 @pytest.mark.parametrize(
-    "mode", ["updates", "messages", ["values"], ["updates", "messages", "custom"]], ids=str
+    "mode",
+    ["values", "updates", "messages", ["values"], ["updates", "messages", "custom"]],
+    ids=str,
 )
 def test_streams_live_and_saved(agent, mode, subgraphs, version, tmp_path):
     from langchain_core.load import dumps
@@ -125,8 +127,45 @@ def test_snapshots_checkpoints_and_typed_output(server):
     saver, config = InMemorySaver(), {"configurable": {"thread_id": "1"}}
     agent = agent_for(server, saver)
     output = agent.invoke(INPUT, config, version="v2")
-    for source in (output, agent.get_state(config), saver.get(config)):
-        assert_is_the_run(dragoman.read(source))
+    for source in (output, agent.get_state(config), saver.get(config), saver.get_tuple(config)):
+        conversation = dragoman.read(source)
+        assert_is_the_run(conversation)
+        assert conversation.metadata == {}
+    lengths = [len(c.messages) for c in dragoman.read_all(saver.list(config))]
+    snapshots = agent.get_state_history(config)
+    assert lengths == [len(s.values.get("messages", ())) for s in snapshots] == [5, 4, 2, 1, 0]
+    assert dragoman.read(agent.get_state({"configurable": {"thread_id": "new"}})).messages == ()
+
+
+def test_a_checkpoint_whose_messages_are_stored_apart_is_not_read_as_empty():
+    checkpoint = {"channel_values": {}, "channel_versions": {"messages": 3}}
+    with pytest.raises(dragoman.InvalidInputError, match=r"channel_values\.messages"):
+        dragoman.read(checkpoint, source="langchain")
+
+
+def test_a_graphs_input_may_be_one_tuple():
+    (message,) = dragoman.read({"messages": ("user", QUESTION)}).messages
+    assert (message.role, message.text) == ("user", QUESTION)
+
+
+def test_one_event_of_a_stream_is_refused_as_such(agent):
+    event, *_ = agent.stream(INPUT, stream_mode="messages")
+    with pytest.raises(dragoman.InvalidInputError, match="one event of a stream"):
+        dragoman.read(event)
+
+
+def test_a_message_that_a_later_state_revises_is_reported():
+    states = [{"messages": [saved("ai", text, id="a")]} for text in ("Soup.", "Soup.", "Stew.")]
+    conversation = dragoman.read([("values", state) for state in states])
+    assert texts_of(conversation, "assistant") == ["Stew."]
+    assert [notice.value["content"] for notice in conversation.notices] == ["Soup."]
+
+
+def test_records_that_only_look_like_growing_states_stay_apart():
+    for ids, second in [([None, None], "Hi"), (["1", "2"], "Hello")]:
+        longer = [saved("human", second, id=ids[0]), saved("ai", "Yes?", id=ids[1])]
+        records = [{"messages": [saved("human", "Hi", id=ids[0])]}, {"messages": longer}]
+        assert [len(c.messages) for c in dragoman.read_all(records)] == [1, 2]
 
 
 def test_a_states_other_keys_are_metadata(state):

@@ -161,6 +161,20 @@ class TestForms:
         value = ChatPromptTemplate([("system", "Be brief."), ("human", "{q}")]).invoke({"q": "Hi"})
         assert dragoman.read(value) == dragoman.read(value.messages)
 
+    def test_a_string_prompts_value_is_the_users_turn(self):
+        from langchain_core.prompt_values import StringPromptValue
+
+        (message,) = dragoman.read(StringPromptValue(text="Hi")).messages
+        assert (message.role, message.text) == ("user", "Hi")
+
+    @pytest.mark.parametrize(
+        ("pair", "error"),
+        [(("critic", "No."), r"\[1\]\[0\].*'critic'"), (("ai", None), r"\[1\]\[1\].*a string")],
+    )
+    def test_a_bad_tuple_is_refused_for_what_is_wrong_with_it(self, pair, error):
+        with pytest.raises(dragoman.InvalidInputError, match=error):
+            dragoman.read([("human", "Hi"), pair])
+
     def test_reprs_are_refused_with_the_way_to_save(self):
         from langchain_core.messages import HumanMessage
 
@@ -271,6 +285,21 @@ class TestCalls:
         (built,) = dragoman.write(edited, to="langchain", objects=True).data
         assert [c["name"] for c in built.tool_calls] == ["count", "weigh"]
 
+    @pytest.mark.parametrize(
+        "kwargs",
+        [
+            {"function_call": raw_call("c1", "{}")["function"]},
+            {"tool_calls": [raw_call("c1", "{}")]},
+        ],
+    )
+    def test_an_added_call_hides_none_that_is_only_in_the_kwargs(self, kwargs):
+        conversation = dragoman.read([saved("ai", additional_kwargs=kwargs)])
+        (turn,) = conversation.messages
+        turn = attrs.evolve(turn, parts=[*turn.parts, ToolCall("weigh", id="c2")])
+        edited = attrs.evolve(conversation, messages=[turn])
+        (built,) = dragoman.write(edited, to="langchain", objects=True).data
+        assert [listed["name"] for listed in built.tool_calls] == ["count", "weigh"]
+
     def test_a_legacy_call_in_a_state_is_written_with_ids(self):
         built = dragoman.convert({"messages": LEGACY}, to="langchain", objects=True).data
         assert built[3].tool_calls[0]["id"] == built[4].tool_call_id
@@ -359,6 +388,35 @@ class TestBlocks:
             None,
         ]
         assert codes(result.notices) == ["signature-dropped"]
+
+    @pytest.mark.parametrize(
+        "part",
+        [
+            dragoman.ServerToolResult("7", signature=Signature("google", value="c2ln")),
+            Reasoning("", redacted=True, signature=Signature("openai", value="c2ln")),
+        ],
+    )
+    def test_a_signed_part_is_read_as_it_was_written(self, part):
+        built = dragoman.write(Conversation([AIMessage([part])]), to="langchain", objects=True)
+        assert dragoman.read(built.data).messages[0].parts == (part,)
+
+    @pytest.mark.parametrize("kind", ["executable_code", "code_execution_result"])
+    def test_geminis_code_keeps_its_signature(self, kind):
+        block = {"type": kind, kind: "7", "extras": {"signature": "c2ln"}}
+        document = [saved("ai", [block], response_metadata={"model_provider": "google_genai"})]
+        (part,) = dragoman.read(document).messages[0].parts
+        assert part.signature == Signature("google", value="c2ln")
+        assert dragoman.convert(document, to="langchain").data == document
+
+    @pytest.mark.parametrize("kind", ["file", "text", "image", "document", "json"])
+    def test_a_tools_data_with_a_blocks_type_is_data(self, kind):
+        from langgraph.prebuilt.tool_node import msg_content_output
+
+        listing = [{"type": kind, "path": "bins/1", "size": 3}]
+        document = [saved("tool", msg_content_output(listing), tool_call_id="c1")]
+        assert document[0]["data"]["content"] == listing  # LangGraph takes it for blocks.
+        assert json.loads(dragoman.read(document).messages[0].text) == listing
+        assert dragoman.convert(document, to="langchain").data == document
 
     def test_media_that_gets_another_source_is_written_anew(self):
         edited = with_part(dragoman.read(STANDARD), 1, 3, url=None, data=PNG)
