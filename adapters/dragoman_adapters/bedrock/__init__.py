@@ -17,7 +17,7 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, steps
+from dragoman.toolkit import Fields, extras_for, hints_of, steps
 
 from .._turns import rules as shared
 from .._turns.adapter import Block, TurnsAdapter
@@ -29,6 +29,7 @@ from .request import SETTINGS, read_request, write_request
 from .response import read_response
 from .results import is_result, read_result, write_result
 from .stream import ERRORS, EVENTS, read_stream
+from .usual import read_usual, write_usual
 
 __all__ = [
     "Bedrock",
@@ -109,12 +110,12 @@ class Bedrock(TurnsAdapter):
             yield Conversation(turns, extras=top.extras(top.rest(), derived=True))
         elif any(not _STREAM_KEYS.isdisjoint(item.data) for item in items[:3]):
             turns = read_stream(items, context)
-            yield Conversation(turns, extras=Fields({}, context).extras(derived=True))
+            yield Conversation(turns, extras=extras_for(context.format, hints={"derived": True}))
         elif type(data) is dict and data.get("role") is None:
             yield read_request(top, self)
         else:
             messages = self.read_history(items, UNNAMED)
-            yield Conversation(messages, extras=Fields({}, context).extras(bare=True))
+            yield Conversation(messages, extras=extras_for(context.format, hints={"bare": True}))
 
     def write(self, conversation: Conversation, context: WriteContext) -> Any:
         system, turns = self.write_history(conversation.messages, context)
@@ -133,8 +134,7 @@ class Bedrock(TurnsAdapter):
         )
 
     def issuer(self, conversation: Conversation) -> str | None:
-        hints = conversation.extras.get(self.name, {}).get("hints", {})
-        return str(hints.get("issuer", UNNAMED))
+        return str(hints_of(conversation, self.name).get("issuer", UNNAMED))
 
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
         if isinstance(part, dragoman.Text | dragoman.Refusal):
@@ -152,6 +152,13 @@ class Bedrock(TurnsAdapter):
         if isinstance(part, dragoman.Reasoning):
             return takes_reasoning(part, context)
         return isinstance(part, dragoman.ToolCall) or context.hints(part).get("served", False)
+
+    # A subclass may spell any block in its own way, so the short ways are for this class alone.
+    def read_usual(self, turn: dict[str, Any], before: Message | None) -> Message | None:
+        return read_usual(turn, before, self.name) if type(self) is Bedrock else None
+
+    def write_usual(self, message: Message, context: WriteContext) -> Block | None:
+        return write_usual(message, context) if type(self) is Bedrock else None
 
     def is_result(self, block: Block) -> bool:
         return is_result(block)

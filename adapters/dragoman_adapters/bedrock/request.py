@@ -4,8 +4,9 @@ from dragoman import Conversation, Tool, WriteContext
 from dragoman.toolkit import Fields
 
 from .._issuers import issuer_of
+from .._tool_lists import read_tools, with_tools
 from .._turns.adapter import Block, TurnsAdapter
-from .._turns.values import object_schema, read_tools, with_tools
+from .._turns.values import object_schema
 from .blocks import UNNAMED
 
 # A request's other keys are a dataset's columns.

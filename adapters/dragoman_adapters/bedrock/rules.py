@@ -31,7 +31,7 @@ CODES = {
         "A turn has over 20 images or 5 documents. `repair` drops the rest.",
     ),
     "tools-missing": ("rule", "There are calls but no tool definitions. `repair` makes stand-ins."),
-    "not-base64": ("problem", "Inline data doesn't decode, so `objects=True` can't give bytes."),
+    "not-base64": ("problem", "Inline data doesn't decode, and the SDK needs its bytes."),
 }
 
 _LIMITS = {"image": 20, "document": 5}
@@ -59,17 +59,14 @@ def user_opens(conversation: Conversation, context: WriteContext) -> Conversatio
 
 
 def errors_say_something(conversation: Conversation, context: WriteContext) -> Conversation:
-    problem, remedy, text = (
-        "this failed result has no content",
-        "add a stand-in",
-        "The tool failed.",
-    )
+    problem, remedy = "this failed result has no content", "add a stand-in"
+    text = "The tool failed."
     filled = {
         index: context.evolve(message, parts=text)
         for index, message in enumerate(conversation.messages)
-        if isinstance(message, ToolMessage)
+        if not message.parts
+        and isinstance(message, ToolMessage)
         and message.is_error
-        and not message.parts
         and context.fault("empty-error", problem, remedy, text, at=message, invasive=True)
     }
     return _replaced(conversation, filled, context)
@@ -77,6 +74,8 @@ def errors_say_something(conversation: Conversation, context: WriteContext) -> C
 
 def media_limits(conversation: Conversation, context: WriteContext) -> Conversation:
     """A turn holds only so many images and documents, and a document needs text beside it."""
+    if Media not in context.kinds(conversation):
+        return conversation
     changed: dict[int, Message] = {}
     for index, message in enumerate(conversation.messages):
         if not isinstance(message, HumanMessage) or all(type(p) is Text for p in message.parts):
@@ -89,7 +88,8 @@ def media_limits(conversation: Conversation, context: WriteContext) -> Conversat
                 "document-needs-text", problem, "add a stand-in", text, at=message, invasive=True
             ):
                 parts.append(Text(text))
-        changed[index] = context.evolve(message, parts=parts)
+        if tuple(parts) != message.parts:
+            changed[index] = context.evolve(message, parts=parts)
     return _replaced(conversation, changed, context)
 
 
@@ -105,6 +105,8 @@ def _is_surplus(part: Part, counts: Counter[str], context: WriteContext) -> bool
 
 def document_names(conversation: Conversation, context: WriteContext) -> Conversation:
     """Every document has a plain name, and no two in a request have the same."""
+    if Media not in context.kinds(conversation):
+        return conversation
     documents = [
         (index, part)
         for index, message in enumerate(conversation.messages)
@@ -158,8 +160,8 @@ def needs_tools(conversation: Conversation, context: WriteContext) -> Conversati
 def with_stand_in_tools(conversation: Conversation, context: WriteContext) -> Conversation:
     if conversation.tools:
         return conversation
-    calls = [p for message in conversation.messages for p in message.parts if type(p) is ToolCall]
-    names = list(dict.fromkeys(call.name for call in calls))
+    called = [p.name for m in conversation.messages for p in m.parts if type(p) is ToolCall]
+    names = list(dict.fromkeys(called))
     problem = "a history with calls needs tool definitions in toolConfig"
     remedy = "define the tools that were called, with open schemas"
     if not names or not context.fault("tools-missing", problem, remedy, names, invasive=True):

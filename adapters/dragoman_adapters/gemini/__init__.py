@@ -59,6 +59,7 @@ class Gemini(dragoman.Adapter):
         "signature-missing": ("rule", "A call needs a signature. `repair` adds a stand-in."),
         "signature-illegal": ("rule", "A signature isn't base64. `repair` removes it."),
         "signature-moved": ("change", "A signature that stood alone went to the part it signs."),
+        "not-base64": ("problem", "Inline data doesn't decode, and the SDK needs its bytes."),
     }
     packages = ("google",)
     generality = 50
@@ -72,6 +73,7 @@ class Gemini(dragoman.Adapter):
         steps.move_result_media(),
         rules.signatures_in_place,
         steps.drop_unheld(),
+        rules.data_decodes,
         rules.no_blanks,
         rules.calls_follow_user,
         rules.calls_signed,

@@ -16,7 +16,7 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import Fields, media_kind, media_type_of
+from dragoman.toolkit import Fields, hints_of, media_kind, media_type_of
 
 from .spelling import Spelling, snake
 
@@ -150,8 +150,8 @@ _KINDS = tuple({key: kind for kind in _READERS for key in (kind, snake(kind))}.i
 
 def kind_read(part: Part) -> str | None:
     """The kind of Gemini part that this was read from, whichever format's envelope held it."""
-    for kept in part.extras.values():
-        if type(kind := kept.get("hints", {}).get("gemini_part")) is str:
+    for format in part.extras:
+        if type(kind := hints_of(part, format).get("gemini_part")) is str:
             return kind
     return None
 
@@ -170,7 +170,7 @@ def write_block(part: Part, context: WriteContext) -> Block | None:
     writer = _WRITERS.get(type(part))
     if writer is None or (block := writer(part, context)) is None:
         return None
-    if signature := context.signature(part):
+    if part.signature and (signature := context.signature(part)):
         block[Spelling.key(context.hints(part), "thoughtSignature")] = signature
     return context.restore(part, block)
 

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from dragoman import Citation, Part, Text
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, extras_for
 
 _SOURCES = ("web", "retrievedContext", "maps", "image")
 
@@ -25,7 +25,7 @@ def add_citations(parts: Sequence[Part], candidate: Fields) -> Sequence[Part]:
             text=source.take("text", str),
             start=start,
             end=end,
-            extras=Fields({}, source).extras(_besides(source.data)),
+            extras=extras_for(source.context.format, aside=_besides(source.data)),
         )
         found.setdefault(index, []).append(citation)
     cited = list(parts)

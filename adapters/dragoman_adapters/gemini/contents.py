@@ -26,10 +26,11 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, answered_calls
+from dragoman.toolkit import Fields, answered_calls, extras_for
 
 from .blocks import Block, read_block, write_block
 from .results import is_result, read_result, result_part
+from .usual import read_usual, write_usual
 
 _CLASSES: dict[str, type[Message]] = {
     "user": HumanMessage,
@@ -52,7 +53,7 @@ def read_content(
 
     The first gets `hints`, and the extras of `owner`: an envelope whose `child` the content is.
     """
-    spelt = content.data.get("role")
+    format, spelt = content.context.format, content.data.get("role")
     role = content.word("role", _CLASSES) if spelt else content.take("role", str) or role
     hints["lone"] = type(content.data.get("parts")) in (dict, str)
     runs = read_parts(content)
@@ -66,14 +67,16 @@ def read_content(
         else:
             cls = _CLASSES.get(role, Message)
         usual = "model" if cls is AIMessage else "user"
-        own = {"role": None if spelt == usual else spelt or "", "joined": bool(messages)}
-        if messages:
-            extras = Fields({}, content).extras(None, **own)
-        else:
-            extras = (owner or content).extras(None, **own, **hints, apart=cls is ToolMessage)
+        known = {"joined": True} if messages else hints | {"apart": cls is ToolMessage}
+        given = {"role": None if spelt == usual else spelt or "", **known}
+        own = {key: hint for key, hint in given.items() if hint is not None and hint is not False}
+        kept = {} if messages else (owner or content).extras()
         if isinstance(run, ToolMessage):
-            messages.append(_with_outer(run, extras))
-        elif cls is Message:
+            extras = extras_for(format, run.extras, hints=own, inner={_OUTER: kept})
+            messages.append(attrs.evolve(run, extras=extras))
+            continue
+        extras = extras_for(format, kept, hints=own)
+        if cls is Message:
             messages.append(Message(run, role=role, extras=extras))
         else:
             messages.append(cls(run, extras=extras))  # type: ignore[call-arg]
@@ -92,7 +95,7 @@ def read_parts(content: Fields) -> list[list[Part] | ToolMessage]:
     runs: list[list[Part] | ToolMessage] = []
     for index, item in enumerate(given if isinstance(given, list) else [given]):
         if type(item) is str:
-            part: Part = Text(item, extras=Fields({}, content).extras(bare=True))
+            part: Part = Text(item, extras=extras_for(content.context.format, hints={"bare": True}))
         elif is_result((block := Fields(item, content, "parts", index if is_list else None)).data):
             runs.append(read_result(block))
             continue
@@ -105,40 +108,33 @@ def read_parts(content: Fields) -> list[list[Part] | ToolMessage]:
     return runs
 
 
-def _with_outer(result: ToolMessage, outer: Any) -> ToolMessage:
-    ((format, kept),) = result.extras.items()
-    shelves = dict(outer.get(format, {}))
-    kept = {**kept, "hints": {**shelves.pop("hints", {}), **kept["hints"]}}
-    if shelves:
-        kept["inner"] = {**kept.get("inner", {}), _OUTER: shelves}
-    return attrs.evolve(result, extras={format: kept})
-
-
 def read_contents(contents: list[Fields]) -> list[Message]:
     """A history. Calls that are spread over the model's contents in a row are one turn."""
     messages: list[Message] = []
     more: dict[int, list[Message]] = {}
     is_open = False
     for content in contents:
-        if not content.data.get("role"):
-            content.need("parts", object)
-        first, *others = read_content(content)
-        if is_open and type(first) is AIMessage and first.parts and not (first.extras or others):
+        if usual := read_usual(content.data, content.context.format):
+            found = [usual]
+        else:
+            if not content.data.get("role"):
+                content.need("parts", object)
+            found = read_content(content)
+        first = found[0]
+        is_plain_turn = type(first) is AIMessage and not first.extras and len(found) == 1
+        if is_open and is_plain_turn and first.parts:
             more.setdefault(len(messages) - 1, []).append(first)
-            continue
-        messages += [first, *others]
-        is_open = type(first) is AIMessage and not (first.extras or others) and _has_call(first)
+        else:
+            messages += found
+            is_open = is_plain_turn and ToolCall in map(type, first.parts)
     for index, pieces in more.items():
         parts, cuts = list(messages[index].parts), []
         for piece in pieces:
             cuts.append(len(parts))
             parts += piece.parts
-        messages[index] = AIMessage(parts, extras=Fields({}, contents[0]).extras(cuts=cuts))
+        extras = extras_for(contents[0].context.format, hints={"cuts": cuts})
+        messages[index] = AIMessage(parts, extras=extras)
     return messages
-
-
-def _has_call(message: Message) -> bool:
-    return any(type(part) is ToolCall for part in message.parts)
 
 
 def write_contents(
@@ -152,37 +148,52 @@ def write_contents(
 
     `envelope` puts each in its owner, given its first message. `wrapper` is as in `write_result`.
     """
-    groups: list[tuple[str, list[Message]]] = []
-    for message in messages:
-        hints = context.hints(message)
-        role = _ROLES.get(message.role, message.role)
-        if context.checking:
-            role = hints.get("role", role)
-        if isinstance(message, ToolMessage) and not (hints.get("joined") and context.checking):
-            is_apart = hints.get("apart") and (context.checking or envelope)
-            joins = bool(groups) and isinstance(groups[-1][1][-1], ToolMessage) and not is_apart
-        else:
-            joins = (
-                bool(groups and hints.get("joined")) and context.native and groups[-1][0] == role
-            )
-        if joins:
-            groups[-1][1].append(message)
-        else:
-            groups.append((role, [message]))
-    names = _missing_names(messages, context)
+    names: dict[int, str] | None = None
     written: list[Block] = []
-    for role, group in groups:
+    for role, group in _grouped(messages, context, has_envelopes=bool(envelope)):
+        is_alone = len(group) == 1 and role and not envelope
+        if is_alone and (usual := write_usual(group[0], context, wrapper)):
+            written.append({"role": role, "parts": [usual]})
+            continue
         content: Block = {"role": role, "parts": []} if role else {"parts": []}
         parts = content["parts"]
         outer = envelope(group[0], content) if envelope else content
         for message in group:
             if isinstance(message, ToolMessage):
+                if names is None:
+                    names = _missing_names(messages, context)
                 part = result_part(message, names.get(id(message), message.name), context, wrapper)
                 parts.append(part)
             else:
                 parts += write_parts(message, context)
         written += _restored(group, outer, content, context)
     return written
+
+
+def _grouped(
+    messages: Sequence[Message], context: WriteContext, *, has_envelopes: bool
+) -> list[tuple[str, list[Message]]]:
+    """Each content's role and messages."""
+    groups: list[tuple[str, list[Message]]] = []
+    after_result = False
+    for message in messages:
+        role = _ROLES.get(message.role, message.role)
+        is_tool = isinstance(message, ToolMessage)
+        joins = is_tool and after_result
+        if context.format in message.extras:
+            hints = context.hints(message)
+            if context.checking:
+                role = hints.get("role", role)
+            if hints.get("joined") and (context.checking or not is_tool):
+                joins = context.native and bool(groups) and groups[-1][0] == role
+            elif hints.get("apart") and (context.checking or has_envelopes):
+                joins = False
+        if joins:
+            groups[-1][1].append(message)
+        else:
+            groups.append((role, [message]))
+        after_result = is_tool
+    return groups
 
 
 def _restored(

@@ -5,6 +5,7 @@ spelling: the canonical result is what is under it.
 """
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from dragoman import Media, Part, Text, ToolMessage, Unknown, WriteContext
@@ -15,6 +16,10 @@ from .spelling import Spelling
 
 # Google's documented keys, and the one that its SDK and ADK use.
 _WRAPPERS = ("output", "result", "error")
+_SPELLERS = [
+    json.JSONEncoder(ensure_ascii=escaped, allow_nan=False, check_circular=False).encode
+    for escaped in (False, True)
+]
 
 
 def is_result(data: dict[str, Any]) -> bool:
@@ -29,7 +34,7 @@ def read_result(block: Fields) -> ToolMessage:
     name, id = result.take("name", str), result.take("id", str)
     response = result.take("response", dict) or {}
     result.absent(response={})
-    wrapper = _wrapper_of(response)
+    wrapper = wrapper_of(response)
     value = response[wrapper] if wrapper else response or ""
     parts: list[Part] = [Text(to_text(value))] if value != "" else []
     parts += map(read_block, result.each("parts"))
@@ -49,7 +54,7 @@ def read_result(block: Fields) -> ToolMessage:
     )
 
 
-def _wrapper_of(response: dict[str, Any]) -> str | None:
+def wrapper_of(response: dict[str, Any]) -> str | None:
     if len(response) != 1:
         return None
     ((key, value),) = response.items()
@@ -64,30 +69,33 @@ def write_result(message: ToolMessage, context: WriteContext, *, wrapper: str = 
 def result_part(
     message: ToolMessage, name: str | None, context: WriteContext, wrapper: str
 ) -> Block:
+    hints = context.hints(message)
     body: Block = {"name": name} if name else {}
-    body["response"] = _response(message, context, wrapper)
+    body["response"] = response_of(message, hints, context, wrapper)
     if name == message.name:
         context.take(message, "name")
     if message.tool_call_id and context.options.get("call_ids", True):
         body["id"] = message.tool_call_id
     else:
         context.omit(message, "tool_call_id")
-    attached = [write_block(p, context) for p in message.parts if isinstance(p, Media | Unknown)]
-    if attached := [block for block in attached if block is not None]:
-        body["parts"] = attached
-    return {Spelling.key(context.hints(message), "functionResponse"): body}
+    for part in message.parts:
+        if isinstance(part, (Media, Unknown)) and (block := write_block(part, context)) is not None:
+            body.setdefault("parts", []).append(block)
+    return {Spelling.key(hints, "functionResponse"): body}
 
 
-def _response(message: ToolMessage, context: WriteContext, wrapper: str) -> dict[str, Any]:
-    text, hints = context.text(message), context.hints(message)
-    had = hints.get("wrapper")
-    value = from_text(text, text) if hints.get("parsed") else text
+def response_of(
+    message: ToolMessage, hints: Mapping[str, Any], context: WriteContext, wrapper: str
+) -> dict[str, Any]:
+    """The object that stands for a result. `hints` are the result's own."""
+    text, had, was_parsed = context.text(message), hints.get("wrapper"), hints.get("parsed")
+    value = from_text(text, text) if was_parsed else text
     if had and (had == "error") == message.is_error:
         return {had: value}
     if had == "" and not text and not message.is_error:
         return {}
-    whole = value if hints.get("parsed") else _as_object(text)
-    if type(whole) is dict and whole and not _wrapper_of(whole):
+    whole = value if was_parsed else _as_object(text)
+    if type(whole) is dict and whole and not wrapper_of(whole):
         # Gemini takes `output`, where there is one, for all that the tool returned.
         is_plain = had == "" or "output" not in whole
         if is_plain and bool(whole.get("error")) == message.is_error:
@@ -102,10 +110,10 @@ def _as_object(text: str) -> Any:
     """The object that `text` spells, unless parsing loses something: a repeated key, digits."""
     if text.lstrip()[:1] != "{" or (value := from_text(text)) is None:
         return None
-    given = "".join(text.split())
     try:
-        for escaped in (False, True):
-            if "".join(json.dumps(value, ensure_ascii=escaped, allow_nan=False).split()) == given:
+        for spell in _SPELLERS:
+            spelt = spell(value)
+            if spelt == text or "".join(spelt.split()) == "".join(text.split()):
                 return value
     except ValueError:
         pass

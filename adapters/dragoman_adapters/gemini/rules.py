@@ -7,6 +7,7 @@ from dragoman import (
     AIMessage,
     Conversation,
     HumanMessage,
+    Media,
     Message,
     Part,
     Reasoning,
@@ -16,7 +17,7 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import answered_calls, steps
+from dragoman.toolkit import media_bytes, steps, with_messages
 
 from .blocks import ISSUER
 
@@ -31,6 +32,8 @@ _ANY_TURN, _USER_FIRST = steps.user_first(always=False), steps.user_first()
 def own_roles(conversation: Conversation, context: WriteContext) -> Conversation:
     """Roles are `user` and `model`. Only Gemini's own can have others, and the writer mends it."""
     for message in conversation.messages:
+        if context.format not in message.extras:
+            continue
         hints = context.hints(message)
         if not (role := hints.get("role")) or hints.get("joined") or type(message) is Message:
             continue
@@ -63,10 +66,10 @@ def results_in_one_turn(conversation: Conversation, context: WriteContext) -> Co
 def results_named(conversation: Conversation, context: WriteContext) -> Conversation:
     """A result has the name of its call."""
     messages = list(conversation.messages)
-    is_changed = False
-    for index, call in answered_calls(messages).items():
+    for index, call in context.answered(conversation).items():
         result = messages[index]
-        old = None if context.hints(result).get("no_name") else result.name or call.name
+        was_unnamed = context.format in result.extras and context.hints(result).get("no_name")
+        old = None if was_unnamed else result.name or call.name
         if old != call.name and context.fault(
             "name-illegal",
             f"this result lacks the name of its call, {call.name!r}",
@@ -74,9 +77,19 @@ def results_named(conversation: Conversation, context: WriteContext) -> Conversa
             {"old": old, "new": call.name},
             at=result,
         ):
-            messages[index], is_changed = context.evolve(result, name=call.name), True
+            messages[index] = context.evolve(result, name=call.name)
             context.take(result, "name")
-    return context.evolve(conversation, messages=messages) if is_changed else conversation
+    return with_messages(conversation, messages, context)
+
+
+def data_decodes(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Inline data is base64. Nothing can mend what isn't, so it is only reported."""
+    for message in conversation.messages if Media in context.kinds(conversation) else ():
+        for part in message.parts:
+            if isinstance(part, Media) and part.data is not None and media_bytes(part) is None:
+                problem = f"this {part.kind}'s data isn't base64, so Gemini's SDK refuses it"
+                context.note("problem", "not-base64", problem, part.data, at=part)
+    return conversation
 
 
 def no_blanks(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -99,6 +112,8 @@ def calls_follow_user(conversation: Conversation, context: WriteContext) -> Conv
 
 
 def _joined(conversation: Conversation, context: WriteContext) -> Conversation:
+    if (True, True) not in pairwise([isinstance(m, AIMessage) for m in conversation.messages]):
+        return conversation
     problem, remedy = "calls follow this turn of the model's", "join it to the turn that has them"
     runs: list[list[Message]] = []
     takes_more = False
@@ -131,8 +146,9 @@ def signatures_in_place(conversation: Conversation, context: WriteContext) -> Co
         parts = [_well_signed(part, context) for part in messages[index].parts]
         if not context.native:
             _move_lone_signature(parts, context)
-        messages[index] = context.evolve(messages[index], parts=parts)
-    return context.evolve(conversation, messages=messages) if signed else conversation
+        if tuple(parts) != messages[index].parts:
+            messages[index] = context.evolve(messages[index], parts=parts)
+    return with_messages(conversation, messages, context)
 
 
 def _well_signed(part: Part, context: WriteContext) -> Part:
@@ -164,7 +180,9 @@ def calls_signed(conversation: Conversation, context: WriteContext) -> Conversat
     messages = list(conversation.messages)
     if generation < 3 or not messages or _is_answer(messages[-1]):
         return conversation
-    start = max((i for i, m in enumerate(messages) if isinstance(m, HumanMessage)), default=0)
+    start = len(messages) - 1
+    while start and not isinstance(messages[start], HumanMessage):
+        start -= 1
     problem, remedy = "Gemini 3 needs a signature on this call", "add Google's stand-in"
     for index, message in enumerate(messages[start:], start):
         call = next((part for part in message.parts if isinstance(part, ToolCall)), None)
@@ -174,7 +192,7 @@ def calls_signed(conversation: Conversation, context: WriteContext) -> Conversat
             signed = context.evolve(call, signature=Signature(ISSUER, value=STAND_IN))
             parts = [signed if part is call else part for part in message.parts]
             messages[index] = context.evolve(message, parts=parts)
-    return context.evolve(conversation, messages=messages)
+    return with_messages(conversation, messages, context)
 
 
 def _is_answer(message: Message) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 from dragoman import Conversation, ReadContext
 from dragoman.toolkit import Fields
 
+from .._pieces import Pieces, finished
 from .blocks import kind_of, read_block
 from .response import HISTORY, read_response
 from .results import is_result
@@ -142,7 +143,7 @@ class _Candidate:
     def joined(self) -> dict[str, Any]:
         for index, pieces in self._texts.items():
             self.parts[index]["text"] = "".join(pieces)
-        parts = [_finished(part) for part in self.parts]
+        parts = [finished(part) for part in self.parts]
         return {**self.fields, "content": {**self._content, "parts": parts}}
 
 
@@ -150,10 +151,6 @@ def _extended(key: str, old: Any, new: Any) -> Any:
     """A chunk lists only the sources that earlier ones didn't."""
     is_listed = key in ("groundingMetadata", "citationMetadata") and type(old) is type(new) is list
     return old + new if is_listed and new[: len(old)] != old else new
-
-
-class _Pieces(list[str]):
-    """A string in the making."""
 
 
 class _Call:
@@ -170,8 +167,8 @@ class _Call:
         for argument in piece.each("partialArgs"):
             holder, key = self._slot(argument)
             if (text := argument.take("stringValue", str)) is not None:
-                if type(holder[key]) is not _Pieces:
-                    holder[key] = _Pieces()
+                if type(holder[key]) is not Pieces:
+                    holder[key] = Pieces()
                 holder[key].append(text)
             elif (number := argument.data.get("numberValue")) is not None:
                 # The SDK makes a float of each number, and the service spells 3.0 as 3.
@@ -199,13 +196,3 @@ class _Call:
             elif key == len(holder):
                 holder.append(None)
         return holder, key
-
-
-def _finished(value: Any) -> Any:
-    if type(value) is _Pieces:
-        return "".join(value)
-    if type(value) is list:
-        return [_finished(item) for item in value]
-    if type(value) is not dict:
-        return value
-    return {key: _finished(item) for key, item in value.items()}

@@ -8,7 +8,7 @@ from typing import Any
 
 import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import attributes, steps
+from dragoman.toolkit import attributes, leftovers_of, steps
 
 from .._issuers import issuer_of
 from . import rules
@@ -36,6 +36,7 @@ __all__ = [
 
 _ITEM_TYPES = frozenset({"reasoning", *CALL_TYPES, *BUILTIN_CALLS, *RESULT_TYPES, *OPAQUE_TYPES})
 _OWN_BLOCKS = frozenset({"input_text", "output_text", "input_image", "input_file"})
+_KEYS = frozenset({"type", "role", "output", "data", "input", "previous_response_id"})
 _MESSAGE_KEYS = frozenset({"type", "role", "content", "id", "status", "phase"})
 
 
@@ -70,6 +71,8 @@ class OpenAIResponses(dragoman.Adapter):
     )
 
     def detect(self, sample: Sample) -> Match | None:
+        if sample.keys.isdisjoint(_KEYS):
+            return None
         if "type" in sample.keys and any(t.startswith("response.") for t in sample.values("type")):
             return Match(Match.MARKED, "events of a response")
         top = sample.top
@@ -139,8 +142,7 @@ class OpenAIResponses(dragoman.Adapter):
         return message.role == "assistant" and (is_own or isinstance(part, dragoman.ToolCall))
 
     def issuer(self, conversation: Conversation) -> str | None:
-        settings = conversation.extras.get(self.name, {}).get("fields", {})
-        return issuer_of(settings.get("model"), "openai")
+        return issuer_of(leftovers_of(conversation, self.name).get("model"), "openai")
 
 
 def _is_response(data: dict[str, Any]) -> bool:
@@ -161,7 +163,7 @@ def _is_output_item(item: Any) -> bool:
 
 def _detect_items(items: Sample) -> Match | None:
     types = items.values("type")
-    if types & _ITEM_TYPES and any(
+    if not types.isdisjoint(_ITEM_TYPES) and any(
         is_result(item) or (item.get("type") != "refusal" and is_block(item))
         for item in items.items
     ):
@@ -170,9 +172,9 @@ def _detect_items(items: Sample) -> Match | None:
         return None
     blocks = items.inner("content")
     kinds = blocks.values("type")
-    if kinds & _OWN_BLOCKS or ("message" in types and "refusal" in kinds):
+    if not kinds.isdisjoint(_OWN_BLOCKS) or ("message" in types and "refusal" in kinds):
         return Match(Match.MARKED, "blocks such as input_text and output_text")
-    if kinds == {"input_audio"} and all(map(is_block, blocks.items)):
+    if len(kinds) == 1 and "input_audio" in kinds and all(map(is_block, blocks.items)):
         return Match(Match.MARKED, "input_audio by URL or by file")
     if (types == {"message"} or "phase" in items.keys) and not kinds and _is_plain(items):
         return Match(Match.LIKELY, "messages with a type or a phase")

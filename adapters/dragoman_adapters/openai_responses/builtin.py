@@ -8,7 +8,7 @@ import json
 from typing import Any, NamedTuple
 
 from dragoman import Media, Part, ServerToolCall, ServerToolResult, ToolCall, WriteContext
-from dragoman.toolkit import Fields, from_text
+from dragoman.toolkit import Fields, extras_for, from_text
 
 Item = dict[str, Any]
 
@@ -109,7 +109,7 @@ def _as_text(arguments: Any, style: str) -> str:
 
 def _outcome(item: Fields, key: str, id: str | None, name: str) -> Part:
     value = item.take(key, object)
-    extras = {item.context.format: {"hints": {"outcome": key}}}
+    extras = extras_for(item.context.format, hints={"outcome": key})
     if key == "result" and type(value) is str:
         format = item.data.get("output_format") or "png"
         media_type = "image/svg+xml" if format == "svg" else f"image/{format}"

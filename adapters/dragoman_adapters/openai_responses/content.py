@@ -1,16 +1,15 @@
 """The blocks of a message's content and of a result's output, both ways."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 from dragoman import Citation, Media, Part, Refusal, Text, Unknown, WriteContext
-from dragoman.toolkit import Fields, media_from_url, media_type_of
+from dragoman.toolkit import Fields, media_from_url, media_type_of, media_url
+
+from .._ids import is_openai_file
 
 Block = dict[str, Any]
 
-# An uploaded file is known only to the service that has it, and others' ids look different.
-_FILE_ID = re.compile(r"file-(?!\d+$)[A-Za-z0-9]+").fullmatch
 _SUFFIXES = {
     "application/json": ".json",
     "application/pdf": ".pdf",
@@ -173,7 +172,7 @@ def takes_media(media: Media) -> bool:
         return media.kind != "audio" or media_type_of(media) in _AUDIO_TYPES
     if media.url is not None:
         return media.kind != "audio" and media.url.startswith(("http://", "https://", "data:"))
-    return bool(_FILE_ID(media.file_id or ""))
+    return is_openai_file(media.file_id)
 
 
 def _write_media(media: Media, context: WriteContext) -> Block:
@@ -189,7 +188,7 @@ def _write_media(media: Media, context: WriteContext) -> Block:
         format = "mp3" if format == "mpeg" and not hints.get("mpeg") else format
         block["input_audio"] = {"data": media.data, "format": format}
     else:
-        block["audio_url" if kind == "input_audio" else "image_url"] = _url(media, context)
+        block["audio_url" if kind == "input_audio" else "image_url"] = media_url(media, context)
     if kind != "input_file":
         context.omit(media, "filename")
     if kind == "input_image" and not hints.get("type"):
@@ -201,7 +200,7 @@ def _file_fields(media: Media, context: WriteContext) -> Block:
     hints = context.hints(media)
     fields = {"file_url": media.url, "filename": media.filename}
     if media.data is not None:
-        fields["file_data"] = media.data if hints.get("bare") else _url(media, context)
+        fields["file_data"] = media.data if hints.get("bare") else media_url(media, context)
     if hints.get("type"):
         return fields
     if media.data is None:  # The service takes a name only with the data.
@@ -212,13 +211,6 @@ def _file_fields(media: Media, context: WriteContext) -> Block:
         message = f"an inline file needs a name, and got {name!r}"
         context.note("change", "filename-changed", message, name, at=media)
     return fields
-
-
-def _url(media: Media, context: WriteContext) -> str | None:
-    if media.data is None:
-        return media.url
-    media_type = media_type_of(media) or "application/octet-stream"
-    return f"data:{media_type};base64,{context.base64(media)}"
 
 
 def without_nulls(block: Block) -> Block:

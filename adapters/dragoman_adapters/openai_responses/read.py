@@ -16,13 +16,15 @@ from dragoman import (
     Text,
     ToolCall,
 )
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, extras_for, hints_of, message_class
 
 from .._issuers import issuer_of
+from .._tool_lists import read_tools
 from .blocks import read_item
 from .calls import read_tool
 from .content import read_content
 from .results import is_result, read_result
+from .usual import read_usual
 
 # A turn may have several message items. Each one's own fields are kept under this key, in the
 # extras of its first part.
@@ -44,25 +46,17 @@ SETTINGS = frozenset(
 def read_request(request: Fields) -> Conversation:
     messages: list[Message] = []
     if instructions := request.take("instructions", str):
-        hinted = {request.context.format: {"hints": {"instructions": True}}}
+        hinted = extras_for(request.context.format, hints={"instructions": True})
         messages.append(SystemMessage(instructions, extras=hinted))
     is_continued = any(map(request.data.get, ("previous_response_id", "conversation", "prompt")))
     if request.data.get("input") is None and not (is_continued or instructions):
         request.need("input", list)
     messages += read_input(request, "input", issuer_of(request.data.get("model"), "openai"))
     request.absent(input=[])
-    tools, others, places = [], [], []
-    for place, item in enumerate(request.each("tools")):
-        if tool := read_tool(item):
-            tools.append(tool)
-        else:
-            others.append(item.data)
-            places.append(place)
+    tools, places = read_tools(request, read_tool)
     metadata = request.columns(SETTINGS)
-    if others:  # Tools that are no functions wait among the settings.
-        request.leave("tools", others)
     extras = request.extras(
-        tool_places=places or None,
+        tool_places=places,
         text_input=type(request.data.get("input")) is str,
         continued=is_continued,
     )
@@ -86,24 +80,29 @@ def read_items(
     in one response.
     """
     messages: list[Message] = []
-    turn = _Turn()
+    turn = _Turn(messages, one_turn)
     hosted: set[str | None] = set()
     for item in items:
         data = item.data
+        if not hosted and (usual := read_usual(data, item.context.format)):
+            if isinstance(usual, Part):
+                turn.add([usual], is_message=type(usual) is Text)
+            else:
+                turn.close()
+                messages.append(usual)
+            continue
         kind = data.get("type")
         if kind is not None and type(kind) is not str:
             item.need("type", str)
         if kind == "message" or (not kind and not _is_reference(data)):
             role = item.word("role", ROLES)
             if role != "assistant":
-                turn.close(messages)
+                turn.close()
                 messages.append(_read_message(item, role))
                 continue
-            if turn.ends_in_message and not (turn.has_calls or one_turn):
-                turn.close(messages)
             turn.add(_read_answer(item), is_message=True)
         elif is_result(data) and not (hosted and str(data.get("call_id")) in hosted):
-            turn.close(messages)
+            turn.close()
             messages.append(read_result(item))
         elif parts := read_item(item, issuer):
             turn.add(parts)
@@ -112,40 +111,41 @@ def read_items(
         elif (message := _read_opaque(item)).role == "assistant":
             turn.add(list(message.parts))
         else:
-            turn.close(messages)
+            turn.close()
             messages.append(message)
-    turn.close(messages)
+    turn.close()
     return messages
 
 
 class _Turn:
     """The model's items since anyone else last spoke."""
 
-    def __init__(self) -> None:
+    def __init__(self, messages: list[Message], is_one: bool) -> None:
+        self.messages, self.is_one = messages, is_one
         self.parts: list[Part] = []
         self.ends_in_message = self.has_calls = False
 
     def add(self, parts: list[Part], is_message: bool = False) -> None:
+        if is_message and self.ends_in_message and not (self.has_calls or self.is_one):
+            self.close()
         self.parts += parts
         self.ends_in_message = is_message
         self.has_calls = self.has_calls or type(parts[0]) is ToolCall
 
-    def close(self, messages: list[Message]) -> None:
+    def close(self) -> None:
         if parts := self.parts:
-            only = parts[0]
-            if len(parts) == 1 and _is_filler(only):
-                messages.append(AIMessage(extras=only.extras))
+            first = parts[0]
+            if type(first) is Text and not first.text and len(parts) == 1 and _is_filler(first):
+                self.messages.append(AIMessage(extras=first.extras))
             else:
-                messages.append(AIMessage(parts))
+                self.messages.append(AIMessage(parts))
             self.parts = []
             self.ends_in_message = self.has_calls = False
 
 
-def _is_filler(part: Part) -> bool:
-    """Whether this only stands for a message item that has no content."""
-    if type(part) is not Text or part.text:
-        return False
-    return not any("type" in kept["hints"] for kept in part.extras.values())
+def _is_filler(part: Text) -> bool:
+    """Whether this empty text only stands for a message item that has no content."""
+    return not any("type" in hints_of(part, format) for format in part.extras)
 
 
 def _is_reference(data: dict[str, Any]) -> bool:
@@ -160,10 +160,7 @@ def _read_message(item: Fields, role: str) -> Message:
             "role",
         )
     parts = _read_body(item)
-    if role == "user":
-        return HumanMessage(parts, extras=item.extras())
-    cls = SystemMessage if role in ROLES else Message
-    return cls(parts, role=role, extras=item.extras())
+    return message_class(role)(parts, role=role, extras=item.extras())
 
 
 def _read_body(item: Fields) -> list[Part]:
@@ -188,12 +185,9 @@ def _read_body(item: Fields) -> list[Part]:
 
 def _read_answer(item: Fields) -> list[Part]:
     first, *others = _read_body(item) or [Text("")]
-    format = item.context.format
-    kept = dict(first.extras.get(format, {}))
-    kept["hints"] = {**kept.get("hints", {}), "opens": True}
-    if envelope := item.extras().get(format):
-        kept["inner"] = {**kept.get("inner", {}), ENVELOPE: envelope}
-    return [attrs.evolve(first, extras={format: kept}), *others]
+    format, envelope = item.context.format, {ENVELOPE: item.extras()}
+    extras = extras_for(format, first.extras, hints={"opens": True}, inner=envelope)
+    return [attrs.evolve(first, extras=extras), *others]
 
 
 def _read_opaque(item: Fields) -> Message:

@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Message, Usage
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, extras_for
 
 from .._issuers import issuer_of
 from .read import read_input, read_items
@@ -37,8 +37,7 @@ def read_response(response: Fields, *, cut_off: bool = False) -> list[Message]:
         finish_reason="error" if error else _finish_reason(response, turn),
     )
     if aside := response.rest():
-        kept = {**turn.extras.get(context.format, {}), "aside": aside}
-        turn = attrs.evolve(turn, extras={context.format: kept})
+        turn = attrs.evolve(turn, extras=extras_for(context.format, turn.extras, aside=aside))
     messages[index : index + 1] = [turn]
     if turn.finish_reason == "error":
         context.note("problem", "stream-error", "the service reported an error", error, at=turn)

@@ -14,7 +14,7 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import steps
+from dragoman.toolkit import extras_without, leftovers_of, steps, with_messages
 
 from .read import ENVELOPE
 
@@ -70,9 +70,11 @@ def needs_input(conversation: Conversation, context: WriteContext) -> Conversati
 def text_types(conversation: Conversation, context: WriteContext) -> Conversation:
     """The model's text is `output_text`, and anyone else's `input_text`. The writer mends it."""
     for message in conversation.messages:
-        wanted = "output_text" if isinstance(message, AIMessage) else "input_text"
         for part in message.parts:
-            kind = context.hints(part).get("type") if part.extras else None
+            if context.format not in part.extras:
+                continue
+            kind = context.hints(part).get("type")
+            wanted = "output_text" if isinstance(message, AIMessage) else "input_text"
             if kind != wanted and kind in ("text", "input_text", "output_text"):
                 problem = f"a block of the type {kind!r} is refused under the role {message.role!r}"
                 context.fault("block-illegal", problem, f"make it {wanted!r}", kind, at=part)
@@ -83,18 +85,22 @@ def input_fields(conversation: Conversation, context: WriteContext) -> Conversat
     """An item may have no field that the service doesn't know, and no id of another's making."""
 
     def cleaned(node: N) -> N:
-        kept = node.extras.get(context.format)
-        if not kept or not ("fields" in kept or "inner" in kept):
+        format = context.format
+        if format not in node.extras:
             return node
-        refused: dict[str, Any] = {}
-        kept = _without_refused(kept, context.hints(node).get("type"), refused)
-        if not refused:
+        in_item = _refused(leftovers_of(node, format), context.hints(node).get("type"))
+        if origin := leftovers_of(node, format, "provider_data"):
+            in_item["provider_data"] = origin
+        in_envelope = _refused(leftovers_of(node, format, ENVELOPE), ENVELOPE)
+        if not (refused := in_item | in_envelope):
             return node
         if context.checking or any(value is not None for value in refused.values()):
             problem = f"the service refuses this item's {', '.join(map(repr, refused))}"
             if not context.fault("field-illegal", problem, "remove that", refused, at=node):
                 return node
-        node = context.evolve(node, extras={**node.extras, context.format: kept})
+        extras = extras_without(format, node.extras, lambda key: key in in_item)
+        extras = extras_without(format, extras, lambda key: key in in_envelope, ENVELOPE)
+        node = context.evolve(node, extras=extras)
         return _as_foreign(node, context) if "provider_data" in refused else node
 
     def clean(message: Message) -> Message:
@@ -104,24 +110,14 @@ def input_fields(conversation: Conversation, context: WriteContext) -> Conversat
     return _each_message(conversation, clean, context)
 
 
-def _without_refused(kept: Mapping[str, Any], kind: Any, refused: dict[str, Any]) -> dict[str, Any]:
-    fields, inner = {}, dict(kept.get("inner", {}))
-    for key, value in kept.get("fields", {}).items():
-        if key in _NOT_INPUT or _is_refused(kind, key, value):
-            refused[key] = value
-        else:
-            fields[key] = value
-    if "provider_data" in inner:
-        refused["provider_data"] = inner.pop("provider_data").get("fields", {})
-    if ENVELOPE in inner:
-        inner[ENVELOPE] = _without_refused(inner[ENVELOPE], ENVELOPE, refused)
-    return {**kept, "fields": fields, "inner": inner}
+def _refused(fields: Mapping[str, Any], kind: Any) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if _is_refused(kind, key, value)}
 
 
 def _is_refused(kind: Any, key: str, value: Any) -> bool:
     if key == "id" and type(value) is str:
         return value == _PLACEHOLDER_ID or not value.startswith(_ID_PREFIXES.get(kind, ""))
-    return key == "status" and value is None and kind == "reasoning"
+    return key in _NOT_INPUT or (key == "status" and value is None and kind == "reasoning")
 
 
 def _as_foreign(node: N, context: WriteContext) -> N:
@@ -149,13 +145,14 @@ def reasoning_leads(conversation: Conversation, context: WriteContext) -> Conver
             context.discard(parts.pop())
         return _with_parts(message, parts, context)
 
-    settings = conversation.extras.get(context.format, {}).get("fields", {})
-    is_stored = settings.get("store") is not False
-    return _each_message(conversation, trimmed, context) if is_stored else conversation
+    is_stored = leftovers_of(conversation, context.format).get("store") is not False
+    if not is_stored or Reasoning not in context.kinds(conversation):
+        return conversation
+    return _each_message(conversation, trimmed, context)
 
 
 def _stored_id(part: Part, context: WriteContext) -> Any:
-    return part.extras.get(context.format, {}).get("fields", {}).get("id")
+    return leftovers_of(part, context.format).get("id")
 
 
 def _with_parts(message: Message, parts: list[Part], context: WriteContext) -> Message:
@@ -168,14 +165,11 @@ def _each_message(
     conversation: Conversation, change: Callable[[Message], Message], context: WriteContext
 ) -> Conversation:
     """Change the messages that came from this format: no other can break these rules."""
-    format, old = context.format, conversation.messages
-    own = [
-        index
-        for index, message in enumerate(old)
-        for node in (message, *message.parts)
-        if format in node.extras
-    ]
-    changed = {index: change(old[index]) for index in dict.fromkeys(own)}
-    if all(message is old[index] for index, message in changed.items()):
-        return conversation
-    return context.evolve(conversation, messages=[changed.get(i, m) for i, m in enumerate(old)])
+    format, messages = context.format, list(conversation.messages)
+    for index, message in enumerate(messages):
+        is_own = format in message.extras
+        for part in message.parts:
+            is_own = is_own or format in part.extras
+        if is_own:
+            messages[index] = change(message)
+    return with_messages(conversation, messages, context)

@@ -3,8 +3,9 @@
 from typing import Any
 
 from dragoman import Conversation, Message, ReadContext
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, extras_for
 
+from .._pieces import Pieces, append
 from .response import read_response
 
 _ENDS = ("response.completed", "response.incomplete", "response.failed")
@@ -36,10 +37,6 @@ _UNSEEN: dict[str, dict[str, Any]] = {
 }
 
 
-class _Pieces(list[str]):
-    """A string in the making. Joining once keeps a long stream linear."""
-
-
 class _Numbered(dict[int, Any]):
     """A list in the making, whose indexes may come in any order and with gaps."""
 
@@ -64,7 +61,7 @@ def read_stream(events: list[Fields], context: ReadContext) -> Conversation:
     messages: list[Message] = []
     for response in responses:
         messages += read_response(Fields(response.joined(), context), cut_off=not response.ended)
-    return Conversation(messages, extras=Fields({}, context).extras(derived=True))
+    return Conversation(messages, extras=extras_for(context.format, hints={"derived": True}))
 
 
 class _Response:
@@ -121,7 +118,7 @@ class _Response:
             return
         delta = event.child("delta")
         for key in ("stdout", "stderr"):
-            _append(_object(outputs, index), key, delta.take(key, str) or "")
+            append(_object(outputs, index), key, delta.take(key, str) or "")
 
     def _index(self, event: Fields, is_new: bool = False) -> int:
         """Some vendors don't number their items: then an event is about the latest."""
@@ -155,16 +152,9 @@ class _Response:
 
 def _grow(owner: dict[Any, Any], key: Any, stage: str, event: Fields, whole_key: str) -> None:
     if stage == "delta":
-        _append(owner, key, event.take("delta", str) or "")
+        append(owner, key, event.take("delta", str) or "")
     elif (whole := event.take(whole_key, str)) is not None:
         owner[key] = whole
-
-
-def _append(owner: dict[Any, Any], key: Any, piece: str) -> None:
-    old = owner.get(key)
-    if type(old) is not _Pieces:
-        old = owner[key] = _Pieces([old] if type(old) is str else [])
-    old.append(piece)
 
 
 def _object(owner: dict[Any, Any], key: Any) -> dict[str, Any]:
@@ -182,7 +172,7 @@ def _list(owner: dict[str, Any], key: str) -> _Numbered:
 
 
 def _finished(value: Any) -> Any:
-    if type(value) is _Pieces:
+    if type(value) is Pieces:
         return "".join(value)
     if type(value) is _Numbered:
         return [_finished(value[index]) for index in sorted(value)]

@@ -17,12 +17,15 @@ from dragoman import (
     WriteContext,
 )
 
+from .._ids import message_id
+from .._tool_lists import with_tools
 from .blocks import write_block
 from .builtin import Item, add_outcome
 from .calls import function_call, write_tool
 from .content import fitting, write_blocks, write_content
 from .read import ENVELOPE
 from .results import answer, function_output
+from .usual import write_usual
 
 _BARE = {"type", "text"}
 
@@ -41,9 +44,7 @@ def write_request(conversation: Conversation, context: WriteContext) -> dict[str
             request["input"] = text
     context.restore(conversation, request)
     tools = [write_tool(tool, context) for tool in conversation.tools]
-    for place, other in zip(hints.get("tool_places", ()), request.get("tools") or (), strict=False):
-        tools.insert(place, other)
-    return request | {"tools": tools} if tools else request
+    return with_tools(request, tools, hints.get("tool_places", ()))
 
 
 def _is_instructions(message: Message, context: WriteContext) -> bool:
@@ -55,7 +56,9 @@ def write_items(messages: Sequence[Message], context: WriteContext) -> list[Item
     items: list[Item] = []
     calls: dict[str | None, tuple[ToolCall, Item]] = {}
     for message in messages:
-        if isinstance(message, AIMessage):
+        if usual := write_usual(message, calls, context):
+            items.append(usual)
+        elif isinstance(message, AIMessage):
             _write_turn(message, items, calls, context)
         elif isinstance(message, ToolMessage):
             items.append(_write_result(message, calls, context))
@@ -160,7 +163,7 @@ def _write_answer(parts: list[Part], index: int, context: WriteContext) -> Item:
     if is_own:
         item = context.restore(first, {ENVELOPE: item})[ENVELOPE]
     if type(item.get("content")) is list and not (item.get("id") or (is_own and context.checking)):
-        _complete(item, f"msg_{index}", first, context)
+        _complete(item, message_id(index), first, context)
     return item
 
 

@@ -161,3 +161,26 @@ def test_a_result_added_by_hand_gets_its_name_and_joins_the_others():
     longer = Conversation([*asked.messages, ToolMessage("3 kg")], source="gemini")
     written = dragoman.write(longer, to="gemini").data["contents"]
     assert written[2:] == [user(result(), result("weigh", output="3 kg"))]
+
+
+@pytest.mark.parametrize("repair", [False, True])
+def test_inline_data_that_does_not_decode_is_a_problem(repair):
+    cut = Media("image", media_type="image/png", data="iVBOR<cut>")
+    written = write(HumanMessage([Media("image", data=PNG), cut]), repair=repair)
+    assert [(n.kind, n.code, n.value) for n in written.notices] == [
+        ("problem", "not-base64", cut.data)
+    ]
+    assert written.data[0]["parts"][1]["inlineData"]["data"] == cut.data
+    assert codes(dragoman.check(written.data), "problem") == ["not-base64"]
+
+
+@pytest.mark.parametrize("data", ["+/+/", "-_-_", "QQ", "QQ==", "", "Q", "QQ<cut>", "né"])
+def test_inline_data_is_a_problem_just_where_the_sdk_refuses_it(data):
+    from google.genai import types
+
+    written = write(HumanMessage(Media("image", media_type="image/png", data=data)))
+    if codes(written.notices, "problem"):
+        with pytest.raises(ValueError, match="base64"):
+            types.Content.model_validate(written.data[0])
+    else:
+        assert types.Content.model_validate(written.data[0]).parts[0].inline_data.data is not None
