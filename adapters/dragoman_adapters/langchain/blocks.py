@@ -22,6 +22,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, from_text, media_bytes, media_kind, media_type_of, to_text
 
+from .._values import without_nulls
 from . import providers
 from .keys import first_text, hinted, put, take_text, value_at
 
@@ -296,7 +297,7 @@ def write_block(part: Part, context: WriteContext) -> Block | str | None:
         return None
     kind, standard, values = writer(part, context)
     values["signature"] = context.signature(part)
-    values = {field: value for field, value in values.items() if value is not None}
+    values = without_nulls(values)
     keys = hints.get("keys")
     if keys is None or "provider" in hints or not _fits(part, keys, values):
         context.take(part)

@@ -7,6 +7,7 @@ from typing import Any
 from dragoman import ToolCall
 from dragoman.toolkit import Fields, from_text
 
+from .._values import without_nulls
 from .forms import CHUNK_TYPES, Entry
 from .metadata import FINISH_KEYS
 
@@ -105,7 +106,7 @@ def _message(group: _Group) -> Entry:
     bodies = [chunk.body for chunk in group.chunks]
     data: dict[str, Any] = {}
     for body in bodies:
-        data |= {key: value for key, value in body.data.items() if value is not None}
+        data |= without_nulls(body.data)
     is_cut_off = not group.ended and len(bodies) > 1 and group.kind == "ai" and "run" in group.ids
     for key in ("type", "chunk_position", *_CALL_KEYS):
         data.pop(key, None)
@@ -122,8 +123,7 @@ def _message(group: _Group) -> Entry:
         data["status"] = "error"
     if calls := _calls(bodies):
         data["tool_calls"] = calls
-    data = {key: value for key, value in data.items() if value is not None}
-    body = Fields(data, bodies[0].context, bodies[0].path)
+    body = Fields(without_nulls(data), bodies[0].context, bodies[0].path)
     return Entry(group.kind, body, cut_off=is_cut_off)
 
 

@@ -119,7 +119,7 @@ def _open(item: Any, context: ReadContext, path: str, index: int | None) -> Entr
         if word not in KIND_OF_TYPE:
             outer.fail(f"expected the type of a LangChain message, found {word!r}", "type")
     if item.get("data") is None or item.get("content") is not None:
-        return Entry(word, Fields(_without_nulls(item), context, path, index))
+        return Entry(word, Fields(_given(item), context, path, index))
     body = Fields(item["data"], Fields(item, context, path, index), "data")
     if len(item) > 2:
         body.leave(WRAPPER, {key: item[key] for key in item if key not in ("type", "data")})
@@ -146,7 +146,8 @@ def _spelt_out(item: Any, path: str) -> Any:
     return item
 
 
-def _without_nulls(data: dict[str, Any]) -> dict[str, Any]:
+def _given(data: dict[str, Any]) -> dict[str, Any]:
+    """Without nulls, but for a null `content`, which isn't the same as none."""
     return {key: value for key, value in data.items() if value is not None or key == "content"}
 
 
@@ -157,9 +158,9 @@ def _dumped(outer: Fields) -> Entry:
         word = own  # A subclass of the user's.
     if word is None:
         outer.fail(f"expected the path of a message class, found {outer.data.get('id')!r}", "id")
-    body = Fields({"content": "", **_without_nulls(kwargs)}, outer, "kwargs")
+    body = Fields({"content": "", **_given(kwargs)}, outer, "kwargs")
     outer.ignore("lc", "type", "id")
-    if rest := _without_nulls(outer.rest()):
+    if rest := _given(outer.rest()):
         body.leave(WRAPPER, rest)
     return Entry(word, body)
 
@@ -168,14 +169,14 @@ def _shorthand(outer: Fields, key: str, path: str, index: int | None) -> Entry:
     """As in LangChain, keys that are no field of a message go to `additional_kwargs`."""
     role = outer.word(key, KIND_OF_ROLE)
     kind = KIND_OF_ROLE.get(role, "chat")
-    given = _without_nulls(outer.data)
+    given = _given(outer.data)
     data = {"content": "", **{name: given[name] for name in given if name in _FIELDS}}
     kwargs = dict(outer.take("additional_kwargs", dict) or {})
     outer.ignore(*_FIELDS)
     kwargs |= {name: given[name] for name in ("function_call",) if name in given}
     outer.ignore("function_call")
     outer.refuse_strays()
-    kwargs |= _without_nulls(outer.rest())
+    kwargs |= _given(outer.rest())
     if role == "developer":
         kwargs[ROLE_KEY] = role
     elif kind == "chat":

@@ -7,6 +7,7 @@ from dragoman import AIMessage, Usage, WriteContext
 from dragoman.toolkit import Fields
 
 from .._issuers import issuer_of
+from .._values import without_nulls
 from .keys import first_text, put
 
 _CONVERSE = "bedrock_converse"
@@ -97,7 +98,7 @@ def write_metadata(message: AIMessage, data: dict[str, Any], context: WriteConte
             put(data, f"response_metadata.{key}", word)
     if usage := message.usage:
         counts = {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}
-        given = {key: count for key, count in counts.items() if count is not None}
+        given = without_nulls(counts)
         if context.hints(usage).get("own_total"):
             data["usage_metadata"] = context.restore(usage, given)
         elif len(given) == len(counts):

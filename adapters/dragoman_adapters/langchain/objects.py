@@ -5,6 +5,7 @@ from typing import Any
 
 from dragoman.toolkit import attributes, require
 
+from .._values import without_nulls
 from .forms import TYPE_OF_CLASS
 
 
@@ -50,7 +51,7 @@ def build(data: list[dict[str, Any]]) -> Any:
 
 def _loadable(item: dict[str, Any]) -> dict[str, Any]:
     """Without what a round trip keeps but the classes refuse: nulls, and LangChain.js' types."""
-    data = {key: value for key, value in item["data"].items() if value is not None}
+    data = without_nulls(item["data"])
     data.pop("type", None)
     kind = "chat" if item["type"] == "generic" else item["type"]
     return {"type": kind, "data": {"content": "", **data}}

@@ -15,6 +15,7 @@ from dragoman import (
 )
 from dragoman.toolkit import from_text
 
+from .._values import without_nulls
 from . import providers
 from .blocks import write_block
 from .calls import write_copies, write_lists
@@ -139,7 +140,7 @@ def _wrap(kind: str, data: Data, exact: bool) -> Data:
     if exact:
         fields = {key: data[key] for key in fields if key in data} | data
     else:
-        fields |= {key: value for key, value in data.items() if value is not None}
+        fields |= without_nulls(data)
         fields["type"] = kind
     return {"type": kind, "data": fields, **wrapper}
 
