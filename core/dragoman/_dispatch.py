@@ -27,6 +27,8 @@ from ._running import run_reader
 from ._sample import Sample
 from ._text import decode, parse
 
+_WRAPPERS = 4  # How many records and lists deep a conversation is looked for.
+
 
 class Found(NamedTuple):
     conversation: Conversation
@@ -163,7 +165,7 @@ class Dispatcher:
 
     def _is_container(self, data: Any) -> bool:
         if type(data) is list:
-            return not any(map(_is_message, data)) and any(map(self._holds_any, data[:10]))
+            return not any(map(_is_message, data)) and any(map(self._holds_any, data[:1000]))
         return bool(self._columns(data))
 
     def _is_own_key(self, data: Any) -> bool:
@@ -183,16 +185,20 @@ class Dispatcher:
             for found in self._inside(f"[{index}]", _unquoted(item), key)
         ]
 
-    def _holds_any(self, data: Any) -> bool:
+    def _holds_any(self, data: Any, depth: int = 0) -> bool:
+        if depth > _WRAPPERS:
+            return False
         data = _unquoted(data)
         if type(data) is list:
-            return self._knows(data) or (bool(data) and self._holds_any(data[0]))
-        return type(data) is dict and (self._knows(data) or bool(self._columns(data)))
+            return self._knows(data) or (bool(data) and self._holds_any(data[0], depth + 1))
+        return type(data) is dict and (self._knows(data) or bool(self._columns(data, depth + 1)))
 
-    def _columns(self, data: Any) -> list[str]:
+    def _columns(self, data: Any, depth: int = 0) -> list[str]:
         if type(data) is not dict or _is_message(data):
             return []
-        return [key for key, value in data.items() if _unquoted(value) and self._holds_any(value)]
+        return [
+            key for key, value in data.items() if _unquoted(value) and self._holds_any(value, depth)
+        ]
 
     def _column(self, data: Any, key: str) -> list[Found]:
         if type(data) is list and data:

@@ -21,6 +21,12 @@ _TOOL_TRAFFIC = re.compile(r"(?i)(tool|function)[_-]?(use|call|result|response)s
 _BODIES = ("content", "contents", "parts", "blocks")
 
 
+def holds_turns(value: Any) -> bool:
+    """Whether this looks like a list of messages, whatever their format."""
+    first = value[0] if type(value) is list and value else None
+    return type(first) is dict and type(first.get("role") or first.get("from")) is str
+
+
 def _usual(word: str) -> str:
     return unicodedata.normalize("NFKC", word).strip().rstrip(".:").lower()
 
@@ -199,6 +205,9 @@ class Fields:
             keys = self._filled(self._left)
             has_body = any(self.data.get(key) for key in _BODIES)
             bodies = _BODIES if has_body else (*_BODIES, "text", "message", "value", "body")
+            for key in keys:
+                if holds_turns(self._left[key]):
+                    self.fail(f"{key!r} holds a conversation; choose it (key=, or --key)", str(key))
             self._refuse([k for k in keys if k in bodies or _TOOL_TRAFFIC.fullmatch(str(k))])
 
     def _refuse(self, tags: list[Any]) -> None:

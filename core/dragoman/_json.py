@@ -1,6 +1,8 @@
 """JSON text in and out, with the limits that hold everywhere."""
 
+import functools
 import json
+from collections.abc import Callable
 from typing import Any
 
 MAX_DEPTH = 200
@@ -36,11 +38,21 @@ def to_line(value: Any, indent: int | None = None) -> bytes:
 
 
 def from_bytes(data: bytes) -> Any:
-    """The one document that UTF-8 `data` spells, or None. Its depth isn't checked."""
+    """The one document that UTF-8 `data` spells, or None if it needs a closer look."""
     try:
-        return _decoder.decode(data.decode())
+        return _parser()(data)
     except (ValueError, OverflowError, RecursionError):
         return None
+
+
+@functools.cache
+def _parser() -> Callable[[bytes], Any]:
+    """msgspec, where it is installed. It refuses NaN and lone surrogates, and alters nothing."""
+    try:
+        import msgspec
+    except ImportError:
+        return lambda data: _decoder.decode(data.decode())
+    return msgspec.json.Decoder().decode
 
 
 def from_text(text: str, default: Any = None) -> Any:

@@ -71,6 +71,7 @@ CODES: dict[str, tuple[str, str]] = {
     "result-misplaced": ("rule", "A result isn't where the target looks for it; it is moved."),
     "media-misplaced": ("rule", "A result can't hold its media; it moves to a user turn."),
     "media-illegal": ("rule", "The target forbids this media in this place; it is removed."),
+    "block-refused": ("rule", "The target refuses this block in this turn. `repair` removes it."),
     "system-misplaced": ("rule", "System text stands where the target forbids it; it is moved."),
     "blank-text": ("rule", "The target refuses blank text; it is removed."),
     "empty-message": ("rule", "The target refuses a turn with nothing in it; it is removed."),

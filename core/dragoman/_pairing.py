@@ -1,12 +1,14 @@
 """Finds the call that each result answers."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
 
 from ._messages import AIMessage, Message, ToolMessage
 from ._parts import ToolCall
 
 Place = tuple[int, int]
 Pairs = dict[int, Place]
+_Calls = list[tuple[Place, ToolCall]]
 
 
 def pair(messages: Sequence[Message]) -> Pairs:
@@ -16,61 +18,92 @@ def pair(messages: Sequence[Message]) -> Pairs:
     either has no id, it goes by name and order among the latest calls. No call is answered twice.
     """
     pairs: Pairs = {}
-    by_id: dict[str, list[Place]] = {}
-    latest: dict[Place, ToolCall] = {}
-    named: set[str | None] | None = None
+    answered: set[Place] = set()
+    by_id: dict[str, list[_Queue]] = {}  # A queue for each turn that uses the id.
+    latest: list[_Calls] = []  # The model's turns in a row that made calls.
+    by_name: tuple[_Queue, _Queue] | None = None
+    named = {message.tool_call_id for message in messages if isinstance(message, ToolMessage)}
     interrupted = False
     for index, message in enumerate(messages):
         if isinstance(message, AIMessage):
-            for position, part in enumerate(message.parts):
-                if isinstance(part, ToolCall):
-                    if interrupted:
-                        latest, interrupted = {}, False
-                    latest[index, position] = part
-                    if part.id:
-                        by_id.setdefault(part.id, []).append((index, position))
+            calls = [
+                ((index, i), p) for i, p in enumerate(message.parts) if isinstance(p, ToolCall)
+            ]
+            if calls:
+                if interrupted:
+                    latest, by_name, interrupted = [], None, False
+                latest.append(calls)
+                _file_by_id(calls, by_id)
             continue
         interrupted = True
-        if isinstance(message, ToolMessage):
-            if waiting := by_id.get(message.tool_call_id or ""):
-                place: Place | None = _pop_nearest(waiting)
-            else:
-                if named is None:
-                    named = {m.tool_call_id for m in messages if isinstance(m, ToolMessage)} - {
-                        None
-                    }
-                place = _first_fitting(message, latest, by_id, named)
-            if place is not None:
-                pairs[index] = place
-                latest.pop(place, None)
+        if not isinstance(message, ToolMessage):
+            continue
+        place = _with_id(by_id.get(message.tool_call_id or "", []), message.name, answered)
+        if place is None:
+            by_name = by_name or _queues(latest, _results_from(messages, index), named)
+            place = by_name[bool(message.tool_call_id)].take(message.name, answered)
+        if place is not None:
+            pairs[index] = place
+            answered.add(place)
     return pairs
 
 
-def _pop_nearest(waiting: list[Place]) -> Place:
-    """The first call of the latest turn, as one turn may use an id twice."""
-    first = len(waiting) - 1
-    while first and waiting[first - 1][0] == waiting[-1][0]:
+class _Queue:
+    """Calls that wait in order."""
+
+    def __init__(self, calls: Iterable[tuple[Place, ToolCall]]) -> None:
+        self._places: dict[str | None, deque[Place]] = {None: deque()}
+        for place, call in calls:
+            self._places[None].append(place)
+            self._places.setdefault(call.name, deque()).append(place)
+
+    def take(self, name: str | None, answered: set[Place]) -> Place | None:
+        """The first unanswered call to the tool `name`, or with no name to any."""
+        places = self._places.get(name or None)
+        while places:
+            if (place := places.popleft()) not in answered:
+                return place
+        return None
+
+
+def _file_by_id(calls: _Calls, by_id: dict[str, list[_Queue]]) -> None:
+    sharing: dict[str, _Calls] = {}
+    for place, call in calls:
+        if call.id:
+            sharing.setdefault(call.id, []).append((place, call))
+    for id, group in sharing.items():
+        by_id.setdefault(id, []).append(_Queue(group))
+
+
+def _with_id(turns: list[_Queue], name: str | None, answered: set[Place]) -> Place | None:
+    """Where one turn uses an id twice, the tool's name tells its calls apart."""
+    while turns:
+        if place := turns[-1].take(name, answered) or turns[-1].take(None, answered):
+            return place
+        turns.pop()
+    return None
+
+
+def _results_from(messages: Sequence[Message], start: int) -> int:
+    end = start
+    while end < len(messages) and isinstance(messages[end], ToolMessage):
+        end += 1
+    return end - start
+
+
+def _queues(turns: list[_Calls], results: int, named: set[str | None]) -> tuple[_Queue, _Queue]:
+    """The calls for a result without an id, and those for one whose id no call has.
+
+    First come the nearest turns that have enough calls for the `results` in a row, and last the
+    calls that some result has `named` by their id.
+    """
+    first = len(turns)
+    while first and results > 0:
         first -= 1
-    return waiting.pop(first)
-
-
-def _first_fitting(
-    result: ToolMessage,
-    latest: dict[Place, ToolCall],
-    by_id: dict[str, list[Place]],
-    named: set[str | None],
-) -> Place | None:
-    """A call that another result has `named` by its id is taken only if no other fits."""
-    found = None
-    for place, call in latest.items():
-        if not (call.id and result.tool_call_id) and (not result.name or result.name == call.name):
-            if call.id not in named:
-                found = place
-                break
-            found = found or place
-    if found and (id := latest[found].id):
-        by_id[id].remove(found)
-    return found
+        results -= len(turns[first])
+    calls = [call for turn in (*turns[first:], *reversed(turns[:first])) for call in turn]
+    calls.sort(key=lambda call: bool(call[1].id) and call[1].id in named)
+    return _Queue(calls), _Queue(call for call in calls if not call[1].id)
 
 
 def call_at(messages: Sequence[Message], place: Place) -> ToolCall:

@@ -55,6 +55,8 @@ def options_for(adapter: Adapter, given: Mapping[str, Any] | None) -> dict[str, 
         if name not in options:
             raise OptionError(unknown(f"option of {adapter.name}", name, options))
         default = options[name]
+        if name == "issuer" and value is not None:
+            default = ""
         if default is not None and not isinstance(value, type(default)):
             raise OptionError(f"the option {name!r} takes a {type(default).__name__}: {value!r}")
         options[name] = value

@@ -42,9 +42,7 @@ class Survey:
             elif answered < len(places):
                 place = self.pairs[index] = places[answered]
                 call, answered = self.calls[place], answered + 1
-                if call.id != message.tool_call_id or not (
-                    call.id or message.name in (None, call.name)
-                ):
+                if call.id != message.tool_call_id or (message.name and message.name != call.name):
                     self.in_order = False
             else:
                 self.in_order = False

@@ -113,21 +113,20 @@ def events(text: str) -> Iterator[Any]:
     A last event that stops short is left out: the reader sees a stream without its end, and
     says so.
     """
-    pending: list[str] = []
-    failure: TextError | None = None
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text.lstrip("\ufeff")), 1):
+    pending: list[str] = []  # An event's lines, while they aren't yet a whole document.
+    lines = re.split(r"\r\n|\r|\n", text.lstrip("\ufeff").rstrip())
+    for number, line in enumerate(lines, 1):
         field, _, value = line.lstrip().partition(":")
-        if field != "data" or value.strip() in ("", "[DONE]"):
-            if pending and failure and line.strip():
-                raise failure
-            continue
-        pending.append(value)
-        try:
-            payloads = [document for document, _, _ in documents("\n".join(pending))]
-        except TextError as error:
-            error.line, failure = number, error
-            if not error.cut_off:
-                raise
-        else:
-            pending.clear()
-            yield from payloads
+        if field[:1] in ("{", "["):  # A body, such as an error, in place of an event.
+            field, value = "data", line
+        if is_data := field == "data" and value.strip() not in ("", "[DONE]"):
+            pending.append(value)
+        is_last = number == len(lines)
+        if pending and (len(pending) == 1 or not is_data or is_last):
+            try:
+                yield from [payload for payload, _, _ in documents("\n".join(pending))]
+                pending.clear()
+            except TextError as error:
+                error.line = number
+                if not error.cut_off or not is_data:
+                    raise

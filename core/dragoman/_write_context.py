@@ -13,7 +13,7 @@ from ._messages import VISIBLE, Conversation, Message
 from ._node import NOTHING, Node
 from ._notices import NoticeKind
 from ._parts import Media, Part, Text, ToolCall, Unknown
-from ._paths import Note
+from ._paths import Note, as_data
 from ._quick import changed
 from ._survey import Survey
 
@@ -212,6 +212,8 @@ class WriteContext:
     ) -> None:
         """Give a notice about the message, part or tool `at`. `value` may be a node."""
         origin = None if at is None else self._ledger.origins.get(id(at), id(at))
+        if isinstance(value, Node):  # Copied now, as the output may share its arguments.
+            value = as_data(value)
         self._ledger.notes.append(Note(kind, code, message, value, origin))
 
     def fault(

@@ -43,6 +43,9 @@ def write(
     except DragomanError:
         raise
     except (Exception, SystemExit) as error:
+        if source != conversation.source and conversation.source == adapter.name:
+            message = f"the stored extras for {adapter.name} are damaged ({one_line(error)})"
+            raise InvalidInputError(message) from error
         raise _blame(adapter, error) from error
     if lossless:  # Held to the limit on depth, so that whatever is stored can be read again.
         data = plain(data)

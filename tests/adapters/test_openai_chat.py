@@ -325,3 +325,94 @@ def test_a_result_that_lists_typed_objects_is_json_text():
     history = [CALLING, {"role": "tool", "tool_call_id": "c", "content": listing}]
     assert json.loads(dragoman.read(history).messages[1].text) == listing
     assert comes_back(history)
+
+
+def test_streams_in_a_row_are_turns_of_their_own():
+    first, second = chunks({"content": "Yes"}, end="stop"), chunks({"content": "No"}, end="stop")
+    both = [*first, *({**chunk, "id": "r2"} for chunk in second)]
+    assert [message.text for message in dragoman.read(both).messages] == ["Yes", "No"]
+    with pytest.raises(dragoman.InvalidInputError, match=r"^\[0\]: a message stands among"):
+        dragoman.read([USER, *first])
+
+
+@pytest.mark.parametrize(
+    ("pieces", "expected"),
+    [
+        (
+            [{"index": 0, "function": {"name": name, "arguments": "{}"}} for name in "fg"],
+            [("f", {}), ("g", {})],
+        ),
+        (
+            [
+                {"index": 0, "id": "a", "function": {"name": "f", "arguments": "{"}},
+                {"function": {"arguments": "}"}},
+            ],
+            [("f", {})],
+        ),
+        ([{"id": "a", "function": {"name": "f", "arguments": {"a": None}}}], [("f", {"a": None})]),
+    ],
+    ids=range(3),
+)
+def test_vendors_ways_of_streaming_calls(pieces, expected):
+    assert calls_of(dragoman.read(chunks(*({"tool_calls": [each]} for each in pieces)))) == expected
+
+
+def test_an_error_body_after_the_events_is_read():
+    text = event_stream(STREAM[:2])[1] + b'{"error": {"message": "Gone"}}'
+    assert [notice.code for notice in dragoman.read(text).notices] == ["stream-error"]
+
+
+RESULT = {"role": "tool", "tool_call_id": "c", "content": "7"}
+
+
+@pytest.mark.parametrize(
+    ("history", "codes"),
+    [
+        ([CALLING, {"role": "tool", "content": "7"}], {"id-missing"}),
+        (
+            [
+                {"role": "assistant", "tool_calls": [{"function": {"name": "f"}}]},
+                {"role": "tool", "content": "7"},
+            ],
+            {"id-missing", "field-illegal"},
+        ),
+        ([CALLING, {**RESULT, "content": {"n": 7}}], {"field-illegal"}),
+        ([{"role": "user", "content": None}], {"field-illegal"}),
+        ([{"role": "user", "content": [{"type": "image", "source": {}}]}], {"block-refused"}),
+    ],
+    ids=range(5),
+)
+def test_what_the_sdk_s_types_refuse_comes_back_but_is_found_and_mended(history, codes):
+    import pydantic
+    from openai.types.chat import ChatCompletionMessageParam
+
+    settings = {"to": "openai-chat", "source": "openai-chat", "shape": "messages"}
+    same = dragoman.convert(history, **settings)
+    assert (same.data, {notice.code for notice in same.notices}) == (history, codes)
+    repaired = dragoman.convert(history, **settings, repair=True).data
+    types = pydantic.TypeAdapter(list[ChatCompletionMessageParam])
+    assert unrolled(types.validate_python(repaired)) == repaired
+
+
+def test_edits_of_a_legacy_history_stay_paired():
+    call = {"role": "assistant", "content": None, "function_call": FUNCTION}
+    read = dragoman.read([call, {"role": "function", "name": "f", "content": "7"}], "openai-chat")
+    for messages, role in (
+        ([read.messages[0], dragoman.ToolMessage("8", name="f")], "function"),
+        ([AIMessage(dragoman.ToolCall("f")), read.messages[1]], "tool"),
+    ):
+        written = dragoman.write(attrs.evolve(read, messages=messages), to="openai-chat").data
+        assert written["messages"][1]["role"] == role
+        assert dragoman.check(written, source="openai-chat") == []
+
+
+def test_a_renamed_tool_is_renamed_in_the_settings_too():
+    tool = {"type": "function", "function": {"name": "a.b"}}
+    request = {"messages": [USER], "tools": [tool], "tool_choice": tool}
+    repaired = dragoman.convert(request, to="openai-chat", repair=True).data
+    assert repaired["tool_choice"] == repaired["tools"][0] != tool
+
+
+@pytest.mark.parametrize("column", [{"tools": ["search"]}, {"tools": {"a": 1}}, {"system": ["x"]}])
+def test_columns_that_are_named_like_settings_are_metadata(column):
+    assert dragoman.read({"messages": [USER], **column}).metadata == column

@@ -149,3 +149,37 @@ def test_formats_lists_packages_shapes_and_abilities():
         ["messages", "sample"],
     )
     assert "shapes:  messages, sample\n  holds:   text, tool-calls\n" in dragoman("formats").out
+
+
+def test_a_second_run_does_not_read_the_first_one_s_output(tmp_path):
+    write_runs(tmp_path / "a.json", 1)
+    for _ in range(2):
+        dragoman("convert", tmp_path, "--to", "ragas", "-o", tmp_path / "out.jsonl")
+        assert len(parsed((tmp_path / "out.jsonl").read_bytes())) == 1
+
+
+def test_an_input_that_is_all_bad_leaves_its_old_output(tmp_path):
+    write_runs(tmp_path / "a.json", 1)
+    (tmp_path / "b.json").write_text("oops")
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "b.jsonl").write_text("old")
+    dragoman("convert", "*.json", "--to", "ragas", "-o", "out", "--on-error", "skip", cwd=tmp_path)
+    assert (tmp_path / "out" / "b.jsonl").read_text() == "old"
+
+
+def test_kept_columns_may_be_settings_but_must_exist():
+    record = lines({"messages": chat(), "model": "m"})
+    assert (
+        json.loads(dragoman("convert", "--to", "ragas", "--keep", "model", stdin=record).out)[
+            "model"
+        ]
+        == "m"
+    )
+    assert (
+        "no column 'idd'" in dragoman("convert", "--to", "ragas", "--keep", "idd", stdin=record).err
+    )
+
+
+def test_the_report_names_an_array_s_item(tmp_path):
+    dragoman("convert", "--to", "ragas", "--report", tmp_path / "r", stdin=lines([chat(), chat()]))
+    assert [entry["item"] for entry in parsed((tmp_path / "r").read_bytes())] == [0, 1]

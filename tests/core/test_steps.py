@@ -187,3 +187,25 @@ def test_the_survey_s_short_way_pairs_as_the_long_one(made):
 def test_a_result_without_an_id_leaves_a_named_call_to_its_own_result():
     found = answered_calls([calls("a", "b"), result(None), result("a")])
     assert {index: call.id for index, call in found.items()} == {1: "b", 2: "a"}
+
+
+def test_names_tell_apart_calls_that_share_an_id():
+    turn = AIMessage([ToolCall("g", id="0"), ToolCall("f", id="0")])
+    found = answered_calls([turn, result("0", name="f"), result("0", name="g")])
+    assert {index: call.name for index, call in found.items()} == {1: "f", 2: "g"}
+
+
+def test_without_ids_the_nearest_turns_are_answered_first():
+    tries = [AIMessage(ToolCall("f", arguments={"try": n})) for n in (1, 2)]
+    for results, expected in ((1, [2]), (2, [1, 2])):
+        found = answered_calls([*tries, *[result(None)] * results])
+        assert [call.arguments["try"] for call in found.values()] == expected
+
+
+def test_a_stand_in_never_takes_a_real_result_s_call():
+    step = steps.pair_results(adjacent=False)
+    done, _ = stepped(step, calls("b", "b"), result("b", "real"), repair=True)
+    answered = answered_calls(done.messages)
+    assert [call.arguments for i, call in answered.items() if done.messages[i].text == "real"] == [
+        {"n": 0}
+    ]

@@ -180,3 +180,16 @@ def test_extras_that_were_written_by_hand_are_restored_or_reported():
     result = dragoman.convert([message], to="openai-chat", shape="messages")
     assert result.data == [{"role": "user", "content": "a", "k": 1}]
     assert [notice.value for notice in result.notices] == [{"j": 2}]
+
+
+def test_changing_the_output_does_not_change_the_notices():
+    result = dragoman.convert(chat(7)[:2], to="anthropic")
+    result.data["messages"][1]["content"][0]["input"]["bin"] = 0
+    assert result.notices[0].value["arguments"] == {"bin": 7}
+
+
+def test_damaged_stored_hints_are_bad_input():
+    stored = dragoman.convert({"messages": chat(), "tools": [{"type": "web"}]}, to="dragoman").data
+    stored["extras"]["openai-chat"]["hints"]["tool_places"] = ["x"]
+    with pytest.raises(dragoman.InvalidInputError, match="stored extras"):
+        dragoman.convert(stored, to="openai-chat")

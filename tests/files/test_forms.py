@@ -7,10 +7,14 @@ import json
 import lzma
 
 import pytest
-from tests.support import command
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from tests.support import command, strategies
 from tests.support.command import chat, lines, parsed
 
 import dragoman
+from dragoman import _json
+from dragoman._files.records import parse
 
 RUNS = [chat(1), chat(2, padding="\u2028\u2029\x85")]
 CLEAN = lines(*RUNS)
@@ -182,3 +186,46 @@ def test_the_size_limit_is_for_one_document(form, tmp_path):
     assert list(dragoman.read_file(path, on_error=errors.append, max_bytes=100)) == []
     assert [type(error) for error in errors] == [dragoman.LimitError] * 2
     assert len(list(dragoman.read_file(path, max_bytes=600))) == 2
+
+
+def test_a_turn_without_content_does_not_split_a_log(tmp_path):
+    (tmp_path / "log").write_bytes(
+        lines(chat()[0], {"role": "assistant", "refusal": "No."}, chat()[0])
+    )
+    assert [len(each.messages) for each in dragoman.read_file(tmp_path / "log")] == [3]
+
+
+def test_rows_with_columns_named_like_a_message_s_keys_are_not_joined(tmp_path):
+    path = tmp_path / "rows"
+    path.write_bytes(lines(*({"role": "teacher", "content": "essay", "run": run} for run in RUNS)))
+    with pytest.raises(dragoman.InvalidInputError, match=r"rows:1: run: .*--key"):
+        list(dragoman.read_file(path))
+    assert [each.messages for each in dragoman.read_file(path, key="run")] == EXPECTED
+
+
+def test_a_log_that_lost_a_line_says_so(tmp_path):
+    (tmp_path / "log").write_bytes(lines(chat()[0]) + b'{"role": "assis\n' + lines(chat()[0]))
+    (read,) = dragoman.read_file(tmp_path / "log", on_error=lambda error: None)
+    assert [(notice.kind, notice.code) for notice in read.notices] == [
+        ("problem", "content-missing")
+    ]
+
+
+def test_an_indented_line_is_not_lost_with_the_bad_one_before_it(tmp_path):
+    (tmp_path / "runs").write_bytes(
+        b' [{"role": "us\n' + b"".join(b" " + lines(run) for run in RUNS)
+    )
+    found = dragoman.read_file(tmp_path / "runs", on_error=lambda error: None)
+    assert [each.messages for each in found] == EXPECTED
+
+
+@given(strategies.values | st.floats() | st.integers(-(10**40), 10**40), st.booleans())
+@example("\ud800", True)
+@example(-0.0, True)
+@settings(max_examples=500)
+def test_the_fast_parser_gives_what_python_s_does(value, escaped):
+    import msgspec
+
+    raw = json.dumps([value], ensure_ascii=escaped).encode()
+    assert isinstance(_json._parser().__self__, msgspec.json.Decoder)
+    assert repr(parse("file", 1, raw)[0].data) == repr(json.loads(raw))

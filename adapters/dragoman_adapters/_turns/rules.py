@@ -19,7 +19,6 @@ from dragoman.toolkit import steps
 from .adapter import is_own
 
 CODES = {
-    "block-refused": ("rule", "The service refuses this block in this turn. `repair` removes it."),
     "input-not-object": ("rule", "A call's `input` is no object; it is made one."),
 }
 

@@ -50,7 +50,11 @@ def detect(sample: Sample) -> Match | None:
     tools = sample.inner("tools")
     if "input_schema" in tools.keys or any(map(_DATED, tools.values("type"))):
         return Match(Match.MARKED, "its tool definitions")
-    if sample.top & _OWN_SETTINGS or "compaction" in types:
+    system = sample.inner("system")
+    is_column = type(system.data) is dict or (
+        type(system.data) is list and system.data and not system.items
+    )
+    if (sample.top & _OWN_SETTINGS and not is_column) or "compaction" in types:
         return Match(Match.LIKELY, "system text beside the messages, or its settings")
     if history.keys == _TURN_KEYS and blocks.keys <= _TEXT_KEYS and _is_sendable(sample, history):
         return Match(Match.PLAIN, "messages with a role")

@@ -16,7 +16,15 @@ from .read import read_message
 from .reasoning import REASONING_KEYS
 from .request import read_request, write_request
 from .response import read_response
-from .rules import media_from_the_user, needs_a_message, needs_content, no_empty_call_list
+from .rules import (
+    is_legacy,
+    known_blocks,
+    media_from_the_user,
+    needs_a_message,
+    needs_content,
+    no_empty_call_list,
+    well_formed,
+)
 from .stream import read_stream
 from .usual import read_usual, write_usual
 from .write import write_message
@@ -58,6 +66,7 @@ class OpenAIChat(dragoman.Adapter):
     packages: tuple[str, ...] = ("openai", "litellm", "groq", "mistralai")
     codes: dict[str, tuple[str, str]] = {
         "empty-call-list": ("rule", "`tool_calls` is an empty list; it is removed."),
+        "field-illegal": ("rule", "A field is missing or has the wrong type; it is rewritten."),
     }
     generality = 100
     steps: tuple[Any, ...] = (
@@ -67,8 +76,10 @@ class OpenAIChat(dragoman.Adapter):
         media_from_the_user,
         needs_content,
         no_empty_call_list,
+        well_formed,
+        known_blocks,
         needs_a_message,
-        steps.call_ids(max_length=40, tolerated_length=64),
+        steps.call_ids(max_length=40, tolerated_length=64, exempt=is_legacy),
         steps.tool_names(_NAME, max_length=64),
         steps.speaker_names(_NAME, max_length=64),
     )
@@ -94,7 +105,7 @@ class OpenAIChat(dragoman.Adapter):
 
     def is_fragment(self, record: dict[str, Any]) -> bool:
         if type(record.get("role")) is str:  # A message of any format with roles.
-            return record.get("messages") is None and not _BODIES.isdisjoint(record)
+            return record["role"] in ("assistant", "tool") or not _BODIES.isdisjoint(record)
         return record.get("object") == "chat.completion.chunk"
 
     def unpack(self, value: Any) -> Any:

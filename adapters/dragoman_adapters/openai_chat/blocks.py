@@ -50,7 +50,7 @@ def _linked(block: Fields) -> Part | None:
     if type(source.data.get("url")) is dict:
         return None
     url = source.need(key if bare else "url", str)
-    vendor = key if key != "image_url" else None
+    vendor = key if key != "image_url" or not url.startswith(("http", "data:")) else None
     return media_from_url(url, _LINKED[key], extras=block.extras(key=vendor, bare=bare))
 
 
@@ -149,7 +149,7 @@ def _chunks(text: str, hints: Any) -> str | list[Block]:
 def _write_media(media: Media, context: WriteContext) -> Block | None:
     hints = context.hints(media)
     key = hints.get("key")
-    if not key and not context.native and not takes_media(media):
+    if not key and not takes_media(media):
         return None
     if key == "file" or (not key and media.kind == "document"):
         return _write_file(media, context)

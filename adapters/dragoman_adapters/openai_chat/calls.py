@@ -39,13 +39,15 @@ def read_function(
                 function.fail(f"expected the arguments under 'arguments', not {key!r}", key)
     name, arguments = function.need("name", str), function.take("arguments", object)
     untyped = not owner.data.get("type", True)
-    if type(arguments) is str and id and not signature and not untyped:
+    lacking = arguments is None or not (legacy or owner.data.get("type"))
+    if type(arguments) is str and id and not signature and not lacking:
         return ToolCall.from_json(name, arguments, id=id, extras=owner.extras())
     function.absent(arguments="{}")
     parsed = arguments is not None and type(arguments) is not str
     null = arguments is None and "arguments" in function.data
     extras = owner.extras(
         legacy=legacy,
+        lacking=lacking,
         parsed=parsed,
         null=null,
         untyped=untyped,

@@ -47,10 +47,11 @@ def read_message(message: Fields, *, name_key: str = "name") -> Message:
     is_result = role in ("tool", "function")
     parts = _read_content(message, hints, is_result) + _read_beside(message)
     message.absent(content="")
+    hints["lacking"] = message.data.get("content") is None and role != "function"
     if is_result:
         id = message.take("tool_call_id", str)
         if role == "function":
-            hints["legacy"] = True
+            hints["legacy"], hints["with_id"] = True, bool(id)
         elif name and name_key == "name":
             hints["named"] = True
         elif not id:

@@ -41,7 +41,12 @@ def _read_tools(request: Fields) -> tuple[list[Tool], dict[str, Any]]:
     if text in ("", "[]"):
         request.spelling("tools")
         return [], {}
-    if type(text) is not str or type(listed := from_text(text)) is not list:
+    listed = from_text(text) if type(text) is str else text
+    if (type(listed) in (dict, type(None)) and text) or (
+        type(listed) is list and str in map(type, listed)
+    ):
+        return [], {}  # A column of that name, such as the tools' names.
+    if listed is text or type(listed) is not list:
         tools, places = read_tools(request, _read_tool)
         return tools, {"tool_places": places}
     request.ignore("tools")

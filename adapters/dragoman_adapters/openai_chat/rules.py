@@ -1,6 +1,8 @@
 """The rules of Chat Completions that no step of the toolkit covers."""
 
-from dragoman import Conversation, HumanMessage, Media, WriteContext
+from typing import Any
+
+from dragoman import Conversation, HumanMessage, Media, ToolCall, Unknown, WriteContext
 
 from .blocks import takes_media
 
@@ -46,6 +48,47 @@ def media_from_the_user(conversation: Conversation, context: WriteContext) -> Co
         is_same = len(parts) == len(message.parts)
         messages.append(message if is_same else context.evolve(message, parts=parts))
     return context.evolve(conversation, messages=messages)
+
+
+def well_formed(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Spellings that are read and that come back, but that the service refuses."""
+    for message in conversation.messages if context.native else ():
+        for node in (message, *message.parts):
+            hints = context.hints(node)
+            is_call = isinstance(node, ToolCall)
+            if hints.get("parsed") or hints.get("lacking"):
+                what = "its arguments as text, and its type" if is_call else "text as its content"
+                problem = f"a {'call' if is_call else 'message'} needs {what}"
+                context.fault("field-illegal", problem, "write it so", at=node)
+    return conversation
+
+
+def known_blocks(conversation: Conversation, context: WriteContext) -> Conversation:
+    """A block that the reader doesn't know is one that the service doesn't."""
+    if not context.native or Unknown not in context.kinds(conversation):
+        return conversation
+    problem = f"{context.adapter.name} has no such block"
+    messages = [
+        context.evolve(
+            message,
+            parts=[
+                part
+                for part in message.parts
+                if not isinstance(part, Unknown)
+                or context.hints(part).get("key")
+                or not context.fault(
+                    "block-refused", problem, "remove it", part, at=part, invasive=True
+                )
+            ],
+        )
+        for message in conversation.messages
+    ]
+    return context.evolve(conversation, messages=messages)
+
+
+def is_legacy(node: Any, context: WriteContext) -> bool:
+    """`function_call` and the role `function` have no ids."""
+    return context.native and bool(context.hints(node).get("legacy"))
 
 
 def needs_a_message(conversation: Conversation, context: WriteContext) -> Conversation:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from dragoman import Conversation, ReadContext
-from dragoman.toolkit import Fields
+from dragoman import Conversation, Message, ReadContext
+from dragoman.toolkit import Fields, extras_for, from_text
 
 from .._pieces import append, finished
 from .response import read_response
@@ -15,16 +15,48 @@ _PIECES = frozenset(
 )
 # What describes one chunk alone, and means nothing once they are joined.
 _PER_CHUNK = ("obfuscation", "object", "token_id", "index")
-_BLOCKS = "content blocks"
+_BLOCKS, _OPEN = "content blocks", "open calls"  # Keys of our own, until a message is closed.
 
 
 def read_stream(chunks: list[Fields], context: ReadContext) -> Conversation:
+    """A recording may hold several responses' streams, one after another. Each is a turn."""
+    streams: list[list[Fields]] = [[]]
+    id, has_ended = None, False
+    for chunk in chunks:
+        if chunk.data.get("role") is not None:
+            chunk.fail("a message stands among a stream's chunks; convert each on their own")
+        choices = chunk.data.get("choices")
+        choices = [c for c in choices if type(c) is dict] if type(choices) is list else []
+        deltas = [delta for choice in choices if type(delta := choice.get("delta")) is dict]
+        opens = any(delta.get("role") for delta in deltas)
+        is_other = bool(id and chunk.data.get("id")) and chunk.data["id"] != id
+        if (
+            choices
+            and is_other
+            and (has_ended or (opens and len(streams[-1]) > 1 and _is_steady(streams[-1])))
+        ):
+            streams.append([])
+            has_ended = False
+        streams[-1].append(chunk)
+        id = chunk.data.get("id") or id
+        has_ended = has_ended or any(choice.get("finish_reason") for choice in choices)
+    turns = [_read_turn(stream, context) for stream in streams]
+    return Conversation(turns, extras=extras_for(context.format, hints={"derived": True}))
+
+
+def _is_steady(chunks: list[Fields]) -> bool:
+    """Some vendors give each chunk an id of its own, and then a new id says nothing."""
+    return chunks[-1].data.get("id") == chunks[-2].data.get("id")
+
+
+def _read_turn(chunks: list[Fields], context: ReadContext) -> Message:
     response: dict[str, Any] = {}
     choices: dict[int, dict[str, Any]] = {}
     for chunk in chunks:
         for choice in chunk.each("choices"):
             joined = choices.setdefault(choice.take("index", int) or 0, {"message": {}})
-            _add_delta(joined["message"], Fields(choice.take("delta", dict) or {}, choice, "delta"))
+            key = "message" if choice.data.get("delta") is None else "delta"
+            _add_delta(joined["message"], Fields(choice.take(key, dict) or {}, choice, key))
             choice.ignore("text", "message")  # Some vendors repeat the delta there.
             _add(joined, choice.rest())
         chunk.ignore(*_PER_CHUNK)
@@ -37,21 +69,21 @@ def read_stream(chunks: list[Fields], context: ReadContext) -> Conversation:
     if not response["choices"][0].get("finish_reason") and not response.get("error"):
         message = "the stream ends without a finish reason"
         context.note("problem", "stream-cut-off", message, at=conversation.messages[0])
-    return conversation
+    return conversation.messages[0]
 
 
 def _close(message: dict[str, Any]) -> None:
+    message.pop(_OPEN, None)
     if _BLOCKS in message:
         message["content"] = message.pop(_BLOCKS)
     for call in message.get("tool_calls", ()):
-        del call["index"]
         if "custom" not in call and type(call.setdefault("function", {})) is dict:
             call["function"].setdefault("name", "")  # The stream was cut before it.
 
 
 def _add_delta(message: dict[str, Any], delta: Fields) -> None:
     for call in delta.each("tool_calls"):
-        _add_call(message.setdefault("tool_calls", []), call)
+        _add_call(message, call)
     for key in ("reasoning_details", "executed_tools"):
         for item in delta.each(key):
             _add_item(message.setdefault(key, []), item.data, whole=key == "executed_tools")
@@ -66,21 +98,30 @@ def _add_delta(message: dict[str, Any], delta: Fields) -> None:
     _add(message, delta.rest())
 
 
-def _add_call(calls: list[dict[str, Any]], call: Fields) -> None:
+def _add_call(message: dict[str, Any], call: Fields) -> None:
     """By index. Some vendors give none, or the same to all: then a new id starts a new call."""
+    calls, open_calls = message.setdefault("tool_calls", []), message.setdefault(_OPEN, {})
     index, id = call.take("index", int), call.take("id", str)
-    for joined in reversed(calls):
-        if joined["index"] == index and (not id or joined.get("id") in (id, None)):
-            break
-    else:
-        calls.append(joined := {"index": index})
     rest = call.rest()
-    function, so_far = rest.get("function"), joined.get("function")
-    if type(function) is dict and type(so_far) is dict:
-        piece, name = function.get("name"), so_far.get("name")
-        if type(piece) is str and type(name) is str and piece != name:
-            rest["function"] = {**function, "name": name + piece}
+    function: Any = rest.get("function") if type(rest.get("function")) is dict else {}
+    name = function.get("name")
+    joined = open_calls.get((index, id)) if id else None
+    if joined is None:
+        joined = open_calls.get(index) if index is not None or not calls else calls[-1]
+        if joined is None or (joined.get("id") if id else name and _is_complete(joined)):
+            calls.append(joined := {})
+    open_calls[index] = open_calls[index, id] = joined
+    if type(so_far := joined.get("function")) is dict and type(name) is str:
+        earlier = so_far.get("name")
+        if type(earlier) is str and name != earlier:
+            rest["function"] = {**function, "name": earlier + name}
     _add(joined, {**rest, "id": id})
+
+
+def _is_complete(call: dict[str, Any]) -> bool:
+    function = call.get("function")
+    arguments = finished(function.get("arguments")) if type(function) is dict else None
+    return type(from_text(arguments) if type(arguments) is str else arguments) is dict
 
 
 def _add_item(items: list[dict[str, Any]], item: dict[str, Any], whole: bool) -> None:
@@ -112,7 +153,7 @@ def _add(joined: dict[str, Any], piece: dict[str, Any]) -> None:
         old = joined.get(key)
         if type(value) is str and key in _PIECES:
             append(joined, key, value)
-        elif type(value) is dict:
+        elif type(value) is dict and key != "arguments":
             if type(old) is not dict:
                 old = joined[key] = {}
             _add(old, value)

@@ -40,7 +40,7 @@ def write_message(
     else:
         out["content"] = _content(parts, message, context) or ""
     if isinstance(message, ToolMessage):
-        if hints.get("legacy") and context.native:
+        if context.native and _is_legacy_result(message, context):
             out["role"] = "function"
         elif name_key == "name" and not hints.get("named"):
             name = None
@@ -61,10 +61,23 @@ def write_message(
     return out
 
 
+def _is_legacy_result(result: ToolMessage, context: WriteContext) -> bool:
+    """After an edit it goes by its call: only one that is in the legacy form has no id."""
+    hints = context.hints(result)
+    if result.tool_call_id:
+        return bool(hints.get("with_id"))
+    return bool(hints.get("legacy") or (result.name and context.format not in result.extras))
+
+
 def _tidy(out: dict[str, Any]) -> None:
     """Spelling that a round trip keeps, but that the service refuses."""
     if out.get("tool_calls") == []:
         del out["tool_calls"]
+    for call in out.get("tool_calls") or ():
+        if "custom" not in call:
+            call["type"], call["function"] = "function", {"arguments": "{}", **call["function"]}
+    if out.get("function_call"):
+        out["function_call"] = {"arguments": "{}", **out["function_call"]}
     if not any(map(out.get, ("content", "tool_calls", "function_call", "refusal", "audio"))):
         out["content"] = ""
 

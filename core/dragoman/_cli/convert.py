@@ -32,7 +32,7 @@ _ERRORS_SHOWN = 10
 
 def run(arguments: argparse.Namespace) -> int:
     job = _job(arguments)
-    files = input_files(arguments.files)
+    files = input_files(arguments.files, [arguments.output, arguments.rejects, arguments.report])
     total = sum(map(os.path.getsize, files)) if all(map(os.path.isfile, files)) else None
     has_room = arguments.output is not None or not sys.stdout.isatty()
     with Outputs(files, arguments.output, arguments.rejects, arguments.report) as outputs:
@@ -56,6 +56,8 @@ def run(arguments: argparse.Namespace) -> int:
 def _job(arguments: argparse.Namespace) -> Job:
     if arguments.rejects and arguments.on_error != "skip":
         raise OptionError("--rejects needs --on-error skip")
+    if "-" in (arguments.rejects, arguments.report) or arguments.output == "":
+        raise OptionError("-o, --rejects and --report each need a file's name")
     settings = DEFAULT._settings(
         arguments.to,
         shape=arguments.shape,
@@ -92,6 +94,7 @@ def _engine(
 
 
 def _here(job: Job, files: list[str], advance: Callable[[int], None] | None) -> Iterator[Done]:
+    job.warm_up()
     for number, file in enumerate(files):
         yield number, job.run(pieces_of(file, DEFAULT, job.reader.max_bytes, advance))
 
@@ -120,7 +123,7 @@ class _Tally:
         self.converted += 1
         self._written += outcome.conversations
         for notice in outcome.notices:
-            self._report(file, outcome.line, notice)
+            self._report(file, outcome.line, outcome.item, notice)
 
     def _reject(self, file: str, outcome: Outcome, error: DragomanError) -> None:
         if not self._skip:
@@ -128,7 +131,9 @@ class _Tally:
         self.skipped += 1
         if self.skipped <= _ERRORS_SHOWN:
             say(f"dragoman: skipped {error}")
-        if self._outputs.rejects and (raw := outcome.raw):
+        if self._outputs.rejects and not outcome.raw:
+            say(f"dragoman: the record at {error.location} couldn't be copied to the rejects")
+        elif self._outputs.rejects and (raw := outcome.raw):
             self._outputs.rejects.write(raw if raw.endswith(b"\n") else raw + b"\n")
         notices = error.notices if isinstance(error, LossError) else ()
         entry = {
@@ -138,11 +143,14 @@ class _Tally:
             "message": error.message,
             "value": [attrs.asdict(notice, recurse=False) for notice in notices] or None,
         }
-        self._report(file, error.location.line if error.location else outcome.line, entry)
+        self._report(
+            file, error.location.line if error.location else outcome.line, outcome.item, entry
+        )
 
-    def _report(self, file: str, line: int | None, entry: dict[str, Any]) -> None:
+    def _report(self, file: str, line: int | None, item: int | None, entry: dict[str, Any]) -> None:
         if self._outputs.report:
-            self._outputs.report.write(to_line({"file": file, "line": line, **entry}) + b"\n")
+            place = {"file": file, "line": line} | ({} if item is None else {"item": item})
+            self._outputs.report.write(to_line(place | entry) + b"\n")
 
     def sum_up(self) -> None:
         read = counted(self.converted + self.skipped, "record")

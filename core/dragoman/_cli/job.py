@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -30,6 +31,7 @@ class Outcome(NamedTuple):
     notices: tuple[dict[str, Any], ...] = ()
     error: DragomanError | None = None
     raw: bytes | None = None
+    item: int | None = None
 
 
 class _Written(NamedTuple):
@@ -46,6 +48,12 @@ class Job:
     settings: Settings
     keep: tuple[str, ...]
     report: bool
+
+    def warm_up(self) -> None:
+        """For a process of our own. Records hold no cycles, so collecting often is a waste."""
+        self.reader.registry._catalogue.working()
+        gc.freeze()
+        gc.set_threshold(200_000)
 
     def run(self, pieces: Iterable[Chunk | Record]) -> Iterator[Outcome | Fragment]:
         """Fragments are handed back, as the rest of their document may be in another batch."""
@@ -66,7 +74,7 @@ class Job:
     def _convert(self, record: Record) -> Iterator[Outcome]:
         for part, result in self.reader.read(record, self._write):
             if isinstance(result, DragomanError):
-                yield Outcome(part.line, error=result, raw=_raw(part))
+                yield Outcome(part.line, error=result, raw=_raw(part), item=part.item)
             else:
                 yield Outcome(
                     part.line,
@@ -74,11 +82,14 @@ class Job:
                     len(result),
                     tuple([code for written in result for code in written.codes]),
                     tuple([notice for written in result for notice in written.notices]),
+                    item=part.item,
                 )
 
     def _write(self, found: Found, record: Any) -> _Written:
         conversation, columns = found.conversation, record if type(record) is dict else {}
         kept = {key: plain(conversation.metadata.get(key, columns.get(key))) for key in self.keep}
+        if absent := [k for k in self.keep if k not in conversation.metadata and k not in columns]:
+            raise InvalidInputError(f"the record has no column {absent[0]!r} to keep")
         result = _writing.write(conversation, self.settings, found.format, kept=self.keep)
         line = to_line(_beside(result.data, kept) if kept else result.data) + b"\n"
         if not self.report:

@@ -29,6 +29,7 @@ class Outputs:
         self._records: list[Staged] = []
         self._held: bytes | None = None
         self._lines = 0
+        self._filled: set[Staged] = set()
         taken = [*self._inputs, *self._in_folder.values(), *filter(None, [self._output])]
         for flag, path in (("--rejects", rejects), ("--report", report)):
             if path is not None:
@@ -61,6 +62,7 @@ class Outputs:
 
     def write(self, line: bytes) -> None:
         self._lines += 1
+        self._filled.add(self._records[-1])
         if self._lines == 1 and self._output is None and sys.stdout.isatty():
             self._held = line  # If it stays the only one, it is indented for the eye.
             return
@@ -69,11 +71,12 @@ class Outputs:
         self._records[-1].write(line)
 
     def commit(self, *, lossy: bool) -> None:
-        """With no record converted, an existing output stays as it is."""
+        """An output that got no record isn't written, so an existing one stays as it is."""
         if self._held is not None and self._held.count(b"\n") == 1:
             self._held = _indented(self._held)
         self._release()
-        ready = [each for each in self._staged if self._lines or each not in self._records]
+        unfilled = set(self._records) - self._filled
+        ready = [staged for staged in self._staged if staged not in unfilled]
         for staged in ready:
             staged.close()
         inputs = {os.path.realpath(file) for file in self._inputs}

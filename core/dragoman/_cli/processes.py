@@ -78,6 +78,7 @@ def _batches(job: Job, files: list[str], advance: Callable[[int], None] | None) 
 
 def _work(job: Job, pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    job.warm_up()
     with contextlib.suppress(EOFError, OSError):  # The parent is gone.
         while True:
             pipe.send(list(job.run(pipe.recv())))

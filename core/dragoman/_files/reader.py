@@ -10,8 +10,10 @@ import attrs
 
 from .._dispatch import Found
 from .._errors import DragomanError, InvalidInputError, LimitError, join_path
+from .._fields import holds_turns
 from .._json import MAX_BYTES, kind_of
 from .._messages import Location
+from .._notices import Notice
 from .chunks import Chunk
 from .records import Record, parse
 from .sources import pieces_of
@@ -51,19 +53,21 @@ class Reader:
     def gathered(self, items: Iterable[T]) -> Iterator[T | Record]:
         """Joins each run of one file's fragments into a record. A bad line doesn't end a run."""
         run: list[Fragment] = []
-        size = 0
+        size, has_gap = 0, False
         for item in items:
             if isinstance(item, Fragment):
                 if size <= self.max_bytes:
                     run.append(item)
                     size += len(item.raw or b"")
                 continue
-            if run and getattr(item, "error", None) is None:
-                yield self._joined(run, size)
+            is_bad = getattr(item, "error", None) is not None
+            if run and not is_bad:
+                yield self._joined(run, size)._replace(has_gap=has_gap)
                 run, size = [], 0
+            has_gap = is_bad
             yield item
         if run:
-            yield self._joined(run, size)
+            yield self._joined(run, size)._replace(has_gap=has_gap)
 
     def read(
         self, record: Record, use: Callable[[Found, Any], T]
@@ -87,6 +91,8 @@ class Reader:
             try:
                 if isinstance(result, DragomanError):
                     raise result
+                if record.has_gap:
+                    result = [_with_gap(found) for found in result]
                 outcome: list[T] | DragomanError = [use(found, part.data) for found in result]
             except DragomanError as error:
                 if index is not None:
@@ -97,6 +103,8 @@ class Reader:
     def _is_fragment(self, record: Record) -> bool:
         if type(record.data) is not dict or record.error or self.key is not None:
             return False
+        if "role" in record.data and any(map(holds_turns, record.data.values())):
+            return False  # A data set's row, with a column named like a message's key.
         catalogue = self.registry._catalogue
         for adapter in catalogue.working():
             try:
@@ -119,9 +127,19 @@ class Reader:
         return Record(first.file, first.line, b"".join(raws) or None, data, lines=lines)
 
 
+def _with_gap(found: Found) -> Found:
+    message = "a line among these, or next to them, couldn't be read and may have been part of this"
+    notices = (
+        *found.conversation.notices,
+        Notice("content-missing", kind="problem", message=message),
+    )
+    return found._replace(conversation=attrs.evolve(found.conversation, notices=notices))
+
+
 def _item(record: Record, index: int) -> Record:
-    line = record.lines[index] if record.lines else record.line
-    return Record(record.file, line, None, record.data[index])
+    if record.lines:
+        return Record(record.file, record.lines[index], None, record.data[index])
+    return Record(record.file, record.line, None, record.data[index], item=index)
 
 
 def _located(error: DragomanError, record: Record) -> Any:

@@ -11,7 +11,6 @@ from .._json import from_bytes
 from .._messages import Location
 from .._text import TextError, documents, events, is_event_stream
 
-_OPENING_LINE = re.compile(r"\n(?=\ufeff?[{\[])")
 _START = re.compile(r"[^ \t\r\n\ufeff]")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -29,6 +28,8 @@ class Record(NamedTuple):
     data: Any = None
     error: DragomanError | None = None
     lines: tuple[int | None, ...] = ()
+    has_gap: bool = False  # A bad line stood among those.
+    item: int | None = None  # Its index, where it is an item of an array.
 
     @property
     def location(self) -> Location:
@@ -71,10 +72,12 @@ def _split(text: str) -> Iterator[tuple[int, int, Any, DragomanError | None, int
 
 
 def _end_of_bad(text: str, start: int) -> int:
-    """A bad document runs to the next line that opens one, and stray text to its line's end."""
+    """A bad document runs to the next line that opens one no further in. Stray text is a line."""
     if text[start] not in "{[":
         return text.find("\n", start) + 1 or len(text)
-    following = _OPENING_LINE.search(text, start)
+    before = text[max(start - 80, 0) : start].rpartition("\n")[2]
+    indent = len(before) if before.isspace() else 0
+    following = re.compile(rf"\n(?=[ \t]{{0,{indent}}}\ufeff?[{{\[])").search(text, start)
     return following.end() if following else len(text)
 
 

@@ -1,5 +1,7 @@
 """The step that gives ids, and rewrites those that a target forbids."""
 
+from collections.abc import Callable
+
 from ..._adapter import Step
 from ..._messages import Conversation, Message, ToolMessage
 from ..._node import Node
@@ -18,22 +20,33 @@ def call_ids(
     min_length: int = 1,
     tolerated_length: int | None = None,
     unique: bool = False,
+    exempt: Callable[[Node, WriteContext], bool] | None = None,
 ) -> Step:
     """Give every call a legal id, and its result the same one.
 
     `characters` is the inside of a regular expression's class, and has the letters and digits.
     Ids always differ within a turn, and with `unique` over the whole conversation.
     `tolerated_length` replaces `max_length` when checking, where reports on the limit conflict.
+    `exempt` says which calls and results need no id. By default they are those that the format's
+    own reader took without one.
     """
     return _CallIds(
         Spelling(characters, max_length, min_length),
         Spelling(characters, tolerated_length or max_length, min_length),
         unique,
+        exempt or _is_own,
     )
 
 
 class _CallIds:
-    def __init__(self, written: Spelling, checked: Spelling, unique: bool) -> None:
+    def __init__(
+        self,
+        written: Spelling,
+        checked: Spelling,
+        unique: bool,
+        exempt: Callable[[Node, WriteContext], bool],
+    ) -> None:
+        self._exempt = exempt
         self._written = written
         self._checked = checked
         self._unique = unique
@@ -48,7 +61,7 @@ class _CallIds:
                 seen, last_turn = set(), place[0]
             if call.id and call.id not in seen and legal(call.id):
                 seen.add(call.id)
-            elif call.id or not _is_own(call, context):
+            elif call.id or not self._exempt(call, context):
                 wrong[place] = call
         return self._assign(conversation, wrong, context)
 
@@ -60,23 +73,26 @@ class _CallIds:
             if not call.id and not _is_own(call, context)
         }
         notes = context._ledger.notes
-        notes[:] = [note for note in notes if note.code != "id-missing"]
+        reported = len(notes)
         context.checking = False
         try:
-            return self._assign(conversation, added, context, orphans=False)
+            return self._assign(conversation, added, context, completing=True)
         finally:
             context.checking = True
+            mended = {(note.code, note.at) for note in notes[reported:]}
+            notes[:reported] = [n for n in notes[:reported] if (n.code, n.at) not in mended]
 
     def _assign(
         self,
         conversation: Conversation,
         wrong: dict[Place, ToolCall],
         context: WriteContext,
-        orphans: bool = True,
+        completing: bool = False,
     ) -> Conversation:
         survey, messages = context._survey(conversation), conversation.messages
         if not wrong and survey.in_order:
             return conversation
+        exempt = _is_own if completing else self._exempt
         mended = self._new_calls(wrong, survey, context)
         changes: dict[int, Message] = {}
         for turn in {turn for turn, _ in mended}:
@@ -87,13 +103,13 @@ class _CallIds:
             if not isinstance(result, ToolMessage):
                 continue
             if place is None:
-                if orphans and not _is_own(result, context):
+                if not completing and not exempt(result, context):
                     changes[index] = self._orphan(result, index, context)
             elif place in mended:
                 if result.tool_call_id and not wrong[place].id:
                     _mend_id(result, result.tool_call_id, mended[place].id or "", context)
                 changes[index] = context.evolve(result, tool_call_id=mended[place].id)
-            elif not result.tool_call_id and not _is_own(result, context):
+            elif not result.tool_call_id and not exempt(result, context):
                 wanted = survey.calls[place].id
                 if wanted and _mend_id(result, None, wanted, context):
                     changes[index] = context.evolve(result, tool_call_id=wanted)

@@ -1,5 +1,7 @@
 """Steps that rewrite the names that a target forbids."""
 
+from typing import Any
+
 from ..._adapter import Step
 from ..._messages import Conversation, Tool, ToolMessage
 from ..._node import Node
@@ -36,9 +38,20 @@ def tool_names(characters: str, *, max_length: int | None = None, first: str | N
             for message in conversation.messages
         ]
         tools = [renamed(tool) for tool in conversation.tools]
-        return context.evolve(conversation, messages=messages, tools=tools)
+        extras = dict(conversation.extras)
+        if context.format in extras:  # A setting may name a tool, to force its use.
+            extras[context.format] = _replaced(extras[context.format], new)
+        return context.evolve(conversation, messages=messages, tools=tools, extras=extras)
 
     return step
+
+
+def _replaced(value: Any, new: dict[str | None, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _replaced(item, new) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_replaced(item, new) for item in value]
+    return new.get(value, value) if isinstance(value, str) else value
 
 
 def speaker_names(characters: str, *, max_length: int | None = None) -> Step:

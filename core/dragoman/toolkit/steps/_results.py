@@ -34,15 +34,20 @@ def pair_results(
         for index, (turn, position) in pairs.items():
             answers.setdefault(turn, {})[position] = index
         placed: list[Message] = []
+        after: dict[int, list[Message]] = {}
         for index, message in enumerate(messages):
             if index in pairs:
-                placed += [] if adjacent else [message]
+                placed += [] if adjacent else [message, *after.get(index, ())]
             elif isinstance(message, ToolMessage):
                 placed.append(message if orphans == "keep" else _orphan(message, context))
             else:
                 placed.append(message)
                 if isinstance(message, AIMessage):
-                    placed += results_of(messages, index, answers.get(index, {}), context)
+                    results = results_of(messages, index, answers.get(index, {}), context)
+                    if adjacent or index not in answers:
+                        placed += results
+                    else:  # Last, or a stand-in with a reused id would take a real result's call.
+                        after[max(answers[index].values())] = results
         return with_messages(conversation, placed, context)
 
     def results_of(
