@@ -171,3 +171,14 @@ def test_a_column_with_one_of_the_formats_names_is_left_behind():
 
 def test_plain_chat_records_are_left_to_other_formats():
     assert dragoman.detect({"messages": MEDIA["messages"], "images": None}).format == "openai-chat"
+
+
+def test_decoded_images_are_read_without_any_other_adapter():
+    from PIL import Image
+
+    registry = dragoman.Registry(entry_points=False)
+    registry.register(dragoman.get_adapter("sharegpt"))
+    turns = [{"from": "human", "value": "<image>"}, {"from": "gpt", "value": "Black."}]
+    record = {"conversations": turns, "images": [Image.new("RGB", (2, 2))]}
+    (image,) = registry.read(record).messages[0].parts
+    assert (image.kind, image.media_type, image.data[:8]) == ("image", "image/png", "iVBORw0K")

@@ -19,7 +19,7 @@ from dragoman import Conversation, ReadContext
 
 from .assembly import conversations
 from .container import is_piece, read_export
-from .live import unpack
+from .objects import unpack
 
 
 class SpanAdapter(dragoman.Adapter):

@@ -9,7 +9,6 @@ from dragoman import (
     AIMessage,
     Conversation,
     DragomanError,
-    HumanMessage,
     Message,
     Notice,
     Part,
@@ -18,10 +17,9 @@ from dragoman import (
     Text,
     Tool,
     ToolCall,
-    ToolMessage,
     Usage,
 )
-from dragoman.toolkit import Fields, from_text, to_text
+from dragoman.toolkit import Fields, extras_for, from_text, leftovers_of, message_class
 
 from .container import Span
 
@@ -38,13 +36,6 @@ FINISH_REASONS: dict[str, Any] = {
     **dict.fromkeys(("tool_call", "tool_calls", "tool_use", "function_call"), "tool_calls"),
     "content_filter": "content_filter",
     "error": "error",
-}
-_CLASSES = {
-    "user": HumanMessage,
-    "assistant": AIMessage,
-    "tool": ToolMessage,
-    "system": SystemMessage,
-    "developer": SystemMessage,
 }
 # Attributes that hold a request and its response as the application had them.
 _BODIES = (
@@ -112,15 +103,7 @@ Memory = dict[str, list[Message]]
 
 def message_of(role: str, parts: Sequence[Part], **fields: Any) -> Message:
     role = ROLES.get(role, role)
-    cls: Any = _CLASSES.get(role, Message)
-    message: Message = cls(parts, role=role, **fields)
-    return message
-
-
-def tool_call(name: str, id: str | None, arguments: Any, **fields: Any) -> ToolCall:
-    if arguments is None or type(arguments) is dict:
-        return ToolCall(name, id=id, arguments=arguments, **fields)
-    return ToolCall.from_json(name, to_text(arguments), id=id, **fields)
+    return message_class(role)(parts, role=role, **fields)
 
 
 def indexed(fields: Fields, prefix: str) -> list[tuple[int, Fields]]:
@@ -186,11 +169,10 @@ def _goes_on(last: AIMessage, message: AIMessage) -> bool:
 
 def _joined(items: list[Message]) -> Message:
     parts = [part for item in items for part in item.parts]
-    extras: dict[str, dict[str, Any]] = {}
+    extras: Mapping[str, Any] = {}
     for item in items:
-        for format, kept in item.extras.items():
-            aside = extras.setdefault(format, {"aside": {}})["aside"]
-            aside |= {**kept.get("fields", {}), **kept.get("aside", {})}
+        for format in item.extras:
+            extras = extras_for(format, extras, aside=leftovers_of(item, format, aside=True))
     return attrs.evolve(items[-1], parts=parts, name=items[0].name, extras=extras)
 
 
@@ -259,11 +241,7 @@ def finish(call: Call, usage: tuple[int | None, int | None], known: Mapping[str,
         given = {key: value for key, value in known.items() if value and not getattr(reply, key)}
         if usage != (None, None):
             given["usage"] = Usage(usage[0], output_tokens=usage[1])
-        format = attributes.context.format
-        kept = dict(reply.extras.get(format, {}))
-        if aside := attributes.rest():
-            kept["aside"] = {**kept.get("aside", {}), **aside}
-        extras = {**reply.extras, format: kept} if kept else reply.extras
+        extras = extras_for(attributes.context.format, reply.extras, aside=attributes.rest())
         call.output[-1] = attrs.evolve(reply, **given, extras=extras)
     else:
         call.aside = {**attributes.rest(), **{key: value for key, value in known.items() if value}}

@@ -5,6 +5,7 @@ from typing import Any
 from dragoman import AIMessage, Message, SystemMessage, Text
 from dragoman.toolkit import Fields, from_text, to_text
 
+from .._values import tool_call
 from . import genai_older as older
 from .calls import (
     FINISH_REASONS,
@@ -16,7 +17,6 @@ from .calls import (
     finish,
     first_choice,
     label,
-    tool_call,
 )
 from .container import Span
 from .genai_messages import RESPONSE, MessageReader

@@ -14,9 +14,10 @@ from dragoman import (
     ToolMessage,
 )
 from dragoman.toolkit import Fields, media_kind, to_text
-from dragoman_adapters._layout import order_of
 
-from .calls import FINISH_REASONS, ROLES, message_of, tool_call
+from .._layout import order_of
+from .._values import tool_call
+from .calls import FINISH_REASONS, ROLES, message_of
 
 RESPONSE = "tool_call_response"
 MESSAGE_KEYS = ("role", "name", "parts", "finish_reason")

@@ -16,8 +16,9 @@ from dragoman import (
     Unknown,
 )
 from dragoman.toolkit import Fields, from_text, media_from_url, to_text
-from dragoman_adapters._issuers import issuer_of
 
+from .._issuers import issuer_of
+from .._values import tool_call
 from .calls import (
     FINISH_REASONS,
     REDACTED,
@@ -32,7 +33,6 @@ from .calls import (
     indexed,
     label,
     message_of,
-    tool_call,
 )
 from .container import INFERENCE_KEYS, Span
 

@@ -7,6 +7,7 @@ import dragoman
 from dragoman import Conversation, Match, Media, Message, Part, ReadContext, Sample, WriteContext
 from dragoman.toolkit import Fields, attributes, require, steps
 
+from .._values import without_nulls
 from .blocks import takes_media
 from .read import read_steps, read_trajectory
 from .rules import numbered_steps, object_arguments
@@ -52,7 +53,7 @@ class Atif(dragoman.Adapter):
     def unpack(self, value: Any) -> Any:
         if not hasattr(value, "model_fields_set"):
             return NotImplemented
-        return {key: item for key, item in attributes(value).items() if item is not None}
+        return without_nulls(attributes(value))
 
     def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
         items = context.each(data)

@@ -3,7 +3,9 @@
 from typing import Any
 
 from dragoman import Media, Message, Part, Refusal, Text, WriteContext
-from dragoman.toolkit import Fields, media_type_of, to_text
+from dragoman.toolkit import Fields, media_type_of, media_url, to_text
+
+from .._values import write_text
 
 _SUBTYPES = {
     "image": frozenset({"jpeg", "png", "gif", "webp"}),
@@ -44,7 +46,7 @@ def _read_block(block: Fields) -> Part:
 
 
 def write_content(message: Message, context: WriteContext) -> Any:
-    blocks = context.blocks(message, {Text: _write_text, Refusal: _write_text, Media: _write_media})
+    blocks = context.blocks(message, {Text: write_text, Refusal: write_text, Media: _write_media})
     if context.hints(message).get("list") or len(blocks) > 1:
         return blocks
     if blocks and blocks[0].keys() != {"type", "text"}:
@@ -60,15 +62,11 @@ def takes_media(media: Media, context: WriteContext) -> bool:
     return is_there and kind == media.kind and subtype in _SUBTYPES.get(kind, ())
 
 
-def _write_text(part: Text, context: WriteContext) -> dict[str, Any]:
-    return {"type": "text", "text": part.text}
-
-
 def _write_media(media: Media, context: WriteContext) -> dict[str, Any] | None:
     if not takes_media(media, context):
         return None
     media_type = media_type_of(media)
-    path = media.url if media.data is None else f"data:{media_type};base64,{context.base64(media)}"
+    path = media_url(media, context)
     untyped = context.checking and context.hints(media).get("untyped")
     source = {"path": path} if untyped else {"media_type": media_type, "path": path}
     return {"type": media.kind, "source": source}

@@ -11,14 +11,15 @@ from dragoman import (
     Part,
     Reasoning,
     SystemMessage,
-    Tool,
     ToolCall,
     ToolMessage,
     Usage,
 )
 from dragoman.toolkit import Fields, to_text
-from dragoman_adapters.openai_chat import read_tool
 
+from .._tool_lists import read_tools
+from .._values import one_of
+from ..openai_chat import read_tool
 from .blocks import read_content
 
 UNKNOWN = "unknown"
@@ -35,13 +36,13 @@ def read_trajectory(trajectory: Fields, parent: str | None = None) -> Iterator[C
     model = agent.data.get("model_name")
     trajectory.need("steps", list)
     messages = read_steps(trajectory.each("steps"), model if type(model) is str else None)
-    tools, places = _read_tools(agent)
+    tools, places = read_tools(agent, read_tool, "tool_definitions")
     version = trajectory.take("schema_version", str)
     subagents = trajectory.each("subagent_trajectories")
     metadata = _read_metadata(trajectory, agent)
     if parent:
         metadata.setdefault("parent_trajectory_id", parent)
-    extras = trajectory.extras(version=version or "", tool_places=places or None)
+    extras = trajectory.extras(version=version or "", tool_places=places)
     yield Conversation(messages, tools=tools, metadata=metadata, extras=extras)
     for subagent in subagents:
         yield from read_trajectory(subagent, metadata.get("trajectory_id"))
@@ -62,23 +63,11 @@ def _read_metadata(trajectory: Fields, agent: Fields) -> dict[str, Any]:
     return metadata
 
 
-def _read_tools(agent: Fields) -> tuple[list[Tool], list[int]]:
-    """The functions, and the places of the other definitions, which stay in the extras."""
-    items = agent.each("tool_definitions")
-    tools = [read_tool(item) for item in items]
-    places = [place for place, tool in enumerate(tools) if tool is None]
-    if places:
-        agent.leave("tool_definitions", [items[place].data for place in places])
-    return [tool for tool in tools if tool], places
-
-
 def read_steps(steps: list[Fields], model: str | None) -> list[Message]:
     messages: list[Message] = []
     in_prose = []
     for number, step in enumerate(steps, 1):
-        source = step.word("source", _SOURCES)
-        if source not in _SOURCES:
-            step.fail(f"expected 'system', 'user' or 'agent', found {source!r}", "source")
+        source = one_of(step, "source", _SOURCES)
         results = _read_results(step, source)
         turn = _read_turn(step, source, number, model)
         if results and isinstance(turn, AIMessage) and not turn.tool_calls:

@@ -13,8 +13,10 @@ from dragoman import (
     WriteContext,
 )
 from dragoman.toolkit import from_text
-from dragoman_adapters.openai_chat import write_tool
 
+from .._tool_lists import with_tools
+from .._values import without_nulls
+from ..openai_chat import write_tool
 from .blocks import write_content
 from .read import IDS, ROOT_KEYS, UNKNOWN
 
@@ -50,11 +52,9 @@ def _complete_agent(agent: dict[str, Any], run: Conversation, context: WriteCont
         agent |= dict.fromkeys(missing, UNKNOWN)
         text = f"ATIF needs the agent's {' and '.join(missing)}; see the options agent and version"
         context.note("change", "agent-unknown", text, dict.fromkeys(missing, UNKNOWN))
-    if tools := [write_tool(tool, context) for tool in run.tools]:
-        places = context.hints(run).get("tool_places", ())
-        for place, other in zip(places, agent.get("tool_definitions") or (), strict=False):
-            tools.insert(place, other)
-        agent["tool_definitions"] = tools
+    tools = [write_tool(tool, context) for tool in run.tools]
+    places = context.hints(run).get("tool_places", ())
+    agent |= with_tools(agent, tools, places, "tool_definitions")
 
 
 def _write_steps(messages: tuple[Message, ...], model: Any, context: WriteContext) -> list[Any]:
@@ -107,7 +107,7 @@ def _agent_fields(message: AIMessage, default: Any, context: WriteContext) -> di
         out["tool_calls"] = [_write_call(call, context) for call in calls]
     if usage := message.usage:
         counts = {"prompt_tokens": usage.input_tokens, "completion_tokens": usage.output_tokens}
-        out["metrics"] = {key: count for key, count in counts.items() if count is not None}
+        out["metrics"] = without_nulls(counts)
     return out
 
 

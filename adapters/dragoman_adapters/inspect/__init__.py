@@ -69,7 +69,8 @@ class Inspect(dragoman.Adapter):
         ):
             return Match(Match.CERTAIN, "a model's output")
         history = sample.history("messages" if "messages" in top else "input")
-        return _judge(history) if history.values("role") else None
+        match = _judge(history)
+        return match if match and history.values("role") else None
 
     def unpack(self, value: Any) -> Any:
         classes = class_names(value)

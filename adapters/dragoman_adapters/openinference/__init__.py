@@ -2,8 +2,9 @@
 
 import dragoman
 from dragoman import Match, Sample
-from dragoman_adapters._spans import SpanAdapter
-from dragoman_adapters._spans.container import INFERENCE_KEYS, has_attribute, is_export
+
+from .._spans import SpanAdapter
+from .._spans.container import INFERENCE_KEYS, has_attribute, is_export
 
 __all__ = ["OpenInference"]
 

@@ -6,9 +6,9 @@ from typing import Any
 import dragoman
 from dragoman import Conversation, Match, ReadContext, Sample, WriteContext
 from dragoman.toolkit import steps
-from dragoman_adapters._spans import SpanAdapter
-from dragoman_adapters._spans.container import is_export
 
+from .._spans import SpanAdapter
+from .._spans.container import is_export
 from .read import is_attributes, read_attributes, read_list
 from .write import write_attributes, write_messages
 

@@ -17,8 +17,10 @@ from dragoman import (
     WriteContext,
 )
 from dragoman.toolkit import from_text
-from dragoman_adapters._layout import in_order
-from dragoman_adapters._spans.genai_messages import MEDIA, PART_KEYS, RESPONSE
+
+from .._layout import in_order
+from .._spans.genai_messages import MEDIA, PART_KEYS, RESPONSE
+from .._values import without_nulls
 
 Block = dict[str, Any]
 
@@ -46,7 +48,7 @@ def write_result(result: ToolMessage, context: WriteContext) -> Block:
 
 
 def _filled(**fields: Any) -> Block:
-    return {key: value for key, value in fields.items() if value is not None}
+    return without_nulls(fields)
 
 
 def _text(part: Text | Refusal | Reasoning, context: WriteContext) -> Block | None:

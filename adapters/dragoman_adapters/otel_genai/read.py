@@ -6,11 +6,12 @@ import attrs
 
 from dragoman import AIMessage, Conversation, Message, SystemMessage, Tool, Usage
 from dragoman.toolkit import Fields, from_text
-from dragoman_adapters._layout import layout_of, order_of
-from dragoman_adapters._spans.calls import label
-from dragoman_adapters._spans.container import INFERENCE_KEYS
-from dragoman_adapters._spans.genai import HOLLOW, INPUT, OUTPUT, SYSTEM, TOOLS
-from dragoman_adapters._spans.genai_messages import MessageReader
+
+from .._layout import layout_of, order_of
+from .._spans.calls import label
+from .._spans.container import INFERENCE_KEYS
+from .._spans.genai import HOLLOW, INPUT, OUTPUT, SYSTEM, TOOLS
+from .._spans.genai_messages import MessageReader
 
 TOOL_KEYS = ("type", "name", "description", "parameters")
 RESPONSE_KEYS = {"id": "gen_ai.response.id", "model": "gen_ai.response.model"}

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from dragoman import AIMessage, Conversation, Message, Tool, ToolMessage, WriteContext
-from dragoman_adapters._layout import in_order, laid_out
-from dragoman_adapters._spans.calls import FINISH_REASONS
-from dragoman_adapters._spans.genai import INPUT, OUTPUT, SYSTEM, TOOLS
-from dragoman_adapters._spans.genai_messages import MESSAGE_KEYS, PART_KEYS
 
+from .._layout import in_order, laid_out
+from .._spans.calls import FINISH_REASONS
+from .._spans.genai import INPUT, OUTPUT, SYSTEM, TOOLS
+from .._spans.genai_messages import MESSAGE_KEYS, PART_KEYS
+from .._values import without_nulls, write_definition
 from .blocks import write_parts, write_result
 from .read import RESPONSE_KEYS, TOOL_KEYS, USAGE_KEYS
 
@@ -52,7 +53,7 @@ def _response(reply: AIMessage, context: WriteContext) -> dict[str, Any]:
     out = {key: getattr(reply, field) for field, key in RESPONSE_KEYS.items()}
     if reply.usage:
         out |= zip(USAGE_KEYS, (reply.usage.input_tokens, reply.usage.output_tokens), strict=True)
-    return {key: value for key, value in out.items() if value is not None}
+    return without_nulls(out)
 
 
 def write_messages(messages: Sequence[Message], context: WriteContext) -> list[Any]:
@@ -91,7 +92,5 @@ def _write_message(message: Message, context: WriteContext) -> dict[str, Any]:
 
 def _write_tool(tool: Tool, context: WriteContext) -> dict[str, Any]:
     hints = context.hints(tool)
-    out = {"type": hints.get("type", "function"), "name": tool.name}
-    out |= {"description": tool.description, "parameters": tool.parameters}
-    out = {key: value for key, value in out.items() if value is not None}
+    out = {"type": hints.get("type", "function"), **write_definition(tool)}
     return in_order(context.restore(tool, out), hints.get("order", TOOL_KEYS))

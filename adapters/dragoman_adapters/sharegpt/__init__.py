@@ -7,6 +7,7 @@ import dragoman
 from dragoman import Conversation, Match, Media, Message, Part, ReadContext, Sample, WriteContext
 from dragoman.toolkit import Fields, steps
 
+from .. import _pil, _replies
 from .media import MEDIA_KEYS, takes_media
 from .read import read_record
 from .rules import model_replies, one_system_turn
@@ -14,6 +15,7 @@ from .write import write_record
 
 __all__ = ["ShareGPT"]
 
+_TURN_KEYS = frozenset({"from", "value"})
 _TOOL_ROLES = frozenset({"function_call", "observation"})
 
 
@@ -25,10 +27,11 @@ class ShareGPT(dragoman.Adapter):
         {"system", "tool-calls", "tools", "reasoning", "images", "audio", "video", "metadata"}
     )
     codes = {
-        "reply-missing": ("rule", "The model's turn is missing. `repair` cuts or pads the record."),
+        **_replies.CODES,
         "media-mismatch": ("problem", "A record's media and its placeholders differ in number."),
         "markup-in-text": ("problem", "Text holds markup that a reader of ShareGPT acts on."),
     }
+    packages = (_pil.PACKAGE,)  # A data set from Hugging Face has its images decoded.
     steps = (
         steps.known_roles(),
         steps.hoist_system(),
@@ -43,15 +46,15 @@ class ShareGPT(dragoman.Adapter):
     def detect(self, sample: Sample) -> Match | None:
         if "conversations" in sample.top:
             turns = sample.inner("conversations")
-            if {"from", "value"} <= turns.keys:
+            if turns.keys >= _TURN_KEYS:
                 return Match(Match.CERTAIN, "conversations with from and value")
             if turns.data == [] or _is_role_and_text(turns):
                 return Match(Match.MARKED, "turns under the key conversations")
         elif "messages" in sample.top:
             turns = sample.inner("messages")
-            if {"from", "value"} <= turns.keys:
+            if turns.keys >= _TURN_KEYS:
                 return Match(Match.MARKED, "turns with from and value")
-            if _has_own_columns(sample) or turns.values("role") & _TOOL_ROLES:
+            if _has_own_columns(sample) or not _TOOL_ROLES.isdisjoint(turns.values("role")):
                 reason = "messages with LLaMA-Factory's roles or columns"
                 return Match(Match.MARKED, reason) if _is_role_and_text(turns) else None
         elif "from" in sample.keys and "value" in sample.keys and sample.values("from"):
@@ -60,6 +63,9 @@ class ShareGPT(dragoman.Adapter):
 
     def is_fragment(self, record: dict[str, Any]) -> bool:
         return type(record.get("from")) is str and type(record.get("value")) is str
+
+    def unpack(self, value: Any) -> Any:
+        return _pil.unpack(value)
 
     def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
         items = context.each(data)
@@ -87,10 +93,13 @@ def _is_role_and_text(turns: Sample) -> bool:
 
 def _has_own_columns(sample: Sample) -> bool:
     record = sample.data
-    if any(type(record.get(key)) is list and record[key] for key in sample.top & MEDIA_KEYS.keys()):
+    if type(record.get("tools")) is str:
         return True
-    is_pair = type(record.get("chosen")) is dict and "rejected" in sample.top
-    return is_pair or type(record.get("tools")) is str
+    if "rejected" in sample.top and type(record.get("chosen")) is dict:
+        return True
+    if sample.top.isdisjoint(MEDIA_KEYS):
+        return False
+    return any(type(record.get(key)) is list and record[key] for key in MEDIA_KEYS)
 
 
 @dragoman.hookimpl

@@ -5,7 +5,9 @@ from typing import Any
 
 from dragoman import AIMessage, Part, Reasoning, Tool, ToolCall, WriteContext
 from dragoman.toolkit import Fields, from_text, to_text
-from dragoman_adapters._layout import in_order, laid_out, layout_of, order_of
+
+from .._layout import in_order, laid_out, layout_of, order_of
+from .._values import write_definition
 
 BETWEEN_RESULTS = "\n</tool_response>\n<tool_response>\n"
 _THINK = ["<think>\n", "\n</think>\n\n"]
@@ -136,8 +138,7 @@ def _read_tool(tool: Fields) -> Tool:
 
 def write_tool(tool: Tool, context: WriteContext) -> dict[str, Any]:
     hints = context.hints(tool)
-    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-    function = {key: value for key, value in function.items() if value is not None}
+    function = write_definition(tool)
     order = hints.get("order", _TOOL_KEYS)
     if "wrapper" not in hints:
         return in_order(context.restore(tool, function), order)

@@ -5,7 +5,7 @@ from collections import deque
 from typing import Any
 
 from dragoman import Media, Message, Part, Refusal, Text, Unknown, WriteContext
-from dragoman.toolkit import Fields, media_from_url, media_type_of
+from dragoman.toolkit import Fields, media_from_url, media_url
 
 # The singular keys are LLaVA's, and may hold one path in place of a list.
 MEDIA_KEYS: dict[str, Any] = {
@@ -121,10 +121,7 @@ class MediaWriter:
             context.take(media, "filename")
             stored = {"bytes": media.data, "path": media.url or media.filename}
             return context.restore(media, {key: value for key, value in stored.items() if value})
-        if media.data is None:
-            return media.url
-        media_type = media_type_of(media) or "application/octet-stream"
-        return f"data:{media_type};base64,{context.base64(media)}"
+        return media_url(media, context)
 
     def lists(self) -> dict[str, list[Any]]:
         """The media of each kind. Call it once, after all turns."""

@@ -5,8 +5,8 @@ from typing import Any
 
 import attrs
 
-from dragoman import AIMessage, Conversation, HumanMessage, Message, SystemMessage, ToolMessage
-from dragoman.toolkit import Fields
+from dragoman import AIMessage, Conversation, Message, SystemMessage, ToolMessage
+from dragoman.toolkit import Fields, message_class
 
 from .markup import BETWEEN_RESULTS, read_calls, read_reasoning, read_tools
 from .media import MediaReader
@@ -35,7 +35,8 @@ def read_record(record: Fields, turns: list[Fields] | None = None) -> Conversati
     media = MediaReader(record)
     messages: list[Message] = []
     if system := record.take("system", str):
-        messages.append(SystemMessage(media.parts(system), extras=_hinted(record, column=True)))
+        extras = Fields({}, record).extras(column=True)
+        messages.append(SystemMessage(media.parts(system), extras=extras))
     for turn in turns:
         messages += _read_turn(turn, keys, media, messages[-1] if messages else None)
     messages += _read_chosen(record, keys, media)
@@ -49,10 +50,6 @@ def read_record(record: Fields, turns: list[Fields] | None = None) -> Conversati
     metadata = record.columns()
     hints |= {"media_keys": media.keys or None, "single": media.single or None}
     return Conversation(messages, tools=tools, metadata=metadata, extras=record.extras(**hints))
-
-
-def _hinted(parent: Fields, **hints: Any) -> Any:
-    return Fields({}, parent).extras(**hints)
 
 
 def _read_turn(
@@ -70,10 +67,7 @@ def _read_turn(
             pieces = [value]
         first = ToolMessage(media.parts(pieces[0]), extras=turn.extras(**hints, own_turn=True))
         return [first, *[ToolMessage(media.parts(piece)) for piece in pieces[1:]]]
-    cls = {"user": HumanMessage, "system": SystemMessage, "developer": SystemMessage}.get(
-        role, Message
-    )
-    return [cls(media.parts(value), role=role, extras=turn.extras(**hints))]
+    return [message_class(role)(media.parts(value), role=role, extras=turn.extras(**hints))]
 
 
 def _read_reply(

@@ -1,6 +1,7 @@
 """LLaMA-Factory's rules on turns. It skips a record that breaks one."""
 
 from dragoman import AIMessage, Conversation, Message, SystemMessage, WriteContext
+from dragoman.toolkit import with_messages
 
 
 def one_system_turn(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -24,7 +25,7 @@ def model_replies(conversation: Conversation, context: WriteContext) -> Conversa
         if padded and {padded[-1].role, message.role} == {"tool", "user"}:
             padded += _stand_in("a result and the user's turn have none between", message, context)
         padded.append(message)
-    return context.evolve(conversation, messages=padded)
+    return with_messages(conversation, padded, context)
 
 
 def _ended(messages: list[Message], context: WriteContext) -> list[Message]:

@@ -3,8 +3,8 @@
 from typing import Any
 
 from dragoman import AIMessage, Conversation, Message, ToolMessage, WriteContext
-from dragoman_adapters._layout import laid_out
 
+from .._layout import laid_out
 from .markup import BETWEEN_RESULTS, write_reply, write_tool
 from .media import MEDIA_KEYS, MediaWriter
 from .read import ROLES

@@ -38,13 +38,16 @@ def hints_of(node: Node, format: str) -> Mapping[str, Any]:
     return hints
 
 
-def leftovers_of(node: Node, format: str, *inside: str) -> Mapping[str, Any]:
-    """The keys that the reader of `format` didn't take. `inside` leads to a nested object's."""
+def leftovers_of(node: Node, format: str, *inside: str, aside: bool = False) -> Mapping[str, Any]:
+    """The keys that the reader of `format` didn't take, and with `aside` those it set aside too.
+
+    `inside` leads to a nested object's.
+    """
     kept = node.extras.get(format, NOTHING)
     for key in inside:
         kept = kept.get("inner", NOTHING).get(key, NOTHING)
     leftovers: Mapping[str, Any] = kept.get("fields", NOTHING)
-    return leftovers
+    return {**leftovers, **kept.get("aside", NOTHING)} if aside else leftovers
 
 
 def extras_without(
