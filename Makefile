@@ -8,6 +8,7 @@ run: .venv-run/ready
 	@.venv-run/bin/dragoman convert $(ARGS)
 
 test: .venv/ready
+	.venv/bin/python -m compileall -q core adapters
 	.venv/bin/pytest -q -n 2 --dist loadfile --ignore tests/crewai --ignore tests/vercel
 
 # CrewAI's pins conflict with the other frameworks'.

@@ -83,7 +83,9 @@ def test_listing_imports_no_adapter_and_asking_imports_one():
         "dragoman_adapters" in name for name in loaded_by("import dragoman; dragoman.formats()")
     )
     loaded = loaded_by("import dragoman; dragoman.get_adapter('ragas')")
-    assert {name.split(".")[1] for name in loaded if "dragoman_adapters." in name} == {"ragas"}
+    assert {
+        name.split(".")[1] for name in loaded if re.match(r"dragoman_adapters\.[a-z]", name)
+    } == {"ragas"}
 
 
 def test_detection_and_conversion_import_no_framework():

@@ -218,7 +218,7 @@ def test_url_safe_base64_is_re_encoded_and_garbage_is_passed_on():
     [
         ([], "no-messages"),
         ([{"role": "assistant", "content": None}], "empty-message"),
-        ([{"role": "assistant", "content": "a", "tool_calls": []}], "empty-call-list"),
+        ([{"role": "assistant", "content": "a", "tool_calls": []}], "field-illegal"),
         ([{"role": "user", "content": "a", "name": "Front Desk"}], "name-illegal"),
         ([{"role": "critic", "content": "a"}], "role-changed"),
         ([{"role": "tool", "content": "a", "tool_call_id": "c"}], "orphan-result"),

@@ -1,6 +1,8 @@
+import compileall
 import os
 import platform
 import sys
+from pathlib import Path
 
 # Before any peer is imported: no telemetry, and no look-ups on the network.
 os.environ.update(
@@ -26,6 +28,9 @@ PARTS = {
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(PARTS):
         sys.exit(f"no such part: {', '.join(unknown)}. There are: {', '.join(PARTS)}")
+    # As installing does. The peers have their bytecode, and a checkout may not.
+    for folder in ("core", "adapters"):
+        compileall.compile_dir(Path(__file__).parents[2] / folder, quiet=1)
     origin = "tau-bench" if runs.CORPUS.is_dir() else "generated runs"
     print(f"Python {platform.python_version()}, {os.cpu_count()} cores, {origin}")
     for name in sys.argv[1:] or PARTS:

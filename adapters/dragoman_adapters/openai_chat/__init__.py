@@ -64,10 +64,6 @@ class OpenAIChat(dragoman.Adapter):
     )
     options: dict[str, Any] = {"reasoning": ""}
     packages: tuple[str, ...] = ("openai", "litellm", "groq", "mistralai")
-    codes: dict[str, tuple[str, str]] = {
-        "empty-call-list": ("rule", "`tool_calls` is an empty list; it is removed."),
-        "field-illegal": ("rule", "A field is missing or has the wrong type; it is rewritten."),
-    }
     generality = 100
     steps: tuple[Any, ...] = (
         steps.known_roles(),

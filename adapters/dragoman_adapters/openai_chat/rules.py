@@ -25,7 +25,7 @@ def no_empty_call_list(conversation: Conversation, context: WriteContext) -> Con
     if context.native:
         for message in conversation.messages:
             if context.hints(message).get("empty_calls") and not getattr(message, "tool_calls", ()):
-                context.fault("empty-call-list", "tool_calls is empty", "remove it", at=message)
+                context.fault("field-illegal", "tool_calls is empty", "remove it", at=message)
     return conversation
 
 
