@@ -56,10 +56,12 @@ TURNS = [
 
 KEYS = "id type status text role error thought cachePoint toolUse functionCall x_vendor".split()
 
+HISTORY_KEYS = {"openai-responses": "input", "gemini": "contents", "bedrock": "messages"}
+
 # For each format: a history, and the modules that call `read_usual` and `write_usual`.
 FORMATS = {
     "openai-responses": (ITEMS, "openai_responses.read", "openai_responses.write"),
-    "gemini": (CONTENTS, "gemini.contents", "gemini.contents"),
+    "gemini": (CONTENTS, "gemini.read", "gemini.contents"),
     "bedrock": (TURNS, "bedrock", "bedrock"),
 }
 
@@ -105,11 +107,13 @@ def to_write(draw, format, history):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-@given(st.data())
+@given(st.data(), st.booleans())
 @settings(max_examples=400)
-def test_reading(format, data):
+def test_reading(format, data, in_request):
     history, reader, _ = FORMATS[format]
     document = data.draw(near(history, KEYS))
+    if in_request:
+        document = {HISTORY_KEYS[format]: document}
     short, general = both_ways(
         f"dragoman_adapters.{reader}.read_usual",
         lambda: dragoman.convert(document, to="dragoman", source=format),

@@ -12,8 +12,8 @@ from dragoman.toolkit import media_type_of, steps
 
 from . import objects, rules
 from .blocks import ISSUER, is_block, kind_read, read_block, takes_media, write_block
-from .contents import read_content, read_contents, write_contents
-from .read import read_request
+from .contents import read_content, write_contents
+from .read import read_list, read_request
 from .response import read_outcome, read_response
 from .results import is_result, read_result, write_result
 from .spelling import Spelling, both, in_camel_case
@@ -124,7 +124,7 @@ class Gemini(dragoman.Adapter):
         elif type(data) is dict and data.get("role") is None and data.get("parts") is None:
             yield read_request(items[0])
         else:
-            yield Conversation(read_contents(items))
+            yield Conversation(read_list(items, context.format))
 
     def write(self, conversation: Conversation, context: WriteContext) -> Any:
         return write_request(conversation, context)

@@ -30,7 +30,7 @@ from dragoman.toolkit import Fields, answered_calls, extras_for
 
 from .blocks import Block, read_block, write_block
 from .results import is_result, read_result, result_part
-from .usual import read_usual, write_usual
+from .usual import write_usual
 
 _CLASSES: dict[str, type[Message]] = {
     "user": HumanMessage,
@@ -108,18 +108,16 @@ def read_parts(content: Fields) -> list[list[Part] | ToolMessage]:
     return runs
 
 
-def read_contents(contents: list[Fields]) -> list[Message]:
-    """A history. Calls that are spread over the model's contents in a row are one turn."""
+def read_contents(contents: Sequence[Fields | Message], format: str) -> list[Message]:
+    """A history. Calls that are spread over the model's contents in a row are one turn.
+
+    A content that has been read already stands there as its message.
+    """
     messages: list[Message] = []
     more: dict[int, list[Message]] = {}
     is_open = False
     for content in contents:
-        if usual := read_usual(content.data, content.context.format):
-            found = [usual]
-        else:
-            if not content.data.get("role"):
-                content.need("parts", object)
-            found = read_content(content)
+        found = _read_listed(content) if isinstance(content, Fields) else [content]
         first = found[0]
         is_plain_turn = type(first) is AIMessage and not first.extras and len(found) == 1
         if is_open and is_plain_turn and first.parts:
@@ -132,9 +130,14 @@ def read_contents(contents: list[Fields]) -> list[Message]:
         for piece in pieces:
             cuts.append(len(parts))
             parts += piece.parts
-        extras = extras_for(contents[0].context.format, hints={"cuts": cuts})
-        messages[index] = AIMessage(parts, extras=extras)
+        messages[index] = AIMessage(parts, extras=extras_for(format, hints={"cuts": cuts}))
     return messages
+
+
+def _read_listed(content: Fields) -> list[Message]:
+    if not content.data.get("role"):
+        content.need("parts", object)
+    return read_content(content)
 
 
 def write_contents(

@@ -12,6 +12,7 @@ from .objects import BODY_SETTINGS, CLIENT_SETTINGS
 from .results import is_result
 from .spelling import Spelling, both, camel
 from .tools import read_tools
+from .usual import read_usual
 
 # A request's other keys are a dataset's columns.
 _SETTINGS = both("model", "generationConfig", "tools", *BODY_SETTINGS)
@@ -31,7 +32,7 @@ def read_request(request: Fields) -> Conversation:
         _spread(config.rest(), request)
     else:
         hints["snake"] = spelling.snake
-    messages += read_contents(_contents(request, hints))
+    messages += read_contents(_contents(request, hints), request.context.format)
     if type(model := request.data.get("model")) is str and (match := _GENERATION.search(model)):
         hints["generation"] = int(match[1])
     hints["cached"] = any(map(config.data.get, ("cachedContent", "cached_content")))
@@ -40,18 +41,24 @@ def read_request(request: Fields) -> Conversation:
     return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
 
 
-def _contents(request: Fields, hints: dict[str, Any]) -> list[Fields]:
+def read_list(contents: list[Fields], format: str) -> list[Message]:
+    """The messages in a bare list of contents."""
+    return read_contents([read_usual(item.data, format) or item for item in contents], format)
+
+
+def _contents(request: Fields, hints: dict[str, Any]) -> list[Fields | Message]:
     given = request.need("contents", object)
     if type(given) not in (list, dict, str):
         request.fail("expected a list of contents", "contents")
     is_list = isinstance(given, list)
     hints["lone"], hints["bare"] = type(given) is dict, type(given) is str
-    contents: list[Fields] = []
+    contents: list[Fields | Message] = []
     loose: Fields | None = None
     for index, item in enumerate(given if isinstance(given, list) else [given]):
         place = index if is_list else None
-        if not _is_part(item):
-            contents.append(Fields(item, request, "contents", place))
+        usual = read_usual(item, request.context.format)
+        if usual or not _is_part(item):
+            contents.append(usual or Fields(item, request, "contents", place))
             loose = None
             continue
         # The SDK gathers loose parts in a row into one content: calls the model's, all else the

@@ -57,7 +57,7 @@ def read_response(response: Fields) -> Conversation:
     """`response` is in camelCase."""
     context = response.context
     # The SDK ran these calls itself, on the way to this answer.
-    history = read_contents(response.each(HISTORY))
+    history = read_contents(response.each(HISTORY), context.format)
     first, *others = response.each("candidates") or [Fields({}, response, "candidates", 0)]
     content = Fields(first.take("content", dict) or {}, first, "content")
     content.data = {**content.data, "role": "model"}
