@@ -2,7 +2,7 @@
 PYTHON ?= python3
 ARGS ?= examples/weather.json --to ragas
 
-.PHONY: run test test-crewai test-vercel lint bench docs pins
+.PHONY: run test test-crewai test-oldest test-vercel lint bench docs pins
 
 run: .venv-run/ready
 	@.venv-run/bin/dragoman convert $(ARGS)
@@ -14,6 +14,10 @@ test: .venv/ready
 # CrewAI's pins conflict with the other frameworks'.
 test-crewai: .venv-crewai/ready
 	.venv-crewai/bin/pytest -q tests/crewai
+
+# The core, with the lowest allowed versions of its dependencies and no framework.
+test-oldest: .venv-oldest/ready
+	.venv-oldest/bin/pytest -q tests/core tests/test_cases.py tests/adapters/test_conformance.py
 
 # Needs Node.js, to check the output against the AI SDK's own schemas.
 test-vercel: .venv/ready
@@ -46,7 +50,8 @@ $(UV):
 .venv/ready: requirements/test.txt
 .venv-crewai/ready: requirements/crewai.txt
 .venv-bench/ready: requirements/bench.txt
-.venv/ready .venv-crewai/ready .venv-bench/ready: pyproject.toml | $(UV)
+.venv-oldest/ready: requirements/oldest.txt
+.venv/ready .venv-crewai/ready .venv-bench/ready .venv-oldest/ready: pyproject.toml | $(UV)
 	$(UV) venv -q --allow-existing --python .venv-uv/bin/python $(@D)
 	$(UV) pip install -q --python $(@D) --compile-bytecode -r $(filter %.txt,$^) -e .
 	touch $@
