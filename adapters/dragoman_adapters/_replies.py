@@ -5,8 +5,6 @@ from collections.abc import Callable
 from dragoman import AIMessage, Conversation, HumanMessage, Message, ToolMessage, WriteContext
 from dragoman.toolkit import with_messages
 
-CODES = {"reply-missing": ("rule", "The model's turn is missing. `repair` pads or cuts the run.")}
-
 
 def reply_after_results(text: str) -> Callable[[Conversation, WriteContext], Conversation]:
     """A step with which `repair` has the model say `text` there."""

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from tests.support import strategies
 
 import dragoman as d
-from dragoman_adapters.dragoman import VERSION, schema
-from dragoman_adapters.dragoman.layout import LAYOUT
+from dragoman_adapters.dragoman import schema
+from dragoman_adapters.dragoman.layout import LAYOUT, VERSION
 
 ROOT = Path(__file__).parent.parent.parent
 FROZEN = ROOT / "tests" / "frozen"

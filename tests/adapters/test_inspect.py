@@ -340,3 +340,9 @@ def test_attachments_are_put_in_wherever_a_sample_points_at_them():
     assert conversation.metadata["target"] == "Seven."
     lost = [notice.value for notice in dragoman.write(conversation, to="ragas").notices]
     assert {"store": {"note": "Counted twice."}} in lost
+
+
+def test_a_lone_refusal_is_detected():
+    refused = (AIMessage(dragoman.Refusal("No.")),)
+    written = dragoman.write(Conversation(refused), to="inspect").data
+    assert dragoman.read(written).messages == refused

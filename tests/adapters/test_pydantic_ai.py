@@ -388,3 +388,11 @@ def test_an_error_names_its_place():
     with pytest.raises(dragoman.InvalidInputError) as caught:
         dragoman.read([request(part("user-prompt", "Hi")), response(call("a", 7))])
     assert caught.value.path == "[1].parts[0].args"
+
+
+def test_text_put_into_a_request_of_unknown_parts_is_a_prompt():
+    strange = {"part_kind": "new", "content": "x"}
+    conversation = dragoman.read([{"kind": "request", "parts": [strange]}])
+    edited = attrs.evolve(conversation, messages=[conversation.messages[0].with_text("Hello.")])
+    (request,) = dragoman.write(edited, to="pydantic-ai").data
+    assert request["parts"] == [{"content": "Hello.", "part_kind": "user-prompt"}, strange]

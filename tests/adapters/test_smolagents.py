@@ -254,3 +254,10 @@ def test_steps_come_back_as_the_same_conversation(objects):
     written = dragoman.convert(STEPS, to="smolagents", shape="steps", objects=objects).data
     assert len(written) == len(STEPS)
     assert dragoman.read(written) == dragoman.read(STEPS)
+
+
+def test_an_inline_image_beside_a_linked_one_is_detected():
+    inline = dragoman.Media("image", media_type="image/png", data="iVBORw0KGgo=")
+    asked = (dragoman.HumanMessage([inline, dragoman.Media("image", url="https://a.test/b.png")]),)
+    written = dragoman.write(dragoman.Conversation(asked), to="smolagents").data
+    assert dragoman.read(written).messages == asked

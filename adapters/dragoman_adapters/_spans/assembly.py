@@ -32,12 +32,13 @@ class _Run:
     links: list[Link]
     strays: list[ToolRun] = attrs.Factory(list)
     skipped: list[Span] = attrs.Factory(list)
+    spans: list[Span] = attrs.Factory(list)  # All that belong to it, read or not.
 
 
 def conversations(
     spans: list[Span], columns: dict[str, Any], context: ReadContext
 ) -> Iterator[Conversation]:
-    calls, tool_runs, skipped = select(spans)
+    calls, tool_runs, skipped, places = select(spans)
     runs = [_Run(links) for links in chains(calls)]
     results, strays = tools.match([link for run in runs for link in run.links], tool_runs)
     _share_out(runs, strays, skipped)
@@ -46,6 +47,7 @@ def conversations(
             f"none of the {len(spans)} spans records a call of a model or a tool, in "
             "the GenAI or the OpenInference convention; is the model's client instrumented?"
         )
+    _house(runs, places, results)
     used: dict[int, Message] = {}
     for run in runs:
         yield _conversation(run, results, copy.deepcopy(columns) if columns else {}, used, context)
@@ -67,6 +69,33 @@ def _share_out(runs: list[_Run], strays: list[ToolRun], skipped: list[Span]) -> 
         home.strays.append(stray)
     for span in skipped if runs else ():
         homes.get(span.trace, runs[0]).skipped.append(span)
+
+
+def _house(runs: list[_Run], places: list[tuple[Span, Place]], results: tools.Runs) -> None:
+    """Give each span to a run: the one that it is a part of, or else its agent's or its trace's."""
+    homes: dict[Hashable, _Run] = {}
+    for run in runs:
+        sources: list[Call | ToolRun] = [*run.strays]
+        for link in run.links:
+            made = [id(part) for message in link.call.output for part in message.parts]
+            sources += [link.call, *[results[part] for part in made if part in results]]
+        for source in sources:
+            for key in (source.span, source.place[:2], source.place.trace):
+                homes.setdefault(key, run)
+    for span, place in places:
+        home = homes.get(span) or homes.get(place[:2]) or homes.get(span.trace, runs[0])
+        home.spans.append(span)
+
+
+def _unread(run: _Run) -> dict[str, Any]:
+    """What no message holds: times, resources, raw bodies, and the spans that are no model call."""
+    read = {link.call.span for link in run.links} | {stray.span for stray in run.strays}
+    origins: list[dict[str, Any]] = []
+    for span in run.spans:
+        if span.origin and span.origin not in origins:
+            origins.append(span.origin)
+    spans = [span.unread(was_read=span in read) for span in run.spans]
+    return {"spans": spans, "resources": copy.deepcopy(origins)}
 
 
 def _conversation(
@@ -92,12 +121,11 @@ def _conversation(
         context.note("detail", "spans-skipped", text, [span.label for span in run.skipped])
     offered: dict[str, Tool] = {tool.name: tool for call in calls for tool in call.tools}
     sources = [(source.span, source.place) for source in calls or run.strays]
-    aside = [call.aside for call in calls if call.aside]
     return Conversation(
         messages,
         tools=offered.values(),
         metadata=columns | _metadata(sources),
-        extras=Fields({}, context).extras({"spans": aside} if aside else None, derived=True),
+        extras=Fields({}, context).extras(_unread(run), derived=True),
     )
 
 

@@ -1,5 +1,6 @@
 """What a span is read into, and the moves that both conventions make on the way."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from dragoman import (
     ToolCall,
     Usage,
 )
-from dragoman.toolkit import Fields, extras_for, from_text, leftovers_of, message_class
+from dragoman.toolkit import Fields, extras_for, from_text, leftovers_of, message_class, to_text
 
 from .container import Span
 
@@ -43,6 +44,8 @@ _BODIES = (
     ("gen_ai.prompt", "gen_ai.completion"),
     ("gcp.vertex.agent.llm_request", "gcp.vertex.agent.llm_response"),
 )
+# A quick sign of sources in a raw response, in any provider's spelling.
+_CITES = re.compile(r'(?:itations|annotations|rounding_?[cC]hunks|itationSources)":\s*\[\s*[{"]')
 REDACTED = "__REDACTED__"
 
 
@@ -71,7 +74,8 @@ class Call:
     previous_response_id: str | None = None
     # Where a limit removed the first messages of the request, what it left of the last of them.
     remnant: dict[str, Any] | None = None
-    aside: dict[str, Any] | None = None  # Leftover attributes, where no reply can carry them.
+    # For each raw body that was read as messages, by its attribute, what else it held.
+    settings: dict[str, dict[str, Any]] = attrs.Factory(dict)
     place: Place = NOWHERE
 
     @property
@@ -201,11 +205,20 @@ def fall_back(call: Call, *, input: bool, output: bool) -> tuple[bool, bool]:
         call.input = [*([] if has_system else system), *request.messages]
         call.tools = request.tools or call.tools
         call.notices += request.notices
+        call.settings[keys[0]] = _settings(request)
     response = _body(call, keys[1], "assistant") if output else None
     if response:
         call.output = list(response.messages)
         call.notices += response.notices
+        call.settings[keys[1]] = _settings(response)
     return bool(request), bool(response)
+
+
+def _settings(body: Conversation) -> dict[str, Any]:
+    settings = dict(body.metadata)
+    for format in body.extras:
+        settings |= leftovers_of(body, format, aside=True)
+    return settings
 
 
 def _size(messages: Sequence[Message]) -> int:
@@ -243,6 +256,37 @@ def finish(call: Call, usage: tuple[int | None, int | None], known: Mapping[str,
             given["usage"] = Usage(usage[0], output_tokens=usage[1])
         extras = extras_for(attributes.context.format, reply.extras, aside=attributes.rest())
         call.output[-1] = attrs.evolve(reply, **given, extras=extras)
+        _add_citations(call)
     else:
-        call.aside = {**attributes.rest(), **{key: value for key, value in known.items() if value}}
+        unread |= {key: value for key, value in known.items() if value}
+    for key, value in (unread | call.settings).items():
+        if value:
+            attributes.leave(key, value)
     return call
+
+
+def _add_citations(call: Call) -> None:
+    """Neither convention has a place for a text's sources, which only the raw response holds."""
+    data, reply = call.span.attributes.data, call.output[-1]
+    key = next((key for _, key in _BODIES if data.get(key)), None)
+    if key is None or not _CITES.search(to_text(data[key])) or _cited(call.output):
+        return
+    response = _body(call, key, "assistant")
+    parts, lost = list(reply.parts), []
+    for text in _cited(response.messages) if response else ():
+        for index, part in enumerate(parts):
+            if isinstance(part, Text) and part.text == text.text and not part.citations:
+                parts[index] = attrs.evolve(part, citations=text.citations)
+                break
+        else:
+            lost += [attrs.asdict(citation, filter=_is_set) for citation in text.citations]
+    call.output[-1] = attrs.evolve(reply, parts=parts)
+    if lost:
+        problem = "the raw response cites sources for a text that the span words differently"
+        call.notices.append(
+            Notice("citations-dropped", kind="content", message=problem, value=lost)
+        )
+
+
+def _cited(messages: Sequence[Message]) -> list[Text]:
+    return [p for message in messages for p in message.parts if isinstance(p, Text) and p.citations]

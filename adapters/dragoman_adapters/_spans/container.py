@@ -38,7 +38,10 @@ _ATTRIBUTES = INFERENCE_KEYS | frozenset(
 
 @attrs.define(eq=False)
 class Span:
-    """Ids are in hex and times in nanoseconds. Either is blank or 0 where the export has none."""
+    """Ids are in hex and times in nanoseconds. Either is blank or 0 where the export has none.
+
+    `record` is the span as it was exported, and `origin` the resource and the scope around it.
+    """
 
     attributes: Fields
     name: str = ""
@@ -51,12 +54,24 @@ class Span:
     error: str | None = None
     dropped: int = 0
     events: list[tuple[str, Fields]] = attrs.Factory(list)
+    record: dict[str, Any] | None = None
+    origin: dict[str, Any] | None = None
+    logs: list[dict[str, Any]] = attrs.Factory(list)
 
     @property
     def label(self) -> dict[str, str]:
         """What a notice names the span by."""
         names = {"name": self.name, "trace_id": self.trace, "span_id": self.id}
         return {key: value for key, value in names.items() if value}
+
+    def unread(self, *, was_read: bool) -> dict[str, Any]:
+        """All of the span, but if it `was_read` into messages, only the attributes not taken."""
+        if not was_read:
+            left = {"attributes": self.attributes.data} if self.record is None else self.record
+        else:
+            left = {key: value for key, value in (self.record or {}).items() if key in _SPAN_KEYS}
+            left["attributes"] = self.attributes.rest()
+        return {**left, "logs": self.logs} if self.logs else left
 
 
 def is_piece(record: dict[str, Any]) -> bool:
@@ -110,8 +125,9 @@ def read_export(data: Any, context: ReadContext) -> tuple[list[Span], dict[str, 
     spans: dict[Any, Span] = {}
     logs: list[Fields] = []
     for document in context.each(data):
-        for item, scope in _items(document, logs):
+        for item, scope, origin in _items(document, logs):
             span = _read_span(item, scope)
+            span.origin = origin
             key = (span.trace, span.id, span.start, span.name) if span.id else len(spans)
             spans.setdefault(key, span)  # A collector that retries sends a batch twice.
         if _first(document.data, "spans", "batches", *_OTLP) is not None:
@@ -123,18 +139,21 @@ def read_export(data: Any, context: ReadContext) -> tuple[list[Span], dict[str, 
     return found, columns
 
 
-def _items(document: Fields, logs: list[Fields]) -> Iterator[tuple[Fields, str]]:
-    """A document's spans, each with the name of its instrumentation. Log records go to `logs`."""
+def _items(document: Fields, logs: list[Fields]) -> Iterator[tuple[Fields, str, Any]]:
+    """A document's spans, each with its scope's name and its origin. Log records go to `logs`."""
     if document.data.get("spans") is not None:
-        yield from ((span, "") for span in document.each("spans"))
+        yield from ((span, "", None) for span in document.each("spans"))
     elif _first(document.data, *_OTLP, "batches") is None:
-        yield document, ""
+        yield document, "", None
     else:
         for resource in (document, *_each(document, _RESOURCES)):
-            for scope in _each(resource, _SCOPES):
-                name = _scope(scope)
-                yield from ((span, name) for span in scope.each("spans"))
+            scopes = _each(resource, _SCOPES)
+            about = {} if resource is document else resource.rest()
+            for scope in scopes:
+                name, spans = _scope(scope), scope.each("spans")
                 logs += _each(scope, _LOGS)
+                origin = {**about, "scope_spans": scope.rest()}
+                yield from ((span, name, origin) for span in spans)
 
 
 def _each(node: Fields, keys: tuple[str, ...]) -> list[Fields]:
@@ -178,6 +197,7 @@ def _read_span(item: Fields, scope: str) -> Span:
         scope=scope or _scope(item),
         error=_error(data.get("status")),
         dropped=dropped if type(dropped) is int else 0,
+        record=data,
         events=[
             (str(_first(event.data, "name", "event_name")), _attributes(event)) for event in events
         ],
@@ -261,12 +281,14 @@ def _error(status: Any) -> str | None:
 def _attach_logs(logs: list[Fields], spans: list[Span]) -> None:
     """Instrumentations that follow the convention's events send them as log records."""
     by_id = {(span.trace, span.id): span for span in spans} if logs else {}
+    others = []
     for record in logs:
         data, given = record.data, _attributes(record).data
         name = _first(data, "eventName", "event_name") or given.get("event.name")
-        if type(name) is not str or not name.startswith("gen_ai."):
-            continue
         key = _hex(_first(data, "traceId", "trace_id")), _hex(_first(data, *_SPAN_IDS))
+        if type(name) is not str or not name.startswith("gen_ai."):
+            others.append((key, data))
+            continue
         if key not in by_id:
             start = _time(_first(data, "timeUnixNano", "observedTimeUnixNano", "time_unix_nano"))
             by_id[key] = Span(Fields({}, record), trace=key[0], id=key[1], start=start)
@@ -275,3 +297,6 @@ def _attach_logs(logs: list[Fields], spans: list[Span]) -> None:
         body = from_text(body) if type(body) is str else body
         fields = Fields(given | body if type(body) is dict else given, record, "body")
         by_id[key].events.append((name, fields))
+        by_id[key].logs.append(data)
+    for key, data in others if spans else ():
+        by_id.get(key, spans[0]).logs.append(data)

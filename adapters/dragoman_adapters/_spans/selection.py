@@ -11,6 +11,7 @@ class Selection(NamedTuple):
     calls: list[Call]
     tool_runs: list[ToolRun]
     skipped: list[Span]
+    places: list[tuple[Span, Place]]  # Of all spans, in order.
 
 
 class _Node:
@@ -44,7 +45,7 @@ def select(spans: list[Span]) -> Selection:
         if node.kind == "agent" and not node.is_covered:
             node.call = _read_agent(node, node.span.trace in told)
     heard = {node.agent for node in nodes if node.kind in ("model", "tool")}
-    selection = Selection([], [], [])
+    selection = Selection([], [], [], [(node.span, node.place or NOWHERE) for node in nodes])
     for node in nodes:
         if node.call and not node.is_covered and not _is_redundant(node):
             selection.calls.append(node.call)

@@ -28,7 +28,6 @@ class Atif(dragoman.Adapter):
     codes = {
         "agent-unknown": ("change", "ATIF needs the agent's name and version; they are `unknown`."),
         "step-misnumbered": ("rule", "Steps don't count up from 1; they are numbered anew."),
-        "arguments-illegal": ("rule", "A call's arguments are no object; they are wrapped."),
     }
     packages = ("atif", "harbor")
     steps = (

@@ -6,12 +6,11 @@ from typing import Any
 import dragoman
 from dragoman import Conversation, Match, ReadContext, Sample, WriteContext
 
-from .layout import VERSION
 from .read import read_document
 from .schema import schema
 from .write import write_document
 
-__all__ = ["VERSION", "Dragoman", "schema"]
+__all__ = ["Dragoman", "schema"]
 
 
 class Dragoman(dragoman.Adapter):

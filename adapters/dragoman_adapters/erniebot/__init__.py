@@ -7,7 +7,6 @@ import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
 from dragoman.toolkit import Fields
 
-from .. import _replies
 from . import objects
 from .files import ends_in_tag, has_tag
 from .read import read_agent_response, read_memory, read_message, read_request
@@ -29,7 +28,6 @@ class ErnieBot(dragoman.Adapter):
     shapes = ("messages", "request")
     holds = frozenset({"system", "tool-calls"})
     options = {"drop_in": False}
-    codes = _replies.CODES
     packages = ("erniebot_agent", "dragoman_adapters")
     steps = STEPS
 

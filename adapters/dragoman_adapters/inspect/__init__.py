@@ -126,9 +126,11 @@ def _judge(history: Sample) -> Match | None:
     function = _first_function(history) if "tool_calls" in keys else None
     if type(function) is str or ("function" in keys and history.values("function")):
         return Match(Match.MARKED, "a tool's name under 'function'")
-    blocks = history.inner("content").keys
-    if blocks and not blocks.isdisjoint(map(_BLOCKS.get, blocks)):
+    content = history.inner("content")
+    if (blocks := content.keys) and not blocks.isdisjoint(map(_BLOCKS.get, blocks)):
         return Match(Match.MARKED, "its content blocks")
+    if "refusal" in blocks and any(block.get("refusal") is True for block in content.items):
+        return Match(Match.MARKED, "text that is marked as a refusal")
     sources = history.values("source") if "source" in keys else None
     if sources and sources <= _SOURCES and function is None:
         return Match(Match.MARKED, "the sources input and generate")

@@ -25,9 +25,7 @@ class Mistral(OpenAIChat):
     )
     options = {"thinking": False}
     codes = {
-        "field-illegal": ("rule", "An item has a field that the service refuses; it is removed."),
         "text-beside-calls": ("change", "A turn's text and its calls became two messages."),
-        **_replies.CODES,
         "schema-missing": ("rule", "A tool's definition has no parameters; it gets empty ones."),
     }
     packages = ("mistralai", "mistral_common")

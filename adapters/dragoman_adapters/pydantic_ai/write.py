@@ -34,7 +34,7 @@ def write_messages(messages: Sequence[Message], context: WriteContext) -> list[B
         if "instructions" in hints and isinstance(message, SystemMessage):
             history.instructions = block["content"]
         else:
-            history.parts += write_parts(own, context) if "loose" in hints else [block]
+            history.parts += _write_loose(own, context) if "loose" in hints else [block]
         history.parts += after
     history.close()
     return history.written
@@ -74,6 +74,18 @@ def _sort_parts(
         places[context.hints(part).get("beside")].append(part)
     before, after = write_parts(places["before"], context), write_parts(places["after"], context)
     return places[None], before, after
+
+
+def _write_loose(parts: list[Part], context: WriteContext) -> list[Block]:
+    """Speech is a request's part by itself. Whatever an edit has added is the user's prompt."""
+    speech = [part for part in parts if "speech" in context.hints(part)]
+    if speech and not isinstance(speech[0], Text):  # A sound can't stand without its transcript.
+        speech = []
+    blocks = write_parts(speech, context)
+    if added := [part for part in parts if not any(part is spoken for spoken in speech)]:
+        content = write_content(added, {}, context, is_result=False)
+        blocks.append({"content": content, "part_kind": "user-prompt"})
+    return blocks
 
 
 def _write_request_part(

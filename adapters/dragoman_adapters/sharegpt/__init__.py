@@ -7,7 +7,7 @@ import dragoman
 from dragoman import Conversation, Match, Media, Message, Part, ReadContext, Sample, WriteContext
 from dragoman.toolkit import Fields, steps
 
-from .. import _pil, _replies
+from .. import _pil
 from .media import MEDIA_KEYS, takes_media
 from .read import read_record
 from .rules import model_replies, one_system_turn
@@ -27,7 +27,6 @@ class ShareGPT(dragoman.Adapter):
         {"system", "tool-calls", "tools", "reasoning", "images", "audio", "video", "metadata"}
     )
     codes = {
-        **_replies.CODES,
         "media-mismatch": ("problem", "A record's media and its placeholders differ in number."),
         "markup-in-text": ("problem", "Text holds markup that a reader of ShareGPT acts on."),
     }

@@ -9,6 +9,7 @@ from dragoman.toolkit import steps
 
 from .. import _pil
 from . import objects
+from .blocks import is_image
 from .chat import read_chat, write_message
 from .read import read_result, read_steps
 from .rules import give_ids
@@ -41,6 +42,8 @@ class Smolagents(dragoman.Adapter):
                 return Match(Match.CERTAIN, "its message class")
             if keys <= _MESSAGE_KEYS and _has_own_fields(sample):
                 return Match(Match.MARKED, "raw or token_usage on its messages")
+            if keys <= _MESSAGE_KEYS and _has_both_images(sample.inner("content")):
+                return Match(Match.MARKED, "an inline image beside an image_url")
             return None
         if _has_steps(sample.inner("steps") if "steps" in sample.top else sample):
             return Match(Match.CERTAIN, "its steps")
@@ -77,6 +80,13 @@ class Smolagents(dragoman.Adapter):
 
 def _has_own_fields(sample: Sample) -> bool:
     return "input_tokens" in sample.inner("token_usage").keys or "none" in sample.values("raw")
+
+
+def _has_both_images(blocks: Sample) -> bool:
+    """Each of the two blocks is another format's too, but no other has both."""
+    if "image" not in blocks.keys or "image_url" not in blocks.keys:
+        return False
+    return any(is_image(block.get("image")) for block in blocks.items)
 
 
 def _has_steps(sample: Sample) -> bool:

@@ -1,5 +1,6 @@
 """Which model calls make one conversation."""
 
+import json
 import random
 
 import pytest
@@ -273,3 +274,69 @@ def test_parallel_calls_that_are_repeated_as_a_turn_each():
     )
     assert outline(conversation) == ["Bolts?", ["count_stock"] * 2, "412 in bin A", "none", "412."]
     assert not conversation.notices
+
+
+def unread(conversation):
+    notices = dragoman.write(conversation, to="ragas").notices
+    (value,) = [n.value for n in notices if n.code == "extras-dropped" and not n.path]
+    return value
+
+
+def test_each_run_reports_what_its_own_spans_hold_beside_messages():
+    spans = []
+    for trace, shelf in ((1, "east"), (2, "west")):
+        first, second = calls_for([ASK, *STEP, DONE])
+        ran = tool(3, "412 in bin A", "a", trace=trace, parent=1)
+        ran["attributes"]["shop.shelf"] = shelf
+        spans += [
+            agent(1, f"clerk {shelf}", trace=trace, took=9),
+            span(2, first, trace=trace, parent=1, links=[{"span_id": shelf}]),
+            ran,
+            span(4, second, trace=trace, parent=1),
+        ]
+    east, west = map(unread, dragoman.read_all(spans))
+    boss, call, ran, _ = east["spans"]
+    assert (boss, ran) == (spans[0], spans[2])
+    assert call == {**spans[1], "attributes": {}}
+    assert "east" not in str(west) and west["spans"][2]["attributes"]["shop.shelf"] == "west"
+
+
+def test_resources_scopes_and_other_logs_are_reported():
+    export = otlp([span(1, genai([ASK], DONE))])
+    (batch,) = export["resourceSpans"]
+    batch["resource"] = {"attributes": [{"key": "service.name", "value": {"stringValue": "till"}}]}
+    log = {"traceId": f"{1:032x}", "spanId": f"{1:016x}", "body": {"stringValue": "slow disk"}}
+    logs = {"resourceLogs": [{"scopeLogs": [{"logRecords": [log]}]}]}
+    left = unread(dragoman.read([export, logs]))
+    scope = {"scope": {"name": "shop"}}
+    assert left["resources"] == [{"resource": batch["resource"], "scope_spans": scope}]
+    assert left["spans"][0]["logs"] == [log]
+    assert left["spans"][0]["endTimeUnixNano"] == "1500000000"
+
+
+def citing(words):
+    source = {"url": "https://stock.test/a", "title": "Bin A", "start_index": 0, "end_index": 3}
+    notes = [{"type": "url_citation", "url_citation": source}]
+    message = {"role": "assistant", "content": words, "annotations": notes}
+    body = json.dumps({"object": "chat.completion", "choices": [{"message": message}]})
+    return dragoman.read([span(1, flattened([ASK], DONE) | {"output.value": body})]), body
+
+
+def test_citations_come_from_the_raw_response_which_is_reported():
+    conversation, body = citing("412.")
+    (citation,) = conversation.messages[-1].parts[0].citations
+    assert (citation.url, codes(conversation)) == ("https://stock.test/a", [])
+    assert unread(conversation)["spans"][0]["attributes"] == {"output.value": body}
+
+
+def test_citations_of_another_wording_are_lost_content():
+    (notice,) = citing("412 bolts.")[0].notices
+    assert (notice.kind, notice.code) == ("content", "citations-dropped")
+    assert notice.value[0]["url"] == "https://stock.test/a"
+
+
+def test_of_a_raw_request_that_was_read_only_the_settings_are_reported():
+    body = json.dumps({"messages": [{"role": "user", "content": "Bolts?"}], "seed": 7})
+    conversation = dragoman.read([span(1, flattened([], DONE) | {"input.value": body})])
+    assert outline(conversation) == ["Bolts?", "412."]
+    assert unread(conversation)["spans"][0]["attributes"] == {"input.value": {"seed": 7}}
