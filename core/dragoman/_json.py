@@ -8,7 +8,19 @@ from typing import Any
 MAX_DEPTH = 200
 MAX_BYTES = 512 * 1024 * 1024
 
-_encode = json.JSONEncoder(ensure_ascii=False).encode
+
+def _encoder() -> Callable[[Any], str]:
+    """`JSONEncoder.encode` sets up its C encoder anew each time, which is half of a small job."""
+    usual = json.JSONEncoder(ensure_ascii=False)
+    try:
+        strings, make = json.encoder.encode_basestring, json.encoder.c_make_encoder  # type: ignore[attr-defined]
+        pieces = make(None, usual.default, strings, None, ": ", ", ", False, False, True)
+    except (AttributeError, TypeError):  # Another Python, without that encoder.
+        return usual.encode
+    return lambda value: "".join(pieces(value, 0))
+
+
+_encode = _encoder()
 _compact = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 

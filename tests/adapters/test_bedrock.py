@@ -273,7 +273,7 @@ REFUSED = {
             "assistant", {"reasoningContent": {"reasoningText": {"text": "Hm."}}}, {"text": "No."}
         ),
     ),
-    "input-not-object": case(
+    "arguments-illegal": case(
         ASK,
         turn("assistant", {"toolUse": {**use("a")["toolUse"], "input": [1]}}),
         turn("user", SEVEN),

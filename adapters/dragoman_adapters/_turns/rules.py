@@ -18,10 +18,6 @@ from dragoman.toolkit import steps
 
 from .adapter import is_own
 
-CODES = {
-    "input-not-object": ("rule", "A call's `input` is no object; it is made one."),
-}
-
 _drop_unheld = steps.drop_unheld()
 _drop_blank = steps.drop_blank()
 
@@ -67,7 +63,7 @@ def drop_refused(conversation: Conversation, context: WriteContext) -> Conversat
                 context.fault("block-refused", problem, "remove it", part, at=part, invasive=True)
             elif isinstance(part, ToolCall) and context.hints(part).get("input"):
                 problem = f"the input of {part.name!r} is no object"
-                context.fault("input-not-object", problem, "make it one", part, at=part)
+                context.fault("arguments-illegal", problem, "make it one", part, at=part)
     return conversation if context.checking else _drop_unheld(conversation, context)
 
 

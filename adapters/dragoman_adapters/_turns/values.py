@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from dragoman import Media, Reasoning, Tool, ToolCall, WriteContext
-from dragoman.toolkit import Fields, from_text, media_bytes, media_type_of, to_text
-
-_TEXT_TYPES = ("text/", "application/json", "application/xml")
+from dragoman.toolkit import Fields, from_text, media_type_of, to_text
 
 
 def filled(data: dict[str, Any]) -> list[str]:
@@ -73,15 +71,6 @@ def cut(text: str, lengths: Sequence[int], gap: int = 0) -> list[str]:
 
 def text_bytes(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
-
-
-def text_of(media: Media) -> str | None:
-    """The text of an inline text document."""
-    data = media_bytes(media) if plain_type(media).startswith(_TEXT_TYPES) else None
-    try:
-        return None if data is None else data.decode(errors="surrogatepass")
-    except UnicodeDecodeError:
-        return None
 
 
 def plain_type(media: Media) -> str:

@@ -3,10 +3,10 @@
 from typing import Any
 
 from dragoman import Media, WriteContext
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, media_text
 
 from .._turns.adapter import Block
-from .._turns.values import bare_texts, cut, plain_type, text_bytes, text_of
+from .._turns.values import bare_texts, cut, plain_type, text_bytes
 
 _IMAGE_TYPES = frozenset({"image/jpeg", "image/png", "image/gif", "image/webp"})
 _PDF = "application/pdf"
@@ -48,7 +48,7 @@ def takes_media(media: Media, context: WriteContext) -> bool:
         if media.kind == "image":
             return media_type in _IMAGE_TYPES
         is_refused = own == "base64" and context.checking
-        return media_type == _PDF or (not is_refused and text_of(media) is not None)
+        return media_type == _PDF or (not is_refused and media_text(media) is not None)
     if media.url is None:
         return bool(media.file_id and (own or media.file_id.startswith("file_")))
     if not media.url.startswith(("http://", "https://")):
@@ -79,7 +79,7 @@ def _source(media: Media, context: WriteContext) -> Block:
     if hints.get("source") == "base64" and context.checking:
         return {"type": "base64", "media_type": media.media_type, "data": media.data}
     media_type = plain_type(media)
-    if (text := text_of(media)) is None:
+    if (text := media_text(media)) is None:
         return {"type": "base64", "media_type": media_type, "data": context.base64(media)}
     if hints.get("source") == "content":
         pieces = cut(text, hints["cuts"], 1)

@@ -20,7 +20,6 @@ from dragoman.toolkit import steps
 from .._turns import rules
 
 CODES = {
-    **rules.CODES,
     "incomplete-dropped": ("content", "Blocks that the service marked as unfinished weren't read."),
     "server-tool-unpaired": (
         "rule",

@@ -5,10 +5,10 @@ import re
 from typing import Any
 
 from dragoman import Media, WriteContext
-from dragoman.toolkit import Fields, media_bytes
+from dragoman.toolkit import Fields, media_bytes, media_text
 
 from .._turns.adapter import Block
-from .._turns.values import bare_texts, cut, plain_type, text_bytes, text_of
+from .._turns.values import bare_texts, cut, plain_type, text_bytes
 
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 # For each kind, Converse's formats with their media types.
@@ -133,7 +133,7 @@ def _media_type(kind: str, format: str) -> str:
 def format_of(media: Media) -> str | None:
     """Converse's name for the media's type. Any other text document is plain text there."""
     format = _FORMATS.get(media.kind, {}).get(plain_type(media))
-    return format or ("txt" if media.kind == "document" and text_of(media) is not None else None)
+    return format or ("txt" if media.kind == "document" and media_text(media) is not None else None)
 
 
 def takes_media(media: Media, context: WriteContext) -> bool:

@@ -19,11 +19,9 @@ from dragoman import (
 )
 from dragoman.toolkit import media_type_of, steps
 
-from .._turns import rules
 from .media import legal_name, note_renaming
 
 CODES = {
-    **rules.CODES,
     "document-needs-text": ("rule", "A turn has a document and no text. `repair` adds a stand-in."),
     "empty-error": ("rule", "A failed result has no content. `repair` adds a stand-in."),
     "too-much-media": (

@@ -11,7 +11,7 @@ from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, Wr
 from dragoman.toolkit import Fields, attributes, steps
 
 from .blocks import BLOCK_TYPES, read_block, takes_media, write_block
-from .calls import read_call, read_tool, write_call, write_tool
+from .calls import read_tool, write_tool
 from .read import read_message
 from .reasoning import REASONING_KEYS
 from .request import read_request, write_request
@@ -33,11 +33,9 @@ __all__ = [
     "BLOCK_TYPES",
     "OpenAIChat",
     "read_block",
-    "read_call",
     "read_message",
     "read_tool",
     "write_block",
-    "write_call",
     "write_message",
     "write_tool",
 ]
