@@ -1,15 +1,17 @@
 """Ollama's chat format: requests, lists of messages, responses and streams."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import dragoman
 from dragoman import AIMessage, Conversation, Match, Media, Reasoning, Text, ToolCall, ToolMessage
-from dragoman.toolkit import attributes, media_bytes, steps
-
-CLASSES = {"system": dragoman.SystemMessage, "user": dragoman.HumanMessage, "assistant": AIMessage}
+from dragoman.toolkit import Fields, attributes, media_bytes, message_class, steps
 
 
-def read_parts(fields):
+def read_parts(fields: Fields) -> list[dragoman.Part]:
     thinking, text = fields.take("thinking", str), fields.take("content", str)
-    parts = ([Reasoning(thinking)] if thinking else []) + ([Text(text)] if text else [])
+    parts: list[dragoman.Part] = [Reasoning(thinking)] if thinking else []
+    parts += [Text(text)] if text else []
     for index, image in enumerate(fields.take("images", list) or ()):
         if type(image) is not str:
             fields.fail("expected base64 or a file's path", f"images[{index}]")
@@ -22,16 +24,16 @@ def read_parts(fields):
     return parts
 
 
-def read_message(fields):
-    role, parts = fields.word("role", [*CLASSES, "tool"]), read_parts(fields)
+def read_message(fields: Fields) -> dragoman.Message:
+    role, parts = fields.word("role", ("system", "user", "assistant", "tool")), read_parts(fields)
     fields.absent(content="")
     if role == "tool":
         name, id = fields.take("tool_name", str), fields.take("tool_call_id", str)
         return ToolMessage(parts, name=name, tool_call_id=id, extras=fields.extras())
-    return CLASSES.get(role, dragoman.Message)(parts, role=role, extras=fields.extras())
+    return message_class(role)(parts, role=role, extras=fields.extras())
 
 
-def read_tool(tool):
+def read_tool(tool: Fields) -> dragoman.Tool:
     tool.spelling("type")
     tool.absent(type="function")
     function = tool.child("function")
@@ -40,8 +42,9 @@ def read_tool(tool):
     return dragoman.Tool(name, description=text, parameters=schema, extras=tool.extras())
 
 
-def read_response(chunks, context):
-    parts, known = [], {}
+def read_response(chunks: list[Fields], context: dragoman.ReadContext) -> Conversation:
+    parts: list[dragoman.Part] = []
+    known: dict[str, Any] = {}
     for chunk in chunks:
         if error := chunk.take("error", str):
             context.note("problem", "stream-error", "Ollama reported an error", error)
@@ -57,32 +60,33 @@ def read_response(chunks, context):
             known["usage"] = dragoman.Usage(used, output_tokens=made) if used or made else None
     if not known.get("finish_reason"):
         context.note("problem", "stream-cut-off", "the stream ends before `done`")
-    texts = {cls: "".join(p.text for p in parts if type(p) is cls) for cls in (Reasoning, Text)}
-    joined = [cls(text) for cls, text in texts.items() if text]
-    turn = AIMessage(joined + [part for part in parts if type(part) not in texts], **known)
+    thinking = Reasoning("".join(part.text for part in parts if isinstance(part, Reasoning)))
+    text = Text("".join(part.text for part in parts if isinstance(part, Text)))
+    others = [part for part in parts if not isinstance(part, Reasoning | Text)]
+    turn = AIMessage([part for part in (thinking, text) if part.text] + others, **known)
     aside = {"chunks": [rest for chunk in chunks if (rest := chunk.rest())]}
     return Conversation([turn], extras=chunks[-1].extras(aside=aside, derived=True))
 
 
-def filled(**values):
+def filled(**values: Any) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value}
 
 
-def write_image(image, context):
+def write_image(image: Media, context: dragoman.WriteContext) -> str | bytes | None:
     if image.kind != "image" or image.data is None:
         return image.url if context.native and image.kind == "image" else None
     # The client would open a string that happens to name a file, so it gets bytes.
     return media_bytes(image) if context.objects else context.base64(image)
 
 
-def write_call(call, context):
+def write_call(call: ToolCall, context: dragoman.WriteContext) -> dict[str, Any]:
     if context.objects:  # The server takes ids, but the Python client leaves them out.
         context.omit(call, "id")
     function = {"name": call.name, "arguments": context.arguments(call)}
     return filled(id=not context.objects and call.id, function=function)
 
 
-def write_message(message, context):
+def write_message(message: dragoman.Message, context: dragoman.WriteContext) -> dict[str, Any]:
     role = "system" if message.role == "developer" and not context.native else message.role
     out = {"role": role, "content": context.text(message)} | filled(
         thinking="\n".join(context.blocks(message, {Reasoning: lambda part, _: part.text or None})),
@@ -99,7 +103,7 @@ def write_message(message, context):
     return context.restore(message, out)
 
 
-def write_tool(tool, context):
+def write_tool(tool: dragoman.Tool, context: dragoman.WriteContext) -> dict[str, Any]:
     function = filled(name=tool.name, description=tool.description, parameters=tool.parameters)
     return context.restore(tool, {"type": "function", "function": function})
 
@@ -112,7 +116,7 @@ class Ollama(dragoman.Adapter):
     steps = (steps.known_roles(), steps.pair_results(in_call_order=True, unanswered="keep"))
     packages = ("ollama",)
 
-    def detect(self, sample):
+    def detect(self, sample: dragoman.Sample) -> Match | None:
         if {"message", "done"} <= sample.keys and "role" in sample.inner("message").keys:
             return Match(Match.MARKED, "a message beside done")
         history = sample.history("messages")
@@ -132,14 +136,14 @@ class Ollama(dragoman.Adapter):
             return Match(Match.MARKED, "thinking, images or its settings")
         return None
 
-    def is_fragment(self, record):
+    def is_fragment(self, record: dict[str, Any]) -> bool:
         return type(record.get("done")) is bool and type(record.get("message")) is dict
 
-    def unpack(self, value):
+    def unpack(self, value: Any) -> Any:
         fields = attributes(value, only_set=True, by_alias=True)
         return fields["value"] if type(value).__name__ == "Image" else fields
 
-    def read(self, data, context):
+    def read(self, data: Any, context: dragoman.ReadContext) -> Iterator[Conversation]:
         items = context.each(data)
         if items[0].data.get("message") or items[0].data.get("error"):
             ends = [n for n, item in enumerate(items[:-1], 1) if item.data.get("done")]
@@ -154,7 +158,7 @@ class Ollama(dragoman.Adapter):
                 tools = [read_tool(item) for item in request.each("tools")]
                 yield Conversation(messages, tools=tools, extras=request.extras())
 
-    def write(self, conversation, context):
+    def write(self, conversation: Conversation, context: dragoman.WriteContext) -> Any:
         messages = [write_message(message, context) for message in conversation.messages]
         if context.shape == "messages":
             return messages
@@ -163,5 +167,5 @@ class Ollama(dragoman.Adapter):
 
 
 @dragoman.hookimpl
-def dragoman_get_adapters():
+def dragoman_get_adapters() -> list[dragoman.Adapter]:
     return [Ollama()]

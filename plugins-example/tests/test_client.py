@@ -93,6 +93,11 @@ def test_a_history_of_dicts_and_objects():
     assert conversation.messages == (HumanMessage("2 + 3?"), AIMessage("Five."))
 
 
+def test_a_developer_message_is_a_system_message():
+    conversation = dragoman.read([{"role": "developer", "content": "Be brief."}], source="ollama")
+    assert conversation.messages == (dragoman.SystemMessage("Be brief.", role="developer"),)
+
+
 def test_an_image_path_is_not_opened(tmp_path):
     path = tmp_path / "photo.png"
     path.write_bytes(b"private")

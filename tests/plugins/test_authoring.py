@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 import tomllib
 
 import pytest
@@ -43,6 +45,20 @@ def test_a_scaffolded_adapter_installs_is_detected_and_passes_the_kit(author, tm
     written = author.run("dragoman", "convert", WEATHER, "--to", "acme-chat").stdout
     assert author.evaluate(f"result = dragoman.detect({written!r}).format") == "acme-chat"
     assert_tests_pass(author, folder / "tests")
+
+
+def test_a_scaffolded_package_passes_strict_mypy(author):
+    """dragoman's types come from its installed wheel, and no settings of ours apply."""
+    assert author.run("dragoman", "new-adapter", "acme-chat").returncode == 0
+    options = ["--strict", "--config-file=", "--python-executable", author.python]
+    done = subprocess.run(
+        [sys.executable, "-m", "mypy", *options, "."],
+        cwd=author.work / "dragoman-acme-chat",
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "no issues found in 2 source files" in done.stdout
 
 
 def test_the_kit_tests_the_package_that_is_meant(author, tmp_path):
