@@ -35,6 +35,7 @@ lint: .venv/ready
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/mypy plugins-example/dragoman_ollama.py
 
 .venv-run/ready: pyproject.toml
 	@$(PYTHON) -m venv .venv-run

@@ -1,6 +1,6 @@
 """Converts LLM and agent conversations between formats, and says what didn't fit."""
 
-from ._adapter import Adapter, Match
+from ._adapter import Adapter, Match, Step
 from ._catalogue import FormatInfo
 from ._conversion import Conversion
 from ._converter import Converter
@@ -20,6 +20,7 @@ from ._hookspec import hookimpl
 from ._messages import (
     AIMessage,
     Conversation,
+    FinishReason,
     HumanMessage,
     Location,
     Message,
@@ -32,6 +33,7 @@ from ._notices import Notice
 from ._parts import (
     Citation,
     Media,
+    MediaKind,
     Part,
     Reasoning,
     Refusal,
@@ -73,6 +75,7 @@ __all__ = [
     "Detection",
     "DetectionError",
     "DragomanError",
+    "FinishReason",
     "FormatInfo",
     "HumanMessage",
     "InvalidInputError",
@@ -81,6 +84,7 @@ __all__ = [
     "LossError",
     "Match",
     "Media",
+    "MediaKind",
     "Message",
     "MissingDependencyError",
     "Notice",
@@ -95,6 +99,7 @@ __all__ = [
     "ServerToolCall",
     "ServerToolResult",
     "Signature",
+    "Step",
     "SystemMessage",
     "Text",
     "Tool",
