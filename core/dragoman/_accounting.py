@@ -68,6 +68,7 @@ class _Account:
         self.format = adapter.name
         self.own_extras = adapter.dialect_of or adapter.name
         self.holds = adapter.holds
+        self.as_it_came = ledger.as_it_came
         self.notes = list(ledger.notes)
         self.tracked = bool(ledger.taken)
         self.taken, self.restored, self.settled = ledger.taken, ledger.restored, ledger.settled
@@ -138,7 +139,7 @@ class _Account:
         if not whole and not any(id(part) in self.taken for part in message.parts):
             self._lose_message(message)
             return False
-        if message.role == "developer" and "developer" not in self.holds:
+        if message.role == "developer" and "developer" not in self.holds and not self.as_it_came:
             text = f"{self.format} has no role 'developer'; it is system text there"
             self.notes.append(Note("change", "role-changed", text, message.role, id(message)))
         fields = ["name", "id"]

@@ -191,7 +191,9 @@ class Fields:
 
     def unknown(self, **hints: Any) -> Unknown:
         """This whole object as an `Unknown` part, unless it is another format's call or result."""
-        tags = [self.data.get("type"), *self._filled(self.data)]
+        tags = self._filled(self.data)
+        if kind := self.data.get("type"):  # It may hold one call, as a request for approval does.
+            tags = [kind, *[key for key in tags if str(key).endswith("alls")]]
         self._refuse([tag for tag in tags if _TOOL_TRAFFIC.fullmatch(str(tag))])
         format = self.context.format
         return Unknown(format, data=self.data, extras={format: {"hints": hints}} if hints else {})

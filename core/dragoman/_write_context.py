@@ -23,7 +23,17 @@ N = TypeVar("N", bound=Node)
 class Ledger:
     """What happened to the nodes of one conversation while it was written. Nodes go by id."""
 
-    __slots__ = ("fields", "kept", "mendable", "notes", "origins", "restored", "settled", "taken")
+    __slots__ = (
+        "as_it_came",
+        "fields",
+        "kept",
+        "mendable",
+        "notes",
+        "origins",
+        "restored",
+        "settled",
+        "taken",
+    )
 
     def __init__(self) -> None:
         self.taken: set[int] = set()
@@ -34,6 +44,7 @@ class Ledger:
         self.kept: list[Node] = []  # An id is unique only while its object lives.
         self.notes: list[Note] = []
         self.mendable = False
+        self.as_it_came = False
 
 
 class WriteContext:
@@ -80,6 +91,7 @@ class WriteContext:
         self.checking = native and not repair
         """Steps only report: what they return is not used."""
         self._ledger = Ledger()
+        self._ledger.as_it_came = self.checking
         self._taken = self._ledger.taken
         self._surveyed: Survey | None = None
 

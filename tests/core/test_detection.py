@@ -93,3 +93,12 @@ def test_a_mixed_history_is_refused_with_the_position(stray):
     assert caught.value.path.startswith("[4]")
     with pytest.raises(dragoman.InvalidInputError, match=r"^\[\d\]"):
         dragoman.read([*chat(), stray])
+
+
+def test_another_format_s_turn_with_calls_is_no_unknown_block():
+    items = [
+        {"type": "function_call", "call_id": "r", "name": "f", "arguments": "{}"},
+        {"type": "ai", "content": "", "tool_calls": [{"name": "g", "args": {}, "id": "l"}]},
+    ]
+    with pytest.raises(dragoman.InvalidInputError, match=r"^\[1\]"):
+        dragoman.read(items, source="openai-responses")

@@ -193,3 +193,9 @@ def test_damaged_stored_hints_are_bad_input():
     stored["extras"]["openai-chat"]["hints"]["tool_places"] = ["x"]
     with pytest.raises(dragoman.InvalidInputError, match="stored extras"):
         dragoman.convert(stored, to="openai-chat")
+
+
+def test_a_role_that_comes_back_unchanged_is_not_reported_as_changed():
+    history = [{"role": "developer", "content": "a"}]
+    result = dragoman.convert(history, to="crewai", source="crewai")
+    assert (result.data, result.notices) == (history, ())
