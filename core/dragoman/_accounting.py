@@ -7,6 +7,7 @@ from typing import Any
 
 from ._adapter import Adapter, ability_for
 from ._extras import said
+from ._ledger import Ledger
 from ._messages import CLASS_OF_ROLE, AIMessage, Conversation, Message, SystemMessage, ToolMessage
 from ._node import Node
 from ._notices import NoticeKind
@@ -23,7 +24,6 @@ from ._parts import (
     Unknown,
 )
 from ._paths import Note
-from ._write_context import Ledger
 
 _LOST_PART: dict[type, tuple[str, str]] = {
     Text: ("text-dropped", "this text"),

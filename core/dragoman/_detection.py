@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import attrs
 
 from ._adapter import Adapter, Match
-from ._errors import one_line
+from ._errors import DetectionError, one_line
+from ._json import kind_of
+from ._messages import Conversation
 from ._sample import Sample
 
 
@@ -65,4 +68,35 @@ def candidates(answers: list[Answer]) -> tuple[Candidate, ...]:
     return tuple(
         Candidate(adapter.name, confidence=match.confidence, reason=match.reason)
         for adapter, match in answers
+    )
+
+
+def disagreement(one: Sequence[Conversation], other: Sequence[Conversation]) -> str | None:
+    """The first place where two readings of one input differ."""
+    if len(one) != len(other):
+        return "the number of conversations"
+    for a, b in zip(one, other, strict=True):
+        ours, theirs = a.messages, b.messages
+        if ours != theirs:
+            same = (x == y for x, y in zip(ours, theirs, strict=False))
+            shorter = min(len(ours), len(theirs))
+            return f"message {next((i for i, ok in enumerate(same) if not ok), shorter)}"
+        if a.tools != b.tools:
+            return "the tools"
+    return None
+
+
+def unrecognised(data: Any, answers: list[Answer], installed: Sequence[Adapter]) -> DetectionError:
+    first = data[0] if type(data) is list and data else data
+    what = kind_of(first)
+    if type(first) is dict and first:
+        what += f" with the keys {', '.join(map(repr, list(first)[:8]))}"
+    elif type(first) is str:
+        what += f", {first[:60]!r}"
+    failed = "".join(f" {candidate}." for candidate in candidates(answers))
+    return DetectionError(
+        f"no format fits this input, {'a list that starts with ' if first is not data else ''}"
+        f"{what}.{failed} Name its format (source=, or --from) to see where it departs from it. "
+        f"Installed: {', '.join(adapter.name for adapter in installed)}.",
+        candidates=candidates(answers),
     )

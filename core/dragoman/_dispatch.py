@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from ._adapter import Adapter
-from ._detection import Answer, ask, best, candidates
+from ._detection import Answer, ask, best, candidates, disagreement, unrecognised
 from ._errors import (
     DetectionError,
     DragomanError,
@@ -19,7 +19,7 @@ from ._errors import (
     OptionError,
     join_path,
 )
-from ._json import MAX_BYTES, from_text, kind_of
+from ._json import MAX_BYTES, from_text
 from ._messages import Conversation
 from ._notices import Notice
 from ._plain import Copier
@@ -137,7 +137,7 @@ class Dispatcher:
             return self._settle(tied, data, answers)
         if self._is_container(data):
             return None
-        raise _unrecognised(data, answers, self._installed())
+        raise unrecognised(data, answers, self._installed())
 
     def _run(self, adapter: Adapter, data: Any, answers: list[Answer]) -> list[Found]:
         conversations = run_reader(adapter, data, self._nested)
@@ -154,7 +154,8 @@ class Dispatcher:
         if not readings:
             raise errors[0]
         for other in readings[1:]:
-            if (place := _disagreement(readings[0], other)) is not None:
+            read = ([found.conversation for found in each] for each in (readings[0], other))
+            if (place := disagreement(*read)) is not None:
                 names = readings[0][0].format, other[0].format
                 raise DetectionError(
                     f"the input fits {names[0]} and {names[1]} equally, and they read {place} "
@@ -257,36 +258,6 @@ def _is_message(item: Any) -> bool:
     return type(item) is dict and type(item.get("role")) is str and "content" in item
 
 
-def _disagreement(one: list[Found], other: list[Found]) -> str | None:
-    if len(one) != len(other):
-        return "the number of conversations"
-    for a, b in zip(one, other, strict=True):
-        ours, theirs = a.conversation.messages, b.conversation.messages
-        if ours != theirs:
-            same = (x == y for x, y in zip(ours, theirs, strict=False))
-            shorter = min(len(ours), len(theirs))
-            return f"message {next((i for i, ok in enumerate(same) if not ok), shorter)}"
-        if a.conversation.tools != b.conversation.tools:
-            return "the tools"
-    return None
-
-
 def _unreadable(name: str) -> Notice:
     message = f"a {name} has no JSON form; its class name stands in for it"
     return Notice("object-unreadable", kind="content", message=message, value=name)
-
-
-def _unrecognised(data: Any, answers: list[Answer], installed: Sequence[Adapter]) -> DetectionError:
-    first = data[0] if type(data) is list and data else data
-    what = kind_of(first)
-    if type(first) is dict and first:
-        what += f" with the keys {', '.join(map(repr, list(first)[:8]))}"
-    elif type(first) is str:
-        what += f", {first[:60]!r}"
-    failed = "".join(f" {candidate}." for candidate in candidates(answers))
-    return DetectionError(
-        f"no format fits this input, {'a list that starts with ' if first is not data else ''}"
-        f"{what}.{failed} Name its format (source=, or --from) to see where it departs from it. "
-        f"Installed: {', '.join(adapter.name for adapter in installed)}.",
-        candidates=candidates(answers),
-    )

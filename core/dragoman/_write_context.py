@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from ._adapter import Adapter
 from ._extras import put_back
 from ._json import to_text
+from ._ledger import Ledger
 from ._media import standard_base64
 from ._messages import VISIBLE, Conversation, Message
 from ._node import NOTHING, Node
@@ -18,33 +19,6 @@ from ._quick import changed
 from ._survey import Survey
 
 N = TypeVar("N", bound=Node)
-
-
-class Ledger:
-    """What happened to the nodes of one conversation while it was written. Nodes go by id."""
-
-    __slots__ = (
-        "as_it_came",
-        "fields",
-        "kept",
-        "mendable",
-        "notes",
-        "origins",
-        "restored",
-        "settled",
-        "taken",
-    )
-
-    def __init__(self) -> None:
-        self.taken: set[int] = set()
-        self.restored: set[int] = set()
-        self.settled: set[int] = set()  # Removed, with a notice that holds them whole.
-        self.fields: dict[tuple[int, str], bool] = {}
-        self.origins: dict[int, int] = {}
-        self.kept: list[Node] = []  # An id is unique only while its object lives.
-        self.notes: list[Note] = []
-        self.mendable = False
-        self.as_it_came = False
 
 
 class WriteContext:

@@ -29,7 +29,7 @@ def registration(subject: Subject) -> Iterator[str]:
     for ability in sorted(set(adapter.holds) - set(ABILITIES)):
         yield f"in `holds`, {unknown('ability', ability, ABILITIES)}"
     for step in adapter.steps:
-        if getattr(step, "__name__", "") in steps.__all__:
+        if any(step is getattr(steps, name) for name in steps.__all__):
             yield f"`steps` has {step.__name__}, which makes a step; call it: {step.__name__}()"
 
 

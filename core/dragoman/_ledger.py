@@ -1,0 +1,31 @@
+"""The record that a `WriteContext` keeps, and that the accounting reads."""
+
+from ._node import Node
+from ._paths import Note
+
+
+class Ledger:
+    """What happened to the nodes of one conversation while it was written. Nodes go by id."""
+
+    __slots__ = (
+        "as_it_came",
+        "fields",
+        "kept",
+        "mendable",
+        "notes",
+        "origins",
+        "restored",
+        "settled",
+        "taken",
+    )
+
+    def __init__(self) -> None:
+        self.taken: set[int] = set()
+        self.restored: set[int] = set()
+        self.settled: set[int] = set()  # Removed, with a notice that holds them whole.
+        self.fields: dict[tuple[int, str], bool] = {}
+        self.origins: dict[int, int] = {}
+        self.kept: list[Node] = []  # An id is unique only while its object lives.
+        self.notes: list[Note] = []
+        self.mendable = False  # Some problem would go away with repair=True.
+        self.as_it_came = False  # It goes back to its own format, unnormalised.
