@@ -2,10 +2,12 @@
 
 import copy
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .._errors import DragomanError, InvalidInputError, PluginError, one_line
+from .._messages import Conversation
+from .._read_context import ReadContext
 from .._running import run_reader
 from .._sample import Sample
 from .._vetting import vetted
@@ -96,20 +98,34 @@ def _crash(subject: Subject, data: Any) -> str | None:
     if failure := detector_failure(subject, data):
         return failure
     try:
-        for conversation in subject.read(data):
-            try:
-                vetted(conversation)
-            except InvalidInputError as error:
-                return f"the wrong value was read into the conversation ({error.message})"
+        if fault := _unfit(subject.read(data)):
+            return fault
         if subject.adapter.shapes:
             _ = subject.registry.convert(data, subject.name, source=subject.name).notices
     except PluginError as error:
-        return _blamed(error.__cause__ or error)
+        return _wrong_value(subject, data) or _blamed(error.__cause__ or error)
     except DragomanError:
         return None
     except Exception as error:
         return _blamed(error)
     return None
+
+
+def _unfit(conversations: Iterable[Conversation]) -> str | None:
+    for conversation in conversations:
+        try:
+            vetted(conversation)
+        except InvalidInputError as error:
+            return f"the wrong value was read into the conversation ({error.message})"
+    return None
+
+
+def _wrong_value(subject: Subject, data: Any) -> str | None:
+    """The core may be first to trip over a wrong value, and would then seem to be the culprit."""
+    try:
+        return _unfit(subject.adapter.read(data, ReadContext(subject.name, lambda *_: [])))
+    except Exception:
+        return None
 
 
 def _blamed(error: BaseException) -> str:
