@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from .answers import RESPONSE_KEY
 from .forms import dumped_type, is_pair
 from .keys import value_at
 
@@ -28,6 +29,8 @@ class Write(NamedTuple):
     path: str
     rest: Any
     overwrites: bool = False
+    response: Any = None
+    """An agent's structured output."""
 
 
 def events_of(data: Any) -> list[Event] | None:
@@ -151,7 +154,7 @@ def _write(state: Any, path: str) -> Write:
         key = "value" if messages.get("type") == "__overwrite__" else "__overwrite__"
         if key in messages:
             return Write(messages[key], f"{path}.{key}", rest, overwrites=True)
-    return Write(messages, path, rest)
+    return Write(messages, path, rest, response=state.get(RESPONSE_KEY))
 
 
 def messages_in(event: Event) -> Iterator[Any]:

@@ -7,16 +7,19 @@ import attrs
 from dragoman import Conversation, InvalidInputError, ReadContext
 from dragoman.toolkit import Fields
 
+from .answers import RESPONSE_KEY, Signs, is_agents_reply, may_have_answers, read_answers
 from .chunks import join_chunks
 from .events import Event, Write, events_of, is_token, writes_in
 from .forms import WRAPPER, Entry, is_pair, is_repr, open_entries
 from .keys import holder
 from .read import read_history
 from .states import is_internal, is_unstarted, state_key
+from .subruns import split_subruns
 
 _REMOVE_ALL = "__remove_all__"
 # The modes that hold messages, the fullest first.
 _PREFERRED = ("values", "updates", "messages")
+_NO_SIGNS = Signs()
 
 
 def read_document(data: Any, context: ReadContext) -> Conversation:
@@ -55,7 +58,8 @@ def _read_kept_state(envelope: Fields, key: str) -> Conversation:
 def _read_state(state: Fields, aside: dict[str, Any]) -> Conversation:
     path = f"{state.path}.messages".lstrip(".")
     entries = _entries(state.need("messages", object), state.context, path)
-    conversation = _conversation(entries, state.context, aside, derived=True)
+    signs = Signs(state.data.get(RESPONSE_KEY))
+    conversation = _conversation(entries, state.context, aside, derived=True, signs=signs)
     return attrs.evolve(conversation, metadata=state.columns())
 
 
@@ -64,6 +68,7 @@ def _conversation(
     context: ReadContext,
     aside: dict[str, Any] | None = None,
     derived: bool = False,
+    signs: Signs = _NO_SIGNS,
 ) -> Conversation:
     joined = join_chunks(entries)
     results = [entry for entry in entries if entry.type == "tool"]
@@ -71,7 +76,10 @@ def _conversation(
     # A RemoveMessage is an order to a graph and no turn. It waits among the extras.
     removals = {index: entry for index, entry in enumerate(joined) if entry.type == "remove"}
     kept = Fields({"removals": list(map(_removal, removals.values()))} if removals else {}, context)
-    messages = read_history([entry for entry in joined if entry.type != "remove"])
+    turns = [entry for entry in joined if entry.type != "remove"]
+    messages = read_history(turns)
+    if may_have_answers(results, signs):
+        messages = read_answers(messages, turns, signs)
     extras = kept.extras(aside, derived=derived, removal_places=list(removals) or None)
     return Conversation(messages, extras=extras)
 
@@ -90,6 +98,7 @@ def _read_stream(events: list[Event], context: ReadContext) -> Conversation:
     """Several modes, and a graph and its subgraphs, repeat each other. The fullest is read."""
     groups: dict[tuple[bool, int], list[tuple[Write, list[Entry]]]] = {}
     others: list[Any] = []
+    response, replies = None, set()
     for event in events:
         for write in writes_in(event):
             if write.rest and [write.rest] != others[-1:]:
@@ -98,10 +107,15 @@ def _read_stream(events: list[Event], context: ReadContext) -> Conversation:
                 rank = event.nested and event.mode != "messages", _PREFERRED.index(event.mode)
                 entries = _entries(write.messages, context, write.path)
                 groups.setdefault(rank, []).append((write, entries))
+                if event.mode == "messages":
+                    replies |= {entry.id for entry in entries if is_agents_reply(entry, write.rest)}
+                elif write.response is not None and (not event.nested or response is None):
+                    response = write.response
     if not groups:
         raise InvalidInputError("this stream holds no messages")
     best = min(groups)
     mode, writes = _PREFERRED[best[1]], groups[best]
+    inner: list[Entry] = []
     if mode == "updates":
         del groups[best]
         entries = _reduce(writes)
@@ -109,14 +123,18 @@ def _read_stream(events: list[Event], context: ReadContext) -> Conversation:
         _report_revisions([entry for _, state in writes for entry in state])
         entries = writes.pop()[1]
     else:
-        entries = [entry for _, written in groups.pop(best) for entry in written]
-    known = {entry.id for entry in entries}
+        entries, inner = split_subruns(groups.pop(best))
+    inner = join_chunks(inner)
+    for entry in inner:
+        _report(entry, "this message is of a run inside a tool or middleware, and is no turn")
+    known = {entry.id for entry in entries + inner}
     unread = [entry for group in groups.values() for _, written in group for entry in written]
     for entry in join_chunks(unread):
         if entry.id not in known and entry.type != "remove":
             known.add(entry.id)
             _report(entry, f"this message isn't in the stream's {mode}, which were read")
-    return _conversation(entries, context, {"events": others}, derived=True)
+    signs = Signs(response, replies)
+    return _conversation(entries, context, {"events": others}, derived=True, signs=signs)
 
 
 def _report_revisions(entries: list[Entry]) -> None:

@@ -105,7 +105,10 @@ def _drafts(like: Like, passes_unknown: bool) -> Iterator[_Draft]:
 
 
 def _read(drafts: list[_Draft]) -> Sequence[Message]:
-    """A canonical message for each draft. Its parts are the blocks read, then the listed calls."""
+    """A canonical message for each draft. Its parts are the blocks read, then the listed calls.
+
+    Results go without their call's id, so that structured output stays a call, as in the original.
+    """
     documents = []
     for like, fates in drafts:
         document: Data = {"type": like.kind if like.kind in ("ai", "tool") else "human"}
@@ -114,8 +117,6 @@ def _read(drafts: list[_Draft]) -> Sequence[Message]:
         document |= {"name": like.name, "id": like.id}
         if like.kind == "ai":
             document["tool_calls"] = like.calls
-        elif like.kind == "tool":
-            document["tool_call_id"] = like.tool_call_id
         documents.append(document)
     try:
         return dragoman.read(documents, source="langchain").messages

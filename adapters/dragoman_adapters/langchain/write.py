@@ -17,6 +17,7 @@ from dragoman.toolkit import from_text
 
 from .._values import without_nulls
 from . import providers
+from .answers import unfold
 from .blocks import write_block
 from .calls import write_copies, write_lists
 from .forms import KIND_OF_TYPE, ROLE_KEY, WRAPPER
@@ -26,6 +27,7 @@ from .metadata import issuer_for, provider_of, write_metadata
 from .read import HOST, ROLE_OF_WORD
 
 Data = dict[str, Any]
+Answers = Mapping[int, ToolCall] | None
 
 _TYPES = {
     "user": "human",
@@ -39,9 +41,17 @@ _TYPES = {
 def write_history(conversation: Conversation, context: WriteContext) -> list[Data]:
     written: list[Data] = []
     host: list[Any] | None = None  # The blocks of the message that a sequel was read from.
-    for message in conversation.messages:
+    feedback: dict[int, ToolMessage] = {}
+    for index, message in enumerate(conversation.messages):
         hints = context.hints(message)
-        if "provider" in hints and context.checking and isinstance(message, ToolMessage):
+        if "answers" in hints:
+            calls, receipts, feedback = unfold(conversation.messages, index, context)
+            written.append(_write_message(message, context, calls))
+            written += [_wrap("tool", data, context.native and exact) for data, exact in receipts]
+            host = None
+        elif feedback and id(message) in feedback:
+            written.append(_write_message(feedback[id(message)], context))
+        elif "provider" in hints and context.checking and isinstance(message, ToolMessage):
             block = providers.write_result(message, context)
             if host is None or "host" in hints:
                 written.append(_host(hints.get("host", {}), block.pop(HOST, {})))
@@ -67,7 +77,7 @@ def _host(hints: Mapping[str, Any], kept: Data) -> Data:
     return _wrap(hints.get("type", "human"), data, hints.get("wrapped", False))
 
 
-def _write_message(message: Message, context: WriteContext) -> Data:
+def _write_message(message: Message, context: WriteContext, answers: Answers = None) -> Data:
     hints = context.hints(message)
     if "provider" in hints:  # Its extras are those of a block.
         context.take(message)
@@ -79,7 +89,7 @@ def _write_message(message: Message, context: WriteContext) -> Data:
         write_metadata(message, data, context)
     if (text := context.bare_text(message)) is not None:
         data["content"] = text
-    elif blocks := _write_parts(message, data, exact, context):
+    elif blocks := _write_parts(message, data, exact, context, answers):
         data["content"] = _content(blocks, hints)
     elif data.get("content") is None and not (exact and "content" in data):
         data["content"] = ""
@@ -165,12 +175,16 @@ def _content(blocks: list[Any], hints: Mapping[str, Any]) -> Any:
     return from_text(only["text"], only["text"]) if hints.get("parsed") else only["text"]
 
 
-def _write_parts(message: Message, data: Data, exact: bool, context: WriteContext) -> list[Any]:
+def _write_parts(
+    message: Message, data: Data, exact: bool, context: WriteContext, answers: Answers
+) -> list[Any]:
     """Returns the blocks of `content`, and puts into `data` what goes elsewhere."""
     if not isinstance(message, AIMessage):
         return _blocks(message.parts, context)
     is_own = context.format in message.extras
     parts = write_kwargs(message, data, context) if is_own else list(message.parts)
+    if answers:
+        parts = [answers.get(id(part), part) for part in parts]
     if any(part.signature for part in parts):
         parts = _with_issuer_named(parts, message, data, context)
     # Standard blocks are marked so, or an integration would send them on as its provider's.
