@@ -257,3 +257,104 @@ def test_a_file_of_events_is_one_conversation(tmp_path):
 def test_chat_completions_with_ids_is_not_claimed():
     assert dragoman.detect(SNAKE[:2]).format == "ag-ui"
     assert dragoman.detect([SNAKE[0], {**SNAKE[1], "content": None}]).format == "openai-chat"
+
+
+def run(id, given, *events, thread="t", **fields):
+    ids = {"threadId": thread, "runId": id}
+    start = event("RUN_STARTED", **ids, input=given and {"messages": given}, **fields)
+    return [start, *events, event("RUN_FINISHED", **ids)]
+
+
+def says(id, text):
+    return event("TEXT_MESSAGE_CHUNK", messageId=id, delta=text)
+
+
+def user(id, text):
+    return {"id": id, "role": "user", "content": text}
+
+
+def model(id, text):
+    return {"id": id, "role": "assistant", "content": text}
+
+
+def said_and_dropped(events):
+    conversation = dragoman.read(events)
+    assert {notice.code for notice in conversation.notices} <= {"copy-dropped"}
+    said = " ".join(message.text for message in conversation.messages)
+    return said, " ".join(notice.value["content"] for notice in conversation.notices)
+
+
+S = {"id": "s", "role": "system", "content": "S"}
+Q1, A1, Q2 = user("u1", "Q1"), model("a1", "A1"), user("u2", "Q2")
+
+
+@pytest.mark.parametrize(
+    ("given", "said", "dropped"),
+    [
+        ([S, Q1, A1, Q2], "S Q1 A1 Q2 A2", ""),
+        ([S, Q1, model("x", "A1"), Q2], "S Q1 A1 Q2 A2", ""),
+        ([{**S, "id": "z"}, user("y", "Q1"), model("x", "A1"), Q2], "S Q1 A1 Q2 A2", ""),
+        ([A1, Q2], "S Q1 A1 Q2 A2", ""),
+        ([S, A1, Q2], "S Q1 A1 Q2 A2", ""),
+        ([S, Q2], "S Q1 A1 Q2 A2", ""),
+        ([user("u2", "Q1")], "S Q1 A1 Q1 A2", ""),
+        ([S, Q1], "S Q1 A2", "A1"),
+        ([S, user("u1", "Edited")], "S Edited A2", "Q1 A1"),
+        ([S, Q1, model("a1", "Edited"), Q2], "S Q1 Edited Q2 A2", "A1"),
+        ([{**S, "content": "Edited"}, Q1, A1, Q2], "Edited Q1 A1 Q2 A2", "S"),
+    ],
+)
+def test_a_run_goes_on_from_the_history_that_it_was_given(given, said, dropped):
+    events = run("1", [S, Q1], says("a1", "A1")) + run("2", given, says("a2", "A2"))
+    assert said_and_dropped(events) == (said, dropped)
+
+
+def test_a_later_input_supplies_the_first_question():
+    events = run("1", None, says("a1", "A1")) + run("2", [Q1, A1, Q2], says("a2", "A2"))
+    assert said_and_dropped(events) == ("Q1 A1 Q2 A2", "")
+
+
+def test_reasoning_stays_though_the_client_leaves_it_out():
+    history = [m for m in dragoman.convert(EVENTS, to="ag-ui").data if m["role"] != "reasoning"]
+    conversation = dragoman.read(EVENTS + run("2", [*history, Q2]))
+    assert conversation.messages[:-1] == dragoman.read(EVENTS).messages
+    assert conversation.notices == ()
+
+
+def test_a_resumed_run_keeps_what_came_before_the_interrupt():
+    resumed = run("2", [Q1], says("a2", "A2"))
+    resumed[0]["input"]["resume"] = [{"interruptId": "i", "status": "resolved"}]
+    assert said_and_dropped(run("1", [Q1], says("a1", "A1")) + resumed) == ("Q1 A1 A2", "")
+
+
+def test_a_branch_goes_on_from_its_parent():
+    events = run("1", [Q1], says("a1", "A1")) + run("2", [Q2], says("a2", "A2"), parentRunId="1")
+    events += run("3", [user("u3", "Q3")], says("a3", "A3"), parentRunId="1")
+    assert said_and_dropped(events) == ("Q1 A1 Q3 A3", "Q2 A2")
+
+
+def test_what_a_snapshot_rewrites_is_in_a_notice():
+    snapshot = event("MESSAGES_SNAPSHOT", messages=[Q1, model("a1", "Edited")])
+    assert said_and_dropped(run("1", [Q1], says("a1", "A1"), snapshot)) == ("Q1 Edited", "A1")
+
+
+@pytest.mark.parametrize("thread", ["t", "u"])
+def test_interleaved_runs_are_refused(thread):
+    runs = run("1", None, says("a", "Yes")), run("2", None, says("b", "No"), thread=thread)
+    with pytest.raises(dragoman.InvalidInputError, match=r"\[4\].*each run's events"):
+        dragoman.read([event for pair in zip(*runs, strict=True) for event in pair])
+
+
+def test_chunked_calls_that_share_an_id_stay_apart():
+    events = []
+    for crate in (1, 2):
+        events += [{**EVENTS[5], "delta": json.dumps({"crate": crate})}, EVENTS[8]]
+    assert calls_of(dragoman.read(events)) == [("locate", {"crate": 1}), ("locate", {"crate": 2})]
+
+
+@pytest.mark.parametrize("again", [[], run("2", None)[:1]])
+def test_a_retry_hides_no_cut_off(again):
+    first = [*run("1", None)[:1], EVENTS[9], {**EVENTS[10], "delta": "Ais"}]
+    conversation = dragoman.read([*first, *again, *EVENTS[9:]])
+    assert texts_of(conversation, "assistant") == ["Ais", "Aisle 3."]
+    assert [notice.code for notice in conversation.notices] == ["stream-cut-off"]

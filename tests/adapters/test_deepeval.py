@@ -217,3 +217,16 @@ def test_a_case_without_turns_needs_repair(classes):
     with pytest.raises(dragoman.InvalidInputError, match="repair"):
         dragoman.convert([], to="deepeval", objects=True)
     assert dragoman.convert([], to="deepeval", objects=True, repair=True).data.turns
+
+
+@pytest.mark.parametrize("system", [[], [dragoman.SystemMessage(SYSTEM)]])
+@pytest.mark.parametrize("metadata", [{}, {"reference": "412", "shift": "night"}])
+def test_a_case_without_turns_is_read_back(system, metadata):
+    written = dragoman.write(Conversation(system, metadata=metadata), to="deepeval").data
+    back = dragoman.read(written)
+    assert (back.source, list(back.messages)) == ("deepeval", system)
+    assert [notice.code for notice in back.notices] == ["content-missing"]
+
+
+def test_empty_turns_beside_another_history_are_only_a_column():
+    assert texts_of(dragoman.read({"turns": [], "messages": TURNS[:1]}), "user") == [QUESTION]

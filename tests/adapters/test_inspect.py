@@ -346,3 +346,12 @@ def test_a_lone_refusal_is_detected():
     refused = (AIMessage(dragoman.Refusal("No.")),)
     written = dragoman.write(Conversation(refused), to="inspect").data
     assert dragoman.read(written).messages == refused
+
+
+def test_a_sample_that_a_limit_stopped_says_so():
+    from inspect_ai.log import EvalSampleLimit
+
+    (notice,) = dragoman.read({**SAMPLE, "limit": EvalSampleLimit(type="message", limit=3)}).notices
+    assert (notice.kind, notice.code) == ("problem", "stream-cut-off")
+    assert notice.value == {"type": "message", "limit": 3}
+    assert dragoman.read({**SAMPLE, "limit": None}).notices == ()

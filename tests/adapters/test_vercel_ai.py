@@ -360,3 +360,77 @@ def test_a_file_of_chunks_is_one_conversation(tmp_path):
     path = tmp_path / "run.jsonl"
     path.write_text("\n".join(map(json.dumps, CHUNKS)))
     assert list(dragoman.read_file(path)) == [dragoman.read(CHUNKS)]
+
+
+def reply(*parts):
+    return [{"id": "a1", "role": "assistant", "parts": [part("step-start"), *parts]}]
+
+
+LOADING = tool("a", "output-available", input={"crate": 1}, output="Loading", preliminary=True)
+
+
+@pytest.mark.parametrize(
+    ("unfinished", "calls"),
+    [
+        (LOADING, [("locate", {"crate": 1})]),
+        ({**LOADING, "providerExecuted": True}, []),
+        (tool("a", "input-streaming"), []),
+        (tool("a", "input-streaming", input={"crate": 1}), [("locate", {"crate": 1})]),
+        (part("text", text="Ais", state="streaming"), []),
+        (part("reasoning", text="One", state="streaming"), []),
+    ],
+)
+def test_an_unfinished_part_is_not_taken_for_a_finished_one(unfinished, calls):
+    conversation = dragoman.read(reply(unfinished))
+    (turn,) = conversation.messages
+    assert (len(turn.parts), calls_of(conversation)) == (1, calls)
+    assert [(n.code, n.value) for n in conversation.notices] == [("stream-cut-off", [unfinished])]
+    assert dragoman.write(conversation, to="vercel-ai", shape="ui").data == reply(unfinished)
+
+
+def test_only_a_stream_s_final_output_is_the_result():
+    loading = {**CHUNKS[5], "output": "Loading", "preliminary": True}
+    whole = dragoman.read([*CHUNKS[:5], loading, *CHUNKS[5:]])
+    assert (texts_of(whole, "tool"), whole.notices) == (["Aisle 3"], ())
+    cut = dragoman.read([*CHUNKS[:5], loading])
+    assert (texts_of(cut, "tool"), [n.code for n in cut.notices]) == ([], ["stream-cut-off"])
+
+
+@pytest.mark.parametrize(
+    ("chunks", "texts"),
+    [
+        ([CHUNKS[0], *CHUNKS[8:10], CHUNKS[0], *CHUNKS[8:]], ["Aisle ", "Aisle 3."]),
+        ([CHUNKS[0], *CHUNKS[8:10], CHUNKS[0], *CHUNKS[9:]], ["Aisle ", "Aisle 3."]),
+        ([CHUNKS[0], *CHUNKS[7:10], *CHUNKS[7:]], ["Aisle ", "Aisle 3."]),
+        ([CHUNKS[0], *CHUNKS[8:12], part("abort"), CHUNKS[-1]], ["Aisle 3."]),
+    ],
+)
+def test_a_message_that_broke_off_says_so_whatever_follows(chunks, texts):
+    conversation = dragoman.read(chunks)
+    assert texts_of(conversation, "assistant") == texts
+    assert [notice.code for notice in conversation.notices] == ["stream-cut-off"]
+
+
+@pytest.mark.parametrize("again", [0, 1])
+def test_a_call_that_is_sent_again_is_not_fused_with_its_first_try(again):
+    conversation = dragoman.read(
+        [*CHUNKS[:3], {**CHUNKS[3], "inputTextDelta": "{"}, *CHUNKS[again:]]
+    )
+    assert calls_of(conversation) == [("locate", None), ("locate", {"crate": 1})]
+    assert [notice.code for notice in conversation.notices] == ["stream-cut-off"]
+
+
+def test_a_second_start_before_anything_is_said_is_no_fault():
+    assert dragoman.read([CHUNKS[0], *CHUNKS]).notices == ()
+
+
+def test_pydantic_ai_s_ui_objects_read_like_their_dumps():
+    from pydantic_ai.ui.vercel_ai import VercelAIAdapter, response_types
+
+    history = dragoman.write(RUN, to="pydantic-ai", objects=True).data
+    objects = VercelAIAdapter.dump_messages(history)
+    dumps = [message.model_dump(by_alias=True, exclude_none=True) for message in objects]
+    assert dragoman.read(objects) == dragoman.read(dumps)
+    assert calls_of(dragoman.read(objects)) == calls_of(RUN)
+    chunk = response_types.ToolInputAvailableChunk(tool_call_id="a", tool_name="locate", input={})
+    assert calls_of(dragoman.read([chunk])) == [("locate", {})]

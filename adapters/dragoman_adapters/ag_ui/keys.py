@@ -12,6 +12,7 @@ _SNAKE = {
     "messageId": "message_id",
     "mimeType": "mime_type",
     "parentMessageId": "parent_message_id",
+    "parentRunId": "parent_run_id",
     "runId": "run_id",
     "subagentRunId": "subagent_run_id",
     "threadId": "thread_id",

@@ -8,11 +8,15 @@ from dragoman.toolkit import Fields
 
 from .._pieces import append, finished
 from .._values import without_nulls
+from .history import Draft, calls_in, left_out, merged
 from .keys import found
-from .read import read_messages, read_tools
+from .read import ROLES, read_messages, read_tools
 
-Draft = dict[str, Any]  # A message or a call whose text may still be in pieces.
 _identity = id
+_INTERLEAVED = (
+    "this run ends after another has begun, and the events between don't say whose they are; "
+    "read each run's events on their own"
+)
 
 
 def is_event(data: dict[str, Any]) -> bool:
@@ -22,9 +26,18 @@ def is_event(data: dict[str, Any]) -> bool:
 def read_stream(events: list[Fields], context: ReadContext) -> Iterator[Conversation]:
     """A conversation for each thread."""
     threads: dict[str | None, _Thread] = {}
-    thread = None
+    thread = run = None
+    unfinished: set[tuple[str | None, str | None]] = set()
     for event in events:
         kind = event.need("type", str)
+        if kind == "RUN_STARTED":
+            run = _peek(event, "threadId"), _peek(event, "runId")
+            unfinished.add(run)
+        elif kind == "RUN_FINISHED":
+            ended = _peek(event, "threadId"), _peek(event, "runId")
+            if ended != run and ended in unfinished:
+                event.fail(_INTERLEAVED)
+            unfinished.discard(ended)
         id = _take(event, "threadId") if kind == "RUN_STARTED" else None
         if id is not None or thread is None:
             thread = threads.setdefault(id, _Thread(id))
@@ -41,13 +54,22 @@ def _take(event: Fields, key: str) -> str | None:
     return event.take(found(event, key), str)
 
 
+def _peek(event: Fields, key: str) -> str | None:
+    value = event.data.get(found(event, key))
+    return value if type(value) is str else None
+
+
 class _Thread:
     def __init__(self, id: str | None) -> None:
         self.id = id
         self.messages: list[Draft] = []
         self.others: list[dict[str, Any]] = []
         self.errors: list[dict[str, Any]] = []
-        self._replaced: list[Draft] = []
+        self._replaced: list[tuple[str, Draft]] = []
+        self._is_cut = False
+        self._run: str | None = None
+        self._ends: dict[str | None, tuple[list[Draft], int]] = {}  # What each run left.
+        self._running: set[str | None] = set()  # This run's calls that have no result yet.
         self._tools: list[Tool] = []
         self._by_id: dict[str | None, Draft] = {}
         self._calls: dict[str | None, Draft] = {}
@@ -58,13 +80,13 @@ class _Thread:
     def conversation(self, context: ReadContext) -> Conversation:
         items = [Fields(finished(draft), context) for draft in self.messages]
         messages = read_messages(items)
-        for draft in self._replaced:
-            problem = "a snapshot replaced the messages, and this one isn't in it"
-            context.note("content", "copy-dropped", problem, draft)
+        for cause, draft in self._replaced:
+            problem = f"{cause} changed this message or left it out"
+            context.note("content", "copy-dropped", problem, finished(draft))
         for error in self.errors:
             problem = f"the run failed: {error.get('message')}"
             context.note("problem", "stream-error", problem, error)
-        if self._open:
+        if self._open or self._is_cut:
             context.note("problem", "stream-cut-off", "the stream ends before its run does")
         aside = {"threadId": self.id, "events": self.others}
         extras = Fields({}, context).extras(aside, derived=True)
@@ -73,11 +95,25 @@ class _Thread:
     def _add(self, draft: Draft, event: Fields | None = None) -> Draft:
         if event and (subagent := _take(event, "subagentRunId")):
             draft["subagentRunId"] = subagent
-        if type(id := draft.get("id")) is str:
-            self._by_id[id] = draft
+        self._index(draft)
         self.messages.append(draft)
         self._turn.add(_identity(draft))
         return draft
+
+    def _index(self, draft: Draft) -> None:
+        if type(id := draft.get("id")) is str:
+            self._by_id[id] = draft
+        self._calls |= {call["id"]: call for call in calls_in(draft)}
+
+    def _replace(self, messages: list[Draft], cause: str) -> None:
+        kept = set(map(_identity, messages))
+        if gone := [draft for draft in self.messages if _identity(draft) not in kept]:
+            old = set(map(_identity, self.messages))
+            new = [draft for draft in messages if _identity(draft) not in old]
+            self._replaced += [(cause, draft) for draft in left_out(gone, new)]
+        self.messages, self._by_id, self._calls, self._turn = messages, {}, {}, set()
+        for draft in messages:
+            self._index(draft)
 
     def _growing(self, id: str | None, role: str, event: Fields) -> Draft:
         """The message with this id. After a result it is a new turn, whatever its id."""
@@ -90,6 +126,12 @@ class _Thread:
         """An event without an id goes on with the last of its kind."""
         id = self._latest[kind] = _take(event, key) or self._latest.get(kind)
         if event.data["type"].endswith("_START"):
+            if (kind, id) in self._open:  # It broke off, and is sent again.
+                if kind == "call":
+                    self._is_cut = True
+                elif finished(self._by_id.get(id, {}).get("content")):
+                    self._is_cut = True
+                    del self._by_id[id]
             self._open.add((kind, id))
         elif event.data["type"].endswith("_END"):
             self._open.discard((kind, id))
@@ -116,7 +158,9 @@ class _Thread:
     def call(self, event: Fields) -> None:
         id, name = self._current(event, "toolCallId", "call"), _take(event, "toolCallName")
         parent = _take(event, "parentMessageId")
-        if id not in self._calls or event.data["type"] == "TOOL_CALL_START":
+        # Chunks have no start, and some models give every call the same id.
+        is_next = name and id not in self._running and event.data["type"] == "TOOL_CALL_CHUNK"
+        if id not in self._calls or is_next or event.data["type"] == "TOOL_CALL_START":
             if id is None or name is None:
                 event.fail("no TOOL_CALL_START has given this call an id and a name")
             last = self.messages[-1] if self.messages else {}
@@ -125,6 +169,7 @@ class _Thread:
             else:
                 draft = self._growing(parent or id, "assistant", event)
             self._calls[id] = {"id": id, "type": "function", "function": {"name": name}}
+            self._running.add(id)
             draft.setdefault("toolCalls", []).append(self._calls[id])
         append(self._calls[id]["function"], "arguments", event.take("delta", str) or "")
 
@@ -133,6 +178,7 @@ class _Thread:
         draft = {"id": _take(event, "messageId"), "role": "tool"}
         id, content = _take(event, "toolCallId"), event.need("content", object)
         self._add({**draft, "toolCallId": id, "content": content}, event)
+        self._running.discard(id)
         self._turn = set()
 
     def encrypted(self, event: Fields) -> None:
@@ -154,37 +200,29 @@ class _Thread:
 
     def snapshot(self, event: Fields) -> None:
         event.need("messages", list)
-        old, given = self.messages, event.each("messages")
-        self.messages, self._by_id, self._calls = [], {}, {}
-        self._load(given)
-        kept = {item.data.get("content") for item in given if type(item.data.get("content")) is str}
-        for draft in map(finished, old):
-            content = draft.get("content")
-            is_kept = type(id := draft.get("id")) is str and id in self._by_id
-            calls = draft.get("toolCalls")
-            if not is_kept and (
-                (content and (type(content) is not str or content not in kept))
-                or (type(calls) is list and any(_id_in(c) not in self._calls for c in calls))
-            ):
-                self._replaced.append(draft)
-
-    def _load(self, items: list[Fields]) -> None:
-        read_messages(items)  # Here, a fault in them still has its path.
-        for item in items:
-            if (known := self._by_id.get(_id_in(item.data))) is None or not known.get("id"):
-                draft = self._add(finished(item.data))  # A copy, which later events may add to.
-                calls = draft.get(found(item, "toolCalls"))
-                for call in calls if draft["role"] == "assistant" and calls else ():
-                    self._calls[call["id"]] = call
-        self._turn = set()
+        self._replace(_drafts(event.each("messages")), "a snapshot")
 
     def start(self, event: Fields) -> None:
-        self._open.add(("run", None))
-        self._turn = set()
+        self._is_cut |= bool(self._open)
+        self._open, self._turn, self._running = {("run", None)}, set(), set()
+        self._ends[self._run] = self.messages, len(self.messages)
+        parent = _peek(event, "parentRunId")
+        if parent and parent != self._run and parent in self._ends:
+            messages, length = self._ends[parent]
+            self._replace(messages[:length], "a branch from an earlier run")
+        self._run = _peek(event, "runId")
         if event.data.get("input") is not None:
             request = event.child("input")
-            self._load(request.each("messages"))
+            self._go_on(_drafts(request.each("messages")), bool(request.data.get("resume")))
             self._tools = read_tools(request) or self._tools
+
+    def _go_on(self, given: list[Draft], resumes: bool) -> None:
+        if any(draft["role"] == "assistant" or _id_in(draft) in self._by_id for draft in given):
+            self._replace(merged(self.messages, given, resumes=resumes), "a later run's input")
+            return
+        for draft in given:
+            self._add(draft)
+        self._turn = set()
 
     def finish(self, event: Fields) -> None:
         self._open.discard(("run", None))
@@ -197,9 +235,17 @@ class _Thread:
         """Nothing is said in it, so all of it goes with the conversation's extras."""
 
 
-def _id_in(data: Any) -> str | None:
-    given = data.get("id") if type(data) is dict else None
-    return given if type(given) is str else None
+def _drafts(items: list[Fields]) -> list[Draft]:
+    """Copies, which later events may add to."""
+    roles = [item.word("role", ROLES) for item in items]
+    drafts = [finished(item.data) | {"role": role} for item, role in zip(items, roles, strict=True)]
+    # Here, a fault in them still has its path.
+    read_messages([Fields(draft, item) for draft, item in zip(drafts, items, strict=True)])
+    return drafts
+
+
+def _id_in(draft: Draft) -> str:
+    return given if type(given := draft.get("id")) is str else ""
 
 
 def _each(prefix: str, ends: str, handler: Callable[[_Thread, Fields], None]) -> dict[str, Any]:

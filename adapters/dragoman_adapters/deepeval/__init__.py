@@ -19,6 +19,10 @@ _CASE_KEYS = _CALLS | {"actual_output", "actualOutput", "expected_tools", "expec
 _TURN_KEYS = _CALLS | {"retrieval_context", "retrievalContext", "provider_transcript"}
 _GOLDEN_KEYS = frozenset({"additional_metadata", "custom_column_key_values"})
 _KEYS = _CASE_KEYS | _TURN_KEYS | {"turns", "scenario", "input"}
+_EMPTY_KEYS = frozenset(
+    """turns chatbot_role chatbotRole comments context expected_outcome expectedOutcome flaky
+    metadata multimodal name scenario tags user_description userDescription voice""".split()
+)
 _ROLES = frozenset({"user", "assistant"})
 _OTHERS_KEYS = frozenset({"tool_calls", "toolCalls", "function_call", "parts", "reasoning_content"})
 
@@ -51,6 +55,8 @@ class DeepEval(dragoman.Adapter):
         # A golden that is yet to be run has nothing but nulls to show.
         if sample.top & {"input", "scenario"} and sample.data.keys() >= _GOLDEN_KEYS:
             return Match(Match.MARKED, "a golden")
+        if "turns" in sample.top and sample.data["turns"] == [] and sample.top <= _EMPTY_KEYS:
+            return Match(Match.LIKELY, "a test case without turns")
         turns = sample.history("turns")
         roles = turns.values("role")
         if not roles or not roles <= _ROLES or turns.keys & _OTHERS_KEYS:

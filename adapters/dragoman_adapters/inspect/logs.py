@@ -63,6 +63,8 @@ def read_sample(
         metadata[key if metadata.get(key, value) == value else f"metadata.{key}"] = value
     if error := sample.take("error", object):
         sample.context.note("problem", "stream-error", "the sample ended in an error", error)
+    if limit := sample.take("limit", object):
+        sample.context.note("problem", "stream-cut-off", "a limit stopped the sample", limit)
     extras = sample.extras({**(about or {}), **sample.rest()}, derived=True)
     return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
 

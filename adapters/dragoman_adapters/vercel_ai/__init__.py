@@ -5,8 +5,9 @@ from typing import Any
 
 import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import Fields, steps
+from dragoman.toolkit import Fields, attributes, steps
 
+from .._values import without_nulls
 from .read import read_messages, read_request
 from .stream import is_chunk, read_result, read_stream
 from .write import write_messages, write_request
@@ -27,6 +28,7 @@ class VercelAI(dragoman.Adapter):
         {"system", "tool-calls", "call-ids", "tool-errors", "reasoning", "signatures"}
         | {"images", "audio", "video", "documents", "filenames"}
     )
+    packages = ("pydantic_ai",)  # It has classes for UI messages and their chunks.
     steps = (
         steps.known_roles(),
         steps.pair_results(),
@@ -66,6 +68,12 @@ class VercelAI(dragoman.Adapter):
 
     def is_fragment(self, record: dict[str, Any]) -> bool:
         return is_chunk(record, or_shared=True) and record.get("messages") is None
+
+    def unpack(self, value: Any) -> Any:
+        modules = [base.__module__ for base in type(value).__mro__]
+        if hasattr(value, "model_fields_set") and any(".ui.vercel_ai" in name for name in modules):
+            return without_nulls(attributes(value, by_alias=True))
+        return NotImplemented
 
     def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
         items = context.each(data)

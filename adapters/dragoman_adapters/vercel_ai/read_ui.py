@@ -11,6 +11,7 @@ from dragoman import (
     ServerToolResult,
     SystemMessage,
     ToolMessage,
+    Unknown,
 )
 from dragoman.toolkit import Fields
 
@@ -27,7 +28,8 @@ def is_ui_message(data: dict[str, Any]) -> bool:
     )
 
 
-def read_ui_message(message: Fields, role: str) -> list[Message]:
+def read_ui_message(message: Fields, role: str, *, is_cut: bool = False) -> list[Message]:
+    """`is_cut` says that the stream which made this message broke off."""
     parts, id = upgraded(message), message.take("id", str)
     message.refuse_strays()
     if role != "assistant":
@@ -44,7 +46,21 @@ def read_ui_message(message: Fields, role: str) -> list[Message]:
             messages.append(_read_steering(step[0]))
         else:
             messages += _read_step(step, None if messages else message, id)
+    unfinished = [part.data for part in parts if _is_unfinished(part)]
+    if unfinished or is_cut:
+        problem = "the stream ends before its message does"
+        last = next(turn for turn in reversed(messages) if isinstance(turn, AIMessage))
+        message.context.note("problem", "stream-cut-off", problem, unfinished or None, at=last)
     return messages
+
+
+def _is_unfinished(part: Fields) -> bool:
+    kind, state = part.data["type"], part.data.get("state")
+    if not _is_tool(kind):
+        return state == "streaming" and kind in ("text", "reasoning")
+    return state == "input-streaming" or (
+        state == "output-available" and part.data.get("preliminary") is True
+    )
 
 
 def _is_tool(kind: str) -> bool:
@@ -126,21 +142,28 @@ def _read_tool(part: Fields, parts: list[Part], results: list[Message]) -> None:
     hints: dict[str, Any] = {"ui": True, "dynamic": kind == "dynamic-tool"}
     name = part.need("toolName", str) if hints["dynamic"] else kind.removeprefix("tool-")
     id, is_error = part.need("toolCallId", str), state != "output-available"
+    if state == "input-streaming" and not (part.data.get("input") or part.data.get("rawInput")):
+        # Nothing is known of its arguments, and as a call it would claim to have none.
+        format = part.context.format
+        parts.append(Unknown(format, data=part.data, extras=Fields({}, part).extras(ui=True)))
+        return
     value: Any = ""
-    if state == "output-available":
+    is_answered = state in _ANSWERED and not _is_unfinished(part)
+    if not is_answered:  # A preliminary output is progress, which the model is never shown.
+        if state != "input-available":
+            part.leave("state", state)
+    elif state == "output-available":
         value = part.take("output", object)
         part.absent(output=None)
     elif state == "output-error":
         value = part.need("errorText", str)
-    elif state == "output-denied":
+    else:
         value = part.child("approval").take("reason", str) or ""
-    elif state != "input-available":
-        part.leave("state", state)
     answer: dict[str, Any] = {"ui": True, "denied": state == "output-denied"}
     if part.take("providerExecuted", bool):
         arguments = part.take("input", object)
         parts.append(ServerToolCall(name, id=id, arguments=arguments, extras=part.extras(**hints)))
-        if state in _ANSWERED:
+        if is_answered:
             extras = Fields({}, part).extras(**answer)
             known: dict[str, Any] = {"name": name, "tool_call_id": id, "is_error": is_error}
             parts.append(ServerToolResult(value, **known, extras=extras))
@@ -149,7 +172,7 @@ def _read_tool(part: Fields, parts: list[Part], results: list[Message]) -> None:
     parts.append(
         read_call(part, name, "rawInput" if is_raw else "input", "callProviderMetadata", hints)
     )
-    if state in _ANSWERED:
+    if is_answered:
         said = read_value(value, answer)
         extras = Fields({}, part).extras(**answer)
         results.append(

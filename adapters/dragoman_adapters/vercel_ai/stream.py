@@ -36,8 +36,6 @@ def read_stream(chunks: list[Fields], context: ReadContext) -> Conversation:
     run = _Run(context)
     for chunk in chunks:
         run.add(chunk)
-    if run.open:
-        context.note("problem", "stream-cut-off", "the stream ends before its message does")
     return run.conversation({})
 
 
@@ -56,7 +54,8 @@ def read_result(result: Fields) -> Conversation:
 
 class _Run:
     def __init__(self, context: ReadContext) -> None:
-        self.open: set[tuple[str, str | None]] = set()
+        self._open: set[tuple[str, str | None]] = set()
+        self._cut: set[int] = set()  # The places of the messages that broke off.
         self._context = context
         self._messages: list[Block] = []
         self._others: list[Block] = []
@@ -66,16 +65,23 @@ class _Run:
         self._growing: dict[int, list[str]] = {}
 
     def conversation(self, aside: Block) -> Conversation:
+        if self._open:
+            self._break_off()
         for part, key, pieces in self._pieces:
             if key == "text" or "input" not in part:
                 part[key] = "".join(pieces)
         messages = [
             message
-            for data in self._messages
-            for message in read_ui_message(Fields(data, self._context), "assistant")
+            for place, data in enumerate(self._messages)
+            for message in read_ui_message(
+                Fields(data, self._context), "assistant", is_cut=place in self._cut
+            )
         ]
         aside = {**aside, "chunks": self._others}
         return Conversation(messages, extras=Fields({}, self._context).extras(aside, derived=True))
+
+    def _break_off(self) -> None:
+        self._cut.add(len(self._messages) - 1)
 
     @property
     def _parts(self) -> list[Block]:
@@ -105,10 +111,17 @@ class _Run:
 
     def _control(self, chunk: Fields, kind: str) -> None:
         if kind == "start":
-            self.open.add(("message", None))
+            if self._open and self._parts:  # Merged streams may each send a start of their own.
+                self._break_off()
+            for what, id in self._open:
+                if what == "tool":
+                    self._tools.pop(id or "", None)
+            self._texts, self._open = {}, {("message", None)}
             self._messages.append({"id": chunk.take("messageId", str), "parts": []})
         elif kind == "finish":
-            self.open.discard(("message", None))
+            self._open.discard(("message", None))
+        elif kind == "abort":
+            self._break_off()
         elif kind == "start-step":
             self._parts.append({"type": "step-start"})
             self._texts = {}
@@ -117,7 +130,7 @@ class _Run:
                 part = self._parts.pop()
                 self._others.append(part)
                 self._tools.pop(to_text(part.get("toolCallId")), None)
-            self._texts, self.open = {}, self.open & {("message", None)}
+            self._texts, self._open = {}, self._open & {("message", None)}
         elif kind == "error":
             problem = f"the stream reports an error: {chunk.data.get('errorText', '')}"
             self._context.note("problem", "stream-error", problem, chunk.rest())
@@ -130,6 +143,8 @@ class _Run:
 
     def _text(self, chunk: Fields, kind: str, phase: str) -> None:
         key = kind, chunk.take("id", str)
+        if phase == "start" and key in self._open:
+            self._break_off()
         if phase == "start" or key not in self._texts:
             self._texts[key] = {"type": kind}
             self._parts.append(self._texts[key])
@@ -138,9 +153,9 @@ class _Run:
         if metadata := chunk.take("providerMetadata", dict):
             part["providerMetadata"] = metadata
         if phase == "start":
-            self.open.add(key)
+            self._open.add(key)
         elif phase == "end":
-            self.open.discard(key)
+            self._open.discard(key)
 
     def _tool(self, chunk: Fields, kind: str) -> None:
         if kind in ("tool-approval-request", "tool-approval-response", "tool-input-end"):
@@ -153,6 +168,9 @@ class _Run:
             "tool-input-error",
             "tool-call",
         )
+        if kind == "tool-input-start" and ("tool", id) in self._open:
+            self._break_off()
+            part = None
         if part is None or (begins and part["state"] != "input-streaming"):
             name = chunk.need("toolName", str)
             part = {"type": f"tool-{name}", "toolCallId": id, "state": "input-streaming"}
@@ -166,15 +184,20 @@ class _Run:
         if begins and (metadata := chunk.take("providerMetadata", dict)):
             part["callProviderMetadata"] = metadata
         if kind in ("tool-input-start", "tool-input-delta"):
-            self.open.add(("tool", id))
+            self._open.add(("tool", id))
             self._extend(part, "rawInput", chunk, "inputTextDelta", "delta")
             return
-        self.open.discard(("tool", id))
+        self._open.discard(("tool", id))
         if "input" in chunk.data and (begins or "input" not in part):
             part["input"] = chunk.data["input"]
         chunk.ignore("input")
+        if part.pop("preliminary", False):
+            progress = {"toolCallId": id, "output": part.pop("output"), "preliminary": True}
+            self._others.append({"type": "tool-output-available", **progress})
         if kind in ("tool-output-available", "tool-result"):
             part |= {"state": "output-available", "output": chunk.take("output", object)}
+            if chunk.take("preliminary", bool):
+                part["preliminary"] = True
         elif kind in ("tool-input-error", "tool-output-error", "tool-error"):
             error = chunk.take("errorText", str) or chunk.take("error", object) or ""
             part |= {"state": "output-error", "errorText": to_text(error)}
