@@ -153,6 +153,24 @@ def test_a_streamed_run(script, model):
     assert [(n.code, n.path) for n in cut.notices] == [("stream-cut-off", "messages[3]")]
 
 
+@pytest.mark.parametrize(
+    ("script", "model"),
+    [(responses_model, "OpenAIResponsesModel"), (chat_model, "OpenAIChatCompletionsModel")],
+)
+def test_the_events_of_two_runs_keep_their_turns(script, model):
+    with clerk(script(), model) as (agent, _):
+        _, events = streamed(agent)
+    one = dragoman.read(events).messages
+    assert dragoman.read(events * 2).messages == one * 2
+    cooked = [event for event in events if event.type != "raw_response_event"]
+    assert dragoman.read(cooked * 2).messages == one * 2
+    kinds = [getattr(getattr(event, "data", None), "type", None) for event in events]
+    cut = events[: kinds.index("response.output_text.delta") + 1]
+    retried = dragoman.read(cut + events)
+    assert retried.messages == dragoman.read(cut).messages + one
+    assert [(n.code, n.path) for n in retried.notices] == [("stream-cut-off", "messages[3]")]
+
+
 def test_events_cut_anywhere_never_repeat_a_call():
     with clerk(responses_model()) as (agent, _):
         _, events = streamed(agent)

@@ -6,6 +6,8 @@ Adapters whose messages embed its blocks build on the names in `__all__`.
 from collections.abc import Iterator
 from typing import Any
 
+import attrs
+
 import dragoman
 from dragoman import (
     AIMessage,
@@ -18,9 +20,10 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, attributes, hints_of, steps
+from dragoman.toolkit import Fields, attributes, extras_for, hints_of, steps
 
 from .._issuers import issuer_of
+from .._logs import split_off
 from .._turns import rules as shared
 from .._turns.adapter import Block, TurnsAdapter
 from . import rules
@@ -28,7 +31,7 @@ from .blocks import ISSUER, is_block, read_block, server_type, takes_reasoning, 
 from .detect import detect
 from .media import takes_media
 from .request import keywords, read_request, write_request
-from .response import is_response, read_response
+from .response import is_exchange, is_response, read_response
 from .results import content_of, is_result, read_result, write_result
 from .stream import EVENTS, read_stream
 from .usual import read_usual, write_usual
@@ -54,6 +57,7 @@ _FOREIGN_TYPES = (
     "output_text",
 )
 _SDK_EVENTS = ("ping", "text", "citation", "thinking", "signature", "input_json")
+_ANSWER_KEYS = ("type", "role", "content", "usage", "stop_reason", "stop_sequence", "stop_details")
 
 
 class Anthropic(TurnsAdapter):
@@ -105,7 +109,9 @@ class Anthropic(TurnsAdapter):
 
     def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
         items = context.each(data)
-        if type(data) is dict and data.get("messages") is not None:
+        if all(is_exchange(item.data) for item in items):
+            yield from map(self._read_exchange, items)
+        elif type(data) is dict and data.get("messages") is not None:
             yield read_request(items[0], self)
         elif any(str(item.data.get("type")) in (*EVENTS, "error") for item in items[:3]):
             yield _derived(read_stream(items, context), context)
@@ -116,6 +122,13 @@ class Anthropic(TurnsAdapter):
             yield _derived(self.read_history(items, ISSUER), context)
         else:
             yield Conversation(self.read_history(items, ISSUER))
+
+    def _read_exchange(self, record: Fields) -> Conversation:
+        answer = split_off(record, _ANSWER_KEYS)
+        answer.data["model"] = record.data.get("model")
+        turn, asked = read_response(answer), read_request(record, self)
+        extras = extras_for(record.context.format, asked.extras, hints={"derived": True})
+        return attrs.evolve(asked, messages=(*asked.messages, turn), extras=extras)
 
     def read_turn(self, turn: Fields, issuer: str, before: Message | None) -> list[Message]:
         if len(turn.data) > 2 and is_response(turn.data):

@@ -9,6 +9,7 @@ from .._issuers import issuer_of
 from .._turns.adapter import ROLES
 from .blocks import ISSUER
 from .request import SETTINGS
+from .response import is_exchange
 from .stream import EVENTS
 
 _OWN_TYPES = frozenset(
@@ -18,6 +19,7 @@ _OWN_TYPES = frozenset(
 _OWN_SETTINGS = frozenset(
     {"system", "anthropic_version", "stop_sequences", "mcp_servers", "output_config", "container"}
 )
+_OTHERS_ROLES = frozenset({"tool", "function", "developer", "human", "ai", "model", "gpt"})
 _TURN_KEYS = frozenset({"role", "content"})
 _TEXT_KEYS = frozenset({"type", "text", "cache_control", "citations"})
 _DATED = re.compile(r"_20\d{6}$").search
@@ -33,11 +35,17 @@ def detect(sample: Sample) -> Match | None:
             and "type" in sample.inner("error").keys
         ):
             return Match(Match.LIKELY, "its error response")
+    if (
+        "messages" in sample.keys
+        and "content" in sample.keys
+        and all(map(is_exchange, sample.items))
+    ):
+        return Match(Match.MARKED, "a request with its response")
     history = sample.history("messages")
     if "content" not in history.keys or "tool_calls" in history.keys:
         return None
     roles = history.values("role")
-    if not roles or not roles <= ROLES:
+    if not roles or not (roles <= ROLES or _has_roles_of_its_own(sample, roles)):
         return None
     blocks = history.inner("content")
     types = blocks.values("type")
@@ -59,6 +67,17 @@ def detect(sample: Sample) -> Match | None:
     if history.keys == _TURN_KEYS and blocks.keys <= _TEXT_KEYS and _is_sendable(sample, history):
         return Match(Match.PLAIN, "messages with a role")
     return None
+
+
+def _has_roles_of_its_own(request: Sample, roles: frozenset[str]) -> bool:
+    """A role of the user's invention doesn't hide a request whose system text or tools tell."""
+    return (
+        "messages" in request.top
+        and roles.isdisjoint(_OTHERS_ROLES)
+        and (
+            "type" in request.inner("system").keys or "input_schema" in request.inner("tools").keys
+        )
+    )
 
 
 def _has_own_blocks(blocks: Sample, types: frozenset[str]) -> bool:

@@ -29,6 +29,15 @@ def is_response(data: dict[str, Any]) -> bool:
     )
 
 
+def is_exchange(data: dict[str, Any]) -> bool:
+    """Whether this is a log of a request, with its response's keys beside its own."""
+    return (
+        data.get("messages") is not None
+        and type(data.get("content")) is list
+        and (data.get("type") == "message" or data.get("stop_reason") is not None)
+    )
+
+
 def read_response(response: Fields, error: Any = None) -> AIMessage:
     """`error` is what a stream reported in place of this response's end."""
     response.ignore("type", "role")

@@ -6,6 +6,7 @@ from typing import Any
 from dragoman import Message, ReadContext
 from dragoman.toolkit import Fields
 
+from .._logs import refuse_messages
 from .._turns.adapter import Block
 from .._turns.values import joined_input
 from .response import read_response
@@ -18,6 +19,7 @@ EVENTS = frozenset(
 _SILENT = frozenset(
     {"ping", "text", "citation", "thinking", "signature", "input_json", "compaction"}
 )
+_CONTENT = ("content_block_start", "content_block_delta")
 # For a delta that adds to a string: the string's key, and the type of its block.
 _PIECES = {
     "text_delta": ("text", "text"),
@@ -133,12 +135,13 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
 
 def read_stream(events: list[Fields], context: ReadContext) -> list[Message]:
     """One turn for each message: a recording may hold all the streams of a tool loop."""
+    refuse_messages(events)
     responses: list[_Response] = []
     for event in events:
         kind = event.need("type", str)
         if kind in _SILENT:
             continue
-        if kind == "message_start" or not responses:
+        if kind == "message_start" or not responses or (responses[-1].ended and kind in _CONTENT):
             responses.append(_Response(event))
         if handler := _HANDLERS.get(kind):
             handler(responses[-1], event)

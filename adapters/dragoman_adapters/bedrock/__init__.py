@@ -19,6 +19,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, extras_for, hints_of, steps
 
+from .._logs import refuse_history
 from .._turns import rules as shared
 from .._turns.adapter import Block, TurnsAdapter
 from . import cache_points, rules
@@ -80,10 +81,13 @@ class Bedrock(TurnsAdapter):
         if "output" in sample.top and "content" in sample.inner("output").inner("message").keys:
             if not sample.top.isdisjoint(("stopReason", "metrics", "ResponseMetadata")):
                 return Match(Match.MARKED, "output.message beside stopReason")
-            return None
+            if "messages" not in sample.top:
+                return None
         history = sample.history("messages")
         if "role" not in history.keys or "meta" in history.keys:  # Haystack's text is spelt alike.
             return None
+        if "messages" in sample.top and _has_own_settings(sample):
+            return Match(Match.MARKED, "its system blocks or tool definitions")
         blocks = history.inner("content")
         is_untyped = "type" not in blocks.keys and not blocks.keys.isdisjoint(BLOCK_KEYS)
         if not is_untyped and blocks.keys.isdisjoint(_OWN_BLOCKS):
@@ -103,9 +107,12 @@ class Bedrock(TurnsAdapter):
     def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
         items = context.each(data)
         top = items[0] if type(data) is dict else Fields({}, context)
-        if top.data.get("output") is not None and top.data.get("messages") is None:
+        if top.data.get("messages") is not None and top.data.get("role") is None:
+            yield read_request(top, self)
+        elif top.data.get("output") is not None:
             yield Conversation([read_response(top)], extras=top.extras(derived=True))
         elif type(top.data.get("stream")) is list:
+            refuse_history(top)
             turns = read_stream(top.each("stream"), context)
             yield Conversation(turns, extras=top.extras(top.rest(), derived=True))
         elif any(not _STREAM_KEYS.isdisjoint(item.data) for item in items[:3]):
@@ -180,6 +187,13 @@ class Bedrock(TurnsAdapter):
 
     def content_of(self, blocks: list[Block], first: Message, context: WriteContext) -> Any:
         return cache_points.unfold(blocks)
+
+
+def _has_own_settings(request: Sample) -> bool:
+    """Whether a request tells by what stands beside its turns, however odd those are."""
+    if "toolSpec" in request.inner("toolConfig").inner("tools").keys:
+        return True
+    return not request.top.isdisjoint(SETTINGS) and request.inner("system").keys == {"text"}
 
 
 @dragoman.hookimpl

@@ -1,13 +1,16 @@
 """Requests and their tool definitions, both ways."""
 
-from dragoman import Conversation, Tool, WriteContext
+from dragoman import Conversation, Message, Tool, WriteContext
 from dragoman.toolkit import Fields
 
 from .._issuers import issuer_of
+from .._logs import split_off
 from .._tool_lists import read_tools, with_tools
 from .._turns.adapter import Block, TurnsAdapter
 from .._turns.values import object_schema
 from .blocks import UNNAMED
+from .response import read_response
+from .stream import EVENTS, read_stream
 
 # A request's other keys are a dataset's columns.
 SETTINGS = frozenset(
@@ -15,16 +18,31 @@ SETTINGS = frozenset(
     inferenceConfig modelId outputConfig performanceConfig promptVariables requestMetadata
     serviceTier toolConfig""".split()
 )
+_ANSWER_KEYS = """output stopReason usage metrics trace additionalModelResponseFields
+    ResponseMetadata""".split()
 
 
 def read_request(request: Fields, adapter: TurnsAdapter) -> Conversation:
     request.need("messages", list)
     issuer = issuer_of(request.data.get("modelId"), UNNAMED)
     messages = adapter.read_system(request) + adapter.read_history(request.each("messages"), issuer)
+    answer = _read_answer(request, issuer)
     tools, places = read_tools(request.child("toolConfig"), _read_tool)
     metadata = request.columns(SETTINGS)
-    extras = request.extras(tool_places=places, issuer=issuer if issuer != UNNAMED else None)
-    return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+    extras = request.extras(
+        tool_places=places, issuer=issuer if issuer != UNNAMED else None, derived=bool(answer)
+    )
+    return Conversation(messages + answer, tools=tools, metadata=metadata, extras=extras)
+
+
+def _read_answer(request: Fields, issuer: str) -> list[Message]:
+    """The response that a log has put beside its request. A dataset's `output` is a column."""
+    output, stream = request.data.get("output"), request.data.get("stream")
+    if type(output) is dict and type(output.get("message")) is dict:
+        return [read_response(split_off(request, _ANSWER_KEYS), issuer=issuer)]
+    if type(stream) is list and any(type(e) is dict and not EVENTS.isdisjoint(e) for e in stream):
+        return read_stream(request.each("stream"), request.context, issuer)
+    return []
 
 
 def _read_tool(tool: Fields) -> Tool | None:

@@ -5,7 +5,8 @@ from typing import Any
 from dragoman import AIMessage, Usage
 from dragoman.toolkit import Fields
 
-from .blocks import read_block
+from .._logs import refuse_history
+from .blocks import UNNAMED, read_block
 
 FINISH_REASONS: dict[str | None, Any] = {
     None: None,
@@ -22,9 +23,10 @@ FINISH_REASONS: dict[str | None, Any] = {
 _CACHED = ("cacheReadInputTokens", "cacheWriteInputTokens")
 
 
-def read_response(response: Fields, error: Any = None) -> AIMessage:
+def read_response(response: Fields, error: Any = None, issuer: str = UNNAMED) -> AIMessage:
     """`error` is what a stream reported in place of this response's end."""
     response.need("output", dict)
+    refuse_history(response)
     message = response.child("output").one("message")
     message.ignore("role")
     message.need("content", list)
@@ -32,7 +34,7 @@ def read_response(response: Fields, error: Any = None) -> AIMessage:
     for block in blocks:
         if block.data.get("type") == "text":  # Some models add it, and no request may.
             block.ignore("type")
-    parts = [read_block(block) for block in blocks]
+    parts = [read_block(block, issuer) for block in blocks]
     message.refuse_strays()
     reason = response.take("stopReason", str)
     finish_reason = FINISH_REASONS.get(reason, "other")

@@ -11,14 +11,16 @@ from dragoman import (
     Media,
     Message,
     Part,
+    SystemMessage,
     Text,
     Tool,
     ToolCall,
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import media_type_of, steps
+from dragoman.toolkit import media_type_of, steps, with_messages
 
+from .._turns.adapter import is_own
 from .media import legal_name, note_renaming
 
 CODES = {
@@ -43,12 +45,29 @@ _any_turn = steps.user_first(always=False)
 
 def roles_alternate(conversation: Conversation, context: WriteContext) -> Conversation:
     """Results and the user's next words share one turn. The writer joins them."""
+    if context.checking:  # No earlier step has removed what the writer will.
+        turns = [message for message in conversation.messages if _is_turn(message, context)]
+        conversation = with_messages(conversation, turns, context)
     messages = conversation.messages
     for before, message in pairwise(messages) if context.native else ():
         if context.hints(message).get("apart") and isinstance(before, HumanMessage | ToolMessage):
             problem, remedy = "this is a second 'user' turn in a row", "join it to the one before"
             context.fault("turns-not-alternating", problem, remedy, "user", at=message)
     return _alternate(conversation, context)
+
+
+def _is_turn(message: Message, context: WriteContext) -> bool:
+    """Whether a message of a native conversation is written where it stands."""
+    if isinstance(message, SystemMessage):
+        return bool(context.hints(message).get("inline"))
+    if isinstance(message, ToolMessage) or not message.parts:
+        return True
+    return any(
+        type(part) is Text
+        or is_own(part, context)
+        or context.adapter.accepts(part, message, context)
+        for part in message.parts
+    )
 
 
 def user_opens(conversation: Conversation, context: WriteContext) -> Conversation:

@@ -6,8 +6,10 @@ from typing import Any
 from dragoman import Message, ReadContext
 from dragoman.toolkit import Fields
 
+from .._logs import refuse_messages
 from .._turns.adapter import Block
 from .._turns.values import filled, joined_input
+from .blocks import UNNAMED
 from .media import decoded, read_blob
 from .response import read_response
 
@@ -126,11 +128,11 @@ class _Response:
         self.blocks.append(block)
         return block
 
-    def read(self, context: ReadContext) -> Message:
+    def read(self, context: ReadContext, issuer: str) -> Message:
         blocks = [block.finished() for block in self.blocks]
         content = [block for block in blocks if block != {"text": ""}]
         response = self.head | {"output": {"message": {"content": content}}}
-        turn = read_response(Fields(response, self.first), self.error)
+        turn = read_response(Fields(response, self.first), self.error, issuer)
         if self.unknown:
             message = "these events are of an unknown kind or belong to no block, and weren't read"
             context.note("content", "unknown-dropped", message, self.unknown, at=turn)
@@ -143,8 +145,9 @@ class _Response:
 _KNOWN_DELTAS = ("text", "reasoningContent", "toolUse", "toolResult", "image")
 
 
-def read_stream(events: list[Fields], context: ReadContext) -> list[Message]:
+def read_stream(events: list[Fields], context: ReadContext, issuer: str = UNNAMED) -> list[Message]:
     """One turn for each message: a recording may hold all the streams of a tool loop."""
+    refuse_messages(events)
     responses: list[_Response] = []
     for event in events:
         for kind in filled(event.data):
@@ -157,4 +160,4 @@ def read_stream(events: list[Fields], context: ReadContext) -> list[Message]:
                 responses[-1].error = event.data
             else:
                 responses[-1].unknown.append(event.data)
-    return [response.read(context) for response in responses]
+    return [response.read(context, issuer) for response in responses]

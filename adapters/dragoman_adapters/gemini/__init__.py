@@ -13,7 +13,7 @@ from dragoman.toolkit import media_type_of, steps
 from . import objects, rules
 from .blocks import ISSUER, is_block, kind_read, read_block, takes_media, write_block
 from .contents import read_content, write_contents
-from .read import read_list, read_request
+from .read import read_exchange, read_list, read_request
 from .response import read_outcome, read_response
 from .results import is_result, read_result, write_result
 from .spelling import Spelling, both, in_camel_case
@@ -41,6 +41,7 @@ _KEYS = _RESPONSE_KEYS | _BODY_KEYS | {"contents", "parts"}
 _OWN_PARTS = both(
     "functionCall", "functionResponse", "inlineData", "fileData", "thoughtSignature", "thought"
 )
+_OWN_SETTINGS = both("functionDeclarations", "systemInstruction")
 _TAGS = frozenset({"type", "part_kind", "kind"})
 _ROLES = frozenset({"user", "model", "function", "tool", "system", "assistant"})
 _IN_RESULTS = frozenset({"image/png", "image/jpeg", "image/webp", "application/pdf", "text/plain"})
@@ -92,7 +93,11 @@ class Gemini(dragoman.Adapter):
         parts, roles = history.inner("parts"), history.values("role")
         if parts.keys & _OWN_PARTS and not parts.keys & _TAGS:
             return Match(Match.MARKED, "parts that only Gemini has")
-        if "parts" in history.keys and not parts.keys & _TAGS and roles <= _ROLES:
+        if (
+            "parts" in history.keys
+            and not parts.keys & _TAGS
+            and (roles <= _ROLES or history is not sample)
+        ):
             if "model" in roles or history is not sample:
                 return Match(Match.MARKED, "contents with parts")
             if "text" in parts.keys or (roles and not parts.keys):
@@ -101,11 +106,15 @@ class Gemini(dragoman.Adapter):
             return Match(Match.MARKED, "contents beside Gemini's settings")
         is_request = "contents" in sample.top and "role" not in sample.top
         is_loose = sample.top & {"config", "model"} and history.keys.isdisjoint(_TAGS | {"content"})
-        if is_request and (is_loose or sample.data["contents"] == []):
+        if is_request and (is_loose or sample.data["contents"] == [] or history.keys == {"role"}):
             return Match(Match.LIKELY, "contents beside the SDK's arguments")
+        if is_request and _has_own_settings(sample):
+            return Match(Match.LIKELY, "contents beside Gemini's tools or instructions")
         return None
 
     def is_fragment(self, record: dict[str, Any]) -> bool:
+        if record.get("contents") is not None:
+            return False
         if type(record.get("candidates")) is list:
             return any(_is_candidate(item) for item in record["candidates"])
         return "usageMetadata" in record and "author" not in record
@@ -115,7 +124,9 @@ class Gemini(dragoman.Adapter):
 
     def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
         items = context.each(data)
-        if any(item.data.get(key) is not None for item in items[:3] for key in _RESPONSE_KEYS):
+        if all(_is_exchange(item.data) for item in items):
+            yield from map(read_exchange, items)
+        elif any(item.data.get(key) is not None for item in items[:3] for key in _RESPONSE_KEYS):
             chunks = context.each(in_camel_case(data))
             if type(data) is dict:
                 yield read_response(chunks[0])
@@ -151,6 +162,16 @@ class Gemini(dragoman.Adapter):
 
     def issuer(self, conversation: Conversation) -> str | None:
         return ISSUER
+
+
+def _has_own_settings(request: Sample) -> bool:
+    config = request.inner("config")
+    keys = config.keys | config.inner("tools").keys | request.inner("tools").keys
+    return not keys.isdisjoint(_OWN_SETTINGS)
+
+
+def _is_exchange(record: dict[str, Any]) -> bool:
+    return record.get("contents") is not None and any(map(record.get, _RESPONSE_KEYS))
 
 
 def _is_candidate(item: Any) -> bool:

@@ -3,20 +3,28 @@
 import re
 from typing import Any
 
-from dragoman import Conversation, Message, SystemMessage, ToolMessage
-from dragoman.toolkit import Fields
+import attrs
 
+from dragoman import Conversation, Message, SystemMessage, ToolMessage
+from dragoman.toolkit import Fields, extras_for
+
+from .._logs import split_off
 from .blocks import is_block
 from .contents import read_contents, read_parts
 from .objects import BODY_SETTINGS, CLIENT_SETTINGS
+from .response import HISTORY, read_response
 from .results import is_result
-from .spelling import Spelling, both, camel
+from .spelling import Spelling, both, camel, in_camel_case
 from .tools import read_tools
 from .usual import read_usual
 
 # A request's other keys are a dataset's columns.
 _SETTINGS = both("model", "generationConfig", "tools", *BODY_SETTINGS)
 _BODY_KEYS = both("systemInstruction", "generationConfig", "tools")
+_ANSWER_KEYS = both(
+    *"candidates promptFeedback usageMetadata modelVersion responseId createTime".split(),
+    *("sdkHttpResponse", "parsed", HISTORY),
+)
 _GENERATION = re.compile(r"gemini-(\d{1,3})\b")
 
 
@@ -39,6 +47,20 @@ def read_request(request: Fields) -> Conversation:
     metadata = request.columns(_SETTINGS)
     extras = request.extras(aside, **hints)
     return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+
+
+def read_exchange(record: Fields) -> Conversation:
+    """A log of a request, with its response's keys beside its own."""
+    given = split_off(record, [key for key in record.data if key in _ANSWER_KEYS])
+    answer = Fields(in_camel_case(given.data), record)
+    asked, later = read_request(record), read_response(answer).messages
+    if answer.data.get(HISTORY):  # The SDK's own record of its calls opens with the request.
+        sent = [m.parts for m in asked.messages if not isinstance(m, SystemMessage)]
+        if [message.parts for message in later[: len(sent)]] != sent:
+            record.fail("this history doesn't go on from `contents`", HISTORY)
+        later = later[len(sent) :]
+    extras = extras_for(record.context.format, asked.extras, hints={"derived": True})
+    return attrs.evolve(asked, messages=(*asked.messages, *later), extras=extras)
 
 
 def read_list(contents: list[Fields], format: str) -> list[Message]:

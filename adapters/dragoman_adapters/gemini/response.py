@@ -7,6 +7,7 @@ import attrs
 from dragoman import AIMessage, Conversation, Message, ToolCall, Usage
 from dragoman.toolkit import Fields
 
+from .._logs import refuse_history
 from .citations import add_citations
 from .contents import read_content, read_contents
 from .spelling import Spelling
@@ -56,6 +57,7 @@ def read_outcome(response: Fields, candidate: Fields, spelling: Spelling) -> dic
 def read_response(response: Fields) -> Conversation:
     """`response` is in camelCase."""
     context = response.context
+    refuse_history(response)
     # The SDK ran these calls itself, on the way to this answer.
     history = read_contents(response.each(HISTORY), context.format)
     first, *others = response.each("candidates") or [Fields({}, response, "candidates", 0)]

@@ -7,6 +7,7 @@ from typing import Any
 from dragoman import Conversation, ReadContext
 from dragoman.toolkit import Fields
 
+from .._logs import refuse_messages
 from .._pieces import Pieces, finished
 from .blocks import kind_of, read_block
 from .response import HISTORY, read_response
@@ -17,12 +18,20 @@ _MAX_STEPS = 100
 
 
 def read_stream(chunks: list[Fields], context: ReadContext) -> Iterator[Conversation]:
-    """`chunks` are in camelCase. They may be those of several responses, one after another."""
-    answers: list[_Answer] = []
-    for chunk in chunks:
-        if not answers or answers[-1].is_over(chunk):
-            answers.append(_Answer())
-        answers[-1].add(chunk)
+    """`chunks` are in camelCase. They may be those of several responses, even interleaved."""
+    refuse_messages(chunks)
+    answer = _Answer()
+    answers, by_id = [answer], dict[str, _Answer]()
+    for index, chunk in enumerate(chunks):
+        id = str(chunk.data.get("responseId") or "")
+        if index and answer.is_over(chunk):
+            earlier = by_id.get(id) if id else None
+            if earlier and not (earlier.has_ended() and _says_more(chunk)):
+                answer = earlier
+            else:
+                answers.append(answer := _Answer())
+        by_id[id] = answer
+        answer.add(chunk)
     for answer, following in zip(answers, [*answers[1:], None], strict=True):
         if following and answer.is_repeated_in(following):
             continue
@@ -42,8 +51,7 @@ class _Answer:
         old, new = self._fields.get("responseId"), chunk.data.get("responseId")
         if old and new:
             return bool(old != new)
-        contents = [c.data.get("content") for c in chunk.each("candidates")]
-        return self.has_ended() and len(self._candidates) == 1 and any(map(_says, contents))
+        return self.has_ended() and len(self._candidates) == 1 and _says_more(chunk)
 
     def is_repeated_in(self, following: "_Answer") -> bool:
         """When the SDK runs the calls itself, its next response has them again, with results."""
@@ -66,6 +74,10 @@ class _Answer:
     def response(self) -> dict[str, Any]:
         candidates = [self._candidates[index].joined() for index in sorted(self._candidates)]
         return {**self._fields, "candidates": candidates}
+
+
+def _says_more(chunk: Fields) -> bool:
+    return any(_says(candidate.data.get("content")) for candidate in chunk.each("candidates"))
 
 
 def _says(content: Any) -> bool:

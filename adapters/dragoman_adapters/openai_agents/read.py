@@ -1,11 +1,12 @@
 """Opens the envelopes, and adds to each turn what they know of it: its agent and its usage."""
 
+from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
 import attrs
 
-from dragoman import AIMessage, Conversation, HumanMessage, Message, ReadContext, Usage
+from dragoman import AIMessage, Conversation, HumanMessage, Message, Notice, ReadContext, Usage
 from dragoman.toolkit import Fields
 
 from .._values import without_nulls
@@ -45,30 +46,43 @@ def read_run_items(items: list[Fields], context: ReadContext) -> Conversation:
 
 
 def read_events(events: list[Fields], context: ReadContext) -> Conversation:
-    """The run's items. A last turn that hasn't all become items yet is read from its raw events."""
+    """The runs' items. A turn that hasn't all become items is read from its raw events."""
+    messages: list[Message] = []
+    notices: list[Notice] = []
+    aside: dict[str, Any] = {}
+    for items, raw in _by_response(events):
+        if not raw or _are_complete(items, raw[-1]):
+            messages += _read_made(items, aside)
+            continue
+        (streamed,) = context.read(raw, "openai-responses")
+        messages += streamed.messages
+        path = f"messages[{len(messages) - 1}]"
+        notices += [attrs.evolve(notice, path=path) for notice in streamed.notices]
+    extras = Fields({}, context).extras(aside, derived=True)
+    return Conversation(messages, notices=notices, extras=extras)
+
+
+def _by_response(events: list[Fields]) -> Iterator[tuple[list[Fields], list[Any]]]:
+    """The items and the raw events of each response. A run opens by naming its agent."""
     items: list[Fields] = []
-    latest: list[Fields] = []
     raw: list[Any] = []
     for event in events:
         kind = event.need("type", str)
         if kind == "run_item_stream_event":
-            latest.append(event.one("item"))
+            items.append(event.one("item"))
         elif kind == "raw_response_event":
             data = event.need("data", dict)
-            if latest and data.get("type") == "response.created":
-                items += latest
-                latest, raw = [], []
+            has_ended = raw and raw[-1].get("type") == "response.completed"
+            if has_ended or data.get("type") == "response.created":
+                yield items, raw
+                items, raw = [], []
             raw.append(data)
-        elif kind not in EVENT_TYPES:
+        elif kind in EVENT_TYPES:
+            yield items, raw
+            items, raw = [], []
+        else:
             event.fail(f"expected an event of a streamed run, found {kind!r}", "type")
-    if not raw or _are_complete(latest, raw[-1]):
-        return read_run_items(items + latest, context)
-    conversation = read_run_items(items, context)
-    (last,) = context.read(raw, "openai-responses")
-    path = f"messages[{len(conversation.messages) + len(last.messages) - 1}]"
-    notices = [attrs.evolve(notice, path=path) for notice in last.notices]
-    messages = (*conversation.messages, *last.messages)
-    return attrs.evolve(conversation, messages=messages, notices=notices)
+    yield items, raw
 
 
 def _are_complete(items: list[Fields], last_event: dict[str, Any]) -> bool:

@@ -11,10 +11,11 @@ from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, Wr
 from dragoman.toolkit import attributes, leftovers_of, steps
 
 from .._issuers import issuer_of
+from .._tool_lists import read_tools
 from . import rules
 from .blocks import OPAQUE_TYPES, is_block, read_block, write_block
 from .builtin import BUILTIN_CALLS
-from .calls import CALL_TYPES
+from .calls import CALL_TYPES, read_tool
 from .content import takes_media
 from .read import ROLES, SETTINGS, read_items, read_request
 from .reasoning import takes_reasoning
@@ -91,7 +92,8 @@ class OpenAIResponses(dragoman.Adapter):
         is_request = top <= SETTINGS or ("model" in top and "output" not in top)
         given = sample.data.get("input")
         if type(given) is list:
-            is_request = is_request and len(items.items) == len(given) and _is_plain(items)
+            fits = _is_plain(items) or ("role" in items.keys and _has_own_settings(sample))
+            is_request = is_request and len(items.items) == len(given) and fits
         elif type(given) is not str or top <= {"input", "metadata", "text", "prompt", "image"}:
             is_request = "previous_response_id" in top
         return Match(Match.LIKELY, "input, as a request has it") if is_request else None
@@ -114,7 +116,8 @@ class OpenAIResponses(dragoman.Adapter):
         elif type(data) is list or data.get("role") is not None or data.get("type") is not None:
             yield Conversation(read_items(items))
         elif _is_response(data):
-            yield Conversation(read_response(first), extras=first.extras(derived=True))
+            tools = read_tools(first, read_tool)[0] if data.get("input") else ()
+            yield Conversation(read_response(first), tools=tools, extras=first.extras(derived=True))
         elif data.get("object") == "list":  # A page of a stored conversation or response.
             messages = read_items(first.each("data"))
             first.ignore("object")
@@ -179,6 +182,13 @@ def _detect_items(items: Sample) -> Match | None:
     if (types == {"message"} or "phase" in items.keys) and not kinds and _is_plain(items):
         return Match(Match.LIKELY, "messages with a type or a phase")
     return None
+
+
+def _has_own_settings(request: Sample) -> bool:
+    """Whether it says more than its input, which reading that alone as a column would lose."""
+    tools = request.inner("tools")
+    has_tools = "name" in tools.keys and "function" in tools.values("type")
+    return has_tools or not request.top.isdisjoint(("instructions", "previous_response_id"))
 
 
 def _is_plain(items: Sample) -> bool:

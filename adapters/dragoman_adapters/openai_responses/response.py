@@ -4,10 +4,11 @@ from typing import Any
 
 import attrs
 
-from dragoman import AIMessage, Message, Usage
+from dragoman import AIMessage, Message, SystemMessage, Usage
 from dragoman.toolkit import Fields, extras_for
 
 from .._issuers import issuer_of
+from .._logs import refuse_history
 from .read import read_input, read_items
 
 _INCOMPLETE: dict[str, Any] = {"max_output_tokens": "length", "content_filter": "content_filter"}
@@ -21,7 +22,10 @@ def read_response(response: Fields, *, cut_off: bool = False) -> list[Message]:
     context = response.context
     model = response.take("model", str) or None
     issuer = issuer_of(model, "openai")
+    refuse_history(response)
     given = read_input(response, "input", issuer)
+    if given and type(instructions := response.data.get("instructions")) is str and instructions:
+        given.insert(0, SystemMessage(response.need("instructions", str)))
     messages = read_items(response.each("output"), issuer, one_turn=True)
     turns = [(index, turn) for index, turn in enumerate(messages) if isinstance(turn, AIMessage)]
     index, turn = turns[-1] if turns else (len(messages), AIMessage())

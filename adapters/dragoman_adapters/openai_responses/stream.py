@@ -5,10 +5,14 @@ from typing import Any
 from dragoman import Conversation, Message, ReadContext
 from dragoman.toolkit import Fields, extras_for
 
+from .._logs import AMONG_EVENTS, refuse_messages
 from .._pieces import Pieces, append
+from .blocks import is_block
 from .response import read_response
+from .results import is_result
 
 _ENDS = ("response.completed", "response.incomplete", "response.failed")
+_NO_ID = "__fake_id__"  # The Agents SDK's, for every response of a Chat Completions model.
 
 # Text that grows in a block: the item's type, the key of its list, the block's type and its key.
 _IN_BLOCK = {
@@ -52,16 +56,32 @@ def is_event(data: dict[str, Any]) -> bool:
 
 def read_stream(events: list[Fields], context: ReadContext) -> Conversation:
     """A turn for each response, as a connection may carry several."""
+    refuse_messages(events)
     responses = [_Response()]
+    unfinished: set[str] = set()
     for event in events:
         kind = event.need("type", str)
-        if kind == "response.created" and responses[-1].is_other_than(event):
-            responses.append(_Response())
+        if kind.startswith("response."):
+            head = event.data.get("response")
+            if unfinished and kind != "response.created" and _id_of(head) in unfinished:
+                event.fail("the events of several responses are interleaved; record each apart")
+            if (last := responses[-1]).is_over(kind, event.data):
+                if not last.ended and (id := _id_of(last.head)):
+                    unfinished.add(id)
+                unfinished.discard(_id_of(head))
+                responses.append(_Response())
+        elif is_block(event.data) or is_result(event.data):
+            event.fail(AMONG_EVENTS)
         responses[-1].add(kind, event)
     messages: list[Message] = []
     for response in responses:
         messages += read_response(Fields(response.joined(), context), cut_off=not response.ended)
     return Conversation(messages, extras=extras_for(context.format, hints={"derived": True}))
+
+
+def _id_of(response: Any) -> str:
+    id = response.get("id") if type(response) is dict else None
+    return id if type(id) is str and id != _NO_ID else ""
 
 
 class _Response:
@@ -71,13 +91,39 @@ class _Response:
         self.error: Any = None
         self.unread: list[dict[str, Any]] = []
         self.ended = False
+        self.item_ids: dict[int, Any] = {}
+        self.number: Any = None
 
-    def is_other_than(self, created: Fields) -> bool:
-        """A resumed stream announces its response again."""
-        id = created.child("response").data.get("id")
-        return self.ended or (bool(self.head or self.items) and id != self.head.get("id"))
+    def is_over(self, kind: str, event: dict[str, Any]) -> bool:
+        """Whether an event is the next response's, of which a log may not have kept the first."""
+        head, id = event.get("response"), _id_of(self.head)
+        if kind == "response.created":  # A resumed stream announces its response again.
+            return self.ended or (bool(self.head or self.items) and not (id and id == _id_of(head)))
+        if self.ended:
+            return not self._repeats(kind, event)
+        if type(self.number) is int and event.get("sequence_number") == self.number + 1:
+            return False  # Some gateways give each event new ids.
+        if head is not None:
+            return bool(id) and _id_of(head) not in ("", id)
+        index, item_id = event.get("output_index"), event.get("item_id")
+        return type(index) is int and bool(item_id) and self.item_ids.get(index, item_id) != item_id
+
+    def _repeats(self, kind: str, event: dict[str, Any]) -> bool:
+        """Whether an event that comes after the end says nothing new."""
+        head, item, output = event.get("response"), event.get("item"), self.head.get("output")
+        if type(head) is dict:
+            is_same = head.get("id") == self.head.get("id") and head.get("output") == output
+            return is_same and kind in _ENDS
+        if type(item) is dict:
+            return kind.endswith(".done") and type(output) is list and item in output
+        if kind.endswith(".done") and event.get("item_id"):
+            return event["item_id"] in self.item_ids.values()
+        return all(event.get(key) is None for key in ("delta", "text", "part", "output_index"))
 
     def add(self, kind: str, event: Fields) -> None:
+        self.number = event.data.get("sequence_number")
+        if type(index := event.data.get("output_index")) is int and event.data.get("item_id"):
+            self.item_ids[index] = event.data["item_id"]
         stem, _, stage = kind.rpartition(".")
         if stem in _IN_BLOCK and stage in ("delta", "done"):
             item_type, list_key, block_type, key = _IN_BLOCK[stem]
