@@ -281,3 +281,114 @@ def test_reasoning_beside_calls_never_becomes_what_the_model_said():
     result = dragoman.convert(Conversation([HumanMessage("Go."), turn]), to="autogen")
     assert "Private." not in json.dumps(result.data)
     assert "reasoning-dropped" in [notice.code for notice in result.notices]
+
+
+def told(conversation):
+    return [(m.role, m.name, m.text) for m in conversation.messages], calls_of(conversation)
+
+
+def codes(conversation):
+    return [(notice.kind, notice.code) for notice in conversation.notices]
+
+
+def result_and_state(runner):
+    async def run():
+        events = [event async for event in runner.run_stream(task=QUESTION)]
+        return events[-1], await runner.save_state()
+
+    return [dragoman.read(save) for save in asyncio.run(run())]
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_person_in_a_team_s_state_is_a_user(nested):
+    from autogen_agentchat.agents import UserProxyAgent
+    from autogen_agentchat.teams import RoundRobinGroupChat
+
+    with serve(chat_model()) as server:
+        person = UserProxyAgent("foreman", input_func=lambda prompt: "Again.")
+        team = RoundRobinGroupChat([make_agent(server), person], max_turns=2, name="floor")
+        result, state = result_and_state(
+            RoundRobinGroupChat([team], max_turns=1) if nested else team
+        )
+    assert texts_of(state, "user") == [QUESTION, "Again."]
+    assert told(state) == told(result)
+    # An outer team's thread keeps the request for input.
+    assert (codes(result), codes(state)) == ([], [] if nested else [("problem", "role-guessed")])
+
+
+def test_a_stateless_member_that_used_a_model_is_no_person():
+    thread = [item("TextMessage", "Done.", models_usage=USAGE)]
+    members = {"clerk": {"agent_state": {"type": "BaseState"}}, "boss": {"message_thread": thread}}
+    read = dragoman.read({**TEAM, "agent_states": members})
+    assert (texts_of(read, "assistant"), codes(read)) == (["Done."], [])
+
+
+@pytest.mark.parametrize("is_team", [False, True])
+def test_the_run_inside_a_tool_is_not_the_caller_s(is_team):
+    from autogen_agentchat.teams import RoundRobinGroupChat
+    from autogen_agentchat.tools import AgentTool, TeamTool
+
+    calls = [("helper", {"task": "Count both."})]
+    with serve(chat_model()) as inner, serve(chat_model(calls)) as outer:
+        if is_team:
+            team = RoundRobinGroupChat([make_agent(inner, "counter")], max_turns=1)
+            tool = TeamTool(team, name="helper", description="Counts.")
+        else:
+            tool = AgentTool(make_agent(inner, "helper"))
+        result, state = result_and_state(make_agent(outer, tools=[tool]))
+    assert told(result) == told(state)
+    assert (calls_of(result), texts_of(result, "user")) == (calls, [QUESTION])
+    assert codes(result) == [("content", "message-dropped")]
+    assert calls_of(dragoman.read(result.notices[0].value)) == CALLS
+
+
+def test_an_agent_that_speaks_during_another_s_tool_is_kept():
+    thread = [
+        item("ToolCallRequestEvent", [{"id": "a", "name": "helper", "arguments": '{"task":"Go"}'}]),
+        item("TextMessage", "Go", "user"),
+        item("TextMessage", "Meanwhile.", "auditor"),
+        item("TextMessage", "Aisle 3", "helper"),
+        item("ToolCallExecutionEvent", GIVEN[:1]),
+        item("TextMessage", "Later.", "helper"),
+    ]
+    read = dragoman.read(thread)
+    assert texts_of(read, "assistant") == ["Meanwhile.", "Later."]
+    assert read.notices[0].value == [thread[1], thread[3]]
+
+
+@pytest.mark.parametrize("in_team", [False, True])
+def test_a_state_that_has_lost_an_inner_team_s_run_says_so(in_team):
+    from autogen_agentchat.agents import SocietyOfMindAgent
+    from autogen_agentchat.teams import RoundRobinGroupChat
+    from autogen_ext.models.replay import ReplayChatCompletionClient
+
+    with serve(chat_model()) as server:
+        inner = RoundRobinGroupChat([make_agent(server)], max_turns=1)
+        mind = SocietyOfMindAgent("mind", inner, ReplayChatCompletionClient(["Plenty."]))
+        runner = RoundRobinGroupChat([mind], max_turns=1) if in_team else mind
+        result, state = result_and_state(runner)
+    assert (calls_of(result), codes(result)) == (CALLS, [])
+    assert (calls_of(state), codes(state)) == ([], [("problem", "calls-missing")])
+
+
+def test_an_unfinished_run_in_a_log_is_a_conversation_of_its_own(saves):
+    whole, cut = saves["stream"], saves["messages"][:3]
+    for log, order in ((whole + cut, 1), (cut + whole, -1)):
+        finished, unfinished = list(dragoman.read_all(log))[::order]
+        assert (told(finished), codes(finished)) == (told(dragoman.read(whole)), [])
+        assert told(unfinished) == told(dragoman.read(cut))
+        assert codes(unfinished) == [("problem", "stream-cut-off")]
+
+
+def test_a_response_that_leaves_out_its_stream_loses_nothing():
+    log = [*THREAD[4:6], {"chat_message": item("TextMessage", "Found.")}]
+    assert [m.text for m in dragoman.read(log).messages] == ["", "Aisle 3", "Bad JSON", "Found."]
+
+
+@pytest.mark.parametrize("shape", ["messages", "chat"])
+@pytest.mark.parametrize("source", [RUN, THREAD], ids=["run", "thread"])
+def test_what_is_written_reads_back_from_a_line_each(source, shape, tmp_path):
+    written = dragoman.convert(source, to="autogen", shape=shape).data
+    file = tmp_path / "run.jsonl"
+    file.write_text("".join(json.dumps(message) + "\n" for message in written))
+    assert [told(each) for each in dragoman.read_file(file)] == [told(dragoman.read(written))]

@@ -396,3 +396,50 @@ def test_text_put_into_a_request_of_unknown_parts_is_a_prompt():
     edited = attrs.evolve(conversation, messages=[conversation.messages[0].with_text("Hello.")])
     (request,) = dragoman.write(edited, to="pydantic-ai").data
     assert request["parts"] == [{"content": "Hello.", "part_kind": "user-prompt"}, strange]
+
+
+@pytest.fixture(scope="module")
+def streams():
+    """A run, one that goes on from it, and one that doesn't."""
+
+    async def events(prompt, **settings):
+        async with make_agent(server).run_stream_events(prompt, **settings) as stream:
+            return [event async for event in stream]
+
+    with serve(chat_model()) as server:
+        first = asyncio.run(events(QUESTION))
+        history = first[-1].result.all_messages()
+        return (
+            first,
+            asyncio.run(events("Sure?", message_history=history)),
+            asyncio.run(events("Nuts?")),
+        )
+
+
+def test_a_log_of_several_runs_has_them_all(streams):
+    first, second, other = streams
+    read = list(dragoman.read_all(first + second + other))
+    assert [texts_of(each, "user") for each in read] == [[QUESTION, "Sure?"], ["Nuts?"]]
+    assert [(calls_of(each), each.notices) for each in read] == [(CALLS, ())] * 2
+
+
+def test_a_run_without_its_result_is_not_lost_beside_a_whole_one(streams):
+    first, _, other = streams
+    whole, cut = dragoman.read_all(first + other[:-1])
+    assert (whole.notices, calls_of(cut)) == ((), CALLS)
+    assert [notice.code for notice in cut.notices] == ["stream-cut-off"]
+    (notice,) = dragoman.read([*EVENTS[3:5], *first]).notices
+    assert (notice.code, notice.value) == ("copy-dropped", [part("text", "Aisle 3.")])
+
+
+@pytest.mark.parametrize(
+    ("again", "texts", "codes"),
+    [("No.", ["Aisle 3.", "No."], ["stream-cut-off"]), ("Aisle 3. Go.", ["Aisle 3. Go."], [])],
+)
+def test_a_part_that_starts_again_is_a_retry_unless_it_goes_on(again, texts, codes):
+    events = [
+        {"event_kind": kind, "index": 0, "part": part("text", again)}
+        for kind in ("part_start", "part_end")
+    ]
+    read = dragoman.read([*EVENTS[3:5], *events])
+    assert (texts_of(read, "assistant"), [n.code for n in read.notices]) == (texts, codes)

@@ -261,3 +261,29 @@ def test_an_inline_image_beside_a_linked_one_is_detected():
     asked = (dragoman.HumanMessage([inline, dragoman.Media("image", url="https://a.test/b.png")]),)
     written = dragoman.write(dragoman.Conversation(asked), to="smolagents").data
     assert dragoman.read(written).messages == asked
+
+
+@pytest.mark.parametrize("source", [RUN, STEPS], ids=["run", "steps"])
+def test_written_steps_read_back_from_a_line_each(source, tmp_path):
+    written = dragoman.convert(source, to="smolagents", shape="steps").data
+    file = tmp_path / "run.jsonl"
+    file.write_text("".join(json.dumps(each) + "\n" for each in written))
+    assert [each.messages for each in dragoman.read_file(file)] == [dragoman.read(written).messages]
+
+
+@pytest.mark.parametrize("objects", [False, True])
+def test_a_result_s_image_is_kept_though_the_task_has_the_same(objects):
+    from PIL import Image
+
+    file = io.BytesIO()
+    Image.new("RGB", (2, 1), "red").save(file, "PNG")
+    image = Media("image", media_type="image/png", data=file.getvalue())
+    run = [
+        HumanMessage(["This?", image]),
+        dragoman.AIMessage([dragoman.ToolCall("look", id="a")]),
+        dragoman.ToolMessage(["Seen.", image], tool_call_id="a"),
+    ]
+    written = dragoman.write(Conversation(run), to="smolagents", shape="steps", objects=objects)
+    assert [(n.code, n.path) for n in written.notices] == [("media-misplaced", "messages[2]")]
+    read = dragoman.read(written.data).messages
+    assert [m.role for m in read if image in m.parts] == ["user", "user"]

@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -85,11 +86,42 @@ GRAPH = {
     },
 }
 
+REJECTION = "Validation failed for Count. Please fix the following errors:\n- Field 'bolts'"
+RECEIPT = "Successfully validated Count structured output"
+
+
+def count(id, bolts):
+    return {"toolUse": {"toolUseId": id, "name": "Count", "input": {"bolts": bolts}}}
+
+
+STRUCTURED = [
+    turn("user", {"text": "Bolts?"}, tracking_id="m0"),
+    turn("assistant", count("a", "many"), use("b", item="bolt"), tracking_id="m1"),
+    turn(
+        "user",
+        result("a", {"text": REJECTION}, status="error"),
+        result("b", {"text": "412"}, status="success"),
+        tracking_id="m2",
+    ),
+    turn("assistant", count("c", 412), tracking_id="m3"),
+    turn("user", result("c", {"text": RECEIPT}, status="success"), tracking_id="m4"),
+    turn("user", {"text": "Thanks."}, tracking_id="m5"),
+]
+EVENTS = [{"init_event_loop": True}, *({"message": m} for m in HISTORY[1:]), {"result": RESULT}]
+
 
 class TestStrands(AdapterTests):
     format = "strands"
     samples = [HISTORY]
-    readings = [ROWS, SNAPSHOT, RESULT, GRAPH, {"messages": HISTORY, "reward": 1}]
+    readings = [
+        ROWS,
+        SNAPSHOT,
+        RESULT,
+        GRAPH,
+        EVENTS,
+        STRUCTURED,
+        {"messages": HISTORY, "reward": 1},
+    ]
 
 
 @pytest.fixture
@@ -243,3 +275,51 @@ def test_a_history_with_gaps_is_a_problem():
     for data, value in ((ROWS[1:], [1, 2, 3]), ({**SNAPSHOT, "data": trimmed}, 6)):
         notices = dragoman.read(data).notices
         assert [(n.code, n.value) for n in notices] == [("content-missing", value)]
+
+
+async def events_of(agent, **settings):
+    return [event async for event in agent.stream_async(QUESTION, **settings)]
+
+
+def test_structured_output_is_the_answer_and_no_call():
+    from pydantic import BaseModel
+
+    class Count(BaseModel):
+        bolts: int
+
+    with serve(chat_model([CALLS[0], ("Count", {"bolts": 412})])) as server:
+        agent = agent_for(server)
+        events = asyncio.run(events_of(agent, structured_output_model=Count))
+    rows = [{**ROWS[0], "message": m, "message_id": n} for n, m in enumerate(agent.messages)]
+    for data in (agent, json.dumps(agent.messages), rows, events, events[-1]["result"]):
+        read = dragoman.read(data)
+        assert (calls_of(read), texts_of(read, "tool")) == (CALLS[:1], [STOCK["bolt"]])
+        assert texts_of(read, "assistant") == ['{"bolts": 412}']
+        assert "unanswered-call" not in codes(dragoman.write(read, to="openai-chat").notices)
+    assert dragoman.convert(agent.messages, to="strands").data == agent.messages
+    assert dragoman.convert(agent, to="strands").data == agent.messages
+
+
+def test_a_rejected_answer_gets_feedback_from_the_user():
+    read = dragoman.read(STRUCTURED)
+    assert [(m.role, m.text) for m in read.messages[1:]] == [
+        ("assistant", '{"bolts": "many"}'),
+        ("tool", "412"),
+        ("user", REJECTION),
+        ("assistant", '{"bolts": 412}'),
+        ("user", "Thanks."),
+    ]
+    written = dragoman.write(read, to="strands")
+    assert (written.data, [n for n in written.notices if n.kind != "problem"]) == (STRUCTURED, [])
+    without_feedback = dragoman.write(Conversation(read.messages[:3]), to="strands").data
+    assert without_feedback[1]["content"] == [{"text": '{"bolts": "many"}'}, use("b", item="bolt")]
+
+
+def test_a_stream_has_each_invocation_s_turns(server):
+    agent = agent_for(server)
+    events, again = asyncio.run(events_of(agent)), asyncio.run(events_of(agent))
+    first, second = dragoman.read_all(events + again[:-2])
+    assert (calls_of(first), texts_of(first, "assistant")) == (CALLS, [ANSWER])
+    assert "stream-cut-off" not in codes(first.notices)
+    cut = second.notices[0]
+    assert (cut.code, ANSWER in str(cut.value)) == ("stream-cut-off", True)

@@ -24,6 +24,7 @@ class AutoGen(dragoman.Adapter):
     holds = frozenset(
         {"system", "names", "tool-calls", "call-ids", "tool-errors", "reasoning", "images"}
     )
+    codes = {"role-guessed": ("problem", "The save doesn't say whether a speaker is a person.")}
     packages = ("autogen_agentchat", "autogen_core")
     steps = (
         steps.known_roles(),
@@ -53,7 +54,8 @@ class AutoGen(dragoman.Adapter):
         kind = record.get("type")
         if type(kind) is not str or record.get("role") is not None:
             return False
-        return kind in MODEL_TYPES or ("source" in record and "models_usage" in record)
+        is_chat = kind in CHAT_TYPES or kind.startswith("StructuredMessage[")
+        return kind in MODEL_TYPES or ("source" in record and (is_chat or "models_usage" in record))
 
     def unpack(self, value: Any) -> Any:
         if callable(getattr(value, "to_base64", None)):

@@ -22,6 +22,8 @@ from dragoman.toolkit import Fields, media_type_of
 
 Block = dict[str, Any]
 
+CALLS, RESULTS = "ToolCallRequestEvent", "ToolCallExecutionEvent"
+
 # The key under which the first of a row of results keeps the fields of the message around them.
 ENCLOSING = "enclosing_message"
 

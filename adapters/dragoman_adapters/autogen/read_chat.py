@@ -1,6 +1,6 @@
 """Reads the messages and events of `autogen_agentchat`, which a run gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from dragoman import (
@@ -16,22 +16,22 @@ from dragoman import (
 from dragoman.toolkit import Fields, to_text
 
 from . import blocks
-from .blocks import Block
+from .blocks import CALLS, RESULTS, Block
 from .model import MODEL_TYPES, read_model_message
+from .sub_runs import without_sub_runs
 
-CALLS, RESULTS = "ToolCallRequestEvent", "ToolCallExecutionEvent"
-_CHUNK = "ModelClientStreamingChunkEvent"
+CHUNK = "ModelClientStreamingChunkEvent"
 
 
 class Thread:
     """Reads a run's messages in order. Each call and result is read once, though stored twice."""
 
-    def __init__(self, context: ReadContext) -> None:
+    def __init__(self, context: ReadContext, humans: Collection[str] = ()) -> None:
         self.bookkeeping: list[Block] = []
         """The events, and the remains of copies, in which nothing is said."""
         self._context = context
         self._messages: list[Message] = []
-        self._humans = {"user"}
+        self._humans = {"user", *humans}
         # By source, since the agents of a team may run at the same time.
         self._thoughts: dict[str, list[Fields]] = {}
         self._events: dict[str, list[Part]] = {}
@@ -40,13 +40,13 @@ class Thread:
         self._results: dict[str, list[str]] = {}
 
     def read(self, items: list[Fields]) -> list[Message]:
-        for item in items:
+        for item in without_sub_runs(items):
             kind = item.need("type", str)
             if kind in MODEL_TYPES:
                 self._messages += read_model_message(item)
                 continue
             source = item.need("source", str)
-            if kind != _CHUNK:
+            if kind != CHUNK:
                 self._chunks.pop(source, None)
             _READERS.get(kind, Thread._other)(self, item, source)
         for source in dict.fromkeys([*self._thoughts, *self._events, *self._chunks]):
@@ -164,7 +164,7 @@ _READERS: dict[str, Callable[[Thread, Fields, str], None]] = {
     CALLS: Thread._request,
     RESULTS: Thread._execution,
     "ThoughtEvent": Thread._thought,
-    _CHUNK: Thread._chunk,
+    CHUNK: Thread._chunk,
     "CodeGenerationEvent": Thread._text,
     "CodeExecutionEvent": Thread._code_result,
     "UserInputRequestedEvent": Thread._prompt,

@@ -15,8 +15,7 @@ from dragoman.toolkit import from_text
 
 from .._values import called_names
 from . import blocks
-from .blocks import Block
-from .read_chat import CALLS, RESULTS
+from .blocks import CALLS, RESULTS, Block
 
 
 def write_chat(messages: Sequence[Message], context: WriteContext) -> list[Block]:

@@ -61,7 +61,7 @@ class PydanticAI(dragoman.Adapter):
     def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
         items = context.each(data)
         if items[0].data.get("event_kind") is not None:
-            yield read_stream(items, context)
+            yield from read_stream(items, context)
         elif type(data) is dict and data.get("messages") is not None:
             yield _read_run(items[0])
         else:

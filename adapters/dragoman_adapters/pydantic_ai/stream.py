@@ -1,8 +1,9 @@
 """Reads the events of `Agent.run_stream_events` and of an `event_stream_handler`."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from dragoman import Conversation, ReadContext
+from dragoman import Conversation, Message, ReadContext
 from dragoman.toolkit import Fields
 
 from .read import read_messages
@@ -18,19 +19,45 @@ _DELTAS = {
 _ECHOES = frozenset({"final_result", "function_tool_call", "output_tool_call"})
 
 
-def read_stream(events: list[Fields], context: ReadContext) -> Conversation:
+def read_stream(events: list[Fields], context: ReadContext) -> Iterator[Conversation]:
+    """A conversation for each run, unless the next one goes on from its history."""
     run = _Run()
+    history: list[Message] | None = None
     for event in events:
         kind = event.need("event_kind", str)
-        if kind == "agent_run_result":  # It has the whole history, with the user's turn.
-            messages = read_messages(event.one("result").each("messages"))
-            return Conversation(messages, extras=Fields({}, context).extras(derived=True))
-        run.add(kind, event)
+        if kind != "agent_run_result":
+            run.add(kind, event)
+            continue
+        # The result has the whole history, with the user's turn.
+        items = event.one("result").each("messages")
+        messages = read_messages(items)
+        if history is not None and messages[: len(history)] != history:
+            yield _derived(history, context)
+        if lost := run.parts_not_in([item.data for item in items]):
+            why = "the stream has parts that the run's result lacks, as from an attempt that failed"
+            context.note("content", "copy-dropped", why, lost)
+        history, run = messages, _Run()
+    if history is not None:
+        yield _derived(history, context)
+        if not (run.history or run.others):
+            return
+    run.settle()
     if run.unfinished:
-        run.settle()
         context.note("problem", "stream-cut-off", "the stream ends inside a part")
-    extras = Fields({}, context).extras({"events": run.others}, derived=True)
-    return Conversation(read_messages([Fields(m, context) for m in run.history]), extras=extras)
+    elif run.was_cut:
+        context.note("problem", "stream-cut-off", "a response starts inside a part of the last")
+    elif history is not None:
+        context.note("problem", "stream-cut-off", "the stream ends before its last run's result")
+    messages = read_messages([Fields(message, context) for message in run.history])
+    yield _derived(messages, context, {"events": run.others})
+
+
+def _derived(messages: list[Message], context: ReadContext, aside: Any = None) -> Conversation:
+    return Conversation(messages, extras=Fields({}, context).extras(aside, derived=True))
+
+
+def _identity(part: dict[str, Any]) -> str:
+    return str(part.get("tool_call_id") or part.get("content") or "")
 
 
 class _Run:
@@ -38,6 +65,7 @@ class _Run:
         self.history: list[dict[str, Any]] = []
         self.others: list[dict[str, Any]] = []
         self.unfinished: set[int] = set()
+        self.was_cut = False
         self._parts: dict[int, dict[str, Any]] = {}
         self._pieces: dict[int, dict[str, list[str]]] = {}
 
@@ -61,6 +89,18 @@ class _Run:
             self._parts[index].update({key: "".join(texts) for key, texts in pieces.items()})
         self._pieces = {}
 
+    def parts_not_in(self, messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """The texts and calls that were streamed, and are in none of these messages."""
+        self.settle()
+        held = {"", *[_identity(part) for message in messages for part in message["parts"]]}
+        return [
+            part
+            for message in self.history
+            for part in message["parts"]
+            if part.get("part_kind") in ("text", "thinking", "tool-call")
+            and _identity(part) not in held
+        ]
+
     def _last(self, kind: str, new: bool = False) -> list[dict[str, Any]]:
         if new or not self.history or self.history[-1]["kind"] != kind:
             self.history.append({"kind": kind, "parts": []})
@@ -68,11 +108,15 @@ class _Run:
         return parts
 
     def _set(self, index: int, part: dict[str, Any], is_end: bool) -> None:
-        # An index that starts again after its end belongs to the next response.
-        is_next = not is_end and index in self._parts and index not in self.unfinished
-        if is_next:
+        # An index that starts again belongs to the next response, unless it only updates its part.
+        is_next = False
+        if not is_end and index in self._parts:
             self.settle()
-            self._parts = {}
+            is_update = _identity(part).startswith(_identity(self._parts[index]))
+            is_next = index not in self.unfinished or not is_update
+        if is_next:
+            self.was_cut |= bool(self.unfinished)
+            self._parts, self.unfinished = {}, set()
         self._pieces.pop(index, None)
         if index in self._parts:
             self._parts[index].clear()

@@ -50,7 +50,9 @@ class Smolagents(dragoman.Adapter):
         return None
 
     def is_fragment(self, record: dict[str, Any]) -> bool:
-        return _has_steps(Sample(record, {}))
+        keys = {key for key, value in record.items() if value is not None}
+        is_plan = "plan" in keys and "token_usage" in record
+        return keys == {"system_prompt"} or is_plan or _has_steps(Sample(record, {}))
 
     def unpack(self, value: Any) -> Any:
         return objects.unpack(value)

@@ -130,8 +130,8 @@ class _Run:
                 aside["observations"] = observations
             observations = None
         images = _images(step, "observations_images")
-        if data.get("observations_images") == self._task_images:  # Each step repeats the task's.
-            images = []
+        if data.get("observations_images") == self._task_images and _was_run(data):
+            images = []  # An agent starts each step with the task's images.
         if data.get("action_output") is not None and answer is None:
             aside["action_output"] = step.take("action_output", object)
         usage = read_usage(step)
@@ -201,6 +201,12 @@ class _Run:
                 "problem", "results-joined", text, observations, at=results[order[0]]
             )
         return results
+
+
+def _was_run(step: dict[str, Any]) -> bool:
+    """Whether an agent made this step. One that was written from another format has no time."""
+    timing = step.get("timing")
+    return bool((timing if type(timing) is dict else step).get("start_time"))
 
 
 def _result(call: ToolCall, text: str, is_error: bool = False) -> Message:

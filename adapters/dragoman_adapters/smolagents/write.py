@@ -75,7 +75,13 @@ def _action(
     if len(results) > 1:
         text = "a step holds its results as one text, so they were joined"
         context.note("change", "results-joined", text, texts, at=results[0])
-    step["observations_images"] = _images(results, context)
+    images: list[str] = []
+    for result in results:
+        if shown := _images([result], context):
+            text = "a step holds images apart from its results, and the model gets them as a user's"
+            context.note("change", "media-misplaced", text, at=result)
+            images += shown
+    step["observations_images"] = images or None
     return step
 
 

@@ -1,6 +1,6 @@
 """Strands Agents: Converse's messages, with a few keys of its own and in its envelopes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import attrs
@@ -20,7 +20,7 @@ from dragoman import (
 from dragoman.toolkit import Fields, require
 
 from ..bedrock import Bedrock
-from . import blocks, envelopes, objects
+from . import answers, blocks, envelopes, objects
 from .blocks import UNTAGGED, Block
 from .detect import detect
 from .usage import read_usage, write_usage
@@ -61,8 +61,13 @@ class Strands(Bedrock):
             yield envelopes.read_snapshot(items[0], self)
         elif first.get("role") is None and first.get("message_id") is not None:
             yield envelopes.read_rows(items, self, context)
+        elif first.get("role") is None and any(map(envelopes.opens_stream, items)):
+            yield from envelopes.read_events(items, self, context)
         else:
             yield Conversation(self.read_history(items, UNTAGGED))
+
+    def read_history(self, turns: Iterable[Fields], issuer: str) -> list[Message]:
+        return answers.read_answers(super().read_history(turns, issuer))
 
     def read_turn(self, turn: Fields, issuer: str, before: Message | None) -> list[Message]:
         found: dict[str, Any] = {}
@@ -74,7 +79,8 @@ class Strands(Bedrock):
         return [attrs.evolve(first, **found) if found else first, *others]
 
     def write(self, conversation: Conversation, context: WriteContext) -> Any:
-        system, turns = self.write_history(conversation.messages, context)
+        messages = answers.with_calls(conversation.messages, context)
+        system, turns = self.write_history(messages, context)
         if context.shape == "messages":
             return turns
         data: Block = {"messages": turns}

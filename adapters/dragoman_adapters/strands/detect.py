@@ -8,6 +8,8 @@ _MEDIA = ("image", "document", "video", "audio")
 
 def detect(sample: Sample) -> Match | None:
     keys = sample.keys
+    if "init_event_loop" in keys and not sample.top:
+        return Match(Match.CERTAIN, "the events of stream_async")
     if "message" in keys:
         if sample.top and sample.data.get("type") == "agent_result":
             return Match(Match.CERTAIN, "an agent's result")

@@ -5,10 +5,11 @@ from typing import Any
 
 import attrs
 
-from dragoman import Conversation, Message, ReadContext
+from dragoman import AIMessage, Conversation, Message, ReadContext
 from dragoman.toolkit import Fields
 
 from ..bedrock import Bedrock
+from .answers import read_answers
 from .blocks import UNTAGGED
 
 _FINISH_REASONS: dict[str | None, Any] = {
@@ -54,7 +55,43 @@ def read_rows(rows: list[Fields], adapter: Bedrock, context: ReadContext) -> Con
     if numbers != list(range(len(numbers))):
         message = "these are only some of a session's messages, or those of several agents"
         context.note("problem", "content-missing", message, numbers)
-    return Conversation(messages, extras=Fields({}, context).extras(aside, derived=True))
+    extras = Fields({}, context).extras(aside, derived=True)
+    return Conversation(read_answers(messages), extras=extras)
+
+
+def opens_stream(event: Fields) -> bool:
+    return bool(event.data.get("init_event_loop"))
+
+
+def read_events(
+    events: list[Fields], adapter: Bedrock, context: ReadContext
+) -> Iterator[Conversation]:
+    """What `stream_async` yields, a conversation for each invocation. Each turn comes whole."""
+    runs: list[list[Fields]] = []
+    for event in events:
+        if not runs or opens_stream(event):
+            runs.append([])
+        runs[-1].append(event)
+    for run in runs:
+        turns: list[Fields] = []
+        chunks: list[Any] = []
+        for event in run:
+            if event.data.get("role") is not None:
+                event.fail("expected an event of stream_async, found a message")
+            if event.data.get("message") is not None:
+                turns.append(event.one("message"))
+                chunks = []
+            elif event.data.get("event") is not None:
+                chunks.append(event.data["event"])
+            elif event.data.get("force_stop"):
+                reason = event.data.get("force_stop_reason")
+                context.note("problem", "stream-error", "the agent was stopped", reason)
+        if run[-1].data.get("result") is None:
+            context.note("problem", "stream-cut-off", "the stream ends before its result", chunks)
+        message = "a stream lacks the user's turns; convert `agent.messages`"
+        context.note("problem", "content-missing", message)
+        extras = Fields({}, context).extras(derived=True)
+        yield Conversation(adapter.read_history(turns, UNTAGGED), extras=extras)
 
 
 def read_result(result: Fields, adapter: Bedrock) -> Conversation:
@@ -76,15 +113,19 @@ def _turns(result: Fields, adapter: Bedrock, name: str | None) -> Iterator[Messa
             yield from _turns(nodes.child(node).child("result"), adapter, node)
     else:
         turns = [*result.each("earlier_messages"), result.one("message")]
+        turns += result.each("later_messages")
         messages = adapter.read_history(turns, UNTAGGED)
         reason = result.take("stop_reason", str)
         if reason not in _FINISH_REASONS:
             result.leave("stop_reason", reason)
+        last = next((turn for turn in reversed(messages) if isinstance(turn, AIMessage)), None)
+        if reason == "tool_use" and last and not last.tool_calls:  # It was structured output.
+            reason = "end_turn"
         for turn in messages:
             if turn.role != "assistant":
                 yield turn
                 continue
             changes: dict[str, Any] = {"name": name}
-            if turn is messages[-1]:
+            if turn is last:
                 changes["finish_reason"] = _FINISH_REASONS.get(reason, "other")
             yield attrs.evolve(turn, **changes)

@@ -13,10 +13,12 @@ def unpack(value: Any) -> Any:
             include=["messages", "system_prompt", "conversation_manager_state"]
         )
     if "AgentResult" in names:
+        earlier, later = _other_messages(value)
         return {
             "type": "agent_result",
-            "earlier_messages": _earlier_messages(value),
+            "earlier_messages": earlier,
             "message": value.message,
+            "later_messages": later,
             "stop_reason": value.stop_reason,
             "structured_output": value.structured_output,
             "interrupts": value.interrupts,
@@ -33,8 +35,8 @@ def _outcome(result: Any) -> Any:
     )
 
 
-def _earlier_messages(result: Any) -> list[Any]:
-    """The calls and results that led to the answer, which only the live metrics hold.
+def _other_messages(result: Any) -> tuple[list[Any], list[Any]]:
+    """The turns before the last, and the results of its calls, which only the live metrics hold.
 
     Those belong to the agent, so they also hold its other invocations, earlier and later.
     """
@@ -44,9 +46,9 @@ def _earlier_messages(result: Any) -> list[Any]:
         messages = [message for cycle in cycles[start:end] for message in _messages(cycle)]
         for index, message in enumerate(messages):
             if message is result.message:
-                return messages[:index]
+                return messages[:index], [m for m in messages[index:] if m["role"] == "user"]
         start = end
-    return []
+    return [], []
 
 
 def _messages(trace: Any) -> Iterator[Any]:
