@@ -416,3 +416,8 @@ def test_a_renamed_tool_is_renamed_in_the_settings_too():
 @pytest.mark.parametrize("column", [{"tools": ["search"]}, {"tools": {"a": 1}}, {"system": ["x"]}])
 def test_columns_that_are_named_like_settings_are_metadata(column):
     assert dragoman.read({"messages": [USER], **column}).metadata == column
+
+
+def test_another_format_s_system_blocks_are_not_taken_for_a_column():
+    with pytest.raises(dragoman.InvalidInputError, match=r"^system: "):
+        dragoman.read({"system": [{"text": "Be brief."}], "messages": [USER, CALLING, RESULT]})

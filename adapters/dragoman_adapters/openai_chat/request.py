@@ -28,12 +28,18 @@ def read_request(request: Fields, messages: list[Message], derived: bool = False
     if type(request.data.get("system")) is str and (system := request.take("system", str)):
         extras = extras_for(request.context.format, hints={"column": True})
         messages = [SystemMessage(system, extras=extras), *messages]
+    elif type(blocks := request.data.get("system")) is list and any(map(_is_text, blocks)):
+        request.fail("system blocks are another format's; put them in a system message", "system")
     tools, hints = _read_tools(request) if "tools" in request.data else ([], {})
     for item in request.each("functions"):
         tools += filter(None, [read_tool(item, legacy=True)])
     metadata = request.columns(_SETTINGS)
     extras = request.extras(**hints, derived=derived)
     return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+
+
+def _is_text(block: Any) -> bool:
+    return type(block) is dict and bool(block.get("text"))
 
 
 def _read_tools(request: Fields) -> tuple[list[Tool], dict[str, Any]]:
