@@ -5,9 +5,11 @@ from an export to its conversations:
 
     container            any form of export to a list of `Span`
     genai, inference     one span's attributes to a `Call` of a model or a `ToolRun`
+    absent               values that a span leaves out, to empty ones or missing ones
     selection            each call once, with the agent and the session that it belongs to
     linking              calls to chains, one a run
     tools                tool spans to the calls that they ran
+    answers              calls that are structured output, to the model's answer
     assembly             a chain to a conversation
 """
 

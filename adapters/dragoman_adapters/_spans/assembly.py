@@ -18,7 +18,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields
 
-from . import tools
+from . import answers, tools
 from .calls import Call, Place, ToolRun
 from .container import Span
 from .linking import Link, atoms, chains, instructions
@@ -116,6 +116,8 @@ def _conversation(
     _report_calls(calls, context)
     if run.strays:
         messages += _strays(run.strays, bool(messages), context)
+    messages, receipts = answers.with_answers(messages, answers.output_tools(calls))
+    unread = _unread(run) | ({"receipts": receipts} if receipts else {})
     if run.skipped:
         text = f"{len(run.skipped)} spans are no call of a model or a tool"
         context.note("detail", "spans-skipped", text, [span.label for span in run.skipped])
@@ -125,7 +127,7 @@ def _conversation(
         messages,
         tools=offered.values(),
         metadata=columns | _metadata(sources),
-        extras=Fields({}, context).extras(_unread(run), derived=True),
+        extras=Fields({}, context).extras(unread, derived=True),
     )
 
 

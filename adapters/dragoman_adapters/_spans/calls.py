@@ -22,6 +22,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, extras_for, from_text, leftovers_of, message_class, to_text
 
+from .absent import HOLLOW, settle
 from .container import Span
 
 ROLES = {
@@ -245,6 +246,7 @@ def finish(call: Call, usage: tuple[int | None, int | None], known: Mapping[str,
     bodies = [key for pair in _BODIES for key in pair]
     unread = {key: attributes.data[key] for key in bodies if attributes.data.get(key)}
     attributes.ignore(*bodies, "input.mime_type", "output.mime_type")
+    _settle(call)
     recorded = {"input": call.has_request, "output": call.output or call.span.error is not None}
     if sides := [side for side, is_there in recorded.items() if not is_there]:
         text = f"a span has no readable {' or '.join(sides)} messages; is content capture on?"
@@ -263,6 +265,14 @@ def finish(call: Call, usage: tuple[int | None, int | None], known: Mapping[str,
         if value:
             attributes.leave(key, value)
     return call
+
+
+def _settle(call: Call) -> None:
+    said = [notice.message for notice in call.notices if notice.code == "content-missing"]
+    messages, is_missing = settle([*call.input, *call.output], is_hollow=bool(said))
+    call.input, call.output = messages[: len(call.input)], messages[len(call.input) :]
+    if is_missing and not said:
+        call.lacks(HOLLOW)
 
 
 def _add_citations(call: Call) -> None:

@@ -186,7 +186,7 @@ def _read_span(item: Fields, scope: str) -> Span:
     if not _SPAN_KEYS.issuperset(data):  # A backend's own fields go the way of unread attributes.
         for key in [key for key in data if key not in _SPAN_KEYS and key not in attributes.data]:
             attributes.leave(key, data[key])
-    return Span(
+    span = Span(
         attributes,
         name=item.take("name", str) or "",
         trace=_hex(_first(ids, "traceId", "trace_id")),
@@ -202,6 +202,16 @@ def _read_span(item: Fields, scope: str) -> Span:
             (str(_first(event.data, "name", "event_name")), _attributes(event)) for event in events
         ],
     )
+    if span.error == "":
+        span.error = _exception(span)
+    return span
+
+
+def _exception(span: Span) -> str:
+    """The last exception that a span recorded, in the words that the SDK gives a status."""
+    raised = [event.data for name, event in span.events if name == "exception"]
+    words = [data.get(f"exception.{key}") for data in raised[-1:] for key in ("type", "message")]
+    return ": ".join([str(word) for word in words if word])
 
 
 def _attributes(owner: Fields) -> Fields:

@@ -7,6 +7,7 @@ from dragoman.toolkit import Fields, from_text, to_text
 
 from .._values import tool_call
 from . import genai_older as older
+from .absent import HOLLOW, UNRECORDED
 from .calls import (
     FINISH_REASONS,
     Call,
@@ -23,8 +24,8 @@ from .genai_messages import RESPONSE, MessageReader
 
 INPUT, OUTPUT = "gen_ai.input.messages", "gen_ai.output.messages"
 SYSTEM, TOOLS = "gen_ai.system_instructions", "gen_ai.tool.definitions"
-HOLLOW = "parts were recorded without their text, arguments or results; is content capture on?"
 
+_ADK = "gcp.vertex.agent."
 _DETAILS = "gen_ai.client.inference.operation.details"
 _KINDS = {
     **dict.fromkeys(("chat", "generate_content", "text_completion"), "model"),
@@ -63,7 +64,9 @@ def read_call(span: Span, memory: Memory) -> Call:
     reader = MessageReader()
     call.input = reader.messages(_listed("pydantic_ai.all_messages", holders, call))
     if call.input:  # An agent's whole run, in which the model's last turn is the reply.
-        call.output = [call.input.pop()] if isinstance(call.input[-1], AIMessage) else []
+        last = max((i for i, m in enumerate(call.input) if m.role != "tool"), default=0)
+        if isinstance(call.input[last], AIMessage):
+            call.input, call.output = call.input[:last], call.input[last:]
     else:
         call.input = _history(_listed(INPUT, holders, call), reader, memory)
         call.output = reader.messages(_listed(OUTPUT, holders, call))
@@ -175,6 +178,9 @@ def read_tool_run(span: Span) -> ToolRun | None:
     id = label(span.attributes, "gen_ai.tool.call.id")
     arguments = _given(data, "gen_ai.tool.call.arguments", "tool_arguments", "input.value")
     result = _given(data, "gen_ai.tool.call.result", "tool_response", "output.value")
+    if _ADK + "event_id" in data or _ADK + "tool_response" in data:
+        id = None if id == "<not specified>" else id
+        arguments, result = _of_adk(data, arguments, result)
     for event, fields in span.events:
         if event == "gen_ai.tool.message" and arguments is None:
             arguments = fields.data.get("content")
@@ -186,7 +192,19 @@ def read_tool_run(span: Span) -> ToolRun | None:
         span.error = str(data["error.type"])
     name = name or span.name.removeprefix("execute_tool ")
     text = None if result is None else to_text(result)
+    arguments = UNRECORDED if arguments is None else arguments
     return ToolRun(span, tool_call(name, id, arguments), text) if name else None
+
+
+def _of_adk(data: dict[str, Any], arguments: Any, result: Any) -> tuple[Any, Any]:
+    """Google ADK wraps a result, and with capture off has `{}` in both of its own attributes."""
+    own = data.get(_ADK + "tool_call_args"), data.get(_ADK + "tool_response")
+    if arguments is None and result is None and own != ("{}", "{}"):
+        arguments, result = own
+    body = from_text(result) if type(result) is str else result
+    if type(body) is dict and body.keys() == {"result"}:
+        result = None if body["result"] == "<not specified>" else to_text(body["result"])
+    return arguments, result
 
 
 def _given(data: dict[str, Any], *keys: str) -> Any:

@@ -17,6 +17,7 @@ from dragoman.toolkit import Fields, media_kind, to_text
 
 from .._layout import order_of
 from .._values import tool_call
+from .absent import ABSENT, key_of_arguments
 from .calls import FINISH_REASONS, ROLES, message_of
 
 RESPONSE = "tool_call_response"
@@ -37,7 +38,10 @@ MEDIA = {
 
 
 class MessageReader:
-    """`is_hollow` becomes true once a part was recorded without what it said."""
+    """`is_hollow` becomes true once a part was recorded without what it said.
+
+    The messages may hold marks for absent values, and must go through `absent.settle`.
+    """
 
     def __init__(self) -> None:
         self.is_hollow = False
@@ -95,7 +99,10 @@ class MessageReader:
             "part_order": order_of(data, PART_KEYS),
         }
         if value is None:
-            self.is_hollow |= key not in data
+            if key not in data and "name" in data:  # As pydantic-ai records None.
+                parts = [Text(ABSENT)]
+            else:
+                self.is_hollow |= key not in data
             hints["form"] = "none"
         elif type(value) is list and value and all(map(_is_content, value)):
             parts, hints["form"] = [self.part(inner) for inner in block.each(key)], "parts"
@@ -136,10 +143,13 @@ class MessageReader:
 
     def _call(self, block: Fields, kind: str) -> Part:
         name, id = block.need("name", str), block.take("id", str)
-        arguments = block.take("arguments", object)
+        key = key_of_arguments(block.data)
+        arguments = block.take(key, object)
         form = "none" if arguments is None else "text" if type(arguments) is str else "data"
-        extras = _extras(block, form=None if type(arguments) is dict else form)
-        return tool_call(name, id, arguments, extras=extras)
+        extras = _extras(
+            block, form=None if type(arguments) is dict else form, key=key != "arguments" and key
+        )
+        return tool_call(name, id, ABSENT if arguments is None else arguments, extras=extras)
 
     def _server_call(self, block: Fields, kind: str) -> Part:
         name, id = block.need("name", str), block.take("id", str)

@@ -10,6 +10,7 @@ from typing import Any
 from dragoman import DragomanError, Message, Tool
 from dragoman.toolkit import Fields, from_text, to_text
 
+from .absent import ABSENT, key_of_arguments
 from .calls import ROLES, Call, indexed
 from .container import Span
 
@@ -126,5 +127,7 @@ def _read_blocks(blocks: list[Any], role: str, place: Fields) -> tuple[Message, 
 
 def _call(item: dict[str, Any]) -> dict[str, Any]:
     function = item["function"] if type(item.get("function")) is dict else item
-    spelt = {key: function.get(key, item.get(f"function.{key}")) for key in ("name", "arguments")}
+    name = function.get("name", item.get("function.name"))
+    arguments = function.get(key_of_arguments(function), item.get("function.arguments"))
+    spelt = {"name": name, "arguments": ABSENT if arguments is None else arguments}
     return {"id": item.get("id"), "type": "function", "function": spelt}

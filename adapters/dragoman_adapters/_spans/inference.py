@@ -19,6 +19,7 @@ from dragoman.toolkit import Fields, from_text, media_from_url, to_text
 
 from .._issuers import issuer_of
 from .._values import tool_call
+from .absent import ABSENT, UNRECORDED
 from .calls import (
     FINISH_REASONS,
     REDACTED,
@@ -156,7 +157,7 @@ def _read_message(item: Fields, default: str, issuer: str) -> Message:
         parts += [] if type(call) is ToolCall and (call.name, call.id) in placed else [call]
     if name := item.take("message.function_call_name", str):
         arguments = item.take("message.function_call_arguments_json", object)
-        parts.append(tool_call(name, None, arguments))
+        parts.append(tool_call(name, None, ABSENT if arguments is None else arguments))
     name, id = item.take("message.name", str), item.take("message.tool_call_id", str)
     extras = item.extras(item.rest())
     if id or ROLES.get(spelt) == "tool":
@@ -171,6 +172,7 @@ def _read_tool_call(entry: Fields, issuer: str) -> Part:
         entry.take("tool_call.id", str),
         entry.take("tool_call.function.arguments", object),
     )
+    arguments = ABSENT if arguments is None else arguments
     signature = _signature(entry, issuer, "tool_call.reasoning_signature")
     return tool_call(name, id, arguments, signature=signature, extras=entry.extras(entry.rest()))
 
@@ -225,5 +227,6 @@ def read_tool_run(span: Span) -> ToolRun | None:
             pass
         case {"tool_call_id": str(id), "content": result}:
             pass
-    call = tool_call(name or span.name, id, attributes.data.get("input.value"))
+    arguments = attributes.data.get("input.value")
+    call = tool_call(name or span.name, id, UNRECORDED if arguments is None else arguments)
     return ToolRun(span, call, None if result in (None, REDACTED) else to_text(result))

@@ -9,7 +9,9 @@ so that a weak match never takes what a strong one needs.
 """
 
 import json
+import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from dragoman import (
@@ -25,9 +27,11 @@ from dragoman import (
 )
 
 from . import inference
+from .absent import UNRECORDED
 from .calls import Call
 
 _canonical = json.JSONEncoder(ensure_ascii=False, sort_keys=True, skipkeys=True).encode
+_TOKEN = re.compile(r"[A-Za-z0-9]{8,}")
 
 
 def atoms(message: Message) -> list[Hashable]:
@@ -47,6 +51,8 @@ def atoms(message: Message) -> list[Hashable]:
 
 
 def arguments_key(call: ToolCall) -> str | None:
+    if call.raw_arguments == UNRECORDED:  # Another span may have taken their absence for none.
+        return "{}"
     try:
         return call.raw_arguments if call.arguments is None else _canonical(call.arguments)
     except TypeError:  # Keys of several types have no order.
@@ -85,7 +91,7 @@ class _Trie:
 class Link:
     """A call in its chain. Of its request, the messages from `cut` on are new."""
 
-    __slots__ = ("before", "call", "cut", "end", "is_exact", "next", "points", "replied")
+    __slots__ = ("before", "call", "cut", "end", "is_exact", "next", "points", "replied", "system")
 
     def __init__(self, call: Call, trie: _Trie) -> None:
         self.call = call
@@ -95,6 +101,7 @@ class Link:
         self.is_exact = True
         self.replied = 0  # Where the request's last turn of the model's ends.
         start = instructions(call.input)
+        self.system = tuple([message.text for message in call.input[:start]])
         history, call_id, points = 0, None, [Point(0, None, start)]
         for cut, message in enumerate((*call.input[start:], *call.output), start + 1):
             history = trie.after(history, message)
@@ -113,12 +120,17 @@ Wanted = Iterable[tuple[Hashable, int]]
 
 
 class Rule(NamedTuple):
-    """A call follows one that `offers` a key that it `wants`, each wanted with its `cut`."""
+    """A call follows one that `offers` a key that it `wants`, each wanted with its `cut`.
+
+    In each scope, calls with the same system text are linked first, unless the key says so little
+    that this would skip the calls of a handoff.
+    """
 
     offers: Callable[[Link], Hashable | None]
     wants: Callable[[Link], Wanted]
     scopes: Sequence[Scope]
     is_exact: bool = True
+    prefers_same_system: bool = True
 
 
 def _parent(link: Link) -> Hashable | None:
@@ -215,6 +227,28 @@ def _repeated_call(link: Link) -> Wanted:
     return [((call.id, call.name, arguments_key(call)), link.replied)] if call else []
 
 
+def _witness(link: Link, call: ToolCall, end: int) -> Hashable:
+    """What must agree too where only a call joins two traces, unless its id is a random one."""
+    tokens = _TOKEN.findall((call.id or "").replace(call.name, ""))
+    if any(not (token.isalpha() and token.islower()) for token in tokens):
+        return None
+    asked = (message for message in reversed(link.call.input[:end]) if message.role == "user")
+    return next((tuple(atoms(message)) for message in asked), link)
+
+
+def _pending_call_and_witness(link: Link) -> Hashable | None:
+    call = _last_call(link.call.output[-1]) if link.call.output else None
+    key = _pending_call(link)
+    return (key, _witness(link, call, len(link.call.input))) if call and key else None
+
+
+def _repeated_call_and_witness(link: Link) -> Wanted:
+    call = _last_call(link.call.input[link.replied - 1]) if link.replied else None
+    if call is None:
+        return []
+    return [((key, _witness(link, call, cut)), cut) for key, cut in _repeated_call(link)]
+
+
 def _exchange(link: Link) -> Hashable | None:
     """A reply with what prompted it, since a reply alone may be as common as "OK"."""
     request, reply = link.call.input, link.call.output
@@ -257,19 +291,20 @@ _RULES = (
     # The framework gave the calls new ids.
     Rule(_history, _latest_by_words, (_agent, _session)),
     # The call before failed, or its reply wasn't recorded.
-    Rule(_unanswered, _any_by_words, (_agent,)),
+    Rule(_unanswered, _any_by_words, (_agent,), prefers_same_system=False),
     # The history is kept on the server.
     Rule(lambda link: link.call.response_id, _previous_response, (_trace, _anywhere)),
     # Spans between the two are missing.
     Rule(_history_and_id, _any_with_id, (_agent, _trace, _anywhere)),
     # The history was trimmed, summarised or reworded.
-    Rule(_pending_call, _repeated_call, (_agent, _trace, _anywhere), is_exact=False),
+    Rule(_pending_call, _repeated_call, (_agent, _trace, _session), is_exact=False),
+    Rule(_pending_call_and_witness, _repeated_call_and_witness, (_anywhere,), is_exact=False),
     Rule(_pending_id, _answered_ids, (_agent, _session), is_exact=False),
     Rule(_exchange, _repeated_exchange, (_agent, _session), is_exact=False),
     Rule(_exchange, _repeated_exchange_if_cut, (_anywhere,), is_exact=False),
-    Rule(_request, _request_before_reply, (_agent,), is_exact=False),
+    Rule(_request, _request_before_reply, (_agent,), is_exact=False, prefers_same_system=False),
     # The request wasn't recorded, and only the tree of spans is left to go by.
-    Rule(_anywhere, _without_request, (_agent,)),
+    Rule(_anywhere, _without_request, (_agent,), prefers_same_system=False),
 )
 
 
@@ -289,7 +324,8 @@ def chains(calls: list[Call]) -> list[list[Link]]:
 
 def _apply(rule: Rule, links: list[Link]) -> None:
     wanted = {link: keys for link in links if not link.before and (keys := rule.wants(link))}
-    for scope in rule.scopes:
+    is_choosy = rule.prefers_same_system and len({link.system for link in links}) > 1
+    for scope, by_system in product(rule.scopes, (True, False) if is_choosy else (False,)):
         if not wanted:
             return
         waiting: dict[Hashable, list[Link]] = {}
@@ -297,16 +333,16 @@ def _apply(rule: Rule, links: list[Link]) -> None:
             is_wanting = link in wanted
             if (link.next and not is_wanting) or (where := scope(link)) is None:
                 continue
-            session = link.call.place.session
+            group = (where, link.call.place.session, by_system and link.system)
             for key, cut in wanted[link] if is_wanting else ():
                 # Of several that fit, the latest: an earlier one may have been abandoned.
-                if (found := waiting.get((key, where, session))) and found[-1] not in _chain(link):
+                if (found := waiting.get((key, group))) and found[-1] not in _chain(link):
                     link.before = before = found.pop()
                     before.next, link.cut, link.is_exact = link, cut, rule.is_exact
                     del wanted[link]
                     break
             if not link.next and (key := rule.offers(link)) is not None:
-                waiting.setdefault((key, where, session), []).append(link)
+                waiting.setdefault((key, group), []).append(link)
 
 
 def _chain(link: Link | None) -> Iterator[Link]:

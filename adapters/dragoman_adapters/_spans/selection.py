@@ -127,9 +127,18 @@ def _read_agent(node: _Node, has_calls_nearby: bool) -> Call | None:
     return call if call and call.has_content else None
 
 
+def _is_bookkeeping(span: Span) -> bool:
+    """ADK's summary of parallel calls and pydantic-ai's output functions are marked as tools."""
+    data = span.attributes.data
+    if "(merged tools)" in (data.get("gen_ai.tool.name"), data.get("tool.name")):
+        return True
+    is_output = str(data.get("logfire.msg")).startswith("running output function")
+    return is_output or span.name == "execute_tool (merged)"
+
+
 def _read_tool_run(node: _Node) -> ToolRun | None:
     read = inference.read_tool_run if inference.owns(node.span) else genai.read_tool_run
-    run = read(node.span)
+    run = None if _is_bookkeeping(node.span) else read(node.span)
     if run:
         run.place = node.place or NOWHERE
     return run

@@ -19,6 +19,9 @@ _KEYS: tuple[Callable[[Place, ToolCall], Hashable | None], ...] = (
     lambda place, call: (place.trace, place.agent, call.name, arguments_key(call)),
     lambda place, call: (place.trace, call.name, arguments_key(call)),
     # Where each span is a trace of its own.
+    lambda place, call: (
+        call.id and not place.agent and (place.session, call.id, call.name, arguments_key(call))
+    ),
     lambda place, call: call.id and not place.agent and (place.session, call.id, call.name),
     lambda place, call: not place.agent and (place.session, call.name, arguments_key(call)),
     # Some instrumentations record the arguments after conversion, or as a repr.

@@ -19,6 +19,7 @@ from dragoman import (
 from dragoman.toolkit import from_text
 
 from .._layout import in_order
+from .._spans.absent import UNRECORDED
 from .._spans.genai_messages import MEDIA, PART_KEYS, RESPONSE
 from .._values import without_nulls
 
@@ -39,7 +40,7 @@ def write_result(result: ToolMessage, context: WriteContext) -> Block:
     if result.name and (hints.get("named") or not result.tool_call_id):
         context.take(result, "name")
         out["name"] = result.name
-    if value or form != "none":
+    if form != "none" or (value and not (context.checking and value == "null")):
         out[hints.get("key", "response")] = value
     if result.is_error and hints.get("flagged"):
         context.take(result, "is_error")
@@ -60,14 +61,18 @@ def _text(part: Text | Refusal | Reasoning, context: WriteContext) -> Block | No
 
 
 def _call(call: ToolCall, context: WriteContext) -> Block:
-    form = context.hints(call).get("form")
+    hints = context.hints(call)
+    form = hints.get("form")
     arguments: Any = call.arguments
-    if arguments is None or form == "text":  # Broken arguments stay the model's own text.
+    if form == "none" and context.checking and call.raw_arguments == UNRECORDED:
+        arguments = None
+    elif arguments is None or form == "text":  # Broken arguments stay the model's own text.
         arguments = context.arguments_text(call)
         arguments = from_text(arguments, arguments) if form == "data" else arguments
     elif form == "none" and not arguments:
         arguments = None
-    return _filled(type="tool_call", id=call.id, name=call.name, arguments=arguments)
+    key = hints.get("key", "arguments") if context.checking else "arguments"
+    return _filled(type="tool_call", id=call.id, name=call.name, **{key: arguments})
 
 
 def _server_call(call: ServerToolCall, context: WriteContext) -> Block:

@@ -8,9 +8,11 @@ from dragoman import AIMessage, Conversation, Message, SystemMessage, Tool, Usag
 from dragoman.toolkit import Fields, from_text
 
 from .._layout import layout_of, order_of
+from .._spans.absent import HOLLOW, settle
+from .._spans.answers import declared
 from .._spans.calls import label
 from .._spans.container import INFERENCE_KEYS
-from .._spans.genai import HOLLOW, INPUT, OUTPUT, SYSTEM, TOOLS
+from .._spans.genai import INPUT, OUTPUT, SYSTEM, TOOLS
 from .._spans.genai_messages import MessageReader
 
 TOOL_KEYS = ("type", "name", "description", "parameters")
@@ -22,7 +24,7 @@ def is_attributes(data: Any) -> bool:
     """Whether these are one conversation's attributes, and need nothing that a span's may."""
     if type(data) is not dict or any(data.get(key) is not None for key in INFERENCE_KEYS):
         return False
-    if data.get(INPUT) is None and data.get(OUTPUT) is None:
+    if (data.get(INPUT) is None and data.get(OUTPUT) is None) or declared(data):
         return False
     system, output = _parsed(data.get(SYSTEM) or []), _parsed(data.get(OUTPUT) or [])
     return type(system) is list and (type(output) is not list or len(output) < 2)
@@ -34,9 +36,7 @@ def _parsed(given: Any) -> Any:
 
 def read_list(items: list[Fields]) -> Conversation:
     reader = MessageReader()
-    messages = reader.messages(items)
-    _report_hollow(reader, items[0])
-    return Conversation(messages)
+    return Conversation(_settled(reader.messages(items), reader, items[0]))
 
 
 def read_attributes(attributes: Fields) -> Conversation:
@@ -48,16 +48,18 @@ def read_attributes(attributes: Fields) -> Conversation:
     if output and isinstance(reply := output[-1], AIMessage):
         output[-1] = _with_response(reply, attributes)
     attributes.absent(**{INPUT: "[]"})
-    _report_hollow(reader, attributes)
+    messages = _settled([*messages, *output], reader, attributes)
     tools = _read_tools(attributes, layouts)
     metadata = attributes.columns([key for key in attributes.data if "." in str(key)])
     extras = attributes.extras(layouts=layouts or None)
-    return Conversation([*messages, *output], tools=tools, metadata=metadata, extras=extras)
+    return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
 
 
-def _report_hollow(reader: MessageReader, place: Fields) -> None:
-    if reader.is_hollow:
+def _settled(messages: list[Message], reader: MessageReader, place: Fields) -> list[Message]:
+    messages, is_missing = settle(messages, is_hollow=reader.is_hollow)
+    if is_missing or reader.is_hollow:
         place.context.note("problem", "content-missing", HOLLOW)
+    return messages
 
 
 def _listed(attributes: Fields, key: str, layouts: dict[str, Any]) -> list[Fields]:

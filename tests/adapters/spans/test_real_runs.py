@@ -249,7 +249,8 @@ def test_content_that_was_not_captured(url):
     provider, finished = tracing()
     agent(url, provider, include_content=False).run_sync(QUESTION)
     conversation = dragoman.read(finished())
-    assert [name for name, _ in calls_of(conversation)] == ["count_stock"] * 2
+    assert calls_of(conversation) == [("count_stock", None)] * 2
+    assert texts_of(conversation, "tool") == []
     assert codes(conversation) == ["content-missing"]
     with pytest.raises(dragoman.LossError, match="content capture"):
         dragoman.convert(finished(), to="ragas", fail_on=["problem"])

@@ -175,8 +175,9 @@ def test_a_common_reply_alone_links_nothing():
 
 
 def test_a_summary_in_place_of_earlier_turns_is_reported():
+    step = [calling("call_Zk3v9QwL", item="bolt"), result("call_Zk3v9QwL", "412 in bin A")]
     spans = in_own_traces(
-        genai([ASK], STEP[0]), genai([text("user", "So far: bolts."), *STEP], DONE)
+        genai([ASK], step[0]), genai([text("user", "So far: bolts."), *step], DONE)
     )
     conversation = dragoman.read(spans)
     assert (outline(conversation), codes(conversation)) == (TURNS[:4], ["copy-dropped"])
@@ -340,3 +341,94 @@ def test_of_a_raw_request_that_was_read_only_the_settings_are_reported():
     conversation = dragoman.read([span(1, flattened([], DONE) | {"input.value": body})])
     assert outline(conversation) == ["Bolts?", "412."]
     assert unread(conversation)["spans"][0]["attributes"] == {"input.value": {"seed": 7}}
+
+
+@pytest.mark.parametrize("layout", [in_one_trace, in_own_traces])
+def test_runs_that_differ_only_in_their_instructions(layout):
+    a, b = (calls_for([text("system", name), ASK, DONE, MORE, BYE]) for name in "AB")
+    spans = layout(a[0], b[0], a[1], b[1])
+    assert ids(spans) == [[1, 3], [2, 4]]
+    assert [codes(conversation) for conversation in dragoman.read_all(spans)] == [[], []]
+
+
+def test_other_instructions_do_not_take_the_call_that_the_same_ones_need():
+    a, b = (calls_for([text("system", name), ASK, DONE, MORE, BYE]) for name in "AB")
+    assert ids(in_own_traces(a[0], b[1], a[1])) == [[1, 3], [2]]
+
+
+@pytest.mark.parametrize("id", ["call_0", "0", "functions.count_stock:0", "count_stock"])
+def test_a_numbered_call_does_not_join_two_users(id):
+    step, other = [calling(id, item="bolt"), result(id, "412")], text("user", "Any bolts?")
+    first, second = genai([ASK], step[0]), genai([other, *step], DONE)
+    assert ids(in_own_traces(first, second)) == [[1], [2]]
+    assert ids(in_own_traces(first, genai(step, DONE))) == [[1], [2]]
+    session = {"session.id": "a"}
+    assert ids(in_own_traces(first | session, second | session)) == [[1, 2]]
+    trimmed = genai([MORE, BYE, ASK], step[0]), genai([ASK, *step], DONE)
+    assert ids(in_own_traces(*trimmed)) == [[1, 2]]
+
+
+def test_a_numbered_tool_span_goes_to_the_call_with_its_arguments():
+    spans = in_own_traces(
+        genai([MORE], calling("0", item="nut")), genai([ASK], calling("0", item="bolt"))
+    )
+    assert outlines([*spans, tool(3, "412", "0", trace=3)]) == [
+        ["Thanks.", ["count_stock"]],
+        ["Bolts?", ["count_stock"], "412"],
+    ]
+
+
+BARE = {"role": "assistant", "parts": [{"type": "tool_call", "id": "a", "name": "count_stock"}]}
+UNSAID = {"role": "user", "parts": [{"type": "text"}]}
+
+
+def as_events(asked):
+    call = {"id": "a", "type": "function", "function": {"name": "count_stock"}}
+    events = [
+        {"name": "gen_ai.user.message", "attributes": asked},
+        {"name": "gen_ai.choice", "attributes": {"message": {"tool_calls": [call]}}},
+    ]
+    return [span(1, {"gen_ai.operation.name": "chat"}, events=events)]
+
+
+def without_arguments(attributes):
+    return [span(1, {k: v for k, v in attributes.items() if not k.endswith("arguments")})]
+
+
+@pytest.mark.parametrize(
+    ("data", "arguments"),
+    [
+        ([span(1, genai([ASK], BARE))], {}),
+        ([span(1, genai([UNSAID], BARE))], None),
+        (genai([ASK], BARE), {}),
+        (genai([UNSAID], BARE), None),
+        ([ASK, BARE], {}),
+        ([UNSAID, BARE], None),
+        (as_events({"content": "Bolts?"}), {}),
+        (as_events({}), None),
+        (without_arguments(flattened([ASK], STEP[0])), {}),
+        (without_arguments(flattened([text("user", "__REDACTED__")], STEP[0])), None),
+        (without_arguments(tool(1, None)["attributes"]), None),
+        ([span(1, {"openinference.span.kind": "TOOL", "tool.name": "count_stock"})], None),
+    ],
+)
+def test_absent_arguments_are_empty_only_where_content_was_captured(data, arguments):
+    conversation = dragoman.read(data)
+    (call,) = [c for message in conversation.messages for c in getattr(message, "tool_calls", ())]
+    assert call.arguments == arguments
+    assert ("content-missing" in codes(conversation)) == (arguments is None)
+
+
+@pytest.mark.parametrize(("ask", "said"), [(ASK, "null"), (UNSAID, "")])
+def test_absent_values_stay_absent_in_their_own_format(ask, said):
+    none = {"type": "tool_call_response", "id": "a", "name": "count_stock"}
+    messages = [ask, BARE, {"role": "user", "parts": [none]}]
+    assert dragoman.read(messages).messages[2].text == said
+    assert dragoman.convert(messages, to="otel-genai", shape="messages").data == messages
+
+
+def test_arguments_in_a_providers_spelling():
+    call = {**BARE["parts"][0], "input": {"item": "bolt"}}
+    messages = [ASK, {"role": "assistant", "parts": [call]}]
+    assert dragoman.read(messages).messages[1].tool_calls[0].arguments == {"item": "bolt"}
+    assert dragoman.convert(messages, to="otel-genai", shape="messages").data == messages

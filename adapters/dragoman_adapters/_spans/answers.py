@@ -1,0 +1,82 @@
+"""Structured output travels as a call, but it is the model's answer and no tool's work."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+import attrs
+
+from dragoman import AIMessage, HumanMessage, Message, Part, Text, ToolCall, ToolMessage
+from dragoman.toolkit import answered_calls, from_text, to_text
+
+from .absent import UNRECORDED
+from .calls import Call
+
+# What pydantic-ai, Strands and LangChain reply to an answer.
+_RECEIPT = re.compile(
+    r"Final result processed\.$"
+    r"|Output tool not used - a final result was already processed\.$"
+    r"|Successfully validated \S+ structured output$"
+    r"|Returning structured response: "
+)
+_REJECTION = re.compile(r"Validation failed for \S+\. Please fix the following errors:")
+_PARAMETERS = "model_request_parameters"
+_USUAL_NAME = re.compile(r"final_result(_|$)")
+_USUAL_DESCRIPTION = "The final response which ends this conversation"
+
+
+def declared(attributes: dict[str, Any]) -> set[str]:
+    """The output tools that a span of pydantic-ai's lists."""
+    given = attributes.get(_PARAMETERS)
+    match from_text(given) if type(given) is str else given:
+        case {"output_tools": list(tools)}:
+            return {str(tool.get("name")) for tool in tools if type(tool) is dict}
+    return set()
+
+
+def output_tools(calls: list[Call]) -> set[str]:
+    names: set[str] = set()
+    for call in calls:
+        data = call.span.attributes.data
+        names |= declared(data)
+        is_unlisted = _PARAMETERS not in data and (
+            call.span.scope == "pydantic-ai" or "pydantic_ai.all_messages" in data
+        )
+        names.update(
+            tool.name
+            for tool in call.tools
+            if _USUAL_NAME.match(tool.name)
+            and (is_unlisted or (tool.description or "").endswith(_USUAL_DESCRIPTION))
+        )
+    return names
+
+
+def with_answers(messages: list[Message], names: set[str]) -> tuple[list[Message], list[Any]]:
+    """Answers as JSON text and feedback on them as the user's turns; and the receipts, left out."""
+    results = {i: m for i, m in enumerate(messages) if isinstance(m, ToolMessage)}
+    receipts = {index for index, result in results.items() if _RECEIPT.match(result.text)}
+    verdicts = receipts | {i for i, result in results.items() if _REJECTION.match(result.text)}
+    if not names and not verdicts:
+        return messages, []
+    answered = answered_calls(messages)
+    names = names | {answered[index].name for index in verdicts if index in answered}
+    turns: list[Message] = []
+    left = []
+    for index, message in enumerate(messages):
+        if isinstance(message, AIMessage) and any(c.name in names for c in message.tool_calls):
+            parts = [new for part in message.parts for new in _as_answer(part, names)]
+            turns.append(attrs.evolve(message, parts=parts))
+        elif index not in answered or answered[index].name not in names:
+            turns.append(message)
+        elif index in receipts:
+            left.append({"name": answered[index].name, "content": message.text})
+        elif message.parts:
+            turns.append(HumanMessage(message.parts, extras=message.extras))
+    return turns, left
+
+
+def _as_answer(part: Part, names: Collection[str]) -> list[Part]:
+    if not isinstance(part, ToolCall) or part.name not in names:
+        return [part]
+    text = part.raw_arguments or to_text(part.arguments)
+    return [] if text == UNRECORDED else [Text(text, signature=part.signature)]
