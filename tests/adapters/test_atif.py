@@ -16,6 +16,7 @@ from dragoman import (
     Usage,
 )
 from dragoman.testing import AdapterTests
+from dragoman.toolkit import answered_calls
 
 IMAGE = {"type": "image", "source": {"media_type": "image/png", "path": "images/bin.png"}}
 SOUND = {"type": "audio", "source": {"media_type": "audio/wav", "path": "a.wav", "duration_sec": 2}}
@@ -200,3 +201,39 @@ def test_actions_in_prose_are_reported():
 def test_an_error_names_the_step():
     with pytest.raises(dragoman.InvalidInputError, match=r"steps\[1\].source"):
         dragoman.read(trajectory(ASK, {"source": "tool", "message": ""}))
+
+
+def acting(*results, name="f"):
+    call = {"tool_call_id": "a", "function_name": name, "arguments": {}}
+    step = {"source": "agent", "message": "", "tool_calls": [call]}
+    return step | ({"observation": {"results": list(results)}} if results else {})
+
+
+NOTE, REAL = {"content": "note"}, {"source_call_id": "a", "content": "real"}
+LATER = {"message": "Later.", "observation": {"results": [NOTE]}}
+
+
+@pytest.mark.parametrize(
+    ("steps", "answers"),
+    [
+        ([acting(NOTE, REAL)], ["real"]),
+        ([acting(NOTE, REAL, NOTE, name="observation")], ["real"]),
+        ([acting(NOTE)], ["note"]),
+        *[([acting(), {"source": source, **LATER}], []) for source in ("system", "user", "agent")],
+    ],
+)
+def test_an_observation_answers_only_an_open_call_of_its_own_step(steps, answers):
+    given = trajectory(ASK, *steps)
+    conversation = dragoman.read(given)
+    messages = conversation.messages
+    assert [messages[i].text for i in answered_calls(messages)] == answers
+    found = [notice.code for notice in dragoman.write(conversation, to="openai-chat").notices]
+    assert ("orphan-result" in found) == (answers != ["note"])
+    back = dragoman.write(conversation, to="atif")
+    assert (back.data, back.notices) == (given, conversation.notices)
+
+
+def test_arguments_under_another_key_are_refused():
+    call = {"tool_call_id": "a", "function_name": "f", "parameters": {"a": 1}}
+    with pytest.raises(dragoman.InvalidInputError, match=r"tool_calls\[0\].parameters"):
+        dragoman.read(trajectory(ASK, {"source": "agent", "message": "", "tool_calls": [call]}))

@@ -28,6 +28,7 @@ ROOT_KEYS = frozenset(
     """schema_version session_id trajectory_id agent steps notes final_metrics
     continued_trajectory_ref extra subagent_trajectories""".split()
 )
+_LOOSE = "observation"
 _SOURCES = ("system", "user", "agent")
 
 
@@ -66,9 +67,10 @@ def _read_metadata(trajectory: Fields, agent: Fields) -> dict[str, Any]:
 def read_steps(steps: list[Fields], model: str | None) -> list[Message]:
     messages: list[Message] = []
     in_prose = []
+    called: set[str] = set()
     for number, step in enumerate(steps, 1):
         source = one_of(step, "source", _SOURCES)
-        results = _read_results(step, source)
+        results = _read_results(step, source, called)
         turn = _read_turn(step, source, number, model)
         if results and isinstance(turn, AIMessage) and not turn.tool_calls:
             in_prose += [turn] if not any(result.tool_call_id for result in results) else []
@@ -109,6 +111,9 @@ def _read_turn(step: Fields, source: str, number: int, default: str | None) -> M
 def _read_call(call: Fields) -> Part:
     name, id = call.need("function_name", str), call.take("tool_call_id", str)
     arguments = call.take("arguments", object)
+    for key in ("parameters", "args", "input") if arguments is None else ():
+        if call.data.get(key):
+            call.fail("ATIF has a call's arguments under 'arguments'", key)
     if arguments is None or type(arguments) is dict:
         call.absent(arguments={})
         return ToolCall(name, id=id, arguments=arguments, extras=call.extras(no_id=not id))
@@ -116,20 +121,33 @@ def _read_call(call: Fields) -> Part:
     return ToolCall.from_json(name, to_text(arguments), id=id, extras=extras)
 
 
-def _read_results(step: Fields, source: str) -> list[ToolMessage]:
+def _read_results(step: Fields, source: str, called: set[str]) -> list[ToolMessage]:
+    """`called` gathers the names of the tools that the trajectory has called so far."""
+    calls = [call.data for call in step.each("tool_calls")] if source == "agent" else []
+    called.update(str(call.get("function_name")) for call in calls)
     observation = step.child("observation")
     results = observation.each("results")
     if source != "agent" and results and not any(r.data.get("content") for r in results):
         # A system event that only points at other trajectories.
         observation.leave("results", observation.data["results"])
         return []
-    return [_read_result(result) for result in results]
+    ids = [result.take("source_call_id", str) for result in results]
+    claimed = set(filter(None, ids))
+    waiting = sum(str(call.get("tool_call_id")) not in claimed for call in calls)
+    # A result without an id can answer only a call of its own step that no other result names.
+    loose = [place for place, id in enumerate(ids) if not id][waiting:] if called else []
+    name = _LOOSE
+    while name in called:  # Results pair by name too, so this one must be no tool's.
+        name += "_"
+    answers = sorted(set(range(len(results))).difference(loose))
+    return [_read_result(results[place]) for place in answers] + [
+        _read_result(results[place], name, loose=True, place=place) for place in loose
+    ]
 
 
-def _read_result(result: Fields) -> ToolMessage:
-    hints: dict[str, Any] = {}
+def _read_result(result: Fields, name: str | None = None, **hints: Any) -> ToolMessage:
     parts = read_content(result, "content", hints)
     id, extra = result.take("source_call_id", str), result.child("extra")
     is_error = extra.data.get("is_error") is True and extra.need("is_error", bool)
     extras = result.extras(**hints, no_id=not id, own=True)
-    return ToolMessage(parts, tool_call_id=id, is_error=is_error, extras=extras)
+    return ToolMessage(parts, name=name, tool_call_id=id, is_error=is_error, extras=extras)

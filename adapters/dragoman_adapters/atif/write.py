@@ -71,7 +71,8 @@ def _write_steps(messages: tuple[Message, ...], model: Any, context: WriteContex
         step["observation"] = observation = step.get("observation") or {}
         observation["results"] = results = observation.get("results") or []
         is_linked = step.get("tool_calls") is None or message.tool_call_id in ids
-        results.append(_write_result(message, is_linked, context))
+        hints = context.hints(message) if context.checking else {}
+        results.insert(hints.get("place", len(results)), _write_result(message, is_linked, context))
     return steps
 
 
@@ -123,6 +124,8 @@ def _write_call(call: ToolCall, context: WriteContext) -> dict[str, Any]:
 def _write_result(result: ToolMessage, is_linked: bool, context: WriteContext) -> dict[str, Any]:
     hints = context.hints(result)
     out: dict[str, Any] = {}
+    if hints.get("loose"):  # Its name is the reader's.
+        context.take(result, "name")
     if result.tool_call_id and (is_linked or (context.checking and hints.get("own"))):
         out["source_call_id"] = result.tool_call_id
     else:  # ATIF refuses an id that none of the step's calls has.
