@@ -182,3 +182,20 @@ def test_decoded_images_are_read_without_any_other_adapter():
     record = {"conversations": turns, "images": [Image.new("RGB", (2, 2))]}
     (image,) = registry.read(record).messages[0].parts
     assert (image.kind, image.media_type, image.data[:8]) == ("image", "image/png", "iVBORw0K")
+
+
+@pytest.mark.parametrize("beside", [{}, {"arguments": None}, {"arguments": {}}])
+@pytest.mark.parametrize("key", ["parameters", "args", "input"])
+def test_arguments_in_another_spelling(key, beside):
+    given = record(ASK, ("function_call", json.dumps({"name": "f", **beside, key: {"a": 1}})))
+    assert calls_of(dragoman.read(given)) == [("f", {"a": 1})]
+    assert dragoman.convert(given, to="sharegpt").data == given
+
+
+def test_a_call_whose_arguments_cannot_be_found_is_not_one_without_any():
+    conversation = dragoman.read(record(ASK, ("function_call", '{"name": "f", "item": "bolt"}')))
+    assert (calls_of(conversation), [n.code for n in conversation.notices]) == (
+        [],
+        ["calls-missing"],
+    )
+    assert calls_of(dragoman.read(record(ASK, ("function_call", '{"name": "f"}')))) == [("f", {})]

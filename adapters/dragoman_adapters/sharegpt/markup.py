@@ -14,6 +14,8 @@ _THINK = ["<think>\n", "\n</think>\n\n"]
 _CALL = ["<tool_call>", "</tool_call>"]
 _OPENING = re.compile(r"\s*<think>")
 _CALL_KEYS = ("name", "arguments")
+_ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
+_LABELS = frozenset({"name", "id", "call_id", "tool_call_id", "type", "index"})
 _TOOL_KEYS = ("name", "description", "parameters")
 
 
@@ -45,7 +47,7 @@ def read_calls(value: str, turn: Fields, key: str, hints: dict[str, Any]) -> tup
         said, opening, body = value.rstrip().removesuffix(_CALL[1]).partition(_CALL[0])
         data, tags = from_text(body), [opening, _CALL[1] + _padding(value)[2]]
     items = data if type(data) is list else [data]
-    if not items or not all(type(i) is dict and type(i.get("name")) is str for i in items):
+    if not items or not all(map(_is_call, items)):
         return value, []
     before, body, after = _padding(body)
     tags = [tags[0] + before, after + tags[1]]
@@ -55,13 +57,24 @@ def read_calls(value: str, turn: Fields, key: str, hints: dict[str, Any]) -> tup
     return said, [_read_call(Fields(item, turn, key, i)) for i, item in enumerate(items)]
 
 
+def _is_call(item: Any) -> bool:
+    """Without a known key for the arguments, any other key may hold them."""
+    if type(item) is not dict or type(item.get("name")) is not str:
+        return False
+    filled = {key for key, value in item.items() if value is not None}
+    return filled <= _LABELS or not filled.isdisjoint(_ARGUMENT_KEYS)
+
+
 def _read_call(call: Fields) -> Part:
-    name, arguments = call.need("name", str), call.take("arguments", object)
-    order = order_of(call.data, _CALL_KEYS)
+    given = [key for key in _ARGUMENT_KEYS if call.data.get(key) is not None]
+    key = max(given, key=lambda key: bool(call.data[key]), default="arguments")
+    name, arguments = call.need("name", str), call.take(key, object)
+    hints: dict[str, Any] = {"order": order_of(call.data, _CALL_KEYS)}
+    hints["key"] = None if key == "arguments" else key
     if arguments is None or type(arguments) is dict:
-        call.absent(arguments={})
-        return ToolCall(name, arguments=arguments, extras=call.extras(order=order))
-    extras = call.extras(order=order, arguments="text" if type(arguments) is str else "data")
+        call.absent(**{key: {}})
+        return ToolCall(name, arguments=arguments, extras=call.extras(**hints))
+    extras = call.extras(**hints, arguments="text" if type(arguments) is str else "data")
     return ToolCall.from_json(name, to_text(arguments), extras=extras)
 
 
@@ -98,7 +111,7 @@ def _write_call(call: ToolCall, context: WriteContext) -> dict[str, Any]:
     arguments: Any = context.arguments_text(call) if form else context.arguments(call)
     if form == "data":
         arguments = from_text(arguments, arguments)
-    out = context.restore(call, {"name": call.name, "arguments": arguments})
+    out = context.restore(call, {"name": call.name, hints.get("key", "arguments"): arguments})
     return in_order(out, hints.get("order", _CALL_KEYS))
 
 

@@ -79,7 +79,7 @@ def _read_reply(
         hints["tag"] = None if calls else "function_call"
     reply = AIMessage([*reasoning, *media.parts(said), *calls], extras=turn.extras(**hints))
     if is_call and not calls:
-        text = "this function_call turn is no JSON call with a name, and was read as text"
+        text = "this function_call turn is no JSON with a name and arguments, and was read as text"
         turn.context.note("problem", "calls-missing", text, value, at=reply)
     return reply
 
