@@ -86,12 +86,23 @@ MIXED = [
     message("assistant", call("b", "{broken")),
     message("tool", item("function_result", call_id="b", result={"left": 0}, exception="Bad.")),
 ]
+YES = [
+    message("user", item("function_approval_response", function_call=call(id, {}), approved=True))
+    for id in "ab"
+]
+APPROVED = [
+    message("assistant", call("a", {}), call("b", {})),
+    YES[0],
+    message("tool", result("a", "1")),
+    YES[1],
+    message("tool", result("b", "2")),
+]
 UPDATES = [update(text("Sev"), role="assistant"), update(text("en."), finish_reason="stop")]
 
 
 class TestAgentFramework(AdapterTests):
     format = "agent-framework"
-    samples = [RICH, HOSTED, MIXED]
+    samples = [RICH, HOSTED, MIXED, APPROVED]
     readings = [
         {"type": "agent_response", "messages": RICH[2:], "usage_details": {"input_token_count": 3}},
         {"type": "session", "session_id": "s", "state": {"in_memory": {"messages": RICH}}},
@@ -99,7 +110,7 @@ class TestAgentFramework(AdapterTests):
     ]
 
 
-def make_agent(calls=CALLS, function=count_stock):
+def make_agent(calls=CALLS, function=count_stock, **settings):
     import agent_framework as af
 
     class Scripted(af.FunctionInvocationLayer, af.BaseChatClient):
@@ -127,7 +138,9 @@ def make_agent(calls=CALLS, function=count_stock):
                 return af.ResponseStream(pieces(), finalizer=af.ChatResponse.from_updates)
             return whole()
 
-    return af.Agent(Scripted(), name="stock", tools=[af.tool(function, name="count_stock")])
+    return af.Agent(
+        Scripted(), name="stock", tools=[af.tool(function, name="count_stock", **settings)]
+    )
 
 
 def run_agent(*arguments, **settings):
@@ -273,3 +286,69 @@ def test_sessions_with_several_histories_or_none():
     ]
     with pytest.raises(dragoman.InvalidInputError, match="kept by the service"):
         dragoman.read({**session, "service_session_id": "conv_1", "state": {}})
+
+
+def test_an_approved_call_counts_once():
+    from agent_framework import Message
+
+    async def run():
+        agent = make_agent(approval_mode="always_require")
+        session = agent.create_session()
+        asked = await agent.run(QUESTION, session=session)
+        yes = [request.to_function_approval_response(True) for request in asked.user_input_requests]
+        await agent.run(Message("user", yes), session=session)
+        return asked, session
+
+    asked, session = asyncio.run(run())
+    assert calls_of(dragoman.read(asked)) == CALLS
+    for form in (session, session.to_dict()):
+        assert calls_of(dragoman.read(form)) == CALLS
+        assert texts_of(dragoman.read(form), "tool") == list(STOCK.values())
+        assert ragas_score(form) == deepeval_score(form) == 1.0
+        written = dragoman.convert(form, to="openai-chat", shape="messages").data
+        assert [m["role"] for m in written] == ["user", "assistant", "tool", "tool", "assistant"]
+    history = session.to_dict()["state"]["in_memory"]["messages"]
+    assert dragoman.convert(history, to="agent-framework").data == history
+    assert dragoman.convert(session, to="agent-framework").data == history
+
+
+def test_the_updates_of_two_runs_are_not_fused():
+    async def run():
+        return [piece async for piece in make_agent().run(QUESTION, stream=True)]
+
+    updates = asyncio.run(run())
+    twice = dragoman.read(updates + updates)
+    assert [m.text for m in twice.messages] == ["", *STOCK.values(), ANSWER] * 2
+    assert (calls_of(twice), twice.notices) == (CALLS * 2, ())
+
+
+def piece(id, words, finish_reason=None):
+    return update(text(words), response_id=id, finish_reason=finish_reason)
+
+
+@pytest.mark.parametrize(
+    ("updates", "cut_off"),
+    [
+        ([piece("a", "Yes", "stop"), piece("b", "No", "stop")], []),
+        ([piece(None, "Yes", "stop"), piece(None, "No", "stop")], []),
+        ([piece("a", "Y", "stop"), piece("a", "es", "stop"), piece("b", "No", "stop")], []),
+        ([piece("a", "Y"), piece("b", "N"), piece("a", "es", "stop"), piece("b", "o", "stop")], []),
+        ([piece("a", "Yes"), piece("b", "No", "stop")], ["messages[0]"]),
+        ([piece("a", "Yes", "stop"), piece("b", "No")], ["messages[1]"]),
+    ],
+)
+def test_each_streamed_response_is_a_turn(updates, cut_off):
+    read = dragoman.read(updates)
+    assert [m.text for m in read.messages] == ["Yes", "No"]
+    assert [(n.code, n.path) for n in read.notices] == [("stream-cut-off", at) for at in cut_off]
+
+
+@pytest.mark.parametrize("stray", [{"role": "user", "content": "Hi"}, message("user", text("Hi"))])
+def test_a_message_among_updates_is_refused(stray):
+    with pytest.raises(dragoman.InvalidInputError, match=r"\[2\]\.type"):
+        dragoman.read([*UPDATES, stray], source="agent-framework")
+
+
+def test_a_streamed_call_may_open_with_null_arguments():
+    pieces = [update(call("a", None)), update(call("a", '{"item":"bolt"}'), finish_reason="stop")]
+    assert calls_of(dragoman.read(pieces)) == CALLS[:1]

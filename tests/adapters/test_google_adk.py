@@ -266,3 +266,73 @@ def test_an_agent_goes_on_from_another_formats_history():
     (request,) = run(written.data, "Thanks.")[2]
     assert [m.text for m in request.messages] == [QUESTION, "", *STOCK.values(), ANSWER, "Thanks."]
     assert calls_of(request) == CALLS
+
+
+def test_a_confirmed_call_beside_another_gets_its_real_result():
+    from google.adk.agents import LlmAgent
+    from google.adk.models import BaseLlm, LlmResponse
+    from google.adk.runners import InMemoryRunner
+    from google.adk.tools import FunctionTool
+    from google.genai import types
+
+    def ring() -> str:
+        return "Rung."
+
+    turns = [model(call("count_stock", item="bolt"), call("ring")), model(ANSWER)]
+
+    class Scripted(BaseLlm):
+        async def generate_content_async(self, llm_request, stream=False):
+            yield LlmResponse(content=turns.pop(0))
+
+    async def main():
+        tools = [FunctionTool(count_stock, require_confirmation=True), ring]
+        runner = InMemoryRunner(LlmAgent(name="a", model=Scripted(model="s"), tools=tools))
+        owner = {"app_name": runner.app_name, "user_id": "u"}
+        id = (await runner.session_service.create_session(**owner)).id
+
+        async def say(part):
+            message = types.Content(**user(part))
+            stream = runner.run_async(user_id="u", session_id=id, new_message=message)
+            return [made async for item in stream for made in item.get_function_calls()]
+
+        request = (await say(QUESTION))[-1]
+        await say(with_id(result(request.name, confirmed=True), request.id))
+        return await runner.session_service.get_session(**owner, session_id=id)
+
+    session = asyncio.run(main())
+    events = [item.model_dump(mode="json") for item in session.events]
+    for form in (session, events, dragoman.convert(session, to="google-adk").data):
+        read = dragoman.read(form)
+        results = {(m.name, m.text, m.is_error) for m in read.messages if m.role == "tool"}
+        assert results == {("count_stock", STOCK["bolt"], False), ("ring", "Rung.", False)}
+        assert calls_of(read) == [CALLS[0], ("ring", {})]
+    (notice,) = dragoman.read(events).notices
+    (placeholder,) = notice.value[0]["content"]["parts"]
+    assert placeholder["function_response"]["name"] == "count_stock"
+    assert dragoman.convert(events, to="google-adk").data == events
+
+
+def test_a_reply_to_adk_beside_the_users_words_is_no_result():
+    events = [event("user", user(result("adk_request_confirmation", confirmed=True), "Go on."))]
+    assert [(m.role, m.text) for m in dragoman.read(events).messages] == [("user", "Go on.")]
+    assert dragoman.convert(events, to="google-adk").data == events
+
+
+@pytest.mark.parametrize("more", [[], [event("a", model(call()), partial=True)]])
+def test_streamed_text_that_the_whole_event_lacks_is_kept(more):
+    read = dragoman.read([*PIECES, *more, event("a", model(call()))])
+    assert (texts_of(read, "assistant"), calls_of(read)) == (["Hello"], [("count", {})])
+    assert [(n.code, n.path) for n in read.notices] == [("stream-cut-off", "messages[1]")]
+
+
+def test_streamed_text_that_a_retry_replaces_is_in_a_notice():
+    read = dragoman.read([*PIECES, event("a", model("Bye"))])
+    assert texts_of(read, "assistant") == ["Bye"]
+    assert [(n.code, n.value) for n in read.notices] == [("copy-dropped", "Hello")]
+
+
+def test_a_models_turn_named_user_is_not_the_users():
+    turns = [dragoman.HumanMessage("Hi"), dragoman.AIMessage("Hello", name="user")]
+    written = dragoman.write(dragoman.Conversation(turns), to="google-adk")
+    assert [item["author"] for item in written.data] == ["user", "agent"]
+    assert [(n.code, n.value) for n in written.notices] == [("name-dropped", "user")]

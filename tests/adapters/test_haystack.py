@@ -225,3 +225,45 @@ def test_an_unknown_part_with_the_key_text_is_not_joined_to_the_texts(text):
     turn = {"role": "assistant", "meta": {}, "content": [{"text": "a"}, strange, {"text": "b"}]}
     written = dragoman.convert({"messages": [turn]}, source="haystack", to="haystack").data
     assert written[0]["content"] == [{"text": "a\nb"}, strange]
+
+
+@pytest.mark.parametrize("stray", [{"role": "user", "content": "Hi"}, RICH[0]])
+def test_a_message_among_chunks_is_refused(stray):
+    with pytest.raises(dragoman.InvalidInputError, match=r"\[0\]: expected a streaming chunk"):
+        dragoman.read([stray, *CHUNKS])
+
+
+@pytest.mark.parametrize("retry", [CHUNKS, [chunk(start=True), chunk("Sev"), CHUNKS[1]]])
+def test_a_retry_is_not_fused_with_the_answer_that_broke_off(retry):
+    read = dragoman.read([chunk("Six", start=True), *retry])
+    assert [m.text for m in read.messages] == ["Six", "Seven."]
+    assert [(n.code, n.path) for n in read.notices] == [("stream-cut-off", "messages[0]")]
+
+
+def test_a_start_that_comes_late_is_no_retry():
+    """OpenAI's generator marks the second chunk, whatever the first one held."""
+    read = dragoman.read([chunk("S"), chunk("ev", start=True), CHUNKS[1]])
+    assert [m.text for m in read.messages] == ["Seven."]
+
+
+def test_a_further_block_or_call_is_of_the_same_turn():
+    deltas = [
+        {"index": 0, "id": f"c{n}", "tool_name": name, "arguments": json.dumps(arguments)}
+        for n, (name, arguments) in enumerate(CALLS)
+    ]
+    chunks = [CHUNKS[0], chunk("en.", start=True, index=1)]
+    chunks += [chunk(start=True, tool_calls=[delta]) for delta in deltas]
+    read = dragoman.read([*chunks, chunk(finish_reason="tool_calls")])
+    assert ([m.text for m in read.messages], calls_of(read)) == (["Seven."], CALLS)
+
+
+def test_a_results_image_reaches_chat_completions_by_way_of_openai_chat():
+    shown = dragoman.ToolMessage(["412", Media("image", data=PNG)], tool_call_id="a")
+    run = Conversation([AIMessage(dragoman.ToolCall("look", id="a", arguments={})), shown])
+    assert dragoman.read(dragoman.write(run, to="haystack").data).messages[1].parts[1].data == PNG
+    chat = dragoman.write(run, to="openai-chat").data
+    sent = [
+        m.to_openai_dict_format() for m in dragoman.convert(chat, to="haystack", objects=True).data
+    ]
+    assert [m["role"] for m in sent] == ["assistant", "tool", "user"]
+    assert sent[2]["content"][-1]["image_url"]["url"].endswith(PNG)

@@ -233,7 +233,10 @@ def test_a_hand_off_names_each_speaker():
     llm = scripted(lambda messages: message("assistant", passing))
     desk = FunctionAgent(name="desk", description="Greets.", llm=llm, system_prompt="Greet.")
     stock = function_agent(name="stock", description="Counts.")
-    read = dragoman.read(run(AgentWorkflow([desk, stock], root_agent="desk"))[1])
+    output, events, *_ = run(AgentWorkflow([desk, stock], root_agent="desk"))
+    names = [m.name for m in dragoman.read(output).messages if m.role == "assistant"]
+    assert names == [None, "stock", "stock", "stock"]
+    read = dragoman.read(events)
     assert [m.name for m in read.messages if m.role == "assistant"] == ["desk", "stock", "stock"]
     assert texts_of(read, "system") == ["Greet.", SYSTEM]
     assert [name for name, _ in calls_of(read)] == ["handoff", "count_stock", "count_stock"]
@@ -341,3 +344,70 @@ def test_events_that_break_off_give_what_arrived():
     conversation = dragoman.read(EVENTS)
     assert [m.text for m in conversation.messages] == ["Bolts?", "", "412", "Plen"]
     assert [(n.code, n.path) for n in conversation.notices] == [("stream-cut-off", "messages[3]")]
+
+
+def test_separate_runs_are_separate_conversations_though_their_ids_recur():
+    first, second = run(function_agent(CALLS[:1])), run(function_agent(CALLS[1:]))
+    outputs, events = [first[0], second[0]], first[1] + second[1]
+    stops = [first[1][-1], second[1][-1]]
+    awaited = [*first[1], first[0], *second[1], second[0]]
+    without_inputs = [event for event in events if not hasattr(event, "input")]
+    for form in (outputs, dumped(outputs), stops, events, dumped(events), awaited, without_inputs):
+        read = list(dragoman.read_all(form))
+        assert [calls_of(one) for one in read] == [CALLS[:1], CALLS[1:]]
+        assert [texts_of(one, "assistant") for one in read] == [[ANSWER]] * 2
+
+
+@pytest.mark.parametrize("react", [False, True])
+def test_runs_that_share_a_memory_are_one_conversation(react):
+    from llama_index.core.agent.workflow import ReActAgent
+    from llama_index.core.workflow import Context
+
+    steps = [f"Action: {name}\nAction Input: {json.dumps(given)}" for name, given in CALLS]
+    replies = iter([*steps, f"Answer: {ANSWER}"] * 2)
+    llm = scripted(lambda messages: message("assistant", text(f"Thought: On.\n{next(replies)}")))
+    agent = ReActAgent(llm=llm, tools=[count_stock]) if react else function_agent()
+
+    async def main():
+        context, events = Context(agent), []
+        for question in (QUESTION, "Again."):
+            handler = agent.run(question, ctx=context)
+            events += [event async for event in handler.stream_events()]
+            await handler
+        return events
+
+    read = dragoman.read(asyncio.run(main()))
+    assert (texts_of(read, "user"), calls_of(read)) == ([QUESTION, "Again."], CALLS * 2)
+
+
+def test_a_run_that_broke_off_does_not_swallow_the_next_question():
+    asked = {"input": [message("user", text("Nuts?"))], "current_agent_name": "A"}
+    for broken, codes in ((EVENTS[:3], []), (EVENTS, ["stream-cut-off"])):
+        first, second = dragoman.read_all([*broken, asked])
+        assert (texts_of(first, "user"), texts_of(second, "user")) == (["Bolts?"], ["Nuts?"])
+        assert ([notice.code for notice in first.notices], second.notices) == (codes, ())
+
+
+def test_a_direct_tools_output_says_why_it_has_no_results():
+    from llama_index.core.agent.workflow import FunctionAgent
+    from llama_index.core.tools import FunctionTool
+
+    tool = FunctionTool.from_defaults(count_stock, return_direct=True)
+    output, events, *_ = run(FunctionAgent(llm=calling(CALLS[:1]), tools=[tool]))
+    (notice,) = dragoman.read(output).notices
+    assert (notice.code, "return_direct" in notice.message) == ("content-missing", True)
+    assert texts_of(dragoman.read(events), "tool") == [STOCK["bolt"]]
+
+
+def test_each_stream_of_responses_is_read():
+    pieces = [("Y", "Y"), ("Yes", "es"), ("Yes", ""), ("Yes", "Yes"), ("N", "N"), ("No", "o")]
+    responses = [
+        {"message": message("assistant", text(whole)), "delta": delta, "additional_kwargs": {}}
+        for whole, delta in pieces
+    ]
+    assert [c.messages[0].text for c in dragoman.read_all(responses)] == ["Yes", "Yes", "No"]
+
+
+def test_a_message_among_events_is_refused():
+    with pytest.raises(dragoman.InvalidInputError, match=r"\[4\]\.role"):
+        dragoman.read([*EVENTS, {"role": "user", "content": "Hi"}], source="llamaindex")

@@ -8,13 +8,12 @@ from dragoman import Conversation, Match, ReadContext, Sample, WriteContext
 from dragoman.toolkit import require, steps
 
 from .read import read_messages, read_response, read_session
-from .stream import read_stream
+from .stream import UPDATES, read_stream
 from .write import write_messages
 
 __all__ = ["AgentFramework"]
 
 _RESPONSES = ("agent_response", "chat_response")
-_UPDATES = ("agent_response_update", "chat_response_update")
 
 
 class AgentFramework(dragoman.Adapter):
@@ -39,7 +38,7 @@ class AgentFramework(dragoman.Adapter):
         if "contents" not in sample.keys:
             return None
         types = sample.values("type")
-        if not types.isdisjoint(_UPDATES):
+        if not types.isdisjoint(UPDATES):
             return Match(Match.CERTAIN, "its streamed updates")
         if "role" in sample.keys and (
             "message" in types or "type" in sample.inner("contents").keys
@@ -48,7 +47,7 @@ class AgentFramework(dragoman.Adapter):
         return None
 
     def is_fragment(self, record: dict[str, Any]) -> bool:
-        return record.get("type") in _UPDATES
+        return record.get("type") in UPDATES
 
     def unpack(self, value: Any) -> Any:
         return value.to_dict() if hasattr(value, "to_dict") else NotImplemented
@@ -56,7 +55,7 @@ class AgentFramework(dragoman.Adapter):
     def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
         items = context.each(data)
         kind = items[0].data.get("type")
-        if kind in _UPDATES:
+        if kind in UPDATES:
             yield read_stream(items, context)
         elif kind in _RESPONSES:
             yield from map(read_response, items)

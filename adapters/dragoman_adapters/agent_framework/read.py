@@ -15,7 +15,7 @@ from dragoman import (
     ToolMessage,
     Usage,
 )
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, extras_for
 
 from .._carriers import split
 from .blocks import read_content, read_hosted_function_result
@@ -27,8 +27,33 @@ _TOOLS_KEY = "agent_framework.evaluation"
 
 
 def read_messages(items: list[Fields]) -> list[Message]:
+    """A user's bare approvals are no turn: they wait in the extras of the message before them."""
+    messages: list[Message] = []
+    approvals: dict[int, list[Any]] = {}
+    for item, group in zip(items, read_groups(items), strict=True):
+        if messages and _only_approves(item.data):
+            approvals.setdefault(len(messages) - 1, []).append(item.data)
+        else:
+            messages += group
+    for place, replies in approvals.items():
+        context, message = items[0].context, messages[place]
+        inner = {"approvals": Fields({"messages": replies}, context).extras()}
+        extras = extras_for(context.format, message.extras, inner=inner, hints={"approved": True})
+        messages[place] = attrs.evolve(message, extras=extras)
+    return messages
+
+
+def _only_approves(message: dict[str, Any]) -> bool:
+    contents = message.get("contents")
+    if message.get("role") != "user" or type(contents) is not list or not contents:
+        return False
+    return all(content.get("type") == "function_approval_response" for content in contents)
+
+
+def read_groups(items: list[Fields]) -> list[list[Message]]:
+    """The messages that each item holds."""
     hosted: set[str | None] = set()
-    return [message for item in items for message in _read_message(item, hosted)]
+    return [_read_message(item, hosted) for item in items]
 
 
 def _read_message(message: Fields, hosted: set[str | None]) -> list[Message]:
@@ -60,9 +85,12 @@ def _read_item(content: Fields, hosted: set[str | None]) -> Part | ToolMessage:
 
 
 def read_response(response: Fields) -> Conversation:
-    response.ignore("type")
     response.need("messages", list)
-    messages = read_messages(response.each("messages"))
+    return with_response(read_messages(response.each("messages")), response)
+
+
+def with_response(messages: list[Message], response: Fields) -> Conversation:
+    response.ignore("type")
     turns = [index for index, message in enumerate(messages) if isinstance(message, AIMessage)]
     if turns:
         model = response.take("model", str)

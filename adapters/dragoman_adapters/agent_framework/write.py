@@ -15,15 +15,19 @@ def write_messages(messages: tuple[Message, ...], context: WriteContext) -> list
         hints = context.hints(message)
         if isinstance(message, ToolMessage) and not hints.get("no_result"):
             out = _write_result(message, context)
+            owner = out["contents"][0]
             # The framework's own loop puts all of a turn's results in one message.
             is_sibling = "role" not in hints and bool(written) and written[-1]["role"] == "tool"
         else:
             out, is_sibling = _write_turn(message, context), False
+            owner = out
+        approvals = owner.pop("approvals", {}) if hints.get("approved") else {}
         if is_sibling or joins(message, written, context):
             written[-1]["contents"] = written[-1].get("contents") or []
             written[-1]["contents"] += out["contents"]
         else:
             written.append(out)
+        written += approvals.get("messages", ())
     return written
 
 

@@ -40,7 +40,7 @@ class GoogleADK(Gemini):
     codes = {
         "events-superseded": (
             "change",
-            "Events that a rewind or a later result undid weren't read.",
+            "Events or results that a rewind or a later result undid weren't read.",
         ),
     }
     generality = 0

@@ -1,4 +1,4 @@
-"""Finds the events that ADK keeps in a session but doesn't show to the model."""
+"""Finds the events and parts that ADK keeps in a session but doesn't show to the model."""
 
 from typing import Any
 
@@ -24,35 +24,45 @@ def parts_of(event: Event) -> list[dict[str, Any]]:
     return [part if type(part) is dict else {} for part in parts]
 
 
-def is_housekeeping(event: Event) -> bool:
+def housekeeping(event: Event) -> set[int]:
+    """The places of the parts that are ADK's own requests, or the replies to them."""
     calls = [found(p, "functionCall") or found(p, "functionResponse") for p in parts_of(event)]
-    return bool(calls) and all(found(call, "name") in _OWN_CALLS for call in calls)
+    return {place for place, call in enumerate(calls) if found(call, "name") in _OWN_CALLS}
 
 
-def superseded(events: list[Event]) -> set[int]:
-    """The places of the events that were rewound, or whose every result was given again later."""
+def superseded(events: list[Event]) -> dict[int, set[int]]:
+    """By an event's place, those of its parts that were rewound, or are results given again."""
     firsts: dict[str, int] = {}
     for place, event in enumerate(events):
         if type(invocation := found(event, "invocationId")) is str:
             firsts.setdefault(invocation, place)
-    undone: set[int] = set()
+    undone: dict[int, set[int]] = {}
     answered: set[str] = set()
     rewound_to = len(events)
     for place in reversed(range(len(events))):
         target = found(events[place].get("actions"), "rewindBeforeInvocationId")
+        parts = parts_of(events[place])
         if place >= rewound_to:
-            undone.add(place)
+            undone[place] = set(range(len(parts)))
         elif target and type(target) is str:
             rewound_to = min(firsts.get(target, place), place)
         elif not events[place].get("partial"):
-            parts = parts_of(events[place])
             results = _ids(parts, "functionResponse")
-            if results and len(results) == len(parts) and answered.issuperset(results):
-                undone.add(place)
-            answered.update(results)
-            answered.difference_update(_ids(parts, "functionCall"))
+            if again := {index for index, id in results.items() if id in answered}:
+                undone[place] = again
+            answered.update(results.values())
+            answered.difference_update(_ids(parts, "functionCall").values())
     return undone
 
 
-def _ids(parts: list[dict[str, Any]], key: str) -> list[str]:
-    return [id for part in parts if type(id := found(found(part, key), "id")) is str and id]
+def _ids(parts: list[dict[str, Any]], key: str) -> dict[int, str]:
+    ids = (found(found(part, key), "id") for part in parts)
+    return {place: id for place, id in enumerate(ids) if type(id) is str and id}
+
+
+def with_parts(event: Event, places: set[int]) -> Event:
+    """The event with only these of its parts."""
+    if len(places) == len(parts_of(event)):
+        return event
+    kept = [part for place, part in enumerate(event["content"]["parts"]) if place in places]
+    return {**event, "content": {**event["content"], "parts": kept}}

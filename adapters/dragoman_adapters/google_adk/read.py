@@ -8,7 +8,8 @@ from dragoman import AIMessage, Conversation, HumanMessage, Message, ReadContext
 from dragoman.toolkit import Fields
 
 from ..gemini import Spelling, is_result, read_content, read_outcome
-from .history import found, is_housekeeping, parts_of, superseded
+from .history import found, housekeeping, parts_of, superseded, with_parts
+from .pieces import Pieces
 from .write import DEFAULT_AGENT
 
 
@@ -34,30 +35,31 @@ def read_history(
     """The messages, the other events by their places, and whether it is a live run's record."""
     undone = superseded([event.data for event in events])
     if undone:
-        note = "a rewind or a later result undid these events, so they aren't read as messages"
-        context.note("change", "events-superseded", note, [events[i].data for i in sorted(undone)])
+        note = "a rewind or a later result undid these, so they aren't read as messages"
+        lost = [with_parts(events[place].data, undone[place]) for place in sorted(undone)]
+        context.note("change", "events-superseded", note, lost)
     messages: list[Message] = []
     others: dict[int, Any] = {}
-    pieces: dict[str | None, list[Fields]] = {}
+    pieces = Pieces()
     is_stream = False
     for place, event in enumerate(events):
         author = event.take("author", str)
         if author is None and not any(map(event.data.get, ("content", "errorCode", "error_code"))):
             event.fail("expected an event, with an author or content", "author")
         has_content = event.data.get("content") is not None
+        hidden = housekeeping(event.data) | undone.get(place, set())
         if author == "user":
-            messages += _cut_off(pieces)
+            messages += pieces.cut_off()
         if event.take("partial", bool):
             is_stream = True
             if has_content:
-                pieces.setdefault(author, []).append(event)
-        elif place in undone or is_housekeeping(event.data):
+                pieces.add(author, event)
+        elif (hidden or place in undone) and len(hidden) == len(parts_of(event.data)):
             others[place] = event.data
         elif has_content:
-            # ADK follows the pieces of an answer with the whole of it.
-            if parts_of(event.data):
-                pieces.pop(author, None)
-            messages += read_event(event, author)
+            messages += pieces.settle(author, event.data)
+            shown = _without(event, hidden) if hidden else event
+            messages += read_event(shown, author, hidden_places=sorted(hidden) or None)
         elif spoken := _transcript(event, author):
             is_stream = True
             messages.append(spoken)
@@ -65,10 +67,20 @@ def read_history(
             others[place] = event.data
         if error := found(event.data, "errorMessage") or found(event.data, "errorCode"):
             context.note("problem", "stream-error", "an event reports an error", error)
-    return messages + _cut_off(pieces), others, is_stream
+    return messages + pieces.cut_off(), others, is_stream
 
 
-def read_event(event: Fields, author: str | None) -> list[Message]:
+def _without(event: Fields, hidden: set[int]) -> Fields:
+    """The parts that the model isn't shown wait in the extras, to be put back in their places."""
+    parts = event.one("content").each("parts")
+    shown = Fields(with_parts(event.data, set(range(len(parts))) - hidden), event)
+    shown.take("author", str)
+    shown.take("partial", bool)
+    shown.leave("hidden_parts", [parts[place].data for place in sorted(hidden)])
+    return shown
+
+
+def read_event(event: Fields, author: str | None, **more: Any) -> list[Message]:
     content, spelling = event.child("content"), Spelling()
     usual = "user" if author == "user" else "model"
     parts = parts_of(event.data)
@@ -87,7 +99,9 @@ def read_event(event: Fields, author: str | None) -> list[Message]:
             hints["finish"] = known["finish_reason"]
         hints["thoughts"] = found(found(event.data, "usageMetadata"), "thoughtsTokenCount")
         hints["cited"] = any(found(event.data, key) for key in _SOURCES)
-    first, *others = read_content(content, event, role=usual, event_snake=spelling.snake, **hints)
+    first, *others = read_content(
+        content, event, role=usual, event_snake=spelling.snake, **hints, **more
+    )
     if not isinstance(first, AIMessage):
         known = {"id": known["id"]}
     elif hints.get("cited"):
@@ -119,18 +133,3 @@ def _transcript(event: Fields, author: str | None) -> Message | None:
             name, id = author if cls is AIMessage else None, event.take("id", str) or None
             return cls(text, name=name, id=id, extras=event.extras(event.rest()))
     return None
-
-
-def _cut_off(pieces: dict[str | None, list[Fields]]) -> list[Message]:
-    """What arrived of the answers that were never completed."""
-    turns: list[Message] = []
-    for author, events in pieces.items():
-        context = events[0].context
-        for event in events:
-            event.one("content").each("parts")
-        chunks = [{"candidates": [{"content": event.data["content"]}]} for event in events]
-        turn = attrs.evolve(context.read(chunks, "gemini")[0].messages[0], name=author)
-        context.note("problem", "stream-cut-off", "partial events end without their whole", at=turn)
-        turns.append(turn)
-    pieces.clear()
-    return turns

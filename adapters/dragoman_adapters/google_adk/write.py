@@ -20,6 +20,7 @@ _FINISH_REASONS = {
 def write_events(conversation: Conversation, context: WriteContext) -> list[dict[str, Any]]:
     agent = default = context.options["agent"]
     firsts: set[int] = set()
+    hidden: list[list[int]] = []
 
     def event(message: Message, content: dict[str, Any]) -> dict[str, Any]:
         nonlocal agent
@@ -34,6 +35,8 @@ def write_events(conversation: Conversation, context: WriteContext) -> list[dict
             context.omit(message, "name")
         if message.id:
             out["id"] = message.id
+        if places := context.hints(message).get("hidden_places"):
+            hidden.append(places)
         return out | _outcome(message, context) if isinstance(message, AIMessage) else out
 
     # Instructions belong to the agent, and are in no session.
@@ -43,6 +46,11 @@ def write_events(conversation: Conversation, context: WriteContext) -> list[dict
         if not isinstance(message, SystemMessage) or context.format in message.extras
     ]
     events = write_contents(messages, context, event, wrapper="result")
+    owners = (out for out in events if "hidden_parts" in out)
+    for places, out in zip(hidden, owners, strict=False):
+        parts = out.pop("hidden_parts")
+        for place, part in zip(places, parts if context.checking else (), strict=False):
+            out["content"]["parts"].insert(place, part)
     for message in messages:
         if id(message) not in firsts:
             context.omit(message, "id", "usage", "model", "finish_reason")

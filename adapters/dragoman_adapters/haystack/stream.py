@@ -8,21 +8,36 @@ from dragoman.toolkit import Fields
 from .._values import without_nulls
 from .read import read_messages
 
+_PROSE = ("content", "reasoning")
+
 
 class _Turn:
     def __init__(self) -> None:
         self.texts: list[str] = []
         self.thoughts: list[str] = []
-        self.calls: dict[int, dict[str, Any]] = {}
+        self.calls: list[dict[str, Any]] = []
         self.meta: dict[str, Any] = {}
         self.left: dict[str, Any] = {}
         self.finish_reason: str | None = None
+        self._by_index: dict[int, dict[str, Any]] = {}
+        self._blocks: set[tuple[str, int | None]] = set()
+        self._started: set[int | None] = set()
+
+    def ends_before(self, chunk: Fields) -> bool:
+        """A block that starts a second time belongs to another answer, such as a retry."""
+        data = chunk.data
+        kinds = [key for key in (*_PROSE, "tool_calls") if data.get(key)]
+        if data.get("tool_call_result") or (kinds and self.finish_reason):
+            return True
+        index = chunk.take("index", int)
+        is_again = bool(data.get("start")) and index in self._started
+        return is_again and any((kind, index) in self._blocks for kind in kinds or _PROSE)
 
     def add(self, chunk: Fields) -> None:
         self.texts.append(chunk.take("content", str) or "")
         self.thoughts.append(chunk.child("reasoning").take("reasoning_text", str) or "")
         for delta in chunk.each("tool_calls"):
-            call = self.calls.setdefault(delta.need("index", int), {"arguments": []})
+            call = self._call(delta)
             for key in ("id", "tool_name"):
                 call[key] = call.get(key) or delta.take(key, str)
                 delta.ignore(key)
@@ -30,14 +45,26 @@ class _Turn:
             call["left"] = call.get("left", {}) | without_nulls(delta.rest())
         self.meta |= without_nulls(chunk.take("meta", dict) or {})
         self.finish_reason = chunk.take("finish_reason", str) or self.finish_reason
-        chunk.ignore("index", "start")
+        index = chunk.take("index", int)
+        self._blocks |= {(key, index) for key in _PROSE if chunk.data.get(key)}
+        if chunk.take("start", bool) and not chunk.data.get("tool_calls"):
+            self._started.add(index)
         self.left |= without_nulls(chunk.rest())
+
+    def _call(self, delta: Fields) -> dict[str, Any]:
+        """Another id at the same index is another call."""
+        index, id = delta.need("index", int), delta.take("id", str)
+        call = self._by_index.get(index)
+        if call is None or (id and call["id"] and id != call["id"]):
+            call = self._by_index[index] = {"arguments": []}
+            self.calls.append(call)
+        return call
 
     def message(self, context: ReadContext) -> Message:
         thought, text = "".join(self.thoughts), "".join(self.texts)
         parts: list[Part] = [Reasoning(thought)] if thought else []
         parts += [Text(text)] if text else []
-        for call in self.calls.values():
+        for call in self.calls:
             name, arguments = call["tool_name"] or "", "".join(call["arguments"])
             extras = Fields({}, context).extras(call["left"])
             parts.append(ToolCall.from_json(name, arguments, id=call["id"], extras=extras))
@@ -65,8 +92,9 @@ def read_stream(chunks: list[Fields], context: ReadContext) -> Conversation:
     turn: _Turn | None = None
     for chunk in chunks:
         data = chunk.data
-        says = any(data.get(key) for key in ("content", "tool_calls", "reasoning"))
-        if turn and (data.get("tool_call_result") or (says and turn.finish_reason)):
+        if data.get("role") or data.get("_role") or data.keys().isdisjoint(("content", "start")):
+            chunk.fail("expected a streaming chunk; convert messages on their own")
+        if turn and turn.ends_before(chunk):
             messages.append(turn.message(context))
             turn = None
         if data.get("tool_call_result"):

@@ -62,7 +62,7 @@ class LlamaIndex(dragoman.Adapter):
         if first.get("role") is not None:
             yield Conversation(read_messages(items))
         elif any(is_event(item.data) for item in items):
-            yield read_events(items, context)
+            yield from read_events(items, context)
         elif first.get("message") is not None:
             yield from read_responses(items)
         elif type(data) is list:

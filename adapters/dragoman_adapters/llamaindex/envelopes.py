@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from dragoman import Conversation
+from dragoman import Conversation, Message, ToolCall
 from dragoman.toolkit import Fields, from_text
 
 from .read import read_message, read_messages
@@ -68,9 +68,19 @@ def _unwrapped(value: Any) -> Any:
 
 
 def read_responses(responses: list[Fields]) -> Iterator[Conversation]:
-    """Each streamed response holds all that has arrived, so the last is the whole."""
+    """Each streamed response holds all that has arrived, so a stream's last is its whole."""
     is_stream = any(response.data.get("delta") is not None for response in responses)
-    for response in responses[-1:] if is_stream else responses:
+    turns = [read_message(response.one("message")) for response in responses]
+    for place, (response, turn) in enumerate(zip(responses, turns, strict=True), 1):
+        if is_stream and place < len(turns) and _grows(turn, turns[place], responses[place]):
+            continue
         response.ignore("delta")
-        message = read_message(response.one("message"))
-        yield Conversation([message], extras=response.extras(response.rest(), derived=True))
+        yield Conversation([turn], extras=response.extras(response.rest(), derived=True))
+
+
+def _grows(old: Message, new: Message, response: Fields) -> bool:
+    """Whether `new` is a later state of `old`, and not the start of another stream."""
+    if old.text and (new.text == response.data.get("delta") or not new.text.startswith(old.text)):
+        return False
+    later = {part.id for part in new.parts if isinstance(part, ToolCall)}
+    return all(p.id in later for p in old.parts if isinstance(p, ToolCall) and p.id)

@@ -1,8 +1,9 @@
-"""Reads an agent's streamed events, or the output that ends them, as the run that they tell.
+"""Reads an agent's streamed events, or the output that ends them, as the runs that they tell.
 
 Dumped events have no tag, so each is known by its fields.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import attrs
@@ -34,15 +35,17 @@ def is_event(data: dict[str, Any]) -> bool:
     )
 
 
-def read_events(events: list[Fields], context: ReadContext) -> Conversation:
+def read_events(events: list[Fields], context: ReadContext) -> Iterator[Conversation]:
+    """Runs are one conversation only if the later one's input repeats the earlier one."""
     run = _Run(context)
     for event in events:
+        if event.data.get("role") is not None:
+            event.fail("expected an agent's event; convert messages on their own", "role")
+        if is_event(event.data) and run.ends_before(event):
+            yield run.conversation()
+            run = _Run(context)
         run.read(event)
-    run.end_stream()
-    for message in run.cut_off:
-        problem = "the events end in the middle of this turn"
-        context.note("problem", "stream-cut-off", problem, at=message)
-    return Conversation(run.messages, extras=Fields({}, context).extras(run.aside, derived=True))
+    yield run.conversation()
 
 
 class _Run:
@@ -59,6 +62,59 @@ class _Run:
         self._ids: set[str | None] = set()
         self._last_response: Any = None
         self._has_input = False
+        self._question: str | None = None
+        self._is_answered = False
+        self._is_stopped = False
+
+    def conversation(self) -> Conversation:
+        self.end_stream()
+        for message in self.cut_off:
+            problem = "the events end in the middle of this turn"
+            self._context.note("problem", "stream-cut-off", problem, at=message)
+        extras = Fields({}, self._context).extras(self.aside, derived=True)
+        return Conversation(self.messages, extras=extras)
+
+    def ends_before(self, event: Fields) -> bool:
+        if event.data.get("input") is None:
+            return self._is_answered and not self._repeats_answer(event)
+        self.end_stream()
+        items = event.each("input")
+        start = self._new_from(items)
+        return bool(self.messages) and start < len(items) and not self._is_history(items[:start])
+
+    def _repeats_answer(self, event: Fields) -> bool:
+        """The event that stops a run has its last output again, as has the awaited handler."""
+        result = event.data.get("result")
+        output = result if type(result) is dict else event.data
+        may_repeat = self._has_input or (output is result and not self._is_stopped)
+        response = output.get("response")
+        return may_repeat and response is not None and response == self._last_response
+
+    def _new_from(self, items: list[Fields]) -> int:
+        """Where an input's next question starts. Within a run there is none, so at its end."""
+        start = len(items)
+        while start and items[start - 1].data.get("role") == "user":
+            start -= 1
+        if start < len(items) and (last := self._last()):
+            text = read_message(items[-1]).text
+            is_known = isinstance(last, HumanMessage) and last.text == text
+            if is_known or (isinstance(last, ToolMessage) and text.startswith("Observation:")):
+                return len(items)
+        return start
+
+    def _is_history(self, items: list[Fields]) -> bool:
+        """Memories forget their oldest turns, so only the latest exchange is compared."""
+        last, roles = self._last(), [item.data.get("role") for item in items]
+        if last is None or not roles or roles[-1] == "system":
+            return False
+        asked = [item for item, role in zip(items, roles, strict=True) if role == "user"]
+        if asked and self._question not in (None, read_message(asked[-1]).text):
+            return False
+        # A ReAct agent's memory has its thoughts before the answer.
+        return read_message(items[-1]).text.strip().endswith(last.text.strip())
+
+    def _last(self) -> Message | None:
+        return next((m for m in reversed(self.messages) if not isinstance(m, SystemMessage)), None)
 
     def read(self, event: Fields) -> None:
         data = event.data
@@ -73,12 +129,11 @@ class _Run:
             self._stream = event
             self._thoughts.append(event.take("thinking_delta", str) or "")
             event.ignore("delta", "response", "tool_calls")
-        elif data.get("current_agent_name") is not None:
-            self._output(event)
         else:
-            output = event.child("result")
-            if output.data.get("response") != self._last_response:
+            output = event if data.get("current_agent_name") is not None else event.child("result")
+            if not (self._is_answered and self._repeats_answer(event)):
                 self._output(output)
+            self._is_stopped = output is not event
             output.ignore("response", "tool_calls", "retry_messages", "current_agent_name")
         event.ignore("current_agent_name")
         self.aside |= {key: value for key, value in event.rest().items() if value}
@@ -96,8 +151,8 @@ class _Run:
 
     def _input(self, event: Fields) -> None:
         """Each input repeats the history. New are a hand-off's prompt and a next question."""
-        self.end_stream()
         items = event.each("input")
+        asked = [read_message(item) for item in items[self._new_from(items) :]]
         if not self._has_input and not self.messages:
             self.messages = [read_message(item) for item in items]
             self._system = [m for m in self.messages if isinstance(m, SystemMessage)]
@@ -105,16 +160,11 @@ class _Run:
             system = [read_message(item) for item in items if item.data.get("role") == "system"]
             self.messages += [message for message in system if message not in self._system]
             self._system = system
-            if self._is_answered():
-                roles = [item.data.get("role") for item in items]
-                start = max((i + 1 for i, role in enumerate(roles) if role != "user"), default=0)
-                self.messages += map(read_message, items[start:])
+            self.messages += asked
+        if asked:
+            self._question, self._ids = asked[-1].text, set()
         self._has_input, self._turn, self._last_response = True, None, None
-
-    def _is_answered(self) -> bool:
-        turns = (m for m in reversed(self.messages) if not isinstance(m, SystemMessage))
-        last = next(turns, None)
-        return isinstance(last, AIMessage) and not last.tool_calls
+        self._is_answered = False
 
     def _output(self, event: Fields) -> None:
         turn = read_message(event.one("response"))
@@ -132,15 +182,22 @@ class _Run:
         self._last_response = event.data["response"]
         retries = map(read_message, event.each("retry_messages"))
         self.messages += [m for m in retries if isinstance(m, HumanMessage) or m.text != turn.text]
+        has_calls = any(isinstance(part, ToolCall) for part in turn.parts)
+        self._is_answered = not has_calls and not event.data.get("retry_messages")
 
     def _recall(self, items: list[Fields], agent: str | None) -> None:
-        """A run's last output lists the run's calls: live with their results, dumped without."""
-        for item in items:
-            self._add_turn(AIMessage(_call(item), name=agent))
+        """A run's last output lists the run's calls, and names only the agent that ended it."""
+        passed = [i for i, item in enumerate(items) if item.data.get("tool_name") == "handoff"]
+        for place, item in enumerate(items):
+            name = None if passed and place <= passed[-1] else agent
+            self._add_turn(AIMessage(_call(item), name=name))
             if item.data.get("tool_output") is not None:
                 self.messages.append(_result(item))
         if any(item.data.get("tool_output") is None for item in items):
-            problem = "a dumped output has the run's calls but not their results; save the memory"
+            problem = (
+                "an output that was dumped, or that a `return_direct` tool gave, has the run's "
+                "calls but not their results; convert the events or the memory"
+            )
             self._context.note("problem", "content-missing", problem)
 
     def _tool_event(self, event: Fields) -> None:
