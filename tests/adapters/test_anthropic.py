@@ -269,7 +269,9 @@ REFUSED = {
     "result-misplaced": case(ASK, turn("assistant", CALL), turn("user", text("Hm."), RESULT)),
     "id-illegal": case(ASK, *[turn("assistant", CALL), turn("user", RESULT)] * 2),
     "name-illegal": case(ASK) | {"tools": [{"name": "a.b", "input_schema": SCHEMA}]},
-    "arguments-illegal": case(ASK, turn("assistant", {**CALL, "input": "{}"}), turn("user", RESULT)),
+    "arguments-illegal": case(
+        ASK, turn("assistant", {**CALL, "input": "{}"}), turn("user", RESULT)
+    ),
     "blank-text": case(turn("user", text(""), text("Hi."))),
     "empty-message": case(ASK, turn("assistant"), ASK),
     "no-messages": case(),

@@ -66,6 +66,12 @@ def test_what_was_stored_from_each_format_still_goes_back_to_it(path):
         assert d.convert(pair["stored"], to=pair["stored"]["source"]).data == pair["original"]
 
 
+def test_every_format_that_is_written_has_a_frozen_sample():
+    lines = (FROZEN / f"version-{VERSION}.jsonl").read_text("utf-8").splitlines()
+    frozen = {json.loads(line)["stored"]["source"] for line in lines}
+    assert frozen | {"dragoman"} == {info.name for info in d.describe() if info.shapes}
+
+
 def test_the_current_version_is_written_as_it_was_frozen():
     frozen = json.loads((FROZEN / f"version-{VERSION}.json").read_text("utf-8"))
     assert d.write(EVERYTHING, to="dragoman").data == frozen
