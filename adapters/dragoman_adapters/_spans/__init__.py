@@ -7,7 +7,7 @@ from an export to its conversations:
     genai, inference     one span's attributes to a `Call` of a model or a `ToolRun`
     absent               values that a span leaves out, to empty ones or missing ones
     selection            each call once, with the agent and the session that it belongs to
-    linking              calls to chains, one a run
+    linking              calls to chains, one a run, by `link_rules` on their `histories`
     tools                tool spans to the calls that they ran
     answers              calls that are structured output, to the model's answer
     assembly             a chain to a conversation

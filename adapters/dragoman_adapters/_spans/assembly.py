@@ -21,7 +21,8 @@ from dragoman.toolkit import Fields
 from . import answers, tools
 from .calls import Call, Place, ToolRun
 from .container import Span
-from .linking import Link, atoms, chains, instructions
+from .histories import Link, atoms, instructions
+from .linking import chains
 from .selection import select
 
 

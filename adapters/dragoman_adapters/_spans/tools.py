@@ -9,7 +9,7 @@ from dragoman import AIMessage, Message, ToolCall, ToolMessage
 from dragoman.toolkit import answered_calls
 
 from .calls import Place, ToolRun
-from .linking import Link, arguments_key
+from .histories import Link, arguments_key
 
 Runs = dict[int, ToolRun]  # By the identity of the `ToolCall`.
 

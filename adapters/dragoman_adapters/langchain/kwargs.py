@@ -6,8 +6,9 @@ from dragoman import AIMessage, Media, Part, Reasoning, Refusal, Text, WriteCont
 from dragoman.toolkit import Fields, extras_for, hints_of
 
 from .. import openai_chat
-from .blocks import read_block, write_block
 from .keys import first_text, hinted, put, take_text
+from .read_blocks import read_block
+from .write_blocks import write_block
 
 # Chat Completions' vendors' fields, which their integrations pass on.
 _VENDORS_KEYS = {"reasoning_details": list, "reasoning_content": str, "reasoning": str}

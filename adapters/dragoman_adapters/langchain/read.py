@@ -19,12 +19,12 @@ from dragoman import (
 from dragoman.toolkit import Fields, message_class, to_text
 
 from . import providers
-from .blocks import is_block, read_block
-from .calls import Call, Calls, read_unrepeated
 from .forms import ROLE_KEY, WRAPPER, Entry
 from .keys import hinted
 from .kwargs import read_after, read_before
 from .metadata import issuer_for, read_metadata
+from .read_blocks import is_block, read_block
+from .read_calls import Call, Calls, read_unrepeated
 
 HOST = "(message)"
 

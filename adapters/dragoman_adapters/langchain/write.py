@@ -18,13 +18,13 @@ from dragoman.toolkit import from_text
 from .._values import without_nulls
 from . import providers
 from .answers import unfold
-from .blocks import write_block
-from .calls import write_copies, write_lists
 from .forms import KIND_OF_TYPE, ROLE_KEY, WRAPPER
 from .keys import copied, put, value_at
 from .kwargs import write_kwargs
 from .metadata import issuer_for, provider_of, write_metadata
 from .read import HOST, ROLE_OF_WORD
+from .write_blocks import write_block
+from .write_calls import write_copies, write_lists
 
 Data = dict[str, Any]
 Answers = Mapping[int, ToolCall] | None

@@ -1,7 +1,6 @@
-"""LangChain's own content blocks, both ways: the standard ones, and its integrations' older ones.
+"""Reads LangChain's own content blocks: the standard ones, and its integrations' older ones.
 
-A part's hint `keys` says under which key its block had each value. A part without it is written
-as a standard block.
+A part's hint `keys` says under which key its block had each value.
 """
 
 from collections.abc import Callable, Mapping
@@ -18,15 +17,11 @@ from dragoman import (
     Signature,
     Text,
     Unknown,
-    WriteContext,
 )
-from dragoman.toolkit import Fields, from_text, media_bytes, media_kind, media_type_of, to_text
+from dragoman.toolkit import Fields, media_kind, to_text
 
-from .._values import without_nulls
 from . import providers
-from .keys import first_text, hinted, put, take_text, value_at
-
-Block = dict[str, Any]
+from .keys import first_text, hinted, take_text, value_at
 
 _SIGNATURE_KEYS = (
     "extras.signature",
@@ -37,7 +32,7 @@ _SIGNATURE_KEYS = (
     "signature",
     "encrypted_content",
 )
-_CITATION_KEYS: dict[str, tuple[type, tuple[str, ...]]] = {
+CITATION_KEYS: dict[str, tuple[type, tuple[str, ...]]] = {
     "url": (str, ("url",)),
     "title": (str, ("title",)),
     "text": (str, ("cited_text",)),
@@ -45,7 +40,7 @@ _CITATION_KEYS: dict[str, tuple[type, tuple[str, ...]]] = {
     "end": (int, ("end_index", "endIndex")),
 }
 # Each field's standard key, and then those of 0.3, of LangChain.js and of Google's integrations.
-_MEDIA_KEYS = {
+MEDIA_KEYS = {
     "data": ("base64", "data"),
     "text": ("text",),
     "url": ("url", "file_uri", "fileUri"),
@@ -53,10 +48,10 @@ _MEDIA_KEYS = {
     "media_type": ("mime_type", "mimeType"),
     "filename": ("extras.filename", "filename", "metadata.filename"),
 }
-_SOURCES = {"data": "base64", "text": "text", "url": "url", "file_id": "id"}
+SOURCES = {"data": "base64", "text": "text", "url": "url", "file_id": "id"}
 # Data has these types too, as a folder's listing has `file`. A block has its body as well.
 _EVERYDAY_TYPES = ("text", "image", "audio", "video", "file", "document", "media", "json")
-_BODY_KEYS = ("source", "source_type", *(key for field in _SOURCES for key in _MEDIA_KEYS[field]))
+_BODY_KEYS = ("source", "source_type", *(key for field in SOURCES for key in MEDIA_KEYS[field]))
 
 
 def read_block(block: Fields) -> Part:
@@ -113,7 +108,7 @@ def _text(block: Fields) -> Part | None:
 def _citation(item: Fields) -> Citation:
     keys = {
         field: key
-        for field, (kind, options) in _CITATION_KEYS.items()
+        for field, (kind, options) in CITATION_KEYS.items()
         for key in options
         if type(item.data.get(key)) is kind
     }
@@ -167,12 +162,12 @@ def _json(block: Fields) -> Part | None:
 
 def _media(block: Fields) -> Part | None:
     data, kind = block.data, block.data["type"]
-    keys = {field: first_text(data, options) for field, options in _MEDIA_KEYS.items()}
+    keys = {field: first_text(data, options) for field, options in MEDIA_KEYS.items()}
     if data.get("source_type") == "id":
         keys["file_id"] = keys["file_id"] or first_text(data, ["id"])
     if keys["data"] or kind not in ("text-plain", "file"):
         keys["text"] = None
-    if not any(keys[field] for field in _SOURCES):
+    if not any(keys[field] for field in SOURCES):
         return None
     values: dict[str, Any] = {field: take_text(block, key) for field, key in keys.items() if key}
     if "text" in values:
@@ -277,141 +272,3 @@ _READERS: dict[str, Callable[[Fields], Part | None]] = {
     "code_execution_result": _code_result,
 }
 _UNTYPED = ("guard_content", "json")
-
-
-def write_block(part: Part, context: WriteContext) -> Block | str | None:
-    """The block for any part but a call, in the form that it was read in."""
-    hints = context.hints(part)
-    if isinstance(part, Unknown):
-        context.take(part)
-        return part.data  # type: ignore[no-any-return]
-    if "provider" in hints and (block := providers.write_block(part, context)) is not None:
-        return {**hints["non_standard"], "value": block} if "non_standard" in hints else block
-    if hints.get("string") and isinstance(part, Text) and not (part.citations or part.signature):
-        context.take(part)
-        return part.text
-    is_redacted = isinstance(part, Reasoning) and part.redacted and not (part.text or hints)
-    if is_redacted and (block := providers.redacted_thinking(part, context)):
-        return {"type": "non_standard", "value": block}
-    if (writer := _WRITERS.get(type(part))) is None:
-        return None
-    kind, standard, values = writer(part, context)
-    values["signature"] = context.signature(part)
-    values = without_nulls(values)
-    keys = hints.get("keys")
-    if keys is None or "provider" in hints or not _fits(part, keys, values):
-        context.take(part)
-        out: Block = {"type": kind}
-        keys = {}
-    else:
-        out = context.restore(part, {})
-        out = {"type": out["type"], **out} if "type" in out else out
-        values = _as_read(part, values, hints, out)
-    for field, value in values.items():
-        put(out, keys.get(field) or standard.get(field) or _signature_key(part), value)
-    return out
-
-
-def _fits(part: Part, keys: Mapping[str, str], values: dict[str, Any]) -> bool:
-    """Whether the old block can still hold the part: media may have got another source."""
-    return not isinstance(part, Media) or keys.keys() & _SOURCES == values.keys() & _SOURCES
-
-
-def _as_read(
-    part: Part, values: dict[str, Any], hints: Mapping[str, Any], out: Block
-) -> dict[str, Any]:
-    """Leaves out what the block didn't spell, and adds what only its old form has."""
-    keys = hints["keys"]
-    if "json" in keys:
-        values["json"] = from_text(text := values.pop("text"), text)
-    if "argument_keys" in hints:
-        arguments = values.pop("arguments", None)
-        for name, value in arguments.items() if type(arguments) is dict else ():
-            out[hints["argument_keys"].get(name, name)] = value
-        del values["name"]
-    if isinstance(part, ServerToolResult) and not (part.is_error and "is_error" in keys):
-        del values["is_error"]
-    if hints.get("untyped") and values.get("media_type") == "text/plain":
-        del values["media_type"]
-    # A blank value that was spelt out is among the extras.
-    return {field: value for field, value in values.items() if value != "" or field == "json"}
-
-
-def _signature_key(part: Part) -> str:
-    if not isinstance(part, Reasoning):
-        return "extras.signature"
-    if part.signature and part.signature.issuer == "openai":
-        return "extras.encrypted_content"
-    return "extras.redacted_content" if part.redacted else "extras.signature"
-
-
-Written = tuple[str, Mapping[str, str], dict[str, Any]]
-"""A standard block's type, its key for each field, and the values."""
-
-
-def _write_text(text: Text, context: WriteContext) -> Written:
-    citations = [_write_citation(citation, context) for citation in text.citations]
-    values = {"text": text.text, "citations": citations or None}
-    return "text", {"text": "text", "citations": "annotations"}, values
-
-
-def _write_citation(citation: Citation, context: WriteContext) -> Block:
-    keys = context.hints(citation).get("keys")
-    out = {"type": "citation"} if keys is None else context.restore(citation, {})
-    for field, (_, options) in _CITATION_KEYS.items():
-        if (value := getattr(citation, field)) is not None:
-            out[(keys or {}).get(field, options[0])] = value
-    return out
-
-
-def _write_reasoning(part: Reasoning, context: WriteContext) -> Written:
-    is_opaque = not part.text and part.signature and part.signature.issuer == "openai"
-    return "reasoning", {"text": "reasoning"}, {"text": None if is_opaque else part.text}
-
-
-def _write_refusal(part: Refusal, context: WriteContext) -> Written:
-    return "refusal", {"text": "refusal"}, {"text": part.text}
-
-
-def _write_media(media: Media, context: WriteContext) -> Written:
-    keys = context.hints(media).get("keys")
-    values = {field: getattr(media, field) for field in ("url", "file_id", "filename")}
-    values["media_type"] = media.media_type
-    kind: str = "file" if media.kind == "document" else media.kind
-    is_plain = "text" in keys if keys else (kind, media.media_type) == ("file", "text/plain")
-    if is_plain and (text := _decoded(media)):
-        kind, values["text"] = "text-plain", text
-    elif media.data is not None:
-        values["data"] = media.data if keys else context.base64(media)
-        if "data" not in (keys or ()):  # LangChain needs a type beside inline data.
-            values["media_type"] = media_type_of(media)
-    return kind, {field: options[0] for field, options in _MEDIA_KEYS.items()}, values
-
-
-def _decoded(media: Media) -> str | None:
-    try:
-        return (media_bytes(media) or b"").decode(errors="surrogatepass")
-    except UnicodeDecodeError:
-        return None
-
-
-def _write_server_call(call: ServerToolCall, context: WriteContext) -> Written:
-    values = {"id": call.id, "name": call.name, "arguments": call.arguments}
-    return "server_tool_call", {"id": "id", "name": "name", "arguments": "args"}, values
-
-
-def _write_server_result(result: ServerToolResult, context: WriteContext) -> Written:
-    keys = {"tool_call_id": "tool_call_id", "output": "output", "name": "extras.name"}
-    values = {field: getattr(result, field) for field in keys}
-    values["is_error"] = "error" if result.is_error else "success"
-    return "server_tool_result", {**keys, "is_error": "status"}, values
-
-
-_WRITERS: dict[type, Callable[[Any, WriteContext], Written]] = {
-    Text: _write_text,
-    Reasoning: _write_reasoning,
-    Refusal: _write_refusal,
-    Media: _write_media,
-    ServerToolCall: _write_server_call,
-    ServerToolResult: _write_server_result,
-}
