@@ -1,7 +1,8 @@
 """Runs a job in several processes, and keeps the order.
 
-Each worker has a pipe of its own. With the shared queue of `concurrent.futures`, a worker that
-is killed while it sends a result leaves the pool waiting for ever.
+Each worker has a pipe of its own. With the shared queue of `ProcessPoolExecutor`, a worker that
+is killed while it sends a result leaves the pool waiting for ever. Threads carry the batches, so
+that a worker that is done waits neither for a slower one nor for the disk.
 """
 
 from __future__ import annotations
@@ -11,6 +12,8 @@ import multiprocessing
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
 from typing import Any
 
 from .._errors import DragomanError
@@ -31,8 +34,19 @@ def in_processes(
     job: Job, files: list[str], advance: Callable[[int], None] | None, count: int
 ) -> Iterator[Done]:
     """Each batch's results, in order, with the number of its file."""
-    workers, idle = [], deque[Any]()
-    busy = deque[tuple[int, Any]]()
+    workers, idle = [], SimpleQueue[Any]()
+    couriers, pending = ThreadPoolExecutor(count), deque[Future[Done]]()
+
+    def exchange(number: int, batch: list[Chunk | Record]) -> Done:
+        pipe = idle.get()
+        try:
+            pipe.send(batch)
+            return number, pipe.recv()
+        except (EOFError, OSError):
+            raise DragomanError("a worker process died, perhaps for lack of memory") from None
+        finally:
+            idle.put(pipe)
+
     try:
         with _interrupts_held():
             for _ in range(count):
@@ -41,26 +55,19 @@ def in_processes(
                 workers.append(context.Process(target=_work, args=(job, theirs), daemon=True))
                 workers[-1].start()
                 theirs.close()
-                idle.append(ours)
-        for number, batch in _batches(job, files, advance):
-            done = []
-            with _watched():
-                if not idle:
-                    earlier, pipe = busy.popleft()
-                    done.append((earlier, pipe.recv()))
-                    idle.append(pipe)
-                idle[0].send(batch)
-            busy.append((number, idle.popleft()))
-            yield from done
-        for number, pipe in busy:
-            with _watched():
-                results = pipe.recv()
-            yield number, results
+                idle.put(ours)
+        for batch in _batches(job, files, advance):
+            pending.append(couriers.submit(exchange, *batch))
+            if len(pending) > 2 * count:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
     finally:
         for worker in workers:
             if worker.pid is not None:
                 worker.kill()
                 worker.join()
+        couriers.shutdown(cancel_futures=True)
 
 
 def _batches(job: Job, files: list[str], advance: Callable[[int], None] | None) -> Iterator[Batch]:
@@ -82,14 +89,6 @@ def _work(job: Job, pipe: Any) -> None:
     with contextlib.suppress(EOFError, OSError):  # The parent is gone.
         while True:
             pipe.send(list(job.run(pipe.recv())))
-
-
-@contextlib.contextmanager
-def _watched() -> Iterator[None]:
-    try:
-        yield
-    except (EOFError, OSError):
-        raise DragomanError("a worker process died, perhaps for lack of memory") from None
 
 
 @contextlib.contextmanager
