@@ -13,6 +13,7 @@ from dragoman.toolkit import steps
 from .detect import detect, is_fragment
 from .graph import read_document
 from .objects import build, unpack
+from .rules import loadable_arguments
 from .to_openai import convert_to_openai_messages
 from .to_ragas import convert_to_ragas_messages
 from .write import write_history
@@ -31,7 +32,7 @@ class LangChain(dragoman.Adapter):
         | {"images", "audio", "video", "documents", "filenames"}
     )
     packages = ("langchain_core", "langgraph")
-    steps = (steps.pair_results(), steps.call_ids())
+    steps = (loadable_arguments, steps.pair_results(), steps.call_ids())
 
     def detect(self, sample: Sample) -> Match | None:
         return detect(sample)

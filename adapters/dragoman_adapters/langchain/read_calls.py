@@ -65,8 +65,8 @@ class Call:
     def __init__(self, copy: Fields, layout: Layout) -> None:
         self.id = _text_at(copy, layout.id)
         self.name = _text_at(copy, layout.name) or ""
-        given = [value_at(copy.data, key) for key in layout.arguments]
-        value = next((item for item in given if item), "" if "" in given else {})
+        given = [item for key in layout.arguments if (item := value_at(copy.data, key)) is not None]
+        value: Any = max(given, key=bool, default={})
         self.text = None if layout.free_text or type(value) is dict else to_text(value)
         self.arguments = _arguments(value, layout)
         self.signature: str | None = None

@@ -28,7 +28,7 @@ def write_copies(
         for key, form in repeats.items():
             if (value := _value(call, form, context)) is not None:
                 put(copy, key, value)
-    was = next((place for place in ("tool_calls", "invalid_tool_calls") if place in places), None)
+    was = _list_of(places)
     is_whole = _holds_all(places[was or next(iter(places))], call)
     if was is None:
         # Calls in blocks, and legacy ones, are unlisted in live messages too.
@@ -38,14 +38,36 @@ def write_copies(
         listed = {}
     else:
         listed = copies.pop(was)
-        is_broken = call.arguments is None or call.raw_arguments is not None or not call.arguments
-        is_sound = is_broken if was == "invalid_tool_calls" else type(listed.get("args")) is dict
-        if is_whole and is_sound:
+        if is_misspelt(call, context):
+            may_stay = exact and context.checking and not context.objects
+        elif was == "tool_calls":
+            may_stay = type(listed.get("args")) is dict
+        else:
+            may_stay = call.raw_arguments is not None or not call.arguments
+        if is_whole and may_stay:
             return {**copies, was: listed if exact else {**_listed(call, was, context), **listed}}
     if unwritten := {key: listed[key] for key in listed.keys() - _LISTED_KEYS if listed[key]}:
         message = f"langchain has no place for a listed call's {', '.join(sorted(unwritten))}"
         context.note("detail", "extras-dropped", message, dict(sorted(unwritten.items())), at=call)
     return copies | _listed_anew(call, context)
+
+
+def _list_of(places: Mapping[str, Any]) -> str | None:
+    return next((place for place in ("tool_calls", "invalid_tool_calls") if place in places), None)
+
+
+def is_misspelt(call: ToolCall, context: WriteContext) -> bool:
+    """Whether a call was listed with `args` that LangChain refuses, and still has those.
+
+    It takes an object in `tool_calls`, and text or nothing in `invalid_tool_calls`.
+    """
+    places = context.hints(call).get("copies", {})
+    if (was := _list_of(places)) is None:
+        return False
+    if call.arguments and call.raw_arguments is None and "object" not in places[was].values():
+        return False  # An edit has given it others.
+    form = places[was].get("args")
+    return form != "object" if was == "tool_calls" else form in ("object", "parsed")
 
 
 def _listed_anew(call: ToolCall, context: WriteContext) -> dict[str, dict[str, Any]]:

@@ -271,6 +271,49 @@ class TestCalls:
         assert [c["args"] for c in turn.invalid_tool_calls + turn.tool_calls] == ['{"b', {}]
         assert list(dragoman.read([turn]).messages[0].tool_calls) == calls
 
+    @pytest.mark.parametrize(
+        ("place", "given", "arguments"),
+        [
+            ("tool_calls", {}, {}),
+            ("tool_calls", {"args": None}, {}),
+            ("tool_calls", {"args": ""}, {}),
+            ("tool_calls", {"args": '{"bin":1}'}, {"bin": 1}),
+            ("tool_calls", {"args": '{"b'}, None),
+            *[("tool_calls", {"args": value}, None) for value in ([], [1], 0, 5, False)],
+            ("tool_calls", raw_call("c1", '{"bin":1}'), {"bin": 1}),
+            ("tool_calls", raw_call("c1", {"bin": 1}), {"bin": 1}),
+            ("invalid_tool_calls", {"args": {}}, {}),
+            ("invalid_tool_calls", {"args": {"bin": 1}}, {"bin": 1}),
+            ("invalid_tool_calls", {"args": [1]}, None),
+        ],
+    )
+    def test_args_that_langchain_refuses_come_back_until_repaired(self, place, given, arguments):
+        from langchain_core.messages import messages_from_dict
+
+        turn = saved("ai", **{place: [{"name": "count", "id": "c1", **given}]})
+        document = [turn, saved("tool", "7", tool_call_id="c1")]
+        with pytest.raises((TypeError, ValueError)):
+            messages_from_dict(json.loads(json.dumps(document)))
+        assert calls_of(dragoman.read(document)) == [("count", arguments)]
+        same = dragoman.convert(document, to="langchain")
+        assert json.dumps(same.data, sort_keys=True) == json.dumps(document, sort_keys=True)
+        assert [(n.kind, n.code) for n in same.notices] == [("problem", "arguments-illegal")]
+        assert codes(dragoman.check(document)) == ["arguments-illegal"]
+        repaired = dragoman.convert(document, to="langchain", repair=True)
+        assert [(n.kind, n.code) for n in repaired.notices] == [("change", "arguments-illegal")]
+        built = dragoman.convert(document, to="langchain", objects=True).data
+        assert built == messages_from_dict(repaired.data)
+        assert calls_of(dragoman.read(built)) == [("count", arguments)]
+
+    @pytest.mark.parametrize("place", ["tool_calls", "invalid_tool_calls"])
+    @pytest.mark.parametrize("given", [{}, {"args": '{"b'}, {"args": [1]}])
+    def test_an_edit_replaces_such_args_with_an_object(self, place, given):
+        turn = saved("ai", **{place: [{"name": "count", "id": "c1", **given}]})
+        conversation = dragoman.read([turn, saved("tool", "7", tool_call_id="c1")])
+        result = dragoman.write(with_part(conversation, 0, 0, arguments={"bin": 2}), to="langchain")
+        assert [c["args"] for c in result.data[0]["data"]["tool_calls"]] == [{"bin": 2}]
+        assert result.notices == ()
+
     def test_a_mended_call_moves_to_the_valid_ones(self):
         mended = with_part(dragoman.read(STANDARD), 2, 5, arguments={"bin": 2})
         data = dragoman.write(mended, to="langchain").data[2]["data"]
