@@ -336,3 +336,11 @@ def test_a_models_turn_named_user_is_not_the_users():
     written = dragoman.write(dragoman.Conversation(turns), to="google-adk")
     assert [item["author"] for item in written.data] == ["user", "agent"]
     assert [(n.code, n.value) for n in written.notices] == [("name-dropped", "user")]
+
+
+@pytest.mark.parametrize("made", [{}, {"candidatesTokenCount": 0}, {"candidatesTokenCount": 2}])
+def test_the_count_beside_that_of_thoughts_comes_back(made):
+    content = {"role": "model", "parts": [{"text": "Hm.", "thought": True}]}
+    counts = {"promptTokenCount": 4, "thoughtsTokenCount": 3, **made}
+    events = [{"author": "keeper", "content": content, "usageMetadata": counts}]
+    assert dragoman.convert(events, to="google-adk").data == events

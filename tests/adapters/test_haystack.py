@@ -267,3 +267,10 @@ def test_a_results_image_reaches_chat_completions_by_way_of_openai_chat():
     ]
     assert [m["role"] for m in sent] == ["assistant", "tool", "user"]
     assert sent[2]["content"][-1]["image_url"]["url"].endswith(PNG)
+
+
+def test_an_origin_without_arguments_comes_back():
+    origin = {"tool_name": "count_stock", "id": "a"}
+    turn = message("assistant", {"tool_call": call("a", "bolt")})
+    document = [turn, message("tool", result("412", origin))]
+    assert dragoman.convert(document, to="haystack").data == document

@@ -355,3 +355,9 @@ def test_a_sample_that_a_limit_stopped_says_so():
     assert (notice.kind, notice.code) == ("problem", "stream-cut-off")
     assert notice.value == {"type": "message", "limit": 3}
     assert dragoman.read({**SAMPLE, "limit": None}).notices == ()
+
+
+def test_a_document_without_a_type_comes_back_without_one():
+    block = {"type": "document", "document": "https://example.com/stock.pdf"}
+    document = [{"role": "user", "content": [block]}]
+    assert dragoman.convert(document, to="inspect", source="inspect").data == document

@@ -287,3 +287,20 @@ def test_a_result_s_image_is_kept_though_the_task_has_the_same(objects):
     assert [(n.code, n.path) for n in written.notices] == [("media-misplaced", "messages[2]")]
     read = dragoman.read(written.data).messages
     assert [m.role for m in read if image in m.parts] == ["user", "user"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        *[
+            {"tool_calls": [{**call("a"), "function": {"name": "count_stock", **given}}]}
+            for given in ({}, {"arguments": [1]}, {"arguments": 0}, {"arguments": "[1]"})
+        ],
+        {"tool_calls": [{**call("a"), "type": "custom"}]},
+        {"token_usage": {**USAGE, "total_tokens": 9}},
+        {"token_usage": {"output_tokens": 2}},
+    ],
+)
+def test_unusual_calls_and_counts_come_back(fields):
+    document = [message("user", "Bolts?"), {"role": "assistant", "content": "Hm.", **fields}]
+    assert dragoman.convert(document, to="smolagents", source="smolagents").data == document

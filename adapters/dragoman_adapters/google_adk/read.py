@@ -97,7 +97,9 @@ def read_event(event: Fields, author: str | None, **more: Any) -> list[Message]:
             known["name"], hints = None if author == DEFAULT_AGENT else author or None, {}
         if found(event.data, "finishReason") not in ("STOP", "MAX_TOKENS"):
             hints["finish"] = known["finish_reason"]
-        hints["thoughts"] = found(found(event.data, "usageMetadata"), "thoughtsTokenCount")
+        counts = found(event.data, "usageMetadata")
+        hints["thoughts"] = found(counts, "thoughtsTokenCount")
+        hints["zero"] = bool(hints["thoughts"]) and found(counts, "candidatesTokenCount") == 0
         hints["cited"] = any(found(event.data, key) for key in _SOURCES)
     first, *others = read_content(
         content, event, role=usual, event_snake=spelling.snake, **hints, **more

@@ -72,7 +72,7 @@ def _outcome(turn: AIMessage, context: WriteContext) -> dict[str, Any]:
     if turn.usage:
         made = turn.usage.output_tokens
         if made and hints.get("thoughts"):  # Their count comes back with the extras.
-            made = max(made - hints["thoughts"], 0) or None
+            made = max(made - hints["thoughts"], 0) or (0 if hints.get("zero") else None)
         counts = {"promptTokenCount": turn.usage.input_tokens, "candidatesTokenCount": made}
         out["usageMetadata"] = _spelt(counts, hints)
     for part in turn.parts if hints.get("cited") else ():

@@ -142,7 +142,7 @@ class _Reader:
         if is_copy:
             origin.ignore(*origin.data)
         else:
-            origin.absent(id=None, extra=None)
+            origin.absent(arguments={}, id=None, extra=None)
         value = result.take("result", object)
         is_list = type(value) is list and all(map(_is_result_part, value))
         parts: list[Any] = []

@@ -190,15 +190,16 @@ def _write_media(media: Media, context: WriteContext) -> Block | None:
     hints = context.hints(media)
     if not (hints or takes_media(media)):
         return None
-    media_type = media.media_type if hints and media.media_type else media_type_of(media)
     block: Block = {"type": media.kind, media.kind: media_url(media, context)}
     if media.kind == "document":
-        given = {"filename": media.filename, "mime_type": hints.get("declared", media_type)}
+        media_type = hints.get("declared", media.media_type) if hints else media_type_of(media)
+        given = {"filename": media.filename, "mime_type": media_type}
         return block | {key: value for key, value in given.items() if value}
     context.omit(media, "filename")
     if media.kind == "image":
         # The default, spelt out: nothing else tells this block from other formats'.
         return block if hints else {**block, "detail": "auto"}
+    media_type = media.media_type if hints and media.media_type else media_type_of(media)
     return {**block, "format": hints.get("declared") or _FORMATS.get(media_type or "")}
 
 

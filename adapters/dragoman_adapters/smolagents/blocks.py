@@ -48,12 +48,17 @@ def write_image(media: Media, context: WriteContext) -> dict[str, Any] | None:
 def read_call(call: Fields) -> ToolCall:
     call.need("function", dict)
     function, id = call.child("function"), call.take("id", str)
-    if call.data.get("type") == "function":
+    is_retyped = call.data.get("type", "function") != "function"
+    if not is_retyped:
         call.ignore("type")
     call.absent(type="function", id=None)
     name, arguments = function.need("name", str), function.take("arguments", object)
-    is_text = type(arguments) is str
-    extras = call.extras(text=is_text, null=arguments is None, no_id=not id)
+    function.absent(arguments=None)
+    is_text, is_null = type(arguments) is str, arguments is None
+    is_parsed = not (is_text or is_null or type(arguments) is dict)
+    extras = call.extras(
+        text=is_text, null=is_null, parsed=is_parsed, no_id=not id, retyped=is_retyped
+    )
     return tool_call(name, id, arguments, extras=extras)
 
 
@@ -66,14 +71,11 @@ def write_call(call: ToolCall, context: WriteContext) -> dict[str, Any]:
         arguments = context.arguments_text(call)
     elif arguments is None:
         text = context.arguments_text(call)
-        arguments = from_text(text, text) if context.format in call.extras else text
+        arguments = from_text(text, text) if hints.get("parsed") else text
     elif hints.get("null") and not arguments:
         arguments = None
-    return {
-        "id": call.id,
-        "type": "function",
-        "function": {"name": call.name, "arguments": arguments},
-    }
+    kind = {} if hints.get("retyped") and context.shape == "messages" else {"type": "function"}
+    return {"id": call.id, **kind, "function": {"name": call.name, "arguments": arguments}}
 
 
 def read_usage(owner: Fields) -> Usage | None:
@@ -81,12 +83,18 @@ def read_usage(owner: Fields) -> Usage | None:
     asked, answered = usage.take("input_tokens", int), usage.take("output_tokens", int)
     if asked is None and answered is None:
         return None
-    usage.ignore("total_tokens")
-    usage.absent(total_tokens=(asked or 0) + (answered or 0))
-    return Usage(asked, output_tokens=answered)
-
-
-def write_usage(usage: Usage) -> dict[str, Any]:
-    asked, answered = usage.input_tokens, usage.output_tokens
     total = (asked or 0) + (answered or 0)
-    return {"input_tokens": asked, "output_tokens": answered, "total_tokens": total}
+    is_sum = usage.data.get("total_tokens", total) == total
+    if is_sum:
+        usage.ignore("total_tokens")
+    usage.absent(input_tokens=None, output_tokens=None, total_tokens=total)
+    return Usage(
+        asked, output_tokens=answered, extras=Fields({}, owner).extras(own_total=not is_sum)
+    )
+
+
+def write_usage(usage: Usage, context: WriteContext) -> dict[str, Any]:
+    counts = {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}
+    if context.hints(usage).get("own_total"):
+        return counts
+    return {**counts, "total_tokens": sum(filter(None, counts.values()))}

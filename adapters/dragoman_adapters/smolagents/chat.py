@@ -115,7 +115,7 @@ def write_message(message: Message, context: WriteContext) -> dict[str, Any]:
         if calls:
             out["tool_calls"] = list(map(context.restore, message.tool_calls, calls))
         if message.usage:
-            out["token_usage"] = write_usage(message.usage)
+            out["token_usage"] = write_usage(message.usage, context)
     elif isinstance(message, ToolMessage):
         out["role"] = "tool-response"
         if message.is_error:

@@ -20,9 +20,9 @@ def write_steps(messages: tuple[Message, ...], context: WriteContext) -> list[di
             step: dict[str, Any] = {"system_prompt": context.text(message)}
         elif not isinstance(message, AIMessage | ToolMessage):
             number = 0
-            step = {"task": context.text(message), "task_images": _images([message], context)}
+            step = {"task": context.text(message), "task_images": _images(message, context)}
         elif isinstance(message, AIMessage) and context.hints(message).get("step") == "plan":
-            step = {"plan": context.text(message), "token_usage": _usage(message)}
+            step = {"plan": context.text(message), "token_usage": _usage(message, context)}
         else:
             while end < len(messages) and isinstance(messages[end], ToolMessage):
                 end += 1
@@ -40,7 +40,7 @@ def write_steps(messages: tuple[Message, ...], context: WriteContext) -> list[di
 def _add_feedback(message: Message, key: str, step: dict[str, Any], context: WriteContext) -> None:
     """What was read from a step's error, observations or images goes back into that step."""
     text = context.text(message)
-    if images := _images([message], context):
+    if images := _images(message, context):
         step["observations_images"] = (step["observations_images"] or []) + images
     if text and key == "error":
         step |= {"error": {**(step.get("error") or {}), "message": text}, "action_output": None}
@@ -57,7 +57,7 @@ def _action(
     if isinstance(turn := messages[0], AIMessage):
         step["model_output"] = context.text(turn) or None
         step["tool_calls"] = [write_call(call, context) for call in turn.tool_calls]
-        step["token_usage"] = _usage(turn)
+        step["token_usage"] = _usage(turn, context)
         if not (turn.tool_calls or results or goes_on):
             step |= {"is_final_answer": True, "action_output": step["model_output"]}
     # The agent puts its results in the order of their ids.
@@ -77,7 +77,7 @@ def _action(
         context.note("change", "results-joined", text, texts, at=results[0])
     images: list[str] = []
     for result in results:
-        if shown := _images([result], context):
+        if shown := _images(result, context):
             text = "a step holds images apart from its results, and the model gets them as a user's"
             context.note("change", "media-misplaced", text, at=result)
             images += shown
@@ -85,13 +85,13 @@ def _action(
     return step
 
 
-def _usage(turn: AIMessage) -> dict[str, Any] | None:
-    return write_usage(turn.usage) if turn.usage else None
+def _usage(turn: AIMessage, context: WriteContext) -> dict[str, Any] | None:
+    return write_usage(turn.usage, context) if turn.usage else None
 
 
-def _images(messages: Any, context: WriteContext) -> list[str] | None:
+def _images(message: Message, context: WriteContext) -> list[str] | None:
     images = []
-    for part in (part for message in messages for part in message.parts):
+    for part in message.parts:
         if isinstance(part, Media) and part.data is not None and (url := image_url(part, context)):
             context.take(part)
             images.append(url)
