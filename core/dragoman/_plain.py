@@ -62,16 +62,14 @@ class Copier:
 
     def copy(self, value: Any, depth: int = 1) -> Any:
         cls = type(value)
-        if cls is not dict and cls in _SCALARS:
-            return value
-        if depth > MAX_DEPTH:
+        if depth > MAX_DEPTH and cls not in _SCALARS:
             raise LimitError(f"the data is nested over {MAX_DEPTH} levels deep, or contains itself")
         if cls is dict:
             result = value.copy()
             for key, item in value.items():
                 if type(key) is not str and type(key) not in _SCALARS:
                     return self.copy({self._key(k): v for k, v in value.items()}, depth)
-                if type(item) is not str and item is not None:
+                if type(item) is not str and type(item) not in _SCALARS:
                     result[key] = self.copy(item, depth + 1)
             return result
         if cls is list or cls is tuple:
@@ -79,7 +77,7 @@ class Copier:
             for item in value:
                 result.append(item if type(item) is str else self.copy(item, depth + 1))
             return result
-        return self._live(value, depth)
+        return value if cls in _SCALARS else self._live(value, depth)
 
     def _key(self, key: Any) -> Any:
         plain = self.copy(key)

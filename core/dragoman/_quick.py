@@ -27,13 +27,13 @@ def __init__(self, {first}, *, {others}):
     {post_init}
 
 def make(value):
-    self = new(twin)
+    self = twin()
     {preset}
     self.__class__ = cls
     return self
 
 def copy(old, changes):
-    self = new(twin)
+    self = twin()
     {carry}
     for name, value in changes.items():
         setattr(self, name, converters[name](value) if name in converters else value)
@@ -65,6 +65,7 @@ def quick(cls: type[T]) -> type[T]:
     )
     unguarded = {
         "__slots__": (),
+        "__init__": object.__init__,
         "__setattr__": object.__setattr__,
         "__delattr__": object.__delattr__,
     }
@@ -73,7 +74,6 @@ def quick(cls: type[T]) -> type[T]:
         "cls": cls,
         "twin": type(f"_Open{cls.__name__}", (cls,), unguarded),
         "slow": cls.__init__,
-        "new": object.__new__,
         "set_class": vars(object)["__class__"].__set__,
         "converters": converters,
         **{f"default_{name}": value for name, value in defaults.items()},

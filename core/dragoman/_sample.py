@@ -69,11 +69,11 @@ class Sample:
             else:
                 data = []
                 for item in self.items:
-                    value = item.get(key)
-                    if type(value) is list:
-                        data += value
-                    elif type(value) is dict:
-                        data.append(value)
+                    if key in item and type(value := item[key]) is not str:
+                        if type(value) is list:
+                            data += value
+                        elif type(value) is dict:
+                            data.append(value)
             found = self._inner[key] = Sample(data, self._origins)
         return found
 
@@ -82,7 +82,9 @@ class Sample:
 
         It lets a detector treat a request, a bare list and one message alike.
         """
-        return self.inner(key) if key in self.top else self
+        if key not in self.top:
+            return self
+        return self._inner.get(key) or self.inner(key)
 
 
 def _filled_keys(items: list[dict[str, Any]]) -> frozenset[str]:

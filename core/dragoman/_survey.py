@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import deque
+
 from ._messages import AIMessage, Message, ToolMessage
 from ._pairing import Pairs, Place, pair
 from ._parts import Refusal, Text, ToolCall, Unknown
@@ -30,24 +32,25 @@ class Survey:
             self.pairs = pair(messages)
 
     def _walk(self) -> None:
-        places: list[Place] = []  # Of all calls so far, of which the first `answered` have results.
-        answered, has_text, index = 0, False, -1
+        waiting: deque[Place] = deque()  # The calls that have no result yet.
+        has_text, index = False, -1
         for message in self.messages:
             index += 1
+            parts = message.parts
             if type(message) is not ToolMessage:
-                if answered < len(places):
+                if waiting:
                     self.in_order = False
-                if not message.parts:
+                if not parts:
                     self.blank = True
-            elif answered < len(places):
-                place = self.pairs[index] = places[answered]
-                call, answered = self.calls[place], answered + 1
+            elif waiting:
+                place = self.pairs[index] = waiting.popleft()
+                call = self.calls[place]
                 if call.id != message.tool_call_id or (message.name and message.name != call.name):
                     self.in_order = False
             else:
                 self.in_order = False
             position = -1
-            for part in message.parts:
+            for part in parts:
                 position += 1
                 if part.signature is not None:
                     self.guarded = True
@@ -60,13 +63,13 @@ class Survey:
                 self.kinds.add(type(part))
                 if type(part) is ToolCall:
                     if type(message) is AIMessage:
-                        places.append(place := (index, position))
+                        waiting.append(place := (index, position))
                         self.calls[place] = part
                 elif type(part) is Unknown:
                     self.guarded = True
                 elif type(part) is Refusal and not part.text.strip():
                     self.blank = True
-        if answered < len(places):
+        if waiting:
             self.in_order = False
         if has_text:
             self.kinds.add(Text)

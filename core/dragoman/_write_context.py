@@ -99,14 +99,15 @@ class WriteContext:
 
         For any other message it takes nothing, and gives None.
         """
-        if len(message.parts) != 1 or self.format in message.extras:
+        parts = message.parts
+        if len(parts) != 1 or type(part := parts[0]) is not Text:
             return None
-        part = message.parts[0]
-        if type(part) is not Text or part.citations or part.signature or self.format in part.extras:
+        if part.citations or part.signature or (part.extras and self.format in part.extras):
             return None
-        taken = self._taken
-        taken.add(id(message))
-        taken.add(id(part))
+        if (extras := message.extras) and self.format in extras:
+            return None
+        self._taken.add(id(message))
+        self._taken.add(id(part))
         return part.text
 
     def blocks(

@@ -28,7 +28,7 @@ def place_system(conversation: Conversation, context: WriteContext) -> Conversat
     Only a history that came with system text in such a place keeps it there.
     """
     first, *later = conversation.messages or [HumanMessage()]
-    if SystemMessage not in map(type, later) and not context.hints(first).get("inline"):
+    if SystemMessage not in set(map(type, later)) and not context.hints(first).get("inline"):
         return conversation
     front: list[Message] = []
     rest: list[Message] = []

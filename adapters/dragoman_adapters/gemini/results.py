@@ -110,6 +110,8 @@ def _as_object(text: str) -> Any:
     """The object that `text` spells, unless parsing loses something: a repeated key, digits."""
     if text.lstrip()[:1] != "{" or (value := from_text(text)) is None:
         return None
+    if "NaN" not in text and "Infinity" not in text and to_text(value) == text:
+        return value
     try:
         for spell in _SPELLERS:
             spelt = spell(value)
