@@ -1,7 +1,7 @@
 """LangChain's and LangGraph's live objects, in and out."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from dragoman.toolkit import attributes, require
 
@@ -9,31 +9,36 @@ from .._values import without_nulls
 from .forms import TYPE_OF_CLASS
 
 
+class _Lineage(NamedTuple):
+    names: tuple[str, ...]
+    type: str | None
+    is_stock: bool
+
+
 @lru_cache(maxsize=256)
-def _lineage(cls: type) -> tuple[tuple[str, ...], str | None]:
+def _lineage(cls: type) -> _Lineage:
     packages = ("langchain_core", "langgraph")
     names = tuple(c.__name__ for c in cls.__mro__ if c.__module__.partition(".")[0] in packages)
-    return names, next(filter(None, map(TYPE_OF_CLASS.get, names)), None)
+    word = next(filter(None, map(TYPE_OF_CLASS.get, names)), None)
+    return _Lineage(names, word, cls.__module__.startswith("langchain_core."))
 
 
 def class_names(value: Any) -> tuple[str, ...]:
     """The names of an object's classes that are LangChain's or LangGraph's, the nearest first."""
-    return _lineage(value.__class__)[0]
+    return _lineage(value.__class__).names
 
 
 def type_of(value: Any) -> str | None:
     """The type of a live message's nearest class that is LangChain's own."""
-    return _lineage(value.__class__)[1]
+    return _lineage(value.__class__).type
 
 
 def unpack(value: Any) -> Any:
-    names, kind = _lineage(value.__class__)
-    if kind:
+    names, word, is_stock = _lineage(value.__class__)
+    if word:
         # A subclass may have fields that it excludes from dumps.
-        is_stock = (
-            type(value).__module__.startswith("langchain_core.") and not value.__pydantic_extra__
-        )
-        return {**(vars(value) if is_stock else attributes(value)), "type": kind}
+        fields = vars(value) if is_stock and not value.__pydantic_extra__ else attributes(value)
+        return {**fields, "type": word}
     if "StateSnapshot" in names or "CheckpointTuple" in names:
         return value._asdict()
     if "GraphOutput" in names:

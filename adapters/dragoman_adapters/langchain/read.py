@@ -24,7 +24,8 @@ from .keys import hinted
 from .kwargs import read_after, read_before
 from .metadata import issuer_for, read_metadata
 from .read_blocks import is_block, read_block
-from .read_calls import Call, Calls, read_unrepeated
+from .read_calls import Call, Calls
+from .usual import read_usual, read_usual_parts
 
 HOST = "(message)"
 
@@ -35,12 +36,19 @@ _USUAL_ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": 
 def read_history(entries: list[Entry]) -> list[Message]:
     messages: list[Message] = []
     for index, entry in enumerate(entries):
-        content = entry.body.data.get("content")
-        if type(content) is list and entry.kind != "ai" and any(map(providers.is_result, content)):
+        if entry.kind == "ai":
+            messages.append(_read_message(entry, entries, index + 1))
+        elif message := read_usual(entry):
+            messages.append(message)
+        elif _holds_results(entry.body.data.get("content")):
             messages += _read_with_results(entry)
         else:
-            messages.append(_read_message(entry, entries, index + 1))
+            messages.append(_read_message(entry))
     return messages
+
+
+def _holds_results(content: Any) -> bool:
+    return type(content) is list and any(map(providers.is_result, content))
 
 
 def _answered(entries: Sequence[Entry], start: int) -> set[str]:
@@ -77,7 +85,7 @@ def _read_message(entry: Entry, entries: Sequence[Entry] = (), following: int = 
     if role == "assistant":
         made = read_metadata(body, hints)
         unread: list[Any] = []
-        if (parts := _read_plain_turn(body)) is None:
+        if (parts := read_usual_parts(body)) is None:
             answered = partial(_answered, entries, following)
             parts = _read_turn(Calls(body, unread), made.get("model"), hints, answered)
         message = AIMessage(parts, name=name, id=id, **made, extras=_extras(body, hints))
@@ -164,22 +172,6 @@ def _read_item(item: Any, body: Fields, index: int, calls: Calls | None) -> Part
     if calls is None and isinstance(part, ToolCall):
         block.fail("only an AI message can hold a call")
     return part
-
-
-def _read_plain_turn(body: Fields) -> list[Part] | None:
-    """What `_read_turn` gives for a string and calls that nothing repeats, and else None."""
-    data = body.data
-    text, kwargs = data.get("content"), data.get("additional_kwargs", {})
-    if type(text) is not str or type(kwargs) is not dict or any(kwargs.values()):
-        return None
-    if (calls := read_unrepeated(body)) is None:
-        return None
-    body.take("content", str)
-    if kwargs:
-        body.child("additional_kwargs")
-    else:
-        body.spelling("additional_kwargs")
-    return [Text(text), *calls] if text else calls
 
 
 def _read_turn(

@@ -8,8 +8,8 @@ place, which key repeats which of its values, so that every copy follows an edit
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
-from dragoman import Part, Signature, ToolCall
-from dragoman.toolkit import Fields, extras_for, to_text
+from dragoman import Signature, ToolCall
+from dragoman.toolkit import Fields, to_text
 
 from .keys import holder, value_at
 
@@ -148,35 +148,6 @@ def _arguments(value: Any, layout: Layout) -> dict[str, Any] | None:
     if layout.free_text:
         return {FREE_TEXT: value}
     return ToolCall.from_json("", to_text(value)).arguments
-
-
-def read_unrepeated(body: Fields) -> list[Part] | None:
-    """A short way for a message with no blocks and no kwargs, whose calls are all sound."""
-    data, format = body.data, body.context.format
-    listed = data.get("tool_calls", [])
-    if type(listed) is not list or data.get("invalid_tool_calls", []) != []:
-        return None
-    if "tool_call_chunks" in data or not all(map(_is_sound, listed)):
-        return None
-    body.spelling("invalid_tool_calls")
-    calls: list[Part] = []
-    for copy in body.each("tool_calls"):
-        given = copy.data
-        copy.ignore("id", "name", "args")
-        copy.spelling("type")
-        hints = {"copies": {"tool_calls": {"id": "id", "name": "name", "args": "object"}}}
-        extras = extras_for(format, hints=hints, inner={"tool_calls": copy.extras()})
-        calls.append(
-            ToolCall(given["name"], id=given["id"], arguments=given["args"], extras=extras)
-        )
-    return calls
-
-
-def _is_sound(call: Any) -> bool:
-    if type(call) is not dict or len(call) != 4 or call.get("type") != "tool_call":
-        return False
-    id, name = call.get("id"), call.get("name")
-    return type(id) is type(name) is str and type(call.get("args")) is dict and bool(id and name)
 
 
 class Calls:
