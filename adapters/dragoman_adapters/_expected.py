@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from dragoman.toolkit import from_text
+from ._values import first_value, parsed
 
 CODES = {"reference-rewritten": ("change", "Expected calls were rewritten in the target's form.")}
 
@@ -19,7 +19,7 @@ class ExpectedCall(NamedTuple):
 
 def expected_calls(column: Any) -> list[ExpectedCall] | None:
     """Calls spelt as ragas does, as OpenAI does, or with `kwargs`. None for any other value."""
-    items = _parsed(column)
+    items = parsed(column)
     if type(items) is not list:
         return None
     calls = []
@@ -27,13 +27,9 @@ def expected_calls(column: Any) -> list[ExpectedCall] | None:
         call = item.get("function") or item if type(item) is dict else None
         if type(call) is not dict or type(call.get("name")) is not str:
             return None
-        given = next((call[key] for key in _ARGUMENT_KEYS if call.get(key) is not None), None)
-        arguments = _parsed(given)
+        given = first_value(call, *_ARGUMENT_KEYS)
+        arguments = parsed(given)
         if given is not None and type(arguments) is not dict:
             return None
         calls.append(ExpectedCall(call["name"], arguments, call))
     return calls
-
-
-def _parsed(value: Any) -> Any:
-    return from_text(value) if type(value) is str else value

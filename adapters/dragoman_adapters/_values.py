@@ -1,10 +1,21 @@
 """Small moves on JSON values and live objects that many adapters make."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from dragoman import Message, Refusal, Text, Tool, ToolCall, ToolMessage, WriteContext
-from dragoman.toolkit import Fields, answered_calls, to_text
+from dragoman import (
+    Message,
+    Part,
+    ReadContext,
+    Reasoning,
+    Refusal,
+    Text,
+    Tool,
+    ToolCall,
+    ToolMessage,
+    WriteContext,
+)
+from dragoman.toolkit import Fields, answered_calls, attributes, from_text, to_text
 
 
 def one_of(owner: Fields, key: str, known: Collection[str]) -> str:
@@ -18,6 +29,16 @@ def one_of(owner: Fields, key: str, known: Collection[str]) -> str:
 def label(owner: Fields, key: str) -> str | None:
     """Take a string from a user's own object, in which the key may also hold any other type."""
     return owner.take(key, str) if type(owner.data.get(key)) is str else None
+
+
+def derived(context: ReadContext, aside: Mapping[str, Any] | None = None) -> Any:
+    """The extras of a conversation that was pieced together, and is no one object's."""
+    return Fields({}, context).extras(aside, derived=True)
+
+
+def text_of(parts: Iterable[Part]) -> str:
+    """The `Text` among parts that aren't a message yet, joined as in `Message.text`."""
+    return "\n".join([part.text for part in parts if isinstance(part, Text)])
 
 
 def tool_call(name: str, id: str | None, arguments: Any, **fields: Any) -> ToolCall:
@@ -47,6 +68,14 @@ def write_text(part: Text | Refusal, context: WriteContext) -> dict[str, Any]:
     return {"type": "text", "text": part.text}
 
 
+def take_thoughts(message: Message, context: WriteContext) -> list[str]:
+    """Take the reasoning that has words, for a format that holds it as one string."""
+    thoughts = [part for part in message.parts if isinstance(part, Reasoning) and part.text]
+    for thought in thoughts:
+        context.take(thought)
+    return [thought.text for thought in thoughts]
+
+
 def called_names(messages: Sequence[Message]) -> dict[int, str]:
     """The tool's name for each result, by index, if any result lacks its own."""
     if all(message.name for message in messages if isinstance(message, ToolMessage)):
@@ -56,6 +85,26 @@ def called_names(messages: Sequence[Message]) -> dict[int, str]:
 
 def without_nulls(data: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in data.items() if value is not None}
+
+
+def first_value(data: Mapping[str, Any], *keys: str) -> Any:
+    """What is under the first of `keys` that isn't null."""
+    for key in keys:
+        if (value := data.get(key)) is not None:
+            return value
+    return None
+
+
+def parsed(value: Any) -> Any:
+    """Data that may have been saved as JSON text. Text that is no JSON gives None."""
+    return from_text(value) if type(value) is str else value
+
+
+def unpack_model(value: Any, *, by_alias: bool = False) -> Any:
+    """`Adapter.unpack` for pydantic models that their framework saves without nulls."""
+    if not hasattr(value, "model_fields_set"):
+        return NotImplemented
+    return without_nulls(attributes(value, by_alias=by_alias))
 
 
 def class_names(value: object) -> set[str]:

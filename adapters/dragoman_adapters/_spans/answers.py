@@ -7,8 +7,9 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, HumanMessage, Message, Part, Text, ToolCall, ToolMessage
-from dragoman.toolkit import answered_calls, from_text, to_text
+from dragoman.toolkit import answered_calls, to_text
 
+from .._values import parsed
 from .absent import UNRECORDED
 from .calls import Call
 
@@ -27,8 +28,7 @@ _USUAL_DESCRIPTION = "The final response which ends this conversation"
 
 def declared(attributes: dict[str, Any]) -> set[str]:
     """The output tools that a span of pydantic-ai's lists."""
-    given = attributes.get(_PARAMETERS)
-    match from_text(given) if type(given) is str else given:
+    match parsed(attributes.get(_PARAMETERS)):
         case {"output_tools": list(tools)}:
             return {str(tool.get("name")) for tool in tools if type(tool) is dict}
     return set()

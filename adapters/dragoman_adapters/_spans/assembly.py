@@ -16,8 +16,8 @@ from dragoman import (
     Tool,
     ToolMessage,
 )
-from dragoman.toolkit import Fields
 
+from .._values import derived
 from . import answers, tools
 from .calls import Call, Place, ToolRun
 from .container import Span
@@ -128,7 +128,7 @@ def _conversation(
         messages,
         tools=offered.values(),
         metadata=columns | _metadata(sources),
-        extras=Fields({}, context).extras(unread, derived=True),
+        extras=derived(context, unread),
     )
 
 

@@ -20,8 +20,9 @@ from dragoman import (
     ToolCall,
     Usage,
 )
-from dragoman.toolkit import Fields, extras_for, from_text, leftovers_of, message_class, to_text
+from dragoman.toolkit import Fields, extras_for, leftovers_of, message_class, to_text
 
+from .._values import parsed
 from .absent import HOLLOW, settle
 from .container import Span
 
@@ -135,7 +136,7 @@ def label(fields: Fields, *keys: str, kind: type = str) -> Any:
 
 def definition(data: Any, owner: Fields) -> Tool | None:
     """A tool's definition, in whichever provider's spelling the instrumentation passed on."""
-    data = from_text(data) if type(data) is str else data
+    data = parsed(data)
     if type(data) is not dict:
         return None
     function = Fields(data["function"] if type(data.get("function")) is dict else data, owner)
@@ -150,7 +151,7 @@ def definition(data: Any, owner: Fields) -> Tool | None:
     )
 
 
-def whole_turns(messages: list[Message]) -> list[Message]:
+def _whole_turns(messages: list[Message]) -> list[Message]:
     """Join the items that one turn of the model's was spread over, as the Responses API does."""
     turns: list[list[Message]] = []
     for message in messages:
@@ -251,7 +252,7 @@ def finish(call: Call, usage: tuple[int | None, int | None], known: Mapping[str,
     if sides := [side for side, is_there in recorded.items() if not is_there]:
         text = f"a span has no readable {' or '.join(sides)} messages; is content capture on?"
         call.lacks(text, unread or None)
-    call.input, call.output = whole_turns(call.input), whole_turns(call.output)
+    call.input, call.output = _whole_turns(call.input), _whole_turns(call.output)
     if call.output and isinstance(reply := call.output[-1], AIMessage):
         given = {key: value for key, value in known.items() if value and not getattr(reply, key)}
         if usage != (None, None):

@@ -10,6 +10,8 @@ import attrs
 from dragoman import InvalidInputError, ReadContext, Sample
 from dragoman.toolkit import Fields, from_text
 
+from .._values import first_value, parsed
+
 _RESOURCES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs")
 _LOGS = ("logRecords", "log_records")
@@ -130,7 +132,7 @@ def read_export(data: Any, context: ReadContext) -> tuple[list[Span], dict[str, 
             span.origin = origin
             key = (span.trace, span.id, span.start, span.name) if span.id else len(spans)
             spans.setdefault(key, span)  # A collector that retries sends a batch twice.
-        if _first(document.data, "spans", "batches", *_OTLP) is not None:
+        if first_value(document.data, "spans", "batches", *_OTLP) is not None:
             columns |= document.columns(_OTLP)
     found = list(spans.values())
     _attach_logs(logs, found)
@@ -143,7 +145,7 @@ def _items(document: Fields, logs: list[Fields]) -> Iterator[tuple[Fields, str, 
     """A document's spans, each with its scope's name and its origin. Log records go to `logs`."""
     if document.data.get("spans") is not None:
         yield from ((span, "", None) for span in document.each("spans"))
-    elif _first(document.data, *_OTLP, "batches") is None:
+    elif first_value(document.data, *_OTLP, "batches") is None:
         yield document, "", None
     else:
         for resource in (document, *_each(document, _RESOURCES)):
@@ -161,16 +163,9 @@ def _each(node: Fields, keys: tuple[str, ...]) -> list[Fields]:
 
 
 def _scope(node: Fields) -> str:
-    scope = _first(node.data, "scope", "instrumentationLibrary", "instrumentation_scope")
+    scope = first_value(node.data, "scope", "instrumentationLibrary", "instrumentation_scope")
     name = scope.get("name") if type(scope) is dict else scope
     return name if type(name) is str else ""
-
-
-def _first(data: dict[str, Any], *keys: str) -> Any:
-    for key in keys:
-        if (value := data.get(key)) is not None:
-            return value
-    return None
 
 
 def _read_span(item: Fields, scope: str) -> Span:
@@ -180,7 +175,7 @@ def _read_span(item: Fields, scope: str) -> Span:
             item.fail("expected a span, or a span's attributes")
         return Span(item)
     ids = data["context"] if type(data.get("context")) is dict else data
-    dropped = _first(data, "droppedAttributesCount", "dropped_attributes_count")
+    dropped = first_value(data, "droppedAttributesCount", "dropped_attributes_count")
     events = item.each("events") + item.each("span_events")
     attributes = _attributes(item)
     if not _SPAN_KEYS.issuperset(data):  # A backend's own fields go the way of unread attributes.
@@ -189,17 +184,18 @@ def _read_span(item: Fields, scope: str) -> Span:
     span = Span(
         attributes,
         name=item.take("name", str) or "",
-        trace=_hex(_first(ids, "traceId", "trace_id")),
-        id=_hex(_first(ids, *_SPAN_IDS)),
-        parent=_hex(_first(data, "parentSpanId", "parent_span_id", "parent_id")),
-        start=_time(_first(data, "startTimeUnixNano", "start_time_unix_nano", "start_time")),
-        end=_time(_first(data, "endTimeUnixNano", "end_time_unix_nano", "end_time")),
+        trace=_hex(first_value(ids, "traceId", "trace_id")),
+        id=_hex(first_value(ids, *_SPAN_IDS)),
+        parent=_hex(first_value(data, "parentSpanId", "parent_span_id", "parent_id")),
+        start=_time(first_value(data, "startTimeUnixNano", "start_time_unix_nano", "start_time")),
+        end=_time(first_value(data, "endTimeUnixNano", "end_time_unix_nano", "end_time")),
         scope=scope or _scope(item),
         error=_error(data.get("status")),
         dropped=dropped if type(dropped) is int else 0,
         record=data,
         events=[
-            (str(_first(event.data, "name", "event_name")), _attributes(event)) for event in events
+            (str(first_value(event.data, "name", "event_name")), _attributes(event))
+            for event in events
         ],
     )
     if span.error == "":
@@ -282,10 +278,10 @@ def _error(status: Any) -> str | None:
     """What a failed span says about its failure, and None for any other."""
     if type(status) is not dict:
         return None
-    code = _first(status, "code", "status_code")
+    code = first_value(status, "code", "status_code")
     if code != 2 and not str(code).upper().endswith("ERROR"):
         return None
-    return str(_first(status, "message", "description") or "")
+    return str(first_value(status, "message", "description") or "")
 
 
 def _attach_logs(logs: list[Fields], spans: list[Span]) -> None:
@@ -294,17 +290,18 @@ def _attach_logs(logs: list[Fields], spans: list[Span]) -> None:
     others = []
     for record in logs:
         data, given = record.data, _attributes(record).data
-        name = _first(data, "eventName", "event_name") or given.get("event.name")
-        key = _hex(_first(data, "traceId", "trace_id")), _hex(_first(data, *_SPAN_IDS))
+        name = first_value(data, "eventName", "event_name") or given.get("event.name")
+        key = _hex(first_value(data, "traceId", "trace_id")), _hex(first_value(data, *_SPAN_IDS))
         if type(name) is not str or not name.startswith("gen_ai."):
             others.append((key, data))
             continue
         if key not in by_id:
-            start = _time(_first(data, "timeUnixNano", "observedTimeUnixNano", "time_unix_nano"))
+            start = _time(
+                first_value(data, "timeUnixNano", "observedTimeUnixNano", "time_unix_nano")
+            )
             by_id[key] = Span(Fields({}, record), trace=key[0], id=key[1], start=start)
             spans.append(by_id[key])
-        body = _value(data.get("body"), record)
-        body = from_text(body) if type(body) is str else body
+        body = parsed(_value(data.get("body"), record))
         fields = Fields(given | body if type(body) is dict else given, record, "body")
         by_id[key].events.append((name, fields))
         by_id[key].logs.append(data)

@@ -5,7 +5,7 @@ from typing import Any
 from dragoman import AIMessage, Message, SystemMessage, Text
 from dragoman.toolkit import Fields, from_text, to_text
 
-from .._values import tool_call
+from .._values import first_value, parsed, tool_call
 from . import genai_older as older
 from .absent import HOLLOW, UNRECORDED
 from .calls import (
@@ -100,7 +100,7 @@ def _listed(key: str, holders: list[Fields], call: Call) -> list[Fields]:
         if (given := holder.data.get(key)) is None or given == "":
             continue
         holder.ignore(key)
-        value = from_text(given) if type(given) is str else given
+        value = parsed(given)
         if value is None:
             call.lacks(f"{key} is no JSON; a limit on its length may have cut it", given)
         elif type(value) is not list:
@@ -118,7 +118,7 @@ def _instructions(holders: list[Fields], reader: MessageReader) -> Message | Non
         return None
     holder.ignore(SYSTEM)
     given = holder.data[SYSTEM]
-    blocks = from_text(given) if type(given) is str else given
+    blocks = parsed(given)
     if type(blocks) is not list or not all(type(b) is dict and "type" in b for b in blocks):
         return SystemMessage(to_text(given))
     parts = [reader.part(Fields(block, holder, SYSTEM, i)) for i, block in enumerate(blocks)]
@@ -133,8 +133,7 @@ def _add_instructions(call: Call, system: Message | None) -> None:
 
 def _read_tools(call: Call) -> None:
     attributes = call.span.attributes
-    given = attributes.data.get(TOOLS)
-    listed = from_text(given) if type(given) is str else given
+    listed = parsed(attributes.data.get(TOOLS))
     if type(listed) is list:
         tools = [definition(item, attributes) for item in listed]
         call.tools = [tool for tool in tools if tool]
@@ -176,8 +175,8 @@ def read_tool_run(span: Span) -> ToolRun | None:
     data = span.attributes.data
     name = label(span.attributes, "gen_ai.tool.name", "traceloop.entity.name")
     id = label(span.attributes, "gen_ai.tool.call.id")
-    arguments = _given(data, "gen_ai.tool.call.arguments", "tool_arguments", "input.value")
-    result = _given(data, "gen_ai.tool.call.result", "tool_response", "output.value")
+    arguments = first_value(data, "gen_ai.tool.call.arguments", "tool_arguments", "input.value")
+    result = first_value(data, "gen_ai.tool.call.result", "tool_response", "output.value")
     if _ADK + "event_id" in data or _ADK + "tool_response" in data:
         id = None if id == "<not specified>" else id
         arguments, result = _of_adk(data, arguments, result)
@@ -201,26 +200,22 @@ def _of_adk(data: dict[str, Any], arguments: Any, result: Any) -> tuple[Any, Any
     own = data.get(_ADK + "tool_call_args"), data.get(_ADK + "tool_response")
     if arguments is None and result is None and own != ("{}", "{}"):
         arguments, result = own
-    body = from_text(result) if type(result) is str else result
+    body = parsed(result)
     if type(body) is dict and body.keys() == {"result"}:
         result = None if body["result"] == "<not specified>" else to_text(body["result"])
     return arguments, result
 
 
-def _given(data: dict[str, Any], *keys: str) -> Any:
-    return next((data[key] for key in keys if data.get(key) is not None), None)
-
-
 def _plain(result: Any) -> Any:
     """A result that is a list of text blocks, as its text."""
-    blocks = from_text(result) if type(result) is str else result
+    blocks = parsed(result)
     if type(blocks) is list and all(type(b) is dict and type(b.get("text")) is str for b in blocks):
         return "\n".join([block["text"] for block in blocks])
     return result
 
 
 def _response(given: Any) -> Any:
-    match from_text(given) if type(given) is str else given:
+    match parsed(given):
         case [{"parts": [{"type": kind, "response": response}]}] if kind == RESPONSE:
             return _plain(response)
     return None

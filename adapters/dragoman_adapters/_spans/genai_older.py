@@ -41,7 +41,7 @@ def read_indexed(call: Call) -> None:
 
 
 def _schema(item: Fields) -> dict[str, Any] | None:
-    schema = _parsed(item.data.get("parameters") or item.data.get("input_schema"))
+    schema = _unquoted(item.data.get("parameters") or item.data.get("input_schema"))
     return schema if type(schema) is dict else None
 
 
@@ -49,7 +49,7 @@ def events_of(span: Span) -> list[tuple[str, Fields]]:
     """A span's events, with those that pydantic-ai keeps as JSON text in an attribute."""
     attributes = span.attributes
     for key in ("events", "all_messages_events"):
-        listed = _parsed(attributes.data.get(key))
+        listed = _unquoted(attributes.data.get(key))
         if type(listed) is list and all(type(e) is dict and "event.name" in e for e in listed):
             attributes.ignore(key)
             items = [Fields(event, attributes, key, i) for i, event in enumerate(listed)]
@@ -59,10 +59,10 @@ def events_of(span: Span) -> list[tuple[str, Fields]]:
 
 def read_events(call: Call, events: list[tuple[str, Fields]]) -> None:
     for name, event in events:
-        body = _parsed(event.data.get("gen_ai.event.content"))
+        body = _unquoted(event.data.get("gen_ai.event.content"))
         body = body if type(body) is dict else event.data
         if name == CHOICE:
-            said = _parsed(body.get("message"))
+            said = _unquoted(body.get("message"))
             if type(said) is not dict or said.keys().isdisjoint(("role", "content", "tool_calls")):
                 said = {"content": body.get("message") or None}
             call.output += _read(said, "assistant", event, call)
@@ -70,7 +70,7 @@ def read_events(call: Call, events: list[tuple[str, Fields]]) -> None:
             call.input += _read(body, EVENT_ROLES[name], event, call)
 
 
-def _parsed(value: Any) -> Any:
+def _unquoted(value: Any) -> Any:
     is_json = type(value) is str and value[:1] in ("[", "{")
     return from_text(value, value) if is_json else value
 
@@ -81,7 +81,7 @@ def _read(body: dict[str, Any], role: str, place: Fields, call: Call) -> tuple[M
             call.span.attributes.leave(f"message.{key}", value)
     role = str(body.get("role") or role).lower()
     role, content = ROLES.get(role, role), body.get("content")
-    blocks, calls = _parsed(content), _parsed(body.get("tool_calls")) or []
+    blocks, calls = _unquoted(content), _unquoted(body.get("tool_calls")) or []
     if type(blocks) is list and blocks and all(type(block) is dict for block in blocks):
         if all(type(block.get("function")) is dict for block in blocks) and role != "user":
             role, content, calls = "assistant", None, blocks  # As Koog records its calls.

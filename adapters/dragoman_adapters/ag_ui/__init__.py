@@ -5,12 +5,12 @@ from typing import Any
 
 import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import attributes, require, steps
+from dragoman.toolkit import require, steps
 
-from .._values import without_nulls
-from .read import ROLES, read_input, read_messages
+from .._values import unpack_model
+from .read import ROLES, read_messages, read_request
 from .stream import is_event, read_stream
-from .write import write_input, write_messages
+from .write import write_messages, write_request
 
 __all__ = ["AgUi"]
 
@@ -65,17 +65,14 @@ class AgUi(dragoman.Adapter):
         return is_event(record)
 
     def unpack(self, value: Any) -> Any:
-        if not hasattr(value, "model_fields_set"):
-            return NotImplemented
-        fields = attributes(value, by_alias=True)
-        return without_nulls(fields)
+        return unpack_model(value, by_alias=True)
 
     def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
         items = context.each(data)
         if any(is_event(item.data) for item in items[:8]):
             yield from read_stream(items, context)
         elif type(data) is dict and data.get("role") is None:
-            yield read_input(items[0])
+            yield read_request(items[0])
         else:
             yield Conversation(read_messages(items))
 
@@ -83,7 +80,7 @@ class AgUi(dragoman.Adapter):
         messages = write_messages(conversation.messages, context)
         if context.shape == "messages":
             return messages
-        return write_input(conversation, messages, context)
+        return write_request(conversation, messages, context)
 
     def build(self, data: Any, context: WriteContext) -> Any:
         core = require("ag_ui.core", "ag-ui-protocol")

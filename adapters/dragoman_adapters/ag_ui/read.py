@@ -17,7 +17,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, message_class
 
-from .._values import read_definition
+from .._values import read_definition, text_of
 from .blocks import read_content
 from .keys import found
 
@@ -30,7 +30,7 @@ _SETTINGS = frozenset(
 )
 
 
-def read_input(request: Fields) -> Conversation:
+def read_request(request: Fields) -> Conversation:
     request.need("messages", list)
     messages, tools = read_messages(request.each("messages")), read_tools(request)
     metadata = request.columns(_SETTINGS)
@@ -87,7 +87,7 @@ def _read_message(message: Fields, role: str, first: list[Part]) -> Message:
         hints["named"] = bool(known["name"])
         error = message.take("error", str)
         known["is_error"] = error is not None
-        if error and error != "\n".join([part.text for part in parts if isinstance(part, Text)]):
+        if error and error != text_of(parts):
             parts.append(Text(error, extras=Fields({}, message).extras(error=True)))
         elif error == "":
             hints["blank_error"] = True

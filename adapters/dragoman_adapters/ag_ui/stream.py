@@ -7,7 +7,7 @@ from dragoman import Conversation, ReadContext, Tool
 from dragoman.toolkit import Fields
 
 from .._pieces import append, finished
-from .._values import without_nulls
+from .._values import derived, without_nulls
 from .history import Draft, calls_in, left_out, merged
 from .keys import found
 from .read import ROLES, read_messages, read_tools
@@ -89,8 +89,7 @@ class _Thread:
         if self._open or self._is_cut:
             context.note("problem", "stream-cut-off", "the stream ends before its run does")
         aside = {"threadId": self.id, "events": self.others}
-        extras = Fields({}, context).extras(aside, derived=True)
-        return Conversation(messages, tools=self._tools, extras=extras)
+        return Conversation(messages, tools=self._tools, extras=derived(context, aside))
 
     def _add(self, draft: Draft, event: Fields | None = None) -> Draft:
         if event and (subagent := _take(event, "subagentRunId")):

@@ -23,7 +23,9 @@ from .blocks import Block, write_content
 from .keys import spelt
 
 
-def write_input(conversation: Conversation, messages: list[Block], context: WriteContext) -> Block:
+def write_request(
+    conversation: Conversation, messages: list[Block], context: WriteContext
+) -> Block:
     request: Block = {"messages": messages}
     tools = []
     for tool in conversation.tools:

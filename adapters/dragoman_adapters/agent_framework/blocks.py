@@ -38,7 +38,7 @@ _HOSTED = {
 _ANY_TYPE = {"image": "image/*", "audio": "audio/*", "video": "video/*"}
 
 
-def read_content(content: Fields) -> Part:
+def read_block(content: Fields) -> Part:
     kind = content.need("type", str)
     if kind == "error":
         problem = "the service reported an error"

@@ -18,7 +18,7 @@ from dragoman import (
 from dragoman.toolkit import Fields, extras_for
 
 from .._carriers import split
-from .blocks import read_content, read_hosted_function_result
+from .blocks import read_block, read_hosted_function_result
 from .results import read_result
 
 _ROLES = frozenset({"system", "developer", "user", "assistant", "tool"})
@@ -74,7 +74,7 @@ def _read_message(message: Fields, hosted: set[str | None]) -> list[Message]:
 
 def _read_item(content: Fields, hosted: set[str | None]) -> Part | ToolMessage:
     if content.data.get("type") not in ("function_result", "computer_tool_result"):
-        part = read_content(content)
+        part = read_block(content)
         if isinstance(part, ServerToolCall) and part.id:
             hosted.add(part.id)
         return part

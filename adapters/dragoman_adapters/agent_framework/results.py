@@ -5,7 +5,7 @@ from typing import Any
 from dragoman import Part, Text, ToolMessage, WriteContext
 from dragoman.toolkit import Fields, from_text, to_text
 
-from .blocks import RESULT_WRITERS, WRITERS, content, read_content
+from .blocks import RESULT_WRITERS, WRITERS, content, read_block
 
 # What the framework saves in place of an exception's text.
 _FAILED = "FunctionInvocationError"
@@ -23,7 +23,7 @@ def read_result(result: Fields) -> ToolMessage:
     if result.data["type"] == "computer_tool_result":
         hints["computer"] = True
         if result.data.get("screenshot"):
-            parts.append(read_content(result.one("screenshot")))
+            parts.append(read_block(result.one("screenshot")))
     elif result.data.get("items"):
         parts = _read_items(result, hints)
     else:
@@ -37,7 +37,7 @@ def read_result(result: Fields) -> ToolMessage:
 
 
 def _read_items(result: Fields, hints: dict[str, Any]) -> list[Part]:
-    parts = [read_content(item) for item in result.each("items")]
+    parts = [read_block(item) for item in result.each("items")]
     items, copy = result.data["items"], result.data.get("result")
     if copy == _text_of(items):
         result.ignore("result")

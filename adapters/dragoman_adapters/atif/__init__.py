@@ -5,9 +5,9 @@ from typing import Any
 
 import dragoman
 from dragoman import Conversation, Match, Media, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import Fields, attributes, require, steps
+from dragoman.toolkit import require, steps
 
-from .._values import without_nulls
+from .._values import derived, unpack_model
 from .blocks import takes_media
 from .read import read_steps, read_trajectory
 from .rules import numbered_steps, object_arguments
@@ -50,9 +50,7 @@ class Atif(dragoman.Adapter):
         return record.get("step_id") is not None and record.get("source") is not None
 
     def unpack(self, value: Any) -> Any:
-        if not hasattr(value, "model_fields_set"):
-            return NotImplemented
-        return without_nulls(attributes(value))
+        return unpack_model(value)
 
     def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
         items = context.each(data)
@@ -61,7 +59,7 @@ class Atif(dragoman.Adapter):
                 yield from read_trajectory(item)
         else:
             messages = read_steps(items, None)
-            yield Conversation(messages, extras=Fields({}, context).extras(derived=True))
+            yield Conversation(messages, extras=derived(context))
 
     def write(self, conversation: Conversation, context: WriteContext) -> Any:
         return write_trajectory(conversation, context)

@@ -6,7 +6,6 @@ from dragoman import (
     AIMessage,
     Conversation,
     Message,
-    Reasoning,
     SystemMessage,
     ToolCall,
     ToolMessage,
@@ -15,7 +14,7 @@ from dragoman import (
 from dragoman.toolkit import from_text
 
 from .._tool_lists import with_tools
-from .._values import without_nulls
+from .._values import take_thoughts, without_nulls
 from ..openai_chat import write_tool
 from .blocks import write_content
 from .read import IDS, ROOT_KEYS, UNKNOWN
@@ -100,10 +99,8 @@ def _agent_fields(message: AIMessage, default: Any, context: WriteContext) -> di
     is_default = context.hints(message).get("default_model") and message.model == default
     if message.model and not is_default:
         out["model_name"] = message.model
-    if thoughts := [part for part in message.parts if isinstance(part, Reasoning) and part.text]:
-        out["reasoning_content"] = "\n\n".join([thought.text for thought in thoughts])
-        for thought in thoughts:
-            context.take(thought)
+    if thoughts := take_thoughts(message, context):
+        out["reasoning_content"] = "\n\n".join(thoughts)
     if calls := message.tool_calls:
         out["tool_calls"] = [_write_call(call, context) for call in calls]
     if usage := message.usage:

@@ -9,7 +9,6 @@ from dragoman import (
     Media,
     Message,
     Part,
-    Reasoning,
     Refusal,
     Text,
     ToolCall,
@@ -19,6 +18,8 @@ from dragoman import (
     WriteContext,
 )
 from dragoman.toolkit import Fields, media_type_of
+
+from .._values import take_thoughts
 
 Block = dict[str, Any]
 
@@ -120,10 +121,7 @@ def write_calls(calls: Sequence[ToolCall], context: WriteContext) -> list[Block]
 
 
 def write_reasoning(message: Message, context: WriteContext) -> str:
-    thoughts = [part for part in message.parts if isinstance(part, Reasoning) and part.text]
-    for thought in thoughts:
-        context.take(thought)
-    return "\n".join([thought.text for thought in thoughts])
+    return "\n".join(take_thoughts(message, context))
 
 
 def add_result(

@@ -6,6 +6,7 @@ from typing import Any
 from dragoman import Conversation, ReadContext
 from dragoman.toolkit import Fields, to_text
 
+from .._values import derived
 from .model import MODEL_TYPES, read_create_result, read_model_message
 from .read_chat import CHUNK, Thread
 
@@ -22,7 +23,7 @@ def read_document(data: Any, context: ReadContext) -> Iterator[Conversation]:
     elif any(_is_result(item.data) for item in items):
         yield from _read_runs(items, context)
     elif type(data) is dict and data.get("type") is None and data.get("cached") is not None:
-        yield Conversation([read_create_result(last)], extras=_derived(context, {}))
+        yield Conversation([read_create_result(last)], extras=derived(context))
     elif all(type(kind := item.data.get("type")) is str and kind in MODEL_TYPES for item in items):
         yield Conversation([message for item in items for message in read_model_message(item)])
     else:
@@ -74,10 +75,6 @@ def _read_unfinished(items: list[Fields], context: ReadContext) -> Conversation:
     return _read_thread(items, context, {})
 
 
-def _derived(context: ReadContext, aside: dict[str, Any]) -> Any:
-    return Fields({}, context).extras(aside, derived=True)
-
-
 def _read_thread(
     items: list[Fields],
     context: ReadContext,
@@ -88,7 +85,7 @@ def _read_thread(
     thread = Thread(context, humans)
     messages = thread.read(items)
     aside = {**aside, "events": thread.bookkeeping} if thread.bookkeeping else aside
-    return Conversation(messages, extras=_derived(context, aside), **known)
+    return Conversation(messages, extras=derived(context, aside), **known)
 
 
 def _read_state(

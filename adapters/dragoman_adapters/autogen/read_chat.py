@@ -18,7 +18,7 @@ from dragoman.toolkit import Fields, to_text
 from . import blocks
 from .blocks import CALLS, RESULTS, Block
 from .model import MODEL_TYPES, read_model_message
-from .sub_runs import without_sub_runs
+from .subruns import without_subruns
 
 CHUNK = "ModelClientStreamingChunkEvent"
 
@@ -40,7 +40,7 @@ class Thread:
         self._results: dict[str, list[str]] = {}
 
     def read(self, items: list[Fields]) -> list[Message]:
-        for item in without_sub_runs(items):
+        for item in without_subruns(items):
             kind = item.need("type", str)
             if kind in MODEL_TYPES:
                 self._messages += read_model_message(item)

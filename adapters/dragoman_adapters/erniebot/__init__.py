@@ -41,12 +41,12 @@ class ErnieBot(dragoman.Adapter):
             return None
         if {"chat_history", "status", "text"} <= sample.top:
             history = sample.inner("chat_history")
-            if "_to_dict_keys" in history.keys or _marked(history):
+            if "_to_dict_keys" in history.keys or _marker(history):
                 return Match(Match.CERTAIN, "an agent's response")
         history = sample.history("messages")
         if "role" not in history.keys:
             return None
-        if marker := _marked(history):
+        if marker := _marker(history):
             return Match(Match.MARKED, marker)
         if "messages" in sample.top and history.keys <= _KEYS:
             model = sample.data.get("model")
@@ -100,7 +100,7 @@ class ErnieBot(dragoman.Adapter):
         return super().accepts(part, message, context)
 
 
-def _marked(history: Sample) -> str | None:
+def _marker(history: Sample) -> str | None:
     keys = history.keys
     if "thoughts" in history.inner("function_call").keys:
         return "thoughts in a function_call"

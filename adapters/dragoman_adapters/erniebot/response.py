@@ -5,6 +5,7 @@ from typing import Any
 from dragoman import AIMessage, Conversation, Part, ReadContext, Text, Usage
 from dragoman.toolkit import Fields
 
+from .._values import derived
 from .read import with_call
 
 _FINISH_REASONS: dict[str | None, Any] = {
@@ -59,7 +60,7 @@ def read_response(pieces: list[Fields], context: ReadContext) -> Conversation:
     elif pieces[-1].data.get("is_end") is False:
         problem = "the stream ends before a piece with is_end"
         context.note("problem", "stream-cut-off", problem, at=turn)
-    return Conversation([turn], extras=Fields({}, context).extras(derived=True))
+    return Conversation([turn], extras=derived(context))
 
 
 def _result(piece: Fields) -> str:

@@ -1,17 +1,14 @@
 """ERNIE's rules. Those on pairing always bind, and the service's own only what is to be sent."""
 
-from collections.abc import Callable
-
 from dragoman import (
     Conversation,
+    Step,
     SystemMessage,
     WriteContext,
 )
 from dragoman.toolkit import answered_calls, extras_for, leftovers_of, steps, with_messages
 
 from .._replies import reply_after_results
-
-Step = Callable[[Conversation, WriteContext], Conversation]
 
 
 def in_requests(step: Step) -> Step:

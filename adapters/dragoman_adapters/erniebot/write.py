@@ -8,14 +8,13 @@ from dragoman import (
     HumanMessage,
     Media,
     Message,
-    Reasoning,
     SystemMessage,
     ToolMessage,
     WriteContext,
 )
 from dragoman.toolkit import from_text
 
-from .._values import write_definition
+from .._values import take_thoughts, write_definition
 from .files import has_tag, write_tag
 
 _OF_OBJECTS_ONLY = ("_token_count", "clarify")
@@ -74,16 +73,13 @@ def write_message(message: Message, context: WriteContext) -> dict[str, Any]:
 
 def _write_call(message: AIMessage, context: WriteContext) -> dict[str, Any]:
     call = message.tool_calls[0]
-    thoughts = [part for part in message.parts if isinstance(part, Reasoning) and part.text]
-    for part in thoughts:
-        context.take(part)
     arguments: Any = context.arguments_text(call)
     if context.checking and (hints := context.hints(call)):
         if hints.get("parsed"):
             arguments = from_text(arguments, arguments)
         elif hints.get("null") and not call.arguments:
             arguments = None
-    thought = "\n".join([part.text for part in thoughts])
+    thought = "\n".join(take_thoughts(message, context))
     return context.restore(call, {"name": call.name, "thoughts": thought, "arguments": arguments})
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import dragoman
 from dragoman import Conversation, Match, ReadContext, Sample, WriteContext
-from dragoman.toolkit import attributes, require, steps
+from dragoman.toolkit import require, steps
 
-from .._values import without_nulls
+from .._values import unpack_model
 from ..gemini import Gemini
 from . import rules
 from .evals import EVAL_KEYS, SET_KEYS, read_evals
@@ -79,9 +79,7 @@ class GoogleADK(Gemini):
 
     def unpack(self, value: Any) -> Any:
         is_own = any(cls.__module__.startswith("google.adk.") for cls in type(value).__mro__)
-        if not is_own or not hasattr(value, "model_fields_set"):
-            return NotImplemented
-        return without_nulls(attributes(value, by_alias=True))
+        return unpack_model(value, by_alias=True) if is_own else NotImplemented
 
     def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
         items = context.each(data)

@@ -9,7 +9,7 @@ from dragoman.toolkit import Fields
 
 from ..gemini import Spelling, is_result, read_content, read_outcome
 from .history import found, housekeeping, parts_of, superseded, with_parts
-from .pieces import Pieces
+from .stream import Pieces
 from .write import DEFAULT_AGENT
 
 
@@ -59,7 +59,7 @@ def read_history(
         elif has_content:
             messages += pieces.settle(author, event.data)
             shown = _without(event, hidden) if hidden else event
-            messages += read_event(shown, author, hidden_places=sorted(hidden) or None)
+            messages += _read_event(shown, author, hidden_places=sorted(hidden) or None)
         elif spoken := _transcript(event, author):
             is_stream = True
             messages.append(spoken)
@@ -80,7 +80,7 @@ def _without(event: Fields, hidden: set[int]) -> Fields:
     return shown
 
 
-def read_event(event: Fields, author: str | None, **more: Any) -> list[Message]:
+def _read_event(event: Fields, author: str | None, **more: Any) -> list[Message]:
     content, spelling = event.child("content"), Spelling()
     usual = "user" if author == "user" else "model"
     parts = parts_of(event.data)

@@ -5,7 +5,7 @@ from typing import Any
 from dragoman import AIMessage, Conversation, Message, Part, ReadContext, Reasoning, Text, ToolCall
 from dragoman.toolkit import Fields
 
-from .._values import without_nulls
+from .._values import derived, without_nulls
 from .read import read_messages
 
 _PROSE = ("content", "reasoning")
@@ -103,7 +103,7 @@ def read_stream(chunks: list[Fields], context: ReadContext) -> Conversation:
             turn = turn or _Turn()
             turn.add(chunk)
     messages += [turn.message(context)] if turn else []
-    return Conversation(messages, extras=Fields({}, context).extras(derived=True))
+    return Conversation(messages, extras=derived(context))
 
 
 def _read_result(chunk: Fields) -> Message:

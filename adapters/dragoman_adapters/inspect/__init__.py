@@ -5,9 +5,9 @@ from typing import Any, BinaryIO
 
 import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import attributes, require, steps
+from dragoman.toolkit import require, steps
 
-from .._values import class_names, without_nulls
+from .._values import class_names, unpack_model
 from .archive import read_archive
 from .blocks import takes_media
 from .logs import read_log, read_output, read_sample
@@ -81,9 +81,7 @@ class Inspect(dragoman.Adapter):
             return {**known, "id": value.sample_id, "target": value.target.target}
         if "AgentState" in classes:
             return {"messages": value.messages}
-        if hasattr(value, "model_fields_set") and not hasattr(value, "root"):
-            return without_nulls(attributes(value))
-        return NotImplemented
+        return NotImplemented if hasattr(value, "root") else unpack_model(value)
 
     def open(self, file: BinaryIO, max_bytes: int) -> Iterator[Any]:
         return read_archive(file, max_bytes)

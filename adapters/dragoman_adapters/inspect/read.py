@@ -12,7 +12,7 @@ from dragoman import (
 from dragoman.toolkit import Fields, message_class
 
 from .._issuers import issuer_of
-from .._values import one_of
+from .._values import one_of, text_of
 from .blocks import read_block
 
 _ROLES = ("system", "user", "assistant", "tool")
@@ -54,7 +54,7 @@ def _read_error(error: Fields, parts: list[Part], hints: dict[str, Any]) -> list
     hints["error_type"] = error.need("type", str)
     if hints["error_type"] != "unknown":
         error.leave("type", hints["error_type"])
-    if text == "\n".join(part.text for part in parts if isinstance(part, Text)):
+    if text == text_of(parts):
         return []
     hints["error_apart"] = True
     return [Text(text, extras=Fields({}, error).extras(error=True))] if text else []

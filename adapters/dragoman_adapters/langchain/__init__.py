@@ -11,12 +11,12 @@ from dragoman import Conversation, Match, ReadContext, Sample, WriteContext
 from dragoman.toolkit import steps
 
 from .detect import detect, is_fragment
-from .graph import read_document
+from .envelopes import read_document
 from .objects import build, unpack
 from .rules import loadable_arguments
 from .to_openai import convert_to_openai_messages
 from .to_ragas import convert_to_ragas_messages
-from .write import write_history
+from .write import write_messages
 
 __all__ = ["LangChain", "convert_to_openai_messages", "convert_to_ragas_messages"]
 
@@ -47,7 +47,7 @@ class LangChain(dragoman.Adapter):
         yield read_document(data, context)
 
     def write(self, conversation: Conversation, context: WriteContext) -> Any:
-        return write_history(conversation, context)
+        return write_messages(conversation, context)
 
     def build(self, data: Any, context: WriteContext) -> Any:
         return build(data)

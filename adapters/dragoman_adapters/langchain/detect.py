@@ -4,6 +4,7 @@ from typing import Any
 
 from dragoman import Match, Sample
 
+from .._ragas import may_be_ragas
 from .events import events_of, is_update, messages_in
 from .forms import KIND_OF_TYPE, dumped_type, is_pair, is_repr
 from .states import is_unstarted, state_key
@@ -11,8 +12,6 @@ from .states import is_unstarted, state_key
 _STATE_KEYS = ("next", "channel_values", "checkpoint")
 _TYPES = frozenset(word.lower() for word in KIND_OF_TYPE)
 _OWN_KEYS = frozenset({"additional_kwargs", "response_metadata", "usage_metadata"})
-_RAGAS_TYPES = frozenset({"human", "ai", "tool"})
-_RAGAS_KEYS = frozenset({"type", "content", "metadata", "tool_calls"})
 
 
 def detect(sample: Sample) -> Match | None:
@@ -24,16 +23,16 @@ def detect(sample: Sample) -> Match | None:
                 sample = sample.inner(name)
         if "messages" in sample.top and is_pair(sample.data["messages"]):
             return Match(Match.MARKED, "a tuple of a role and content")
-        return _history(sample.history("messages"))
+        return _judge(sample.history("messages"))
     if "role" in sample.keys or "content" in sample.keys or "kwargs" in sample.keys:
-        return _history(sample)
+        return _judge(sample)
     events = events_of(sample.data)
     if events and any(_is_message(item) for event in events for item in messages_in(event)):
         return Match(Match.CERTAIN, "a LangGraph stream")
-    return _history(sample)
+    return _judge(sample)
 
 
-def _history(sample: Sample) -> Match | None:
+def _judge(sample: Sample) -> Match | None:
     keys = sample.keys
     if "langchain_core" in sample.packages and "content" in keys:
         return Match(Match.CERTAIN, "its message classes")
@@ -53,19 +52,9 @@ def _history(sample: Sample) -> Match | None:
         return None
     if keys & _OWN_KEYS:
         return Match(Match.MARKED, "its message types, with additional_kwargs or the like")
-    if types <= _TYPES and not _may_be_ragas(sample) and not _all_have_roles(sample):
+    if types <= _TYPES and not may_be_ragas(sample) and not _all_have_roles(sample):
         return Match(Match.LIKELY, "its message types")
     return None
-
-
-def _may_be_ragas(sample: Sample) -> bool:
-    """ragas has three of the same type words, but no ids and no lists of blocks."""
-    return (
-        sample.keys <= _RAGAS_KEYS
-        and sample.values("type") <= _RAGAS_TYPES
-        and sample.inner("tool_calls").keys <= {"name", "args"}
-        and not any(type(item.get("content")) is list for item in sample.items)
-    )
 
 
 def _all_have_roles(sample: Sample) -> bool:

@@ -33,7 +33,7 @@ ROLE_OF_WORD = {"human": "user", "ai": "assistant", "function": "tool"}
 _USUAL_ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool"}
 
 
-def read_history(entries: list[Entry]) -> list[Message]:
+def read_messages(entries: list[Entry]) -> list[Message]:
     messages: list[Message] = []
     for index, entry in enumerate(entries):
         if entry.kind == "ai":

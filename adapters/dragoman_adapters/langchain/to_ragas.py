@@ -5,7 +5,7 @@ from typing import Any
 
 import dragoman
 
-from .._ragas_objects import ADVICE, CLASS_OF_ROLE, ragas_object
+from .._ragas import ADVICE, CLASS_OF_ROLE, ragas_object
 from .objects import class_names, type_of
 
 

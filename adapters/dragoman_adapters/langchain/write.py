@@ -38,7 +38,7 @@ _TYPES = {
 }
 
 
-def write_history(conversation: Conversation, context: WriteContext) -> list[Data]:
+def write_messages(conversation: Conversation, context: WriteContext) -> list[Data]:
     written: list[Data] = []
     host: list[Any] | None = None  # The blocks of the message that a sequel was read from.
     feedback: dict[int, ToolMessage] = {}

@@ -10,7 +10,7 @@ from dragoman.toolkit import require, steps
 from . import objects
 from .envelopes import read_buffer, read_context, read_responses, read_store
 from .read import read_messages
-from .stream import is_event, read_events
+from .stream import is_event, read_stream
 from .write import write_message
 
 __all__ = ["LlamaIndex"]
@@ -62,7 +62,7 @@ class LlamaIndex(dragoman.Adapter):
         if first.get("role") is not None:
             yield Conversation(read_messages(items))
         elif any(is_event(item.data) for item in items):
-            yield from read_events(items, context)
+            yield from read_stream(items, context)
         elif first.get("message") is not None:
             yield from read_responses(items)
         elif type(data) is list:

@@ -27,7 +27,7 @@ def read_call(block: Fields) -> ToolCall:
         block.fail("expected an object or JSON text", "tool_kwargs")
     block.absent(tool_call_id=None, tool_kwargs={})
     if type(arguments) is str:
-        return ToolCall.from_json(name, arguments, id=id, extras=block.extras(text=True))
+        return tool_call(name, id, arguments, extras=block.extras(text=True))
     extras = block.extras(no_id=not id, null=block.data.get("tool_kwargs", "") is None)
     return tool_call(name, id, arguments, extras=extras)
 

@@ -23,6 +23,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields
 
+from .._values import derived
 from .read import read_blocks, read_message
 
 
@@ -35,7 +36,7 @@ def is_event(data: dict[str, Any]) -> bool:
     )
 
 
-def read_events(events: list[Fields], context: ReadContext) -> Iterator[Conversation]:
+def read_stream(events: list[Fields], context: ReadContext) -> Iterator[Conversation]:
     """Runs are one conversation only if the later one's input repeats the earlier one."""
     run = _Run(context)
     for event in events:
@@ -71,8 +72,7 @@ class _Run:
         for message in self.cut_off:
             problem = "the events end in the middle of this turn"
             self._context.note("problem", "stream-cut-off", problem, at=message)
-        extras = Fields({}, self._context).extras(self.aside, derived=True)
-        return Conversation(self.messages, extras=extras)
+        return Conversation(self.messages, extras=derived(self._context, self.aside))
 
     def ends_before(self, event: Fields) -> bool:
         if event.data.get("input") is None:

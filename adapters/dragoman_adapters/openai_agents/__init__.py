@@ -9,7 +9,8 @@ from dragoman.toolkit import steps
 
 from ..openai_responses import OpenAIResponses, is_block
 from .objects import unpack
-from .read import EVENT_TYPES, ITEM_LISTS, read_events, read_run, read_run_items
+from .read import ITEM_LISTS, read_run, read_run_items
+from .stream import EVENT_TYPES, read_stream
 
 __all__ = ["OpenAIAgents"]
 
@@ -57,7 +58,7 @@ class OpenAIAgents(OpenAIResponses):
         if type(data) is dict and any(data.get(key) is not None for key in ITEM_LISTS):
             yield read_run(items[0])
         elif any(str(item.data.get("type")) in EVENT_TYPES for item in items):
-            yield read_events(items, context)
+            yield read_stream(items, context)
         elif any(item.data.get("raw_item") is not None for item in items):
             yield read_run_items(items, context)
         else:

@@ -1,24 +1,19 @@
 """Opens the envelopes, and adds to each turn what they know of it: its agent and its usage."""
 
-from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
 import attrs
 
-from dragoman import AIMessage, Conversation, HumanMessage, Message, Notice, ReadContext, Usage
+from dragoman import AIMessage, Conversation, HumanMessage, Message, ReadContext, Usage
 from dragoman.toolkit import Fields
 
-from .._values import without_nulls
+from .._values import derived, without_nulls
 from ..openai_responses import read_items
 
 # The first of these that has items is read. `generated_items` is only what the model is still
 # shown, which a hand-off may have cut down.
 ITEM_LISTS = ("new_items", "session_items", "generated_items")
-EVENT_TYPES = frozenset(
-    {"raw_response_event", "run_item_stream_event", "agent_updated_stream_event"}
-)
-_RESULTS = ("tool_call_output_item", "handoff_output_item")
 _COPIES = ("last_model_response", "last_processed_response", "generated_session_item_indexes")
 
 
@@ -29,7 +24,7 @@ def read_run(run: Fields) -> Conversation:
     # A hand-off that nests the history has copied these into the input.
     moved = {ref.take("index", int) for ref in run.each("nested_history_owned_session_item_refs")}
     aside: dict[str, Any] = {}
-    made = _read_made([item for i, item in enumerate(run.each(key)) if i not in moved], aside)
+    made = read_made([item for i, item in enumerate(run.each(key)) if i not in moved], aside)
     responses = run.each("raw_responses") + run.each("model_responses")
     messages += _with_responses(made, responses, aside)
     messages += _read_input(run, "pending_input")
@@ -41,59 +36,8 @@ def read_run(run: Fields) -> Conversation:
 
 def read_run_items(items: list[Fields], context: ReadContext) -> Conversation:
     aside: dict[str, Any] = {}
-    messages = _read_made(items, aside)
-    return Conversation(messages, extras=Fields({}, context).extras(aside, derived=True))
-
-
-def read_events(events: list[Fields], context: ReadContext) -> Conversation:
-    """The runs' items. A turn that hasn't all become items is read from its raw events."""
-    messages: list[Message] = []
-    notices: list[Notice] = []
-    aside: dict[str, Any] = {}
-    for items, raw in _by_response(events):
-        if not raw or _are_complete(items, raw[-1]):
-            messages += _read_made(items, aside)
-            continue
-        (streamed,) = context.read(raw, "openai-responses")
-        messages += streamed.messages
-        path = f"messages[{len(messages) - 1}]"
-        notices += [attrs.evolve(notice, path=path) for notice in streamed.notices]
-    extras = Fields({}, context).extras(aside, derived=True)
-    return Conversation(messages, notices=notices, extras=extras)
-
-
-def _by_response(events: list[Fields]) -> Iterator[tuple[list[Fields], list[Any]]]:
-    """The items and the raw events of each response. A run opens by naming its agent."""
-    items: list[Fields] = []
-    raw: list[Any] = []
-    for event in events:
-        kind = event.need("type", str)
-        if kind == "run_item_stream_event":
-            items.append(event.one("item"))
-        elif kind == "raw_response_event":
-            data = event.need("data", dict)
-            has_ended = raw and raw[-1].get("type") == "response.completed"
-            if has_ended or data.get("type") == "response.created":
-                yield items, raw
-                items, raw = [], []
-            raw.append(data)
-        elif kind in EVENT_TYPES:
-            yield items, raw
-            items, raw = [], []
-        else:
-            event.fail(f"expected an event of a streamed run, found {kind!r}", "type")
-    yield items, raw
-
-
-def _are_complete(items: list[Fields], last_event: dict[str, Any]) -> bool:
-    """Whether a response is over, and its items have all come or have been answered."""
-    if any(item.data.get("type") in _RESULTS for item in items):
-        return True
-    response = (
-        last_event.get("response") if last_event.get("type") == "response.completed" else None
-    )
-    output = response.get("output") if type(response) is dict else None
-    return type(output) is list and len(items) >= max(len(output), 1)
+    messages = read_made(items, aside)
+    return Conversation(messages, extras=derived(context, aside))
 
 
 def _read_input(run: Fields, key: str) -> list[Message]:
@@ -102,7 +46,7 @@ def _read_input(run: Fields, key: str) -> list[Message]:
     return read_items(run.each(key))
 
 
-def _read_made(items: list[Fields], aside: dict[str, Any]) -> list[Message]:
+def read_made(items: list[Fields], aside: dict[str, Any]) -> list[Message]:
     """What the run itself made. An item that asks for approval only repeats its call."""
     messages: list[Message] = []
     made = [item for item in items if item.data.get("type") != "tool_approval_item"]

@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, Message, SystemMessage, Tool, Usage
-from dragoman.toolkit import Fields, from_text
+from dragoman.toolkit import Fields
 
 from .._layout import layout_of, order_of
 from .._spans.absent import HOLLOW, settle
@@ -14,6 +14,7 @@ from .._spans.calls import label
 from .._spans.container import INFERENCE_KEYS
 from .._spans.genai import INPUT, OUTPUT, SYSTEM, TOOLS
 from .._spans.genai_messages import MessageReader
+from .._values import parsed
 
 TOOL_KEYS = ("type", "name", "description", "parameters")
 RESPONSE_KEYS = {"id": "gen_ai.response.id", "model": "gen_ai.response.model"}
@@ -26,12 +27,8 @@ def is_attributes(data: Any) -> bool:
         return False
     if (data.get(INPUT) is None and data.get(OUTPUT) is None) or declared(data):
         return False
-    system, output = _parsed(data.get(SYSTEM) or []), _parsed(data.get(OUTPUT) or [])
+    system, output = parsed(data.get(SYSTEM) or []), parsed(data.get(OUTPUT) or [])
     return type(system) is list and (type(output) is not list or len(output) < 2)
-
-
-def _parsed(given: Any) -> Any:
-    return from_text(given) if type(given) is str else given
 
 
 def read_list(items: list[Fields]) -> Conversation:
@@ -65,7 +62,7 @@ def _settled(messages: list[Message], reader: MessageReader, place: Fields) -> l
 def _listed(attributes: Fields, key: str, layouts: dict[str, Any]) -> list[Fields]:
     if (given := attributes.take(key, object)) is None:
         return []
-    items = _parsed(given)
+    items = parsed(given)
     if type(items) is not list:
         attributes.fail("expected a list, or JSON text of one; a length limit may have cut it", key)
     if layout := layout_of(given, items) if type(given) is str else "list":
@@ -85,7 +82,7 @@ def _with_response(reply: AIMessage, attributes: Fields) -> AIMessage:
 
 def _read_tools(attributes: Fields, layouts: dict[str, Any]) -> list[Tool]:
     """Definitions of another form than the convention's stay among the attributes."""
-    items = _parsed(attributes.data.get(TOOLS))
+    items = parsed(attributes.data.get(TOOLS))
     if type(items) is not list or not all(type(i) is dict and i.get("name") for i in items):
         return []
     return [_read_tool(item) for item in _listed(attributes, TOOLS, layouts)]

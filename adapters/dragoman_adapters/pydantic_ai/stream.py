@@ -6,6 +6,7 @@ from typing import Any
 from dragoman import Conversation, Message, ReadContext
 from dragoman.toolkit import Fields
 
+from .._values import derived
 from .read import read_messages
 
 _DELTAS = {
@@ -32,13 +33,13 @@ def read_stream(events: list[Fields], context: ReadContext) -> Iterator[Conversa
         items = event.one("result").each("messages")
         messages = read_messages(items)
         if history is not None and messages[: len(history)] != history:
-            yield _derived(history, context)
+            yield Conversation(history, extras=derived(context))
         if lost := run.parts_not_in([item.data for item in items]):
             why = "the stream has parts that the run's result lacks, as from an attempt that failed"
             context.note("content", "copy-dropped", why, lost)
         history, run = messages, _Run()
     if history is not None:
-        yield _derived(history, context)
+        yield Conversation(history, extras=derived(context))
         if not (run.history or run.others):
             return
     run.settle()
@@ -49,11 +50,7 @@ def read_stream(events: list[Fields], context: ReadContext) -> Iterator[Conversa
     elif history is not None:
         context.note("problem", "stream-cut-off", "the stream ends before its last run's result")
     messages = read_messages([Fields(message, context) for message in run.history])
-    yield _derived(messages, context, {"events": run.others})
-
-
-def _derived(messages: list[Message], context: ReadContext, aside: Any = None) -> Conversation:
-    return Conversation(messages, extras=Fields({}, context).extras(aside, derived=True))
+    yield Conversation(messages, extras=derived(context, {"events": run.others}))
 
 
 def _identity(part: dict[str, Any]) -> str:

@@ -8,12 +8,12 @@ from dragoman import Conversation, Match, ReadContext, Sample, WriteContext
 from dragoman.toolkit import require, steps
 
 from .. import _expected
-from .read import TYPES, read_message, read_sample
+from .._ragas import TYPES, may_be_ragas
+from .read import read_message, read_sample
 from .write import write_message, write_sample
 
 __all__ = ["Ragas"]
 
-_KEYS = frozenset({"type", "content", "metadata", "tool_calls"})
 _CLASSES = {"human": "HumanMessage", "ai": "AIMessage", "tool": "ToolMessage"}
 
 
@@ -44,13 +44,7 @@ class Ragas(dragoman.Adapter):
             return None
         if "ragas" in sample.packages:
             return Match(Match.CERTAIN, "its message classes")
-        # LangChain has the same type words, but more keys, block lists, and ids on its calls.
-        blocks = any(type(item.get("content")) is list for item in sample.items)
-        if (
-            sample.keys <= _KEYS
-            and not blocks
-            and sample.inner("tool_calls").keys <= {"name", "args"}
-        ):
+        if may_be_ragas(sample):
             return Match(Match.LIKELY, "the types human, ai and tool, and no ids")
         return None
 

@@ -14,9 +14,8 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields
 
+from .._ragas import TYPES
 from .._values import label, one_of
-
-TYPES = frozenset({"human", "ai", "tool"})
 
 
 def read_sample(sample: Fields) -> Conversation:

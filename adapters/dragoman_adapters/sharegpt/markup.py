@@ -7,7 +7,7 @@ from dragoman import AIMessage, Part, Reasoning, Tool, ToolCall, WriteContext
 from dragoman.toolkit import Fields, from_text, to_text
 
 from .._layout import in_order, laid_out, layout_of, order_of
-from .._values import write_definition
+from .._values import parsed, take_thoughts, write_definition
 
 BETWEEN_RESULTS = "\n</tool_response>\n<tool_response>\n"
 _THINK = ["<think>\n", "\n</think>\n\n"]
@@ -81,7 +81,7 @@ def _read_call(call: Fields) -> Part:
 def write_reply(message: AIMessage, said: str, context: WriteContext) -> str:
     """A model's turn as one string, given its visible text."""
     hints, value = context.hints(message), said
-    thoughts = [part for part in message.parts if isinstance(part, Reasoning) and part.text]
+    thoughts = take_thoughts(message, context)
     is_misread = not thoughts and "think" not in hints and read_reasoning(said, {})[1] != said
     if calls := [_write_call(call, context) for call in message.tool_calls]:
         body = laid_out(
@@ -93,10 +93,8 @@ def write_reply(message: AIMessage, said: str, context: WriteContext) -> str:
         is_misread = is_misread or _CALL[0] in said
         value = f"{said}{tags[0]}{body}{tags[1]}"
     if thoughts or "think" in hints:
-        for thought in thoughts:
-            context.take(thought)
         opening, closing = hints.get("think", _THINK)
-        reasoning = "\n\n".join([thought.text for thought in thoughts])
+        reasoning = "\n\n".join(thoughts)
         is_misread = is_misread or "</think>" in reasoning
         value = opening + reasoning + closing + value
     if is_misread:
@@ -118,7 +116,7 @@ def _write_call(call: ToolCall, context: WriteContext) -> dict[str, Any]:
 def read_tools(record: Fields, hints: dict[str, Any]) -> list[Tool]:
     """The column `tools`: JSON text or a list. Anything else stays an ordinary column."""
     given = record.data.get("tools")
-    items = from_text(given) if type(given) is str else given
+    items = parsed(given)
     if not items and given in ("", "[]", []):
         record.spelling("tools")
     if not items or type(items) is not list or not all(map(_is_function, items)):

@@ -18,6 +18,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, media_from_url, to_text
 
+from .._values import derived, text_of
 from .blocks import is_image, read_call, read_content, read_usage
 
 _ANSWER = "final_answer"
@@ -53,8 +54,7 @@ class _Run:
             problem = "the stream ends in the middle of a step"
             self._context.note("problem", "stream-cut-off", problem, self._streamed)
             self._messages += _unfinished(self._streamed)
-        extras = Fields({}, self._context).extras(self._aside | aside, derived=True)
-        return Conversation(self._messages, extras=extras)
+        return Conversation(self._messages, extras=derived(self._context, self._aside | aside))
 
     def conclude(self, result: Fields) -> None:
         """`output` repeats the last step's answer, unless the steps lack it."""
@@ -126,7 +126,7 @@ class _Run:
         observations = step.take("observations", str)
         answer, calls = _answer(step, calls, is_final, failure)
         if observations and answer is not None and not calls:
-            if observations != _text(answer).strip():
+            if observations != text_of(answer).strip():
                 aside["observations"] = observations
             observations = None
         images = _images(step, "observations_images")
@@ -138,7 +138,7 @@ class _Run:
         results = self._results(calls, observations, failure)
         extras = step.extras(aside, step="action")
         # The answer is a turn of its own, so that it isn't scored together with the thoughts.
-        stands_alone = bool(calls or (_text(parts) and _text(parts) != _text(answer or [])))
+        stands_alone = bool(calls or (text_of(parts) and text_of(parts) != text_of(answer or [])))
         if answer is not None and not stands_alone:
             parts, answer = [p for p in parts if not isinstance(p, Text)] + answer, None
             self._is_answered = failure is None
@@ -291,10 +291,6 @@ def _said(value: Any) -> list[Part]:
     if is_image(value):
         return [media_from_url(value)]
     return [] if value is None or value == "" else [Text(to_text(value))]
-
-
-def _text(parts: list[Part]) -> str:
-    return "\n".join([part.text for part in parts if isinstance(part, Text)])
 
 
 def _images(step: Fields, key: str) -> list[Part]:

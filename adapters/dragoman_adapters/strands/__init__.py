@@ -20,7 +20,7 @@ from dragoman import (
 from dragoman.toolkit import Fields, require
 
 from ..bedrock import Bedrock
-from . import answers, blocks, envelopes, objects
+from . import answers, blocks, envelopes, objects, stream
 from .blocks import UNTAGGED, Block
 from .detect import detect
 from .usage import read_usage, write_usage
@@ -61,8 +61,8 @@ class Strands(Bedrock):
             yield envelopes.read_snapshot(items[0], self)
         elif first.get("role") is None and first.get("message_id") is not None:
             yield envelopes.read_rows(items, self, context)
-        elif first.get("role") is None and any(map(envelopes.opens_stream, items)):
-            yield from envelopes.read_events(items, self, context)
+        elif first.get("role") is None and any(map(stream.opens_stream, items)):
+            yield from stream.read_stream(items, self, context)
         else:
             yield Conversation(self.read_history(items, UNTAGGED))
 

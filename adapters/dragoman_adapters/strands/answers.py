@@ -19,7 +19,7 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import extras_for, hints_of, to_text
+from dragoman.toolkit import extras_for, hints_of, leftovers_of, to_text
 
 _FORMAT = "strands"
 _KEY = "structured_output"
@@ -63,7 +63,7 @@ def _fold(turn: Message, results: list[ToolMessage]) -> list[Message]:
             feedback.append(HumanMessage(result.parts, id=result.id, extras=hints))
         else:
             kept["receipt"] = {"id": result.id, "extras": dict(result.parts[0].extras)}
-        extras = {_FORMAT: {"fields": {_KEY: kept}}}
+        extras = extras_for(_FORMAT, leftovers={_KEY: kept})
         parts[index] = Text(to_text(call.arguments), signature=call.signature, extras=extras)
     if len(others) < len(results):
         turn = attrs.evolve(turn, parts=parts)
@@ -102,7 +102,7 @@ def with_calls(messages: Sequence[Message], context: WriteContext) -> list[Messa
 
 
 def _kept(part: Part) -> Any:
-    return _FORMAT in part.extras and part.extras[_FORMAT].get("fields", {}).get(_KEY)
+    return _FORMAT in part.extras and leftovers_of(part, _FORMAT).get(_KEY)
 
 
 def _unfold(

@@ -8,6 +8,7 @@ import attrs
 from dragoman import AIMessage, Conversation, Message, ReadContext
 from dragoman.toolkit import Fields
 
+from .._values import derived
 from ..bedrock import Bedrock
 from .answers import read_answers
 from .blocks import UNTAGGED
@@ -55,43 +56,7 @@ def read_rows(rows: list[Fields], adapter: Bedrock, context: ReadContext) -> Con
     if numbers != list(range(len(numbers))):
         message = "these are only some of a session's messages, or those of several agents"
         context.note("problem", "content-missing", message, numbers)
-    extras = Fields({}, context).extras(aside, derived=True)
-    return Conversation(read_answers(messages), extras=extras)
-
-
-def opens_stream(event: Fields) -> bool:
-    return bool(event.data.get("init_event_loop"))
-
-
-def read_events(
-    events: list[Fields], adapter: Bedrock, context: ReadContext
-) -> Iterator[Conversation]:
-    """What `stream_async` yields, a conversation for each invocation. Each turn comes whole."""
-    runs: list[list[Fields]] = []
-    for event in events:
-        if not runs or opens_stream(event):
-            runs.append([])
-        runs[-1].append(event)
-    for run in runs:
-        turns: list[Fields] = []
-        chunks: list[Any] = []
-        for event in run:
-            if event.data.get("role") is not None:
-                event.fail("expected an event of stream_async, found a message")
-            if event.data.get("message") is not None:
-                turns.append(event.one("message"))
-                chunks = []
-            elif event.data.get("event") is not None:
-                chunks.append(event.data["event"])
-            elif event.data.get("force_stop"):
-                reason = event.data.get("force_stop_reason")
-                context.note("problem", "stream-error", "the agent was stopped", reason)
-        if run[-1].data.get("result") is None:
-            context.note("problem", "stream-cut-off", "the stream ends before its result", chunks)
-        message = "a stream lacks the user's turns; convert `agent.messages`"
-        context.note("problem", "content-missing", message)
-        extras = Fields({}, context).extras(derived=True)
-        yield Conversation(adapter.read_history(turns, UNTAGGED), extras=extras)
+    return Conversation(read_answers(messages), extras=derived(context, aside))
 
 
 def read_result(result: Fields, adapter: Bedrock) -> Conversation:

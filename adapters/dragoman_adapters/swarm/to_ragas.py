@@ -5,7 +5,7 @@ from typing import Any
 
 import dragoman
 
-from .._ragas_objects import ADVICE, CLASS_OF_ROLE, ragas_object
+from .._ragas import ADVICE, CLASS_OF_ROLE, ragas_object
 
 
 def convert_to_ragas_messages(messages: Iterable[Mapping[str, Any]]) -> list[Any]:

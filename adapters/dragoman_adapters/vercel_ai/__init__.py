@@ -5,9 +5,9 @@ from typing import Any
 
 import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import Fields, attributes, steps
+from dragoman.toolkit import Fields, steps
 
-from .._values import without_nulls
+from .._values import unpack_model
 from .read import read_messages, read_request
 from .stream import is_chunk, read_result, read_stream
 from .write import write_messages, write_request
@@ -70,10 +70,8 @@ class VercelAI(dragoman.Adapter):
         return is_chunk(record, or_shared=True) and record.get("messages") is None
 
     def unpack(self, value: Any) -> Any:
-        modules = [base.__module__ for base in type(value).__mro__]
-        if hasattr(value, "model_fields_set") and any(".ui.vercel_ai" in name for name in modules):
-            return without_nulls(attributes(value, by_alias=True))
-        return NotImplemented
+        is_own = any(".ui.vercel_ai" in cls.__module__ for cls in type(value).__mro__)
+        return unpack_model(value, by_alias=True) if is_own else NotImplemented
 
     def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
         items = context.each(data)

@@ -5,6 +5,7 @@ from typing import Any
 from dragoman import Conversation, ReadContext
 from dragoman.toolkit import Fields, to_text
 
+from .._values import derived
 from .blocks import Block
 from .read_ui import read_ui_message
 
@@ -78,7 +79,7 @@ class _Run:
             )
         ]
         aside = {**aside, "chunks": self._others}
-        return Conversation(messages, extras=Fields({}, self._context).extras(aside, derived=True))
+        return Conversation(messages, extras=derived(self._context, aside))
 
     def _break_off(self) -> None:
         self._cut.add(len(self._messages) - 1)

@@ -8,7 +8,7 @@ from dragoman.toolkit import Fields, from_text
 from .blocks import CALLS, RESULTS, Block
 
 
-def without_sub_runs(items: list[Fields]) -> list[Fields]:
+def without_subruns(items: list[Fields]) -> list[Fields]:
     """A sub-run opens with the call's `task` as a user's message, and ends with the call's result.
 
     Other agents may speak meanwhile. An `AgentTool` has its agent's name. A team's members

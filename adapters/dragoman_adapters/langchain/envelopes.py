@@ -12,7 +12,7 @@ from .chunks import join_chunks
 from .events import Event, Write, events_of, is_token, writes_in
 from .forms import WRAPPER, Entry, is_pair, is_repr, open_entries
 from .keys import holder
-from .read import read_history
+from .read import read_messages
 from .states import is_internal, is_unstarted, state_key
 from .subruns import split_subruns
 
@@ -77,7 +77,7 @@ def _conversation(
     removals = {index: entry for index, entry in enumerate(joined) if entry.type == "remove"}
     kept = Fields({"removals": list(map(_removal, removals.values()))} if removals else {}, context)
     turns = [entry for entry in joined if entry.type != "remove"]
-    messages = read_history(turns)
+    messages = read_messages(turns)
     if may_have_answers(results, signs):
         messages = read_answers(messages, turns, signs)
     extras = kept.extras(aside, derived=derived, removal_places=list(removals) or None)

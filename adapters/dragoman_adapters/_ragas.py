@@ -1,13 +1,26 @@
-"""The half that both drop-ins for ragas' converters share: a canonical message, one for one."""
+"""What ragas' neighbours know of it: the look of its messages, and how drop-ins build one."""
 
 import json
 from typing import Any
 
-from dragoman import AIMessage, Message, ToolCall
+from dragoman import AIMessage, Message, Sample, ToolCall
 from dragoman.toolkit import require
 
 ADVICE = 'dragoman.convert(messages, to="ragas", objects=True) has no such limit'
 CLASS_OF_ROLE = {"user": "HumanMessage", "assistant": "AIMessage", "tool": "ToolMessage"}
+TYPES = frozenset({"human", "ai", "tool"})
+
+_KEYS = frozenset({"type", "content", "metadata", "tool_calls"})
+
+
+def may_be_ragas(sample: Sample) -> bool:
+    """LangChain has the same type words, but more keys, lists of blocks, and ids on its calls."""
+    return (
+        sample.keys <= _KEYS
+        and sample.values("type") <= TYPES
+        and sample.inner("tool_calls").keys <= {"name", "args"}
+        and not any(type(item.get("content")) is list for item in sample.items)
+    )
 
 
 def ragas_object(message: Message, *, strict: bool = True, metadata: Any = None) -> Any:
