@@ -28,7 +28,8 @@ ABILITIES_NOTE = """\
 
 Every format that is written holds the user's and the model's text. A mark below means that the
 thing arrives when a conversation from another format is written, at least in one role and form:
-a format may take images from the user but not in a result. What doesn't arrive is in a notice.
+a format may take images from the user but not in a result. A shape other than the default may hold
+more, as its page says. What doesn't arrive is in a notice.
 The [conformance tests](../adapters.md#conformance-tests) check each mark, and each gap.
 
 A document that is written back to its own format keeps everything, marked or not.

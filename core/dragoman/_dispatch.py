@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -25,9 +27,10 @@ from ._notices import Notice
 from ._plain import Copier
 from ._running import run_reader
 from ._sample import Sample
-from ._text import decode, parse
+from ._text import contents, decode, parse
 
 _WRAPPERS = 4  # How many records and lists deep a conversation is looked for.
+_PATH = re.compile(r"""[^{\["\n]{1,4096}\.[A-Za-z]\w{1,7}""")
 
 
 class Found(NamedTuple):
@@ -87,8 +90,10 @@ class Dispatcher:
     def _parsed(self, data: Any) -> Any:
         if type(data) in (list, dict):
             return data
-        if isinstance(data, os.PathLike):
-            raise InvalidInputError("this is a path; use read_file to read a file")
+        if isinstance(data, os.PathLike) or (isinstance(data, str) and _PATH.fullmatch(data)):
+            raise InvalidInputError("this looks like a path; use read_file to read a file")
+        if isinstance(data, io.IOBase):
+            data = contents(data, self._max_bytes)
         if isinstance(data, str | bytes | bytearray | memoryview):
             if len(data) > self._max_bytes:
                 raise LimitError(f"the document is over {self._max_bytes} bytes; raise max_bytes")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Never
@@ -134,7 +135,7 @@ class Registry:
         key: str | None = None,
         max_bytes: int = MAX_BYTES,
     ) -> Conversation:
-        """Read the one conversation in `data`: live objects, JSON data, or JSON text or bytes.
+        """Read the one conversation in `data`: live objects, JSON data or text, or an open file.
 
         `source` names the format and skips detection. `key` picks the column of a record.
         """
@@ -176,26 +177,36 @@ class Registry:
         from ._files import read_file
         from ._files.reader import Reader
 
+        if not isinstance(path, str | bytes | os.PathLike):
+            kind = type(path).__name__
+            raise InvalidInputError(f"read_file takes a path, not a {kind}; use read_all")
         if source is not None:
             self.get_adapter(source)
         reader = Reader(registry=self, source=source, key=key, max_bytes=max_bytes)
-        return read_file(reader, os.fspath(path), on_error)
+        return read_file(reader, os.fsdecode(path), on_error)
 
-    def detect(self, data: Any, *, key: str | None = None) -> Detection:
+    def detect(self, data: Any, *, key: str | None = None, max_bytes: int = MAX_BYTES) -> Detection:
         """The format that `read` would take `data` for, with every candidate and its reason."""
         if _canonical(data := _listed(data)) is not None:
             raise InvalidInputError("canonical messages are in no format; see their `source`")
-        found = self._dispatcher(None).read(data, key)[0]
+        found = self._dispatcher(None, None, max_bytes).read(data, key)[0]
         return Detection(found.format, candidates=candidates(found.answers))
 
     def check(
-        self, data: Any, source: str | None = None, *, key: str | None = None
+        self,
+        data: Any,
+        source: str | None = None,
+        *,
+        key: str | None = None,
+        max_bytes: int = MAX_BYTES,
     ) -> list[Notice]:
         """What the format's service or framework would refuse, as `problem` notices."""
         if (given := _canonical(data := _listed(data))) is not None:
             conversation, format = vetted(given), source or given.source
         else:
-            conversation, read_as, _ = _only(self._dispatcher(source).read(data, key))
+            conversation, read_as, _ = _only(
+                self._dispatcher(source, None, max_bytes).read(data, key)
+            )
             format = conversation.source or read_as
         if format is None:
             raise OptionError("this conversation came from no format; name one with source=")
@@ -204,9 +215,7 @@ class Registry:
     def _settings(self, to: str, **given: Any) -> Settings:
         return settings_for(self._catalogue.get(to), self._catalogue.working, **given)
 
-    def _dispatcher(
-        self, source: str | None, target: str | None = None, max_bytes: int = MAX_BYTES
-    ) -> Dispatcher:
+    def _dispatcher(self, source: str | None, target: str | None, max_bytes: int) -> Dispatcher:
         catalogue = self._catalogue
         return Dispatcher(
             catalogue.working, catalogue.get, source=source, target=target, max_bytes=max_bytes
@@ -217,7 +226,9 @@ DEFAULT = Registry()
 
 
 def _listed(data: Any) -> Any:
-    return list(data) if type(data) not in (list, dict) and isinstance(data, Iterator) else data
+    if type(data) in (list, dict) or isinstance(data, io.IOBase):
+        return data
+    return list(data) if isinstance(data, Iterator) else data
 
 
 def _canonical(data: Any) -> Conversation | None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ._errors import InvalidInputError, LimitError
+from ._errors import InvalidInputError, LimitError, one_line
 from ._json import MAX_DEPTH, decode_prefix
 
 _BOMS = (
@@ -44,6 +44,18 @@ def decode(data: bytes) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InvalidInputError(f"line {line} is neither UTF-8 nor UTF-16; save it so") from None
+
+
+def contents(file: Any, limit: int) -> Any:
+    """The rest of an open file's text or bytes. Reading stops once it is past `limit`."""
+    try:
+        pieces, size = [file.read(0)], 0
+        while size <= limit and (piece := file.read(1 << 20)):
+            pieces.append(piece)
+            size += len(piece)
+    except (ValueError, EOFError) as error:  # It is closed, write-only or in another encoding.
+        raise InvalidInputError(f"the open file can't be read ({one_line(error)})") from error
+    return pieces[0].join(pieces[1:])
 
 
 def is_event_stream(text: str) -> bool:

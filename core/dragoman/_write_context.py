@@ -152,9 +152,12 @@ class WriteContext:
         return to_text(call.arguments) if call.raw_arguments is None else call.raw_arguments
 
     def base64(self, media: Media) -> str:
-        """Inline media's data in standard base64. What doesn't decode is passed on as it is."""
+        """Inline media's data in standard base64. What doesn't decode is passed on as it is.
+
+        So is all data that goes back to its own format, unless `repair` is on.
+        """
         data = media.data or ""
-        standard = data if self.native else standard_base64(data)
+        standard = data if self.checking else standard_base64(data)
         if standard != data:
             message = "the data was rewritten as standard base64"
             self.note("change", "media-reencoded", message, data, at=media)

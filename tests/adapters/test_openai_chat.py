@@ -213,6 +213,15 @@ def test_url_safe_base64_is_re_encoded_and_garbage_is_passed_on():
     assert [notice.code for notice in result.notices] == ["media-reencoded"]
 
 
+def test_a_request_s_own_url_safe_base64_is_re_encoded_only_on_repair():
+    def request(data):
+        image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{data}"}}
+        return {"messages": [{"role": "user", "content": [image]}]}
+
+    assert dragoman.convert(request("-_8"), to="openai-chat").data == request("-_8")
+    assert dragoman.convert(request("-_8"), to="openai-chat", repair=True).data == request("+/8=")
+
+
 @pytest.mark.parametrize(
     ("messages", "code"),
     [

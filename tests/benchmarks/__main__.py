@@ -13,16 +13,18 @@ os.environ.update(
     RAGAS_DO_NOT_TRACK="true",
 )
 
-from . import fidelity, processes, runs, speed
+from . import fidelity, processes, runs, speed, stages
 
 PARTS = {
     "headline": speed.headline,
     "pairs": speed.pairs,
+    "stages": stages.report,
     "frameworks": speed.frameworks,
     "length": speed.length,
     "fidelity": fidelity.report,
     "start": processes.start,
     "bulk": processes.bulk,
+    "document": processes.long_document,
 }
 
 if __name__ == "__main__":

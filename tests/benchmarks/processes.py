@@ -54,5 +54,21 @@ def bulk():
             "  with --jobs 2": ["-m", "dragoman", *convert, "--jobs", 2],
             "  without the extra `fast`": ["-c", bare, *convert],
         }
-        _, one, two, _ = race(commands, rounds=3)
+        _, one, two, _ = race(commands, rounds=5)
     print(f"--jobs 2 is {one / two:.2f} times as fast as one process")
+
+
+def long_document():
+    run = [message for each in chat_runs() for message in each[1:]]
+    with tempfile.TemporaryDirectory() as folder:
+        commands = {}
+        for times in (10, 100):
+            source, out = Path(folder, f"{times}.json"), Path(folder, "out.json")
+            source.write_text(json.dumps(run * times))
+            convert = ["convert", source, "--to", "anthropic", "-o", out]
+            commands[f"one conversation of {len(run) * times} messages"] = [
+                "-m",
+                "dragoman",
+                *convert,
+            ]
+        race(commands, rounds=3)

@@ -102,11 +102,15 @@ def frameworks():
 
 def length():
     run = [message for each in chat_runs() for message in each[1:]]
+
+    def cost(target, times):
+        inputs = [json.loads(json.dumps(run * times))]
+        return race({target: ours(target)}, inputs, rounds=5, fresh=list)[target]
+
+    print(f"one conversation of ten times {len(run)} messages")
     for target in ("anthropic", "ragas"):
-        short, long = (
-            race({"": ours(target)}, [json.loads(json.dumps(run * times))], rounds=3, fresh=list)[
-                ""
-            ]
-            for times in (1, 10)
-        )
-        print(f"to {target}: ten times {len(run)} messages take {long / short:.1f} × the time")
+        usual = cost(target, 10) / cost(target, 1)
+        gc.disable()
+        paused = cost(target, 10) / cost(target, 1)
+        gc.enable()
+        print(f"to {target}: {usual:.1f} × the time, and {paused:.1f} × with the collector paused")

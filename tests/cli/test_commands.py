@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import json
+import lzma
 import subprocess
 import sys
 
@@ -29,6 +31,33 @@ def test_data_goes_to_stdout_and_notices_are_summed_up_on_stderr():
 def test_options_reach_the_adapter():
     done = dragoman("convert", "--to", "ragas", "--option", "metadata=true", stdin=RUN)
     assert json.loads(done.out)[2]["metadata"]["tool_call_id"] == "c1"
+
+
+@pytest.mark.parametrize("spelt", ["1.0", '"1.0"'])
+def test_an_option_that_takes_text_takes_what_looks_like_a_number(spelt):
+    done = dragoman("convert", "--to", "atif", "--option", f"version={spelt}", stdin=RUN)
+    assert json.loads(done.out)["agent"]["version"] == "1.0"
+
+
+@pytest.mark.parametrize(("suffix", "module"), [(".gz", gzip), (".bz2", bz2), (".xz", lzma)])
+def test_the_output_is_compressed_as_its_name_says(suffix, module, tmp_path):
+    out = tmp_path / f"out.jsonl{suffix}"
+    dragoman("convert", "--to", "ragas", "-o", out, stdin=RUN)
+    assert parsed(module.decompress(out.read_bytes())) == [library.convert(chat(), "ragas").data]
+
+
+def test_json_is_not_written_under_a_binary_file_s_name(tmp_path):
+    done = dragoman("convert", "--to", "ragas", "-o", tmp_path / "out.parquet", stdin=RUN)
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert "writes no .parquet files" in done.err
+
+
+def test_zstandard_is_named():
+    import zstandard
+
+    done = dragoman("convert", "--to", "ragas", stdin=zstandard.compress(RUN))
+    assert done.returncode == 1
+    assert "compressed with Zstandard" in done.err
 
 
 def test_fail_on_and_allow():

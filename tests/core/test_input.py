@@ -80,6 +80,27 @@ def test_a_faulty_request_is_not_taken_for_a_record():
         dragoman.read({"messages": chat()[:1], "tools": 7}, source="anthropic")
 
 
+@pytest.mark.parametrize("mode", ["r", "rb"])
+def test_an_open_file_is_read_as_its_text(mode, tmp_path):
+    path = tmp_path / "run.json"
+    path.write_text(json.dumps(chat(), indent=1))
+    with path.open(mode) as file:
+        assert dragoman.read(file) == EXPECTED
+    with pytest.raises(dragoman.InvalidInputError, match="closed file"):
+        dragoman.read(file)
+    with path.open(mode) as file, pytest.raises(dragoman.InvalidInputError, match="use read_all"):
+        dragoman.read_file(file)
+    for operation in (dragoman.read, dragoman.detect, dragoman.check):
+        with path.open(mode) as file, pytest.raises(dragoman.LimitError):
+            operation(file, max_bytes=10)
+
+
+@pytest.mark.parametrize("path", ["runs/a b.jsonl", "C:\\runs\\a.json", Path("runs")])
+def test_a_path_is_pointed_to_read_file(path):
+    with pytest.raises(dragoman.InvalidInputError, match="use read_file"):
+        dragoman.read(path)
+
+
 def test_an_error_has_the_whole_path():
     run = chat()
     run[1]["tool_calls"][0]["function"]["name"] = 7

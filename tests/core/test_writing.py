@@ -9,6 +9,7 @@ from tests.support.command import chat
 from tests.support.run import RUN
 
 import dragoman
+import dragoman.toolkit
 from dragoman import (
     AIMessage,
     Conversation,
@@ -143,6 +144,15 @@ def test_a_missing_framework_is_named(monkeypatch):
     with pytest.raises(dragoman.MissingDependencyError) as caught:
         dragoman.convert(chat(), to="ragas", objects=True)
     assert caught.value.package == "ragas"
+    assert "'langchain-community<0.4.2'" in str(caught.value)
+    assert "installed" not in str(caught.value)
+
+
+def test_a_package_that_fails_to_import_is_not_called_missing(tmp_path, monkeypatch):
+    (tmp_path / "frail.py").write_text("import its_lost_dependency")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(dragoman.MissingDependencyError, match=r"is installed but.*its_lost_dep"):
+        dragoman.toolkit.require("frail", "frail")
 
 
 def test_a_conversion_carries_the_notices_from_reading_and_pickles():

@@ -4,6 +4,7 @@ from dragoman import Conversation, Tool, WriteContext
 from dragoman.toolkit import Fields
 
 from .._issuers import issuer_of
+from .._keywords import with_extra_body
 from .._tool_lists import read_tools, with_tools
 from .._turns.adapter import Block, TurnsAdapter
 from .._turns.values import object_schema
@@ -69,8 +70,4 @@ def _write_tool(tool: Tool, context: WriteContext) -> Block:
 
 
 def keywords(request: Block) -> Block:
-    """The SDK refuses a keyword that it doesn't know, but sends what is in `extra_body`."""
-    known = {key: value for key, value in request.items() if key in _KEYWORDS}
-    if others := {key: value for key, value in request.items() if key not in _KEYWORDS}:
-        known["extra_body"] = others | (known.get("extra_body") or {})
-    return known
+    return with_extra_body(request, _KEYWORDS)

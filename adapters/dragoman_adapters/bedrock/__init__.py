@@ -19,6 +19,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, extras_for, hints_of, steps
 
+from .._keywords import only_known
 from .._logs import refuse_history
 from .._turns import rules as shared
 from .._turns.adapter import Block, TurnsAdapter
@@ -136,9 +137,7 @@ class Bedrock(TurnsAdapter):
         if type(data) is list:
             return with_bytes(data, context)
         turns = {key: data[key] for key in ("system", "messages") if key in data}
-        return {key: value for key, value in data.items() if value is not None} | with_bytes(
-            turns, context
-        )
+        return only_known(data, {*SETTINGS, *turns}, context) | with_bytes(turns, context)
 
     def issuer(self, conversation: Conversation) -> str | None:
         return str(hints_of(conversation, self.name).get("issuer", UNNAMED))

@@ -5,6 +5,7 @@ from typing import Any
 from dragoman import WriteContext
 from dragoman.toolkit import attributes
 
+from .._keywords import report_unsent
 from .spelling import camel, snake
 
 # The keys of the SDK's `config` that a body has at its top. The rest are `generationConfig`.
@@ -51,7 +52,5 @@ def keyword_arguments(request: dict[str, Any], context: WriteContext) -> dict[st
                     config[snake(name)] = setting
         else:
             left[key] = value
-    if left:
-        message = f"the SDK has no argument for {', '.join(map(str, left))}"
-        context.note("detail", "extras-dropped", message, left)
+    report_unsent(left, context)
     return {**arguments, "config": config} if config else arguments

@@ -9,6 +9,7 @@ from dragoman import Conversation, Match, Message, Part, Sample, WriteContext
 from dragoman.toolkit import Fields, attributes, steps, with_messages
 
 from .. import _replies
+from .._keywords import only_known
 from ..openai_chat import OpenAIChat, read_message, write_message
 from . import rules, spelling
 from .blocks import in_own_blocks, read_own_block, takes_media
@@ -94,6 +95,9 @@ class Mistral(OpenAIChat):
         if message.role == "developer" and not context.checking:
             out["role"] = "system"
         return out
+
+    def build(self, data: Any, context: WriteContext) -> Any:
+        return only_known(data, spelling.KEYWORDS, context) if context.shape == "request" else data
 
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
         is_own = context.format in part.extras

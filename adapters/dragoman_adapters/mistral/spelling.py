@@ -38,6 +38,10 @@ _SETTINGS = frozenset(
     service_tier stop stream temperature tool_choice top_k top_logprobs top_p top_prompt_logprobs
     watermarking""".split()
 )
+# What the SDK's `chat.complete` takes, but for `server_url`: data mustn't say where a key is sent.
+KEYWORDS = (_SETTINGS - {"continue_final_message"}) | frozenset(
+    "http_headers messages retries timeout_ms tools".split()
+)
 
 
 def known_fields(conversation: Conversation, context: WriteContext) -> Conversation:

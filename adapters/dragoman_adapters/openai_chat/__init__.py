@@ -14,7 +14,7 @@ from .blocks import BLOCK_TYPES, read_block, takes_media, write_block
 from .calls import read_tool, write_tool
 from .read import read_message
 from .reasoning import REASONING_KEYS
-from .request import read_request, write_request
+from .request import keywords, read_request, write_request
 from .response import read_response
 from .rules import (
     is_legacy,
@@ -156,6 +156,9 @@ class OpenAIChat(dragoman.Adapter):
     def write_message(self, message: Message, context: WriteContext) -> dict[str, Any]:
         """Write one message. A dialect overrides this."""
         return write_usual(message, context) or write_message(message, context)
+
+    def build(self, data: Any, context: WriteContext) -> Any:
+        return keywords(data) if context.shape == "request" else data
 
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
         if isinstance(part, dragoman.ToolCall):

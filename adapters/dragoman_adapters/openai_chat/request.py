@@ -5,6 +5,7 @@ from typing import Any
 from dragoman import Conversation, Message, SystemMessage, Tool, WriteContext
 from dragoman.toolkit import Fields, extras_for, from_text
 
+from .._keywords import with_extra_body
 from .._layout import laid_out, layout_of
 from .._tool_lists import read_tools, with_tools
 from .calls import read_tool, write_tool
@@ -72,7 +73,8 @@ def write_request(
     conversation: Conversation, messages: list[Any], context: WriteContext
 ) -> dict[str, Any]:
     request: dict[str, Any] = {"messages": messages}
-    if context.checking and messages and context.hints(conversation.messages[0]).get("column"):
+    as_it_came = context.checking and not context.objects  # An SDK takes no data set's columns.
+    if as_it_came and messages and context.hints(conversation.messages[0]).get("column"):
         request = {"system": messages[0]["content"], "messages": messages[1:]}
     context.restore(conversation, request)
     tools: list[Any] = []
@@ -81,12 +83,17 @@ def write_request(
         if context.hints(tool).get("legacy"):
             functions.append(write_tool(tool, context, True))
         else:
-            is_bare = context.checking and context.hints(tool).get("bare", False)
+            is_bare = as_it_came and context.hints(tool).get("bare", False)
             tools.append(write_tool(tool, context, is_bare))
     hints = context.hints(conversation)
     request = with_tools(request, tools, hints.get("tool_places", ()))
-    if context.checking and "tools_text" in hints and type(request.get("tools")) is list:
+    if as_it_came and "tools_text" in hints and type(request.get("tools")) is list:
         request["tools"] = laid_out(request["tools"], hints["tools_text"])
-    elif not context.checking and type(request.get("tools")) is str:
+    elif not as_it_came and type(request.get("tools")) is str:
         del request["tools"]
+        context.omit(conversation, "metadata.tools")
     return request | {"functions": functions} if functions else request
+
+
+def keywords(request: dict[str, Any]) -> dict[str, Any]:
+    return with_extra_body(request, _SETTINGS | {"messages", "tools", "functions"})

@@ -11,6 +11,7 @@ from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, Wr
 from dragoman.toolkit import attributes, leftovers_of, steps
 
 from .._issuers import issuer_of
+from .._keywords import with_extra_body
 from .._tool_lists import read_tools
 from . import rules
 from .blocks import OPAQUE_TYPES, is_block, read_block, write_block
@@ -131,6 +132,9 @@ class OpenAIResponses(dragoman.Adapter):
         if context.shape == "messages":
             return write_items(conversation.messages, context)
         return write_request(conversation, context)
+
+    def build(self, data: Any, context: WriteContext) -> Any:
+        return with_extra_body(data, SETTINGS) if context.shape == "request" else data
 
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
         is_own = context.format in part.extras

@@ -1,10 +1,9 @@
 """The command's arguments."""
 
 import argparse
-from typing import Any
 
 from .. import __version__
-from .._json import MAX_BYTES, from_text
+from .._json import MAX_BYTES
 
 
 def parser() -> argparse.ArgumentParser:
@@ -75,7 +74,6 @@ def _add_conversion(sub: argparse.ArgumentParser) -> None:
     add(
         "--option",
         dest="options",
-        type=_option,
         action="append",
         default=[],
         metavar="NAME=VALUE",
@@ -102,10 +100,3 @@ def _positive(text: str) -> int:
 
 def _listed(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
-
-
-def _option(text: str) -> tuple[str, Any]:
-    name, equals, value = text.partition("=")
-    if not equals or value in ("True", "False"):
-        return name, value != "False"
-    return name, from_text(value, value)

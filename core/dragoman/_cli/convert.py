@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
+from .._adapter import Adapter
 from .._errors import DragomanError, InvalidInputError, LossError, OptionError
 from .._files.reader import Reader
 from .._files.sources import pieces_of
-from .._json import to_line
+from .._json import from_text, to_line
 from .._notices import KINDS
 from .._registry import DEFAULT
 from .inputs import input_files
@@ -64,7 +65,9 @@ def _job(arguments: argparse.Namespace) -> Job:
         repair=arguments.repair,
         fail_on=arguments.fail_on,
         allow=arguments.allow,
-        options=dict(arguments.options),
+        options=dict(
+            _option(text, DEFAULT.get_adapter(arguments.to)) for text in arguments.options
+        ),
     )
     if arguments.source is not None:
         DEFAULT.get_adapter(arguments.source)
@@ -77,6 +80,16 @@ def _job(arguments: argparse.Namespace) -> Job:
     )
     keep, report = tuple(arguments.keep), arguments.report is not None
     return Job(reader=reader, settings=settings, keep=keep, report=report)
+
+
+def _option(text: str, adapter: Adapter) -> tuple[str, Any]:
+    """The value is JSON or plain text. An option that takes text gets `1.0` as text."""
+    name, equals, spelt = text.partition("=")
+    if not equals:
+        return name, True
+    value = spelt == "True" if spelt in ("True", "False") else from_text(spelt, spelt)
+    takes_text = type(adapter.options.get(name)) is str
+    return name, spelt if takes_text and type(value) is not str else value
 
 
 def _engine(

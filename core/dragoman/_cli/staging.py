@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import os
 import stat
 import sys
 from collections.abc import Iterator
 from typing import IO, Any
+
+from .._errors import OptionError
+
+_NOT_WRITTEN = (".parquet", ".zip", ".zst")
 
 
 class Staged:
@@ -20,14 +25,13 @@ class Staged:
         self.path = path
         self._temporary: str | None = None
         self._file: IO[bytes] = sys.stdout.buffer
+        suffix = os.path.splitext(path or "")[1].lower()
+        if suffix in _NOT_WRITTEN:
+            raise OptionError(f"dragoman writes no {suffix} files; give {path} another ending")
         if path is not None:
             with self._named():
                 self._file = self._open(path)
-        self._sink: Any = self._file
-        if path is not None and path.endswith(".gz"):
-            import gzip
-
-            self._sink = gzip.GzipFile("", "wb", 6, self._file, mtime=0)
+        self._sink = _compressed(self._file, suffix)
 
     def _open(self, path: str) -> IO[bytes]:
         if os.path.exists(path) and not os.path.isfile(path):
@@ -85,6 +89,15 @@ class Staged:
         except OSError as error:
             error.filename = self.path
             raise
+
+
+def _compressed(file: IO[bytes], suffix: str) -> Any:
+    if suffix == ".gz":
+        import gzip
+
+        return gzip.GzipFile("", "wb", 6, file, mtime=0)
+    module = {".bz2": "bz2", ".xz": "lzma"}.get(suffix)
+    return importlib.import_module(module).open(file, "wb") if module else file
 
 
 def same_file(a: str, b: str) -> bool:

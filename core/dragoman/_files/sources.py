@@ -25,6 +25,7 @@ STDIN = "<stdin>"
 _BUFFER = 1 << 20
 _COMPRESSED = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
 _PARQUET = b"PAR1"
+_ZSTANDARD = b"\x28\xb5\x2f\xfd"
 
 
 def pieces_of(
@@ -64,6 +65,8 @@ def _pieces(path: str, file: BinaryIO, registry: Registry, limit: int) -> Iterat
         elif not is_plain_text(head) and (adapter := adapter_for(head, registry)):
             for document in adapter.open(_seekable(file, limit), limit):
                 yield Record(path, None, None, document)
+        elif head.startswith(_ZSTANDARD):
+            raise InvalidInputError("this is compressed with Zstandard; unpack it, as with zstdcat")
         else:
             for piece in chunks(path, _as_utf8(file, head), limit):
                 line = piece.line
