@@ -25,7 +25,7 @@ from .objects import unpack
 
 
 class SpanAdapter(dragoman.Adapter):
-    packages = ("opentelemetry",)
+    packages: tuple[str, ...] = ("opentelemetry",)
     codes = {
         "spans-skipped": ("detail", "Spans that are no call of a model or a tool weren't read."),
         "call-retried": ("detail", "A model call failed, and the run went on."),

@@ -23,14 +23,14 @@ _CHAT_KEYS = _PLAIN_KEYS | {"tool_calls", "tool_call_id", "error", "metadata"}
 class AgUi(dragoman.Adapter):
     name = "ag-ui"
     description = "The AG-UI protocol's messages, run inputs and event streams"
-    shapes = ("messages", "request")
-    holds = frozenset(
+    shapes: tuple[str, ...] = ("messages", "request")
+    holds: frozenset[str] = frozenset(
         {"system", "developer", "names", "ids", "tool-calls", "call-ids", "tool-errors"}
         | {"reasoning", "signatures", "images", "audio", "video", "documents"}
     )
-    options = {"thread_id": "", "run_id": ""}
-    packages = ("ag_ui",)
-    steps = (steps.known_roles(), steps.pair_results(), steps.call_ids())
+    options: dict[str, Any] = {"thread_id": "", "run_id": ""}
+    packages: tuple[str, ...] = ("ag_ui",)
+    steps: tuple[Any, ...] = (steps.known_roles(), steps.pair_results(), steps.call_ids())
 
     def detect(self, sample: Sample) -> Match | None:
         if "type" in sample.keys and any(map(is_event, sample.items[:8])):

@@ -19,14 +19,14 @@ _RESPONSES = ("agent_response", "chat_response")
 class AgentFramework(dragoman.Adapter):
     name = "agent-framework"
     description = "Microsoft Agent Framework's messages, responses and sessions"
-    shapes = ("messages",)
-    holds = frozenset(
+    shapes: tuple[str, ...] = ("messages",)
+    holds: frozenset[str] = frozenset(
         {"system", "developer", "custom-roles", "names", "ids", "tool-calls", "call-ids"}
         | {"tool-errors", "reasoning", "refusals", "citations"}
         | {"images", "audio", "video", "documents", "filenames"}
     )
-    packages = ("agent_framework",)
-    steps = (steps.pair_results(), steps.call_ids())
+    packages: tuple[str, ...] = ("agent_framework",)
+    steps: tuple[Any, ...] = (steps.pair_results(), steps.call_ids())
 
     def detect(self, sample: Sample) -> Match | None:
         if sample.top:

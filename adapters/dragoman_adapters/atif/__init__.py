@@ -19,18 +19,18 @@ __all__ = ["Atif"]
 class Atif(dragoman.Adapter):
     name = "atif"
     description = "Agent Trajectory Interchange Format (ATIF) trajectories"
-    shapes = ("trajectory",)
-    holds = frozenset(
+    shapes: tuple[str, ...] = ("trajectory",)
+    holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tool-errors", "tools", "reasoning"}
         | {"images", "audio", "usage", "model", "metadata"}
     )
-    options = {"agent": "", "version": ""}
+    options: dict[str, Any] = {"agent": "", "version": ""}
     codes = {
         "agent-unknown": ("change", "ATIF needs the agent's name and version; they are `unknown`."),
         "step-misnumbered": ("rule", "Steps don't count up from 1; they are numbered anew."),
     }
-    packages = ("atif", "harbor")
-    steps = (
+    packages: tuple[str, ...] = ("atif", "harbor")
+    steps: tuple[Any, ...] = (
         numbered_steps,
         object_arguments,
         steps.known_roles(),

@@ -20,13 +20,13 @@ _TYPES = frozenset(name.lower() for name in MODEL_TYPES | CHAT_TYPES)
 class AutoGen(dragoman.Adapter):
     name = "autogen"
     description = "AutoGen's model contexts, chat messages, task results and states"
-    shapes = ("messages", "state", "chat")
-    holds = frozenset(
+    shapes: tuple[str, ...] = ("messages", "state", "chat")
+    holds: frozenset[str] = frozenset(
         {"system", "names", "tool-calls", "call-ids", "tool-errors", "reasoning", "images"}
     )
     codes = {"role-guessed": ("problem", "The save doesn't say whether a speaker is a person.")}
-    packages = ("autogen_agentchat", "autogen_core")
-    steps = (
+    packages: tuple[str, ...] = ("autogen_agentchat", "autogen_core")
+    steps: tuple[Any, ...] = (
         steps.known_roles(),
         steps.pair_results(),
         steps.move_result_media(),

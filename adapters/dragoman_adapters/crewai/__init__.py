@@ -18,10 +18,10 @@ _OWN_KEYS = frozenset({"cache_breakpoint", "raw_tool_call_parts"})
 class CrewAI(OpenAIChat):
     name = "crewai"
     description = "CrewAI's outputs of crews, tasks and agents"
-    shapes = ("messages",)
-    holds = OpenAIChat.holds - {"tools", "developer"}
-    options = {}
-    packages = ("crewai",)
+    shapes: tuple[str, ...] = ("messages",)
+    holds: frozenset[str] = OpenAIChat.holds - {"tools", "developer"}
+    options: dict[str, Any] = {}
+    packages: tuple[str, ...] = ("crewai",)
     generality = 0
 
     def detect(self, sample: Sample) -> Match | None:

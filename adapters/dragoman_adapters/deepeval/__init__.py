@@ -30,14 +30,14 @@ _OTHERS_KEYS = frozenset({"tool_calls", "toolCalls", "function_call", "parts", "
 class DeepEval(dragoman.Adapter):
     name = "deepeval"
     description = "DeepEval's test cases, turns and datasets"
-    shapes = ("conversational", "single-turn", "messages")
-    holds = frozenset({"system", "tool-calls", "audio", "metadata"})
+    shapes: tuple[str, ...] = ("conversational", "single-turn", "messages")
+    holds: frozenset[str] = frozenset({"system", "tool-calls", "audio", "metadata"})
     codes = {
         "turns-folded": ("change", "Several turns, or several rounds of calls, became one."),
         **_expected.CODES,
     }
-    packages = ("deepeval",)
-    steps = (
+    packages: tuple[str, ...] = ("deepeval",)
+    steps: tuple[Any, ...] = (
         steps.known_roles(),
         steps.hoist_system(),
         # A call without a result is something to score, and DeepEval takes it.

@@ -16,8 +16,8 @@ __all__ = ["Dragoman", "schema"]
 class Dragoman(dragoman.Adapter):
     name = "dragoman"
     description = "The canonical messages as versioned JSON, with nothing left out"
-    shapes = ("conversation",)
-    holds = frozenset({"extras"})
+    shapes: tuple[str, ...] = ("conversation",)
+    holds: frozenset[str] = frozenset({"extras"})
     generality = 1
 
     def detect(self, sample: Sample) -> Match | None:

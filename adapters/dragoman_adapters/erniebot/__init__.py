@@ -25,11 +25,11 @@ _OF_RESPONSES = frozenset({"is_truncated", "need_clear_history", "rcode", "sente
 class ErnieBot(dragoman.Adapter):
     name = "erniebot"
     description = "ERNIE Bot's messages, requests and responses"
-    shapes = ("messages", "request")
-    holds = frozenset({"system", "tool-calls"})
-    options = {"drop_in": False}
-    packages = ("erniebot_agent", "dragoman_adapters")
-    steps = STEPS
+    shapes: tuple[str, ...] = ("messages", "request")
+    holds: frozenset[str] = frozenset({"system", "tool-calls"})
+    options: dict[str, Any] = {"drop_in": False}
+    packages: tuple[str, ...] = ("erniebot_agent", "dragoman_adapters")
+    steps: tuple[Any, ...] = STEPS
 
     def detect(self, sample: Sample) -> Match | None:
         keys = sample.keys

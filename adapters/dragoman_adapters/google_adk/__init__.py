@@ -28,15 +28,15 @@ _KEYS = EVAL_KEYS | _SESSION_KEYS | _ANSWER_KEYS | {"author"}
 class GoogleADK(Gemini):
     name = "google-adk"
     description = "Google ADK's events, sessions and eval sets"
-    shapes = ("messages",)
-    holds = (Gemini.holds - {"system", "tools"}) | {
+    shapes: tuple[str, ...] = ("messages",)
+    holds: frozenset[str] = (Gemini.holds - {"system", "tools"}) | {
         "ids",
         "names",
         "usage",
         "model",
         "finish-reason",
     }
-    options = {"agent": DEFAULT_AGENT}
+    options: dict[str, Any] = {"agent": DEFAULT_AGENT}
     codes = {
         "events-superseded": (
             "change",
@@ -44,7 +44,7 @@ class GoogleADK(Gemini):
         ),
     }
     generality = 0
-    steps = (
+    steps: tuple[Any, ...] = (
         steps.known_roles(),
         rules.results_after_calls,
         steps.move_result_media(),

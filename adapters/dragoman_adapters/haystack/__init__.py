@@ -19,13 +19,13 @@ _KEYS = frozenset({"role", "content", "name", "meta"})
 class Haystack(dragoman.Adapter):
     name = "haystack"
     description = "Haystack's chat messages, agent outputs and streams"
-    shapes = ("messages",)
-    holds = frozenset(
+    shapes: tuple[str, ...] = ("messages",)
+    holds: frozenset[str] = frozenset(
         {"system", "names", "tool-calls", "call-ids", "tool-errors", "reasoning"}
         | {"images", "audio", "video", "documents", "filenames", "usage", "model", "finish-reason"}
     )
-    packages = ("haystack",)
-    steps = (
+    packages: tuple[str, ...] = ("haystack",)
+    steps: tuple[Any, ...] = (
         steps.known_roles(),
         steps.pair_results(),
         steps.call_ids(),  # Its generators refuse a call without one.

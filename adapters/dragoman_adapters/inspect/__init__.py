@@ -38,14 +38,14 @@ _BLOCKS = {
 class Inspect(dragoman.Adapter):
     name = "inspect"
     description = "Inspect's messages, samples and logs"
-    shapes = ("messages", "sample", "log")
-    holds = frozenset(
+    shapes: tuple[str, ...] = ("messages", "sample", "log")
+    holds: frozenset[str] = frozenset(
         {"system", "ids", "tool-calls", "call-ids", "tool-errors", "reasoning", "refusals"}
         | {"citations", "images", "audio", "video", "documents", "filenames", "model"}
     )
-    packages = ("inspect_ai",)
-    magic = (b"PK\x03\x04",)
-    steps = (
+    packages: tuple[str, ...] = ("inspect_ai",)
+    magic: tuple[bytes, ...] = (b"PK\x03\x04",)
+    steps: tuple[Any, ...] = (
         steps.known_roles(),
         # A call without a result is something to score, and Inspect takes it.
         steps.pair_results(adjacent=False, unanswered="keep", orphans="keep"),

@@ -24,15 +24,15 @@ __all__ = ["LangChain", "convert_to_openai_messages", "convert_to_ragas_messages
 class LangChain(dragoman.Adapter):
     name = "langchain"
     description = "LangChain's messages, and LangGraph's states and streams"
-    shapes = ("messages",)
-    holds = frozenset(
+    shapes: tuple[str, ...] = ("messages",)
+    holds: frozenset[str] = frozenset(
         {"system", "developer", "custom-roles", "names", "ids", "usage", "model", "finish-reason"}
         | {"tool-calls", "call-ids", "tool-errors", "server-tools"}
         | {"reasoning", "signatures", "refusals", "citations"}
         | {"images", "audio", "video", "documents", "filenames"}
     )
-    packages = ("langchain_core", "langgraph")
-    steps = (loadable_arguments, steps.pair_results(), steps.call_ids())
+    packages: tuple[str, ...] = ("langchain_core", "langgraph")
+    steps: tuple[Any, ...] = (loadable_arguments, steps.pair_results(), steps.call_ids())
 
     def detect(self, sample: Sample) -> Match | None:
         return detect(sample)

@@ -24,13 +24,13 @@ _TELLING = frozenset(
 class LlamaIndex(dragoman.Adapter):
     name = "llamaindex"
     description = "LlamaIndex's chat messages, memories, contexts and agent events"
-    shapes = ("messages",)
-    holds = frozenset(
+    shapes: tuple[str, ...] = ("messages",)
+    holds: frozenset[str] = frozenset(
         {"system", "developer", "names", "tool-calls", "call-ids", "reasoning"}
         | {"images", "audio", "video", "documents", "filenames"}
     )
-    packages = ("llama_index", "workflows")
-    steps = (steps.known_roles(), steps.pair_results(), steps.call_ids())
+    packages: tuple[str, ...] = ("llama_index", "workflows")
+    steps: tuple[Any, ...] = (steps.known_roles(), steps.pair_results(), steps.call_ids())
 
     def detect(self, sample: Sample) -> Match | None:
         keys, top = sample.keys, sample.top

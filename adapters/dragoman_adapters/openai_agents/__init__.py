@@ -19,13 +19,13 @@ class OpenAIAgents(OpenAIResponses):
     name = "openai-agents"
     description = "The OpenAI Agents SDK's results, states and histories"
     dialect_of = OpenAIResponses.name
-    shapes = ("messages",)
-    holds = OpenAIResponses.holds - {"tools"}
-    packages = ("agents",)
+    shapes: tuple[str, ...] = ("messages",)
+    holds: frozenset[str] = OpenAIResponses.holds - {"tools"}
+    packages: tuple[str, ...] = ("agents",)
     generality = 0
     # The SDK removes its own fields before it sends, and needs them until then. Of two calls
     # with one id it sends only the later.
-    steps = (
+    steps: tuple[Any, ...] = (
         *OpenAIResponses.history_steps,
         steps.call_ids(max_length=64, unique=True),
         steps.tool_names("a-zA-Z0-9_-", max_length=64),

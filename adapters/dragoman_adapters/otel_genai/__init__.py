@@ -20,14 +20,14 @@ _OWN_TYPES = frozenset({"tool_call_response", "server_tool_call_response", "blob
 class OtelGenAI(SpanAdapter):
     name = "otel-genai"
     description = "OpenTelemetry GenAI span exports and message attributes"
-    shapes = ("attributes", "messages")
-    holds = frozenset(
+    shapes: tuple[str, ...] = ("attributes", "messages")
+    holds: frozenset[str] = frozenset(
         {"system", "developer", "custom-roles", "names", "tool-calls", "call-ids", "tools"}
         | {"server-tools", "reasoning", "images", "audio", "video", "documents", "finish-reason"}
         | {"ids", "usage", "model"}  # Only those of the reply that ends the conversation.
     )
     # A span records what happened, in any order, but its results find their calls by id.
-    steps = (steps.call_ids(),)
+    steps: tuple[Any, ...] = (steps.call_ids(),)
 
     def detect(self, sample: Sample) -> Match | None:
         if is_export(sample):

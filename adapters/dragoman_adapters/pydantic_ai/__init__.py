@@ -27,14 +27,14 @@ _EVENTS = frozenset({"part_start", "part_delta", "function_tool_result", "agent_
 class PydanticAI(dragoman.Adapter):
     name = "pydantic-ai"
     description = "Pydantic AI's message histories, run results and event streams"
-    shapes = ("messages",)
-    holds = frozenset(
+    shapes: tuple[str, ...] = ("messages",)
+    holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tool-errors", "server-tools", "reasoning"}
         | {"signatures", "citations", "images", "audio", "video", "documents"}
         | {"usage", "model", "finish-reason"}
     )
-    packages = ("pydantic_ai",)
-    steps = (steps.known_roles(), steps.pair_results(), steps.call_ids())
+    packages: tuple[str, ...] = ("pydantic_ai",)
+    steps: tuple[Any, ...] = (steps.known_roles(), steps.pair_results(), steps.call_ids())
 
     def detect(self, sample: Sample) -> Match | None:
         if sample.values("event_kind") & _EVENTS:

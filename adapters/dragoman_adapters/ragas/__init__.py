@@ -20,13 +20,13 @@ _CLASSES = {"human": "HumanMessage", "ai": "AIMessage", "tool": "ToolMessage"}
 class Ragas(dragoman.Adapter):
     name = "ragas"
     description = "ragas' messages, samples and datasets"
-    shapes = ("messages", "sample")
-    holds = frozenset({"tool-calls"})
-    options = {"metadata": False}
+    shapes: tuple[str, ...] = ("messages", "sample")
+    holds: frozenset[str] = frozenset({"tool-calls"})
+    options: dict[str, Any] = {"metadata": False}
     codes = _expected.CODES
-    packages = ("ragas",)
+    packages: tuple[str, ...] = ("ragas",)
     generality = 10
-    steps = (
+    steps: tuple[Any, ...] = (
         steps.known_roles(),
         # An unanswered call is something to score, and ragas takes it.
         steps.pair_results(in_call_order=True, unanswered="keep"),

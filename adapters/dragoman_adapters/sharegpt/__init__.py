@@ -22,16 +22,17 @@ _TOOL_ROLES = frozenset({"function_call", "observation"})
 class ShareGPT(dragoman.Adapter):
     name = "sharegpt"
     description = "ShareGPT records, with LLaMA-Factory's additions"
-    shapes = ("record",)
-    holds = frozenset(
+    shapes: tuple[str, ...] = ("record",)
+    holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "tools", "reasoning", "images", "audio", "video", "metadata"}
     )
     codes = {
         "media-mismatch": ("problem", "A record's media and its placeholders differ in number."),
         "markup-in-text": ("problem", "Text holds markup that a reader of ShareGPT acts on."),
     }
-    packages = (_pil.PACKAGE,)  # A data set from Hugging Face has its images decoded.
-    steps = (
+    # A data set from Hugging Face has its images decoded.
+    packages: tuple[str, ...] = (_pil.PACKAGE,)
+    steps: tuple[Any, ...] = (
         steps.known_roles(),
         steps.hoist_system(),
         one_system_turn,

@@ -24,14 +24,16 @@ _OF_ACTIONS = frozenset({"is_final_answer", "model_output_message", "model_outpu
 class Smolagents(dragoman.Adapter):
     name = "smolagents"
     description = "smolagents' steps, run results and chat messages"
-    shapes = ("messages", "steps")
-    holds = frozenset({"system", "tool-calls", "call-ids", "tool-errors", "images", "usage"})
+    shapes: tuple[str, ...] = ("messages", "steps")
+    holds: frozenset[str] = frozenset(
+        {"system", "tool-calls", "call-ids", "tool-errors", "images", "usage"}
+    )
     codes = {
         "results-split": ("change", "One text was read as several calls' results, a line each."),
         "results-joined": ("rule", "A smolagents step holds several calls' results as one text."),
     }
-    packages = ("smolagents", _pil.PACKAGE)
-    steps = (steps.known_roles(), steps.pair_results(in_call_order=True), give_ids)
+    packages: tuple[str, ...] = ("smolagents", _pil.PACKAGE)
+    steps: tuple[Any, ...] = (steps.known_roles(), steps.pair_results(in_call_order=True), give_ids)
 
     def detect(self, sample: Sample) -> Match | None:
         keys = sample.keys

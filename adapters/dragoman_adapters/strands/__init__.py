@@ -35,9 +35,9 @@ class Strands(Bedrock):
 
     name = "strands"
     description = "Strands Agents' messages, sessions, snapshots and results"
-    shapes = ("messages", "snapshot")
-    holds = (Bedrock.holds - {"system", "tools"}) | {"ids", "usage"}
-    packages = ("strands",)
+    shapes: tuple[str, ...] = ("messages", "snapshot")
+    holds: frozenset[str] = (Bedrock.holds - {"system", "tools"}) | {"ids", "usage"}
+    packages: tuple[str, ...] = ("strands",)
     generality = 0
 
     def detect(self, sample: Sample) -> Match | None:

@@ -18,12 +18,12 @@ _NAME_KEYS = {"assistant": "sender", "tool": "tool_name"}
 class Swarm(OpenAIChat):
     name = "swarm"
     description = "OpenAI Swarm's messages and responses"
-    shapes = ("messages",)
-    holds = OpenAIChat.holds - {"tools"}
-    packages = ("swarm",)
+    shapes: tuple[str, ...] = ("messages",)
+    holds: frozenset[str] = OpenAIChat.holds - {"tools"}
+    packages: tuple[str, ...] = ("swarm",)
     generality = 0
     # Swarm sends its history to Chat Completions, but an agent's name may be any text.
-    steps = (
+    steps: tuple[Any, ...] = (
         steps.known_roles(),
         steps.pair_results(),
         steps.move_result_media(),

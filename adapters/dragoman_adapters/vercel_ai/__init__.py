@@ -23,13 +23,13 @@ _UI_TYPES = frozenset({"step-start", "dynamic-tool", "source-url", "source-docum
 class VercelAI(dragoman.Adapter):
     name = "vercel-ai"
     description = "Vercel AI SDK's model messages, UI messages, results and streams"
-    shapes = ("messages", "request", "ui")
-    holds = frozenset(
+    shapes: tuple[str, ...] = ("messages", "request", "ui")
+    holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tool-errors", "reasoning", "signatures"}
         | {"images", "audio", "video", "documents", "filenames"}
     )
-    packages = ("pydantic_ai",)  # It has classes for UI messages and their chunks.
-    steps = (
+    packages: tuple[str, ...] = ("pydantic_ai",)  # It has classes for UI messages and their chunks.
+    steps: tuple[Any, ...] = (
         steps.known_roles(),
         steps.pair_results(),
         steps.move_result_media(),
