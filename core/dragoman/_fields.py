@@ -203,7 +203,7 @@ class Fields:
 
         Call it last when reading a message, so that a mixed history is never half read.
         """
-        if self._left:
+        if self._left and any(self._left.values()):
             keys = self._filled(self._left)
             has_body = any(self.data.get(key) for key in _BODIES)
             bodies = _BODIES if has_body else (*_BODIES, "text", "message", "value", "body")

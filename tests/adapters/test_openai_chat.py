@@ -430,3 +430,14 @@ def test_columns_that_are_named_like_settings_are_metadata(column):
 def test_another_format_s_system_blocks_are_not_taken_for_a_column():
     with pytest.raises(dragoman.InvalidInputError, match=r"^system: "):
         dragoman.read({"system": [{"text": "Be brief."}], "messages": [USER, CALLING, RESULT]})
+
+
+def test_a_log_with_its_tools_as_text_is_not_taken_for_sharegpt():
+    record = {
+        "messages": [{"role": "user", "content": "Hi"}],
+        "tools": '[{"type": "function", "function": {"name": "look"}}]',
+        "choices": [{"message": {"role": "assistant", "content": "Hello"}}],
+    }
+    read = dragoman.read(record)
+    assert [message.text for message in read.messages] == ["Hi", "Hello"]
+    assert [tool.name for tool in read.tools] == ["look"]

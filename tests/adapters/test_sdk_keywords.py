@@ -80,3 +80,13 @@ def test_a_column_that_only_names_the_tools_is_reported(option):
     result = dragoman.convert(record, to="openai-chat", source="openai-chat", **{option: True})
     assert result.data == {"messages": TURNS}
     assert [notice.value for notice in result.notices] == [{"tools": "look, count"}]
+
+
+def test_what_ernie_s_sdk_can_t_send_is_in_a_notice():
+    import erniebot
+
+    request = {"model": "ernie-3.5", "messages": TURNS, "system": "Be brief.", "penalty_score": 1.1}
+    result = dragoman.convert(request | {"row": 7}, to="erniebot", shape="request", objects=True)
+    inspect.signature(erniebot.ChatCompletion.create).bind(**result.data)
+    assert result.data == request
+    assert [(n.code, n.value) for n in result.notices] == [("extras-dropped", {"row": 7})]

@@ -69,11 +69,11 @@ HISTORY_KEYS = {"openai-responses": "input", "gemini": "contents"}
 
 # For each format: a history, and the modules that call `read_usual` and `write_usual`.
 FORMATS = {
-    "openai-responses": (ITEMS, "openai_responses.read", "openai_responses.write"),
-    "gemini": (CONTENTS, "gemini.read", "gemini.contents"),
-    "openai-chat": (MESSAGES, "openai_chat", "openai_chat"),
-    "anthropic": (BLOCKS, "anthropic", "anthropic.Anthropic"),
-    "bedrock": (TURNS, "bedrock", "bedrock"),
+    "openai-responses": (ITEMS, "openai_responses.read", "openai_responses.write.write_usual"),
+    "gemini": (CONTENTS, "gemini.read", "gemini.contents.write_usual"),
+    "openai-chat": (MESSAGES, "openai_chat", "openai_chat.write_usual"),
+    "anthropic": (BLOCKS, "anthropic", "anthropic.Anthropic._write_usual"),
+    "bedrock": (TURNS, "bedrock", "bedrock.write_usual"),
 }
 
 
@@ -139,7 +139,7 @@ def test_writing(format, data, repair):
     history, _, writer = FORMATS[format]
     conversation = data.draw(to_write(format, history))
     short, general = both_ways(
-        f"dragoman_adapters.{writer}.write_usual",
+        f"dragoman_adapters.{writer}",
         lambda: dragoman.write(conversation, to=format, repair=repair),
     )
     assert short == general

@@ -83,4 +83,4 @@ def test_only_the_terminal_view_needs_rich(tmp_path):
     for arguments in ("show --html", "convert --to ragas", "detect", "check", "formats"):
         assert dragoman(*arguments.split(), **without).returncode == 0
     done = dragoman("show", **without)
-    assert (done.returncode, "pip install 'rich'" in done.err) == (1, True)
+    assert (done.returncode, "pip install 'rich>=13'" in done.err) == (1, True)

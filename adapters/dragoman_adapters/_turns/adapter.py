@@ -33,53 +33,53 @@ _TURN = "enclosing message"
 class TurnsAdapter(dragoman.Adapter):
     """A format gives its blocks, and this class makes turns of them."""
 
-    takes_strings = False
+    _takes_strings = False
     """Content may be a string in place of a list."""
-    alternates = False
+    _alternates = False
     """The service refuses two user turns in a row."""
 
-    def is_result(self, block: Block) -> bool:
+    def _is_result(self, block: Block) -> bool:
         raise NotImplementedError
 
-    def read_block(self, block: Fields, issuer: str) -> Part:
+    def _read_block(self, block: Fields, issuer: str) -> Part:
         raise NotImplementedError
 
-    def read_result(self, block: Fields, **hints: Any) -> ToolMessage:
+    def _read_result(self, block: Fields, **hints: Any) -> ToolMessage:
         raise NotImplementedError
 
-    def write_block(self, part: Part, context: WriteContext) -> Block | None:
+    def _write_block(self, part: Part, context: WriteContext) -> Block | None:
         raise NotImplementedError
 
-    def write_result(self, message: ToolMessage, context: WriteContext) -> Block:
+    def _write_result(self, message: ToolMessage, context: WriteContext) -> Block:
         raise NotImplementedError
 
-    def blocks_of(self, owner: Fields, key: str) -> list[Fields]:
+    def _blocks_of(self, owner: Fields, key: str) -> list[Fields]:
         """The blocks under `key` that become nodes of their own."""
         return owner.each(key)
 
-    def content_of(self, blocks: list[Block], first: Message, context: WriteContext) -> Any:
+    def _content_of(self, blocks: list[Block], first: Message, context: WriteContext) -> Any:
         """The content that spells `blocks`, in a turn that opens with `first`."""
         return blocks
 
-    def read_usual(self, turn: dict[str, Any], before: Message | None) -> Message | None:
-        """A short way to what `read_turn` would give for a common turn, or None."""
+    def _read_usual(self, turn: dict[str, Any], before: Message | None) -> Message | None:
+        """A short way to what `_read_turn` would give for a common turn, or None."""
         return None
 
-    def write_usual(self, message: Message, context: WriteContext) -> Block | None:
-        """A short way to what `write_turn` would give for one common message, or None."""
+    def _write_usual(self, message: Message, context: WriteContext) -> Block | None:
+        """A short way to what `_write_turn` would give for one common message, or None."""
         return None
 
-    def read_history(self, turns: Iterable[Fields], issuer: str) -> list[Message]:
+    def _read_history(self, turns: Iterable[Fields], issuer: str) -> list[Message]:
         messages: list[Message] = []
         for turn in turns:
             before = messages[-1] if messages else None
-            if usual := self.read_usual(turn.data, before):
+            if usual := self._read_usual(turn.data, before):
                 messages.append(usual)
             else:
-                messages += self.read_turn(turn, issuer, before)
+                messages += self._read_turn(turn, issuer, before)
         return messages
 
-    def read_turn(self, turn: Fields, issuer: str, before: Message | None) -> list[Message]:
+    def _read_turn(self, turn: Fields, issuer: str, before: Message | None) -> list[Message]:
         """One message, or for a user's turn one for each result and each run of other blocks."""
         role = turn.word("role", ROLES)
         if role in _FOREIGN_ROLES:
@@ -94,17 +94,17 @@ class TurnsAdapter(dragoman.Adapter):
         elif role == "user" and isinstance(before, ToolMessage):
             hints["apart"] = True
         parts: list[Part]
-        if self.takes_strings and type(turn.data.get("content")) is str:
+        if self._takes_strings and type(turn.data.get("content")) is str:
             parts = [Text(text)] if (text := turn.take("content", str)) else []
             turn.refuse_strays()
         else:
-            blocks = self.blocks_of(turn, "content")
-            turn.absent(content="" if self.takes_strings else [])
+            blocks = self._blocks_of(turn, "content")
+            turn.absent(content="" if self._takes_strings else [])
             turn.refuse_strays()
-            if role == "user" and any(self.is_result(block.data) for block in blocks):
+            if role == "user" and any(self._is_result(block.data) for block in blocks):
                 return self._split(turn, blocks, issuer, before)
-            parts = [self.read_block(block, issuer) for block in blocks]
-            if self.takes_strings and len(parts) == 1 and type(parts[0]) is Text:
+            parts = [self._read_block(block, issuer) for block in blocks]
+            if self._takes_strings and len(parts) == 1 and type(parts[0]) is Text:
                 hints["list"] = True
         return [_CLASSES.get(role, Message)(parts, role=role, extras=turn.extras(**hints))]
 
@@ -114,39 +114,39 @@ class TurnsAdapter(dragoman.Adapter):
         messages: list[Message] = []
         parts: list[Part] = []
         for block in blocks:
-            if not self.is_result(block.data):
-                parts.append(self.read_block(block, issuer))
+            if not self._is_result(block.data):
+                parts.append(self._read_block(block, issuer))
             elif messages or parts:
                 if parts:
                     apart = isinstance(before, ToolMessage)
                     extras = {} if messages else turn.extras(apart=apart)
                     messages.append(HumanMessage(parts, extras=extras))
                     parts = []
-                messages.append(self.read_result(block, result=True))
+                messages.append(self._read_result(block, result=True))
             else:
                 if left := turn.rest():
                     block.leave(_TURN, left)
                 apart = isinstance(before, HumanMessage | ToolMessage)
-                messages.append(self.read_result(block, result=True, apart=apart))
+                messages.append(self._read_result(block, result=True, apart=apart))
         return [*messages, HumanMessage(parts)] if parts else messages
 
-    def read_system(self, request: Fields, key: str = "system") -> list[Message]:
+    def _read_system(self, request: Fields, key: str = "system") -> list[Message]:
         """The system text that stands beside the history."""
-        if self.takes_strings and type(request.data.get(key)) is str:
+        if self._takes_strings and type(request.data.get(key)) is str:
             return [SystemMessage(text)] if (text := request.take(key, str)) else []
-        parts = [self.read_block(block, self.name) for block in self.blocks_of(request, key)]
+        parts = [self._read_block(block, self.name) for block in self._blocks_of(request, key)]
         extras = (
-            extras_for(request.context.format, hints={"list": True}) if self.takes_strings else {}
+            extras_for(request.context.format, hints={"list": True}) if self._takes_strings else {}
         )
         return [SystemMessage(parts, extras=extras)] if parts else []
 
-    def write_history(
+    def _write_history(
         self, messages: Sequence[Message], context: WriteContext
     ) -> tuple[list[Message], list[Block]]:
         """The system messages that belong beside the history, unwritten, and the turns."""
         system: list[Message] = []
         groups: list[list[Message]] = []
-        keeps_apart = context.checking if self.alternates else context.native
+        keeps_apart = context.checking if self._alternates else context.native
         before: type | None = None
         for message in messages:
             cls = type(message)
@@ -166,27 +166,27 @@ class TurnsAdapter(dragoman.Adapter):
             else:
                 groups.append([message])
             before = cls
-        turns, write_usual = [], self.write_usual
+        turns, write_usual = [], self._write_usual
         for group in groups:
             usual = write_usual(group[0], context) if len(group) == 1 else None
-            if turn := usual or self.write_turn(group, context):
+            if turn := usual or self._write_turn(group, context):
                 turns.append(turn)
         return system, turns
 
-    def write_turn(self, group: list[Message], context: WriteContext) -> Block | None:
+    def _write_turn(self, group: list[Message], context: WriteContext) -> Block | None:
         """The turn that holds these messages, or None if nothing of theirs can be written."""
         first = group[0]
         blocks: list[Block] = []
         turn: Block = {"role": "user" if isinstance(first, ToolMessage) else first.role}
         for message in group:
             if isinstance(message, ToolMessage):
-                blocks.append(self.write_result(message, context))
+                blocks.append(self._write_result(message, context))
                 turn = turn | blocks[-1].pop(_TURN, {})
             else:
-                blocks += self.write_parts(message, context)
+                blocks += self._write_parts(message, context)
         if not blocks and first.parts:
             return None
-        turn["content"] = self.content_of(blocks, first, context)
+        turn["content"] = self._content_of(blocks, first, context)
         for message in group:
             if isinstance(message, ToolMessage) or context.hints(message).get("result"):
                 context.take(message)  # A result that became user text has a block's extras.
@@ -194,17 +194,17 @@ class TurnsAdapter(dragoman.Adapter):
                 context.restore(message, turn)
         return turn
 
-    def write_system(self, messages: list[Message], context: WriteContext) -> Any:
+    def _write_system(self, messages: list[Message], context: WriteContext) -> Any:
         """The value of the request's `system`, or None."""
         blocks = []
         for message in messages:
             context.take(message)
-            blocks += self.write_parts(message, context)
-        return self.content_of(blocks, messages[0], context) if blocks else None
+            blocks += self._write_parts(message, context)
+        return self._content_of(blocks, messages[0], context) if blocks else None
 
-    def write_parts(self, message: Message, context: WriteContext) -> list[Block]:
+    def _write_parts(self, message: Message, context: WriteContext) -> list[Block]:
         blocks = [
-            self.write_block(part, context)
+            self._write_block(part, context)
             for part in message.parts
             if type(part) is Text
             or self.accepts(part, message, context)

@@ -63,17 +63,17 @@ _ANSWER_KEYS = ("type", "role", "content", "usage", "stop_reason", "stop_sequenc
 class Anthropic(TurnsAdapter):
     name = "anthropic"
     description = "Anthropic's Messages API"
-    shapes = ("request", "messages")
-    holds = frozenset(
+    shapes: tuple[str, ...] = ("request", "messages")
+    holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tool-errors", "tools", "signatures", "reasoning"}
         | {"images", "documents", "filenames"}
     )
     codes = rules.CODES
-    packages = ("anthropic",)
+    packages: tuple[str, ...] = ("anthropic",)
     generality = 50
-    takes_strings = True
-    write_usual = staticmethod(write_usual)
-    steps = (
+    _takes_strings = True
+    _write_usual = staticmethod(write_usual)
+    steps: tuple[Any, ...] = (
         steps.known_roles(),
         shared.place_system,
         rules.results_follow_calls,
@@ -119,9 +119,9 @@ class Anthropic(TurnsAdapter):
             for item in items:
                 yield _derived([read_response(item)], context)
         elif any(is_response(item.data) for item in items):
-            yield _derived(self.read_history(items, ISSUER), context)
+            yield _derived(self._read_history(items, ISSUER), context)
         else:
-            yield Conversation(self.read_history(items, ISSUER))
+            yield Conversation(self._read_history(items, ISSUER))
 
     def _read_exchange(self, record: Fields) -> Conversation:
         answer = split_off(record, _ANSWER_KEYS)
@@ -130,16 +130,16 @@ class Anthropic(TurnsAdapter):
         extras = extras_for(record.context.format, asked.extras, hints={"derived": True})
         return attrs.evolve(asked, messages=(*asked.messages, turn), extras=extras)
 
-    def read_turn(self, turn: Fields, issuer: str, before: Message | None) -> list[Message]:
+    def _read_turn(self, turn: Fields, issuer: str, before: Message | None) -> list[Message]:
         if len(turn.data) > 2 and is_response(turn.data):
             return [read_response(turn)]
-        return super().read_turn(turn, issuer, before)
+        return super()._read_turn(turn, issuer, before)
 
     def write(self, conversation: Conversation, context: WriteContext) -> Any:
-        system, turns = self.write_history(conversation.messages, context)
+        system, turns = self._write_history(conversation.messages, context)
         if context.shape == "messages":
             return turns
-        return write_request(conversation, self.write_system(system, context), turns, context)
+        return write_request(conversation, self._write_system(system, context), turns, context)
 
     def build(self, data: Any, context: WriteContext) -> Any:
         return keywords(data) if context.shape == "request" else data
@@ -164,25 +164,25 @@ class Anthropic(TurnsAdapter):
             return takes_reasoning(part, context)
         return server_type(part, context) is not None
 
-    def read_usual(self, turn: dict[str, Any], before: Message | None) -> Message | None:
+    def _read_usual(self, turn: dict[str, Any], before: Message | None) -> Message | None:
         return read_usual(turn, before, self.name)
 
-    def is_result(self, block: Block) -> bool:
+    def _is_result(self, block: Block) -> bool:
         return is_result(block)
 
-    def read_block(self, block: Fields, issuer: str) -> Part:
+    def _read_block(self, block: Fields, issuer: str) -> Part:
         return read_block(block, issuer)
 
-    def read_result(self, block: Fields, **hints: Any) -> ToolMessage:
+    def _read_result(self, block: Fields, **hints: Any) -> ToolMessage:
         return read_result(block, **hints)
 
-    def write_block(self, part: Part, context: WriteContext) -> Block | None:
+    def _write_block(self, part: Part, context: WriteContext) -> Block | None:
         return write_block(part, context)
 
-    def write_result(self, message: ToolMessage, context: WriteContext) -> Block:
+    def _write_result(self, message: ToolMessage, context: WriteContext) -> Block:
         return write_result(message, context)
 
-    def content_of(self, blocks: list[Block], first: Message, context: WriteContext) -> Any:
+    def _content_of(self, blocks: list[Block], first: Message, context: WriteContext) -> Any:
         return content_of(blocks, first, context)
 
 

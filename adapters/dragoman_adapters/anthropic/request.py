@@ -27,7 +27,9 @@ SETTINGS = _KEYWORDS | frozenset(
 def read_request(request: Fields, adapter: TurnsAdapter) -> Conversation:
     request.need("messages", list)
     issuer = issuer_of(request.data.get("model"), ISSUER)
-    messages = adapter.read_system(request) + adapter.read_history(request.each("messages"), issuer)
+    messages = adapter._read_system(request) + adapter._read_history(
+        request.each("messages"), issuer
+    )
     tools, places = read_tools(request, _read_tool)
     metadata = request.columns(SETTINGS)
     thread = request.data.get("thread")

@@ -51,14 +51,14 @@ class Bedrock(TurnsAdapter):
     name = "bedrock"
     description = "Amazon Bedrock's Converse API"
     shapes: tuple[str, ...] = ("request", "messages")
-    holds = frozenset(
+    holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tool-errors", "tools", "signatures", "reasoning"}
         | {"images", "documents", "video", "audio", "filenames"}
     )
     codes = rules.CODES
     packages: tuple[str, ...] = ("botocore",)
     generality = 40
-    alternates = True
+    _alternates = True
     steps: tuple[Any, ...] = (
         steps.known_roles(),
         shared.place_system,
@@ -122,16 +122,16 @@ class Bedrock(TurnsAdapter):
         elif type(data) is dict and data.get("role") is None:
             yield read_request(top, self)
         else:
-            messages = self.read_history(items, UNNAMED)
+            messages = self._read_history(items, UNNAMED)
             yield Conversation(messages, extras=extras_for(context.format, hints={"bare": True}))
 
     def write(self, conversation: Conversation, context: WriteContext) -> Any:
-        system, turns = self.write_history(conversation.messages, context)
+        system, turns = self._write_history(conversation.messages, context)
         if context.shape == "messages":
             return turns
         if context.checking and context.hints(conversation).get("bare"):
             rules.with_stand_in_tools(conversation, context)  # Now that it is a request, report.
-        return write_request(conversation, self.write_system(system, context), turns, context)
+        return write_request(conversation, self._write_system(system, context), turns, context)
 
     def build(self, data: Any, context: WriteContext) -> Any:
         if type(data) is list:
@@ -160,31 +160,31 @@ class Bedrock(TurnsAdapter):
         return isinstance(part, dragoman.ToolCall) or context.hints(part).get("served", False)
 
     # A subclass may spell any block in its own way, so the short ways are for this class alone.
-    def read_usual(self, turn: dict[str, Any], before: Message | None) -> Message | None:
+    def _read_usual(self, turn: dict[str, Any], before: Message | None) -> Message | None:
         return read_usual(turn, before, self.name) if type(self) is Bedrock else None
 
-    def write_usual(self, message: Message, context: WriteContext) -> Block | None:
+    def _write_usual(self, message: Message, context: WriteContext) -> Block | None:
         return write_usual(message, context) if type(self) is Bedrock else None
 
-    def is_result(self, block: Block) -> bool:
+    def _is_result(self, block: Block) -> bool:
         return is_result(block)
 
-    def read_block(self, block: Fields, issuer: str) -> Part:
+    def _read_block(self, block: Fields, issuer: str) -> Part:
         return read_block(block, issuer)
 
-    def read_result(self, block: Fields, **hints: Any) -> ToolMessage:
+    def _read_result(self, block: Fields, **hints: Any) -> ToolMessage:
         return read_result(block, **hints)
 
-    def write_block(self, part: Part, context: WriteContext) -> Block | None:
+    def _write_block(self, part: Part, context: WriteContext) -> Block | None:
         return write_block(part, context)
 
-    def write_result(self, message: ToolMessage, context: WriteContext) -> Block:
+    def _write_result(self, message: ToolMessage, context: WriteContext) -> Block:
         return write_result(message, context)
 
-    def blocks_of(self, owner: Fields, key: str) -> list[Fields]:
+    def _blocks_of(self, owner: Fields, key: str) -> list[Fields]:
         return cache_points.fold(owner.each(key))
 
-    def content_of(self, blocks: list[Block], first: Message, context: WriteContext) -> Any:
+    def _content_of(self, blocks: list[Block], first: Message, context: WriteContext) -> Any:
         return cache_points.unfold(blocks)
 
 

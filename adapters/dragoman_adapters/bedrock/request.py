@@ -25,7 +25,9 @@ _ANSWER_KEYS = """output stopReason usage metrics trace additionalModelResponseF
 def read_request(request: Fields, adapter: TurnsAdapter) -> Conversation:
     request.need("messages", list)
     issuer = issuer_of(request.data.get("modelId"), UNNAMED)
-    messages = adapter.read_system(request) + adapter.read_history(request.each("messages"), issuer)
+    messages = adapter._read_system(request) + adapter._read_history(
+        request.each("messages"), issuer
+    )
     answer = _read_answer(request, issuer)
     tools, places = read_tools(request.child("toolConfig"), _read_tool)
     metadata = request.columns(SETTINGS)

@@ -23,6 +23,7 @@ class CrewAI(OpenAIChat):
     options: dict[str, Any] = {}
     packages: tuple[str, ...] = ("crewai",)
     generality = 0
+    build = dragoman.Adapter.build  # Its objects are its dicts.
 
     def detect(self, sample: Sample) -> Match | None:
         top = sample.top

@@ -7,9 +7,10 @@ import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
 from dragoman.toolkit import Fields
 
+from .._keywords import only_known
 from . import objects
 from .files import ends_in_tag, has_tag
-from .read import read_agent_response, read_memory, read_message, read_request
+from .read import SETTINGS, read_agent_response, read_memory, read_message, read_request
 from .response import read_response
 from .rules import STEPS
 from .write import write_message, write_request
@@ -90,7 +91,9 @@ class ErnieBot(dragoman.Adapter):
         return [write_message(message, context) for message in conversation.messages]
 
     def build(self, data: Any, context: WriteContext) -> Any:
-        return data if context.shape == "request" else objects.build(data)
+        if context.shape != "request":
+            return objects.build(data)
+        return only_known(data, SETTINGS | {"messages", "system", "functions"}, context)
 
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
         if isinstance(part, dragoman.Reasoning):

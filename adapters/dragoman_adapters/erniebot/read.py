@@ -22,7 +22,7 @@ from . import messages as drop_in
 from .files import ends_in_tag, read_attached
 
 ROLES = frozenset({"system", "user", "assistant", "function"})
-_SETTINGS = frozenset(
+SETTINGS = frozenset(
     """_config_ disable_search enable_citation extra_data extra_params headers max_output_tokens
     model penalty_score plugins request_timeout response_format stop stream temperature
     tool_choice top_p user_id validate_functions""".split()
@@ -35,7 +35,7 @@ def read_request(request: Fields) -> Conversation:
     request.need("messages", list)
     messages += [read_message(item, in_request=True) for item in request.each("messages")]
     tools = [read_definition(function) for function in request.each("functions")]
-    metadata = request.columns(_SETTINGS)
+    metadata = request.columns(SETTINGS)
     return Conversation(messages, tools=tools, metadata=metadata, extras=request.extras())
 
 

@@ -51,7 +51,7 @@ class Gemini(dragoman.Adapter):
     name = "gemini"
     description = "Google's generateContent, of the Gemini API and Vertex AI"
     shapes: tuple[str, ...] = ("request", "messages")
-    holds = frozenset(
+    holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tool-errors", "tools", "reasoning", "signatures"}
         | {"images", "audio", "video", "documents"}
     )
@@ -62,7 +62,7 @@ class Gemini(dragoman.Adapter):
         "signature-moved": ("change", "A signature that stood alone went to the part it signs."),
         "not-base64": ("problem", "Inline data doesn't decode, and the SDK needs its bytes."),
     }
-    packages = ("google",)
+    packages: tuple[str, ...] = ("google",)
     generality = 50
     steps: tuple[Any, ...] = (
         steps.known_roles(),

@@ -21,17 +21,17 @@ class Mistral(OpenAIChat):
     name = "mistral"
     description = "Mistral's chat API"
     dialect_of = OpenAIChat.name
-    holds = frozenset(
+    holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tools", "images", "audio", "documents", "filenames"}
     )
-    options = {"thinking": False}
+    options: dict[str, Any] = {"thinking": False}
     codes = {
         "text-beside-calls": ("change", "A turn's text and its calls became two messages."),
         "schema-missing": ("rule", "A tool's definition has no parameters; it gets empty ones."),
     }
-    packages = ("mistralai", "mistral_common")
+    packages: tuple[str, ...] = ("mistralai", "mistral_common")
     generality = 0
-    steps = (
+    steps: tuple[Any, ...] = (
         spelling.known_fields,
         spelling.known_settings,
         steps.known_roles(),

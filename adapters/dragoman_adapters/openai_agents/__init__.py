@@ -23,10 +23,11 @@ class OpenAIAgents(OpenAIResponses):
     holds: frozenset[str] = OpenAIResponses.holds - {"tools"}
     packages: tuple[str, ...] = ("agents",)
     generality = 0
+    build = dragoman.Adapter.build  # Its objects are its dicts.
     # The SDK removes its own fields before it sends, and needs them until then. Of two calls
     # with one id it sends only the later.
     steps: tuple[Any, ...] = (
-        *OpenAIResponses.history_steps,
+        *OpenAIResponses._history_steps,
         steps.call_ids(max_length=64, unique=True),
         steps.tool_names("a-zA-Z0-9_-", max_length=64),
     )

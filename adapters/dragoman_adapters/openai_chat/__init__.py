@@ -56,7 +56,7 @@ class OpenAIChat(dragoman.Adapter):
     name = "openai-chat"
     description = "OpenAI Chat Completions, and compatible vendors"
     shapes: tuple[str, ...] = ("request", "messages")
-    holds = frozenset(
+    holds: frozenset[str] = frozenset(
         {"system", "developer", "names", "tool-calls", "call-ids", "tools", "refusals"}
         | {"images", "audio", "documents", "filenames"}
     )

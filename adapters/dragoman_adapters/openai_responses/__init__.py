@@ -46,7 +46,7 @@ class OpenAIResponses(dragoman.Adapter):
     name = "openai-responses"
     description = "OpenAI's Responses API, and compatible vendors"
     shapes: tuple[str, ...] = ("request", "messages")
-    holds = frozenset(
+    holds: frozenset[str] = frozenset(
         {"system", "developer", "tool-calls", "call-ids", "tools", "refusals"}
         | {"reasoning", "signatures", "images", "audio", "documents", "filenames"}
     )
@@ -61,10 +61,10 @@ class OpenAIResponses(dragoman.Adapter):
     }
     packages: tuple[str, ...] = ("openai",)
     generality = 50
-    history_steps = (steps.known_roles(), rules.results_follow_calls, rules.text_types)
+    _history_steps = (steps.known_roles(), rules.results_follow_calls, rules.text_types)
     """The steps that also bind a framework which keeps these items and sends them itself."""
     steps: tuple[Any, ...] = (
-        *history_steps,
+        *_history_steps,
         rules.input_fields,
         rules.reasoning_leads,
         rules.needs_input,

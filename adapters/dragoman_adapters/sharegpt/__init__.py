@@ -51,6 +51,8 @@ class ShareGPT(dragoman.Adapter):
             if turns.data == [] or _is_role_and_text(turns):
                 return Match(Match.MARKED, "turns under the key conversations")
         elif "messages" in sample.top:
+            if "message" in sample.inner("choices").keys:  # A log of Chat Completions.
+                return None
             turns = sample.inner("messages")
             if turns.keys >= _TURN_KEYS:
                 return Match(Match.MARKED, "turns with from and value")

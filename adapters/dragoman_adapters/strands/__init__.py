@@ -55,7 +55,7 @@ class Strands(Bedrock):
         if type(data) is dict and first.get("type") in _RESULTS:
             yield envelopes.read_result(items[0], self)
         elif type(data) is dict and first.get("messages") is not None:
-            messages = self.read_history(items[0].each("messages"), UNTAGGED)
+            messages = self._read_history(items[0].each("messages"), UNTAGGED)
             yield Conversation(messages, metadata=items[0].columns(), extras=items[0].extras())
         elif type(data) is dict and first.get("role") is None and first.get("data") is not None:
             yield envelopes.read_snapshot(items[0], self)
@@ -64,38 +64,38 @@ class Strands(Bedrock):
         elif first.get("role") is None and any(map(stream.opens_stream, items)):
             yield from stream.read_stream(items, self, context)
         else:
-            yield Conversation(self.read_history(items, UNTAGGED))
+            yield Conversation(self._read_history(items, UNTAGGED))
 
-    def read_history(self, turns: Iterable[Fields], issuer: str) -> list[Message]:
-        return answers.read_answers(super().read_history(turns, issuer))
+    def _read_history(self, turns: Iterable[Fields], issuer: str) -> list[Message]:
+        return answers.read_answers(super()._read_history(turns, issuer))
 
-    def read_turn(self, turn: Fields, issuer: str, before: Message | None) -> list[Message]:
+    def _read_turn(self, turn: Fields, issuer: str, before: Message | None) -> list[Message]:
         found: dict[str, Any] = {}
         if turn.data.get("tracking_id"):
             found["id"] = turn.take("tracking_id", str)
         if turn.data.get("role") == "assistant" and turn.data.get("metadata"):
             found["usage"] = read_usage(turn.child("metadata"))
-        first, *others = super().read_turn(turn, issuer, before)
+        first, *others = super()._read_turn(turn, issuer, before)
         return [attrs.evolve(first, **found) if found else first, *others]
 
     def write(self, conversation: Conversation, context: WriteContext) -> Any:
         messages = answers.with_calls(conversation.messages, context)
-        system, turns = self.write_history(messages, context)
+        system, turns = self._write_history(messages, context)
         if context.shape == "messages":
             return turns
         data: Block = {"messages": turns}
-        if prompt := self.write_system(system, context):
+        if prompt := self._write_system(system, context):
             data["system_prompt"] = prompt
         # Strands puts the time in place of an empty `created_at`.
         return {"scope": "agent", "schema_version": "1.0", "created_at": "", "data": data}
 
-    def write_system(self, messages: list[Message], context: WriteContext) -> Any:
+    def _write_system(self, messages: list[Message], context: WriteContext) -> Any:
         for message in messages:
             context.omit(message, "id")
-        return super().write_system(messages, context)
+        return super()._write_system(messages, context)
 
-    def write_turn(self, group: list[Message], context: WriteContext) -> Block | None:
-        turn, first = super().write_turn(group, context), group[0]
+    def _write_turn(self, group: list[Message], context: WriteContext) -> Block | None:
+        turn, first = super()._write_turn(group, context), group[0]
         for message in group[1:]:
             context.omit(message, "id")
         if turn is not None and first.id:
@@ -119,17 +119,17 @@ class Strands(Bedrock):
             return message.role == "assistant" and bool(part.text or part.signature)
         return super().accepts(part, message, context)
 
-    def read_block(self, block: Fields, issuer: str) -> Part:
+    def _read_block(self, block: Fields, issuer: str) -> Part:
         return blocks.read_block(block)
 
-    def read_result(self, block: Fields, **hints: Any) -> ToolMessage:
+    def _read_result(self, block: Fields, **hints: Any) -> ToolMessage:
         no_status = "status" not in block.child("toolResult").data
-        return super().read_result(block, no_status=no_status, **hints)
+        return super()._read_result(block, no_status=no_status, **hints)
 
-    def write_block(self, part: Part, context: WriteContext) -> Block | None:
+    def _write_block(self, part: Part, context: WriteContext) -> Block | None:
         return blocks.write_block(part, context)
 
-    def write_result(self, message: ToolMessage, context: WriteContext) -> Block:
+    def _write_result(self, message: ToolMessage, context: WriteContext) -> Block:
         return blocks.write_result(message, context)
 
 

@@ -28,8 +28,8 @@ def read_snapshot(snapshot: Fields, adapter: Bedrock) -> Conversation:
     snapshot.ignore("scope", "schema_version")
     data = snapshot.child("data")
     data.need("messages", list)
-    messages = adapter.read_system(data, "system_prompt")
-    messages += adapter.read_history(data.each("messages"), UNTAGGED)
+    messages = adapter._read_system(data, "system_prompt")
+    messages += adapter._read_history(data.each("messages"), UNTAGGED)
     manager = data.data.get("conversation_manager_state")
     if type(manager) is dict and (removed := manager.get("removed_message_count")):
         message = f"the agent's conversation manager has removed {removed} earlier messages"
@@ -45,7 +45,7 @@ def read_rows(rows: list[Fields], adapter: Bedrock, context: ReadContext) -> Con
     for _, row in numbered:
         turn, redacted = row.one("message"), row.take("redact_message", dict)
         read = row.one("redact_message") if redacted else turn
-        found = adapter.read_turn(read, UNTAGGED, messages[-1] if messages else None)
+        found = adapter._read_turn(read, UNTAGGED, messages[-1] if messages else None)
         if redacted:
             message = "this message was redacted, and only its replacement was read"
             context.note("content", "copy-dropped", message, turn.data, at=found[0])
@@ -79,7 +79,7 @@ def _turns(result: Fields, adapter: Bedrock, name: str | None) -> Iterator[Messa
     else:
         turns = [*result.each("earlier_messages"), result.one("message")]
         turns += result.each("later_messages")
-        messages = adapter.read_history(turns, UNTAGGED)
+        messages = adapter._read_history(turns, UNTAGGED)
         reason = result.take("stop_reason", str)
         if reason not in _FINISH_REASONS:
             result.leave("stop_reason", reason)

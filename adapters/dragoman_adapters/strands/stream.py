@@ -42,4 +42,4 @@ def read_stream(
             context.note("problem", "stream-cut-off", "the stream ends before its result", chunks)
         message = "a stream lacks the user's turns; convert `agent.messages`"
         context.note("problem", "content-missing", message)
-        yield Conversation(adapter.read_history(turns, UNTAGGED), extras=derived(context))
+        yield Conversation(adapter._read_history(turns, UNTAGGED), extras=derived(context))

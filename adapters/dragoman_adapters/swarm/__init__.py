@@ -22,6 +22,7 @@ class Swarm(OpenAIChat):
     holds: frozenset[str] = OpenAIChat.holds - {"tools"}
     packages: tuple[str, ...] = ("swarm",)
     generality = 0
+    build = dragoman.Adapter.build  # Its objects are its dicts.
     # Swarm sends its history to Chat Completions, but an agent's name may be any text.
     steps: tuple[Any, ...] = (
         steps.known_roles(),
