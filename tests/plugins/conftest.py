@@ -38,6 +38,8 @@ def _lend(environment):
     if environment.added:
         environment.uv("uninstall", *environment.added)
         environment.added.clear()
+    # Python would take it for the next module of that name and size, within the same second.
+    shutil.rmtree(environment.site / "__pycache__", ignore_errors=True)
     shutil.rmtree(environment.work)
     environment.work.mkdir()
 
