@@ -15,6 +15,13 @@ with open(sys.argv[1], "rb") as lines, open(sys.argv[2], "w", encoding="utf-8") 
     for line in lines:
         out.write(json.dumps(json.loads(line)) + "\\n")
 """
+# What two cores allow at best: two commands side by side, with nothing to hand over or to join.
+HALVES = """
+import subprocess, sys
+command = [sys.executable, "-m", "dragoman", "convert", sys.argv[1], "--to", "anthropic", "-o"]
+both = [subprocess.Popen([*command, sys.argv[2] + end]) for end in ("1", "2")]
+sys.exit(max(each.wait() for each in both))
+"""
 
 
 def race(commands, rounds):
@@ -44,7 +51,9 @@ def bulk():
     block = "".join(json.dumps(run) + "\n" for run in chat_runs()).encode()
     with tempfile.TemporaryDirectory() as folder:
         source, out = Path(folder, "in.jsonl"), Path(folder, "out.jsonl")
-        source.write_bytes(block * -(-200_000_000 // len(block)))
+        half, times = Path(folder, "half.jsonl"), -(-100_000_000 // len(block))
+        half.write_bytes(block * times)
+        source.write_bytes(block * times * 2)
         convert = ["convert", source, "--to", "anthropic", "-o", out]
         bare = "import sys; sys.modules['msgspec'] = None; import dragoman._cli as c; c.main()"
         print(f"{source.stat().st_size / 1e6:.0f} MB to Anthropic")
@@ -52,10 +61,13 @@ def bulk():
             "a loop of json.loads and json.dumps": ["-c", LOOP, source, out],
             "dragoman convert": ["-m", "dragoman", *convert],
             "  with --jobs 2": ["-m", "dragoman", *convert, "--jobs", 2],
+            "  two commands, each on half": ["-c", HALVES, half, out],
             "  without the extra `fast`": ["-c", bare, *convert],
         }
-        _, one, two, _ = race(commands, rounds=5)
-    print(f"--jobs 2 is {one / two:.2f} times as fast as one process")
+        _, one, two, halves, _ = race(commands, rounds=5)
+    print(
+        f"--jobs 2 is {one / two:.2f} times as fast as one process, two commands {one / halves:.2f}"
+    )
 
 
 def long_document():
