@@ -1,6 +1,6 @@
 """How the time to read a span export grows from 10,000 to 100,000 spans.
 
-    python tests/benchmarks/spans.py
+    python tests/benchmarks/spans.py [--paused]
 
 Each figure is the CPU time of `read_file` on a collector's JSON Lines, in a fresh process. A run
 has four model calls, and the spans are shuffled. The small export is read five times before the
@@ -8,6 +8,7 @@ large one and five times after, and the mean is taken, so that both meet the sam
 """
 
 import argparse
+import gc
 import json
 import random
 import statistics
@@ -68,7 +69,10 @@ def measure(path, size):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("--paused", action="store_true", help="without the garbage collector")
     arguments = parser.parse_args()
+    if arguments.paused:
+        gc.disable()
     if arguments.measure:
         return measure(arguments.measure[0], int(arguments.measure[1]))
     print("| export | 10,000 spans | 100,000 spans | ratio |\n| --- | --- | --- | --- |")
@@ -80,6 +84,7 @@ def main():
                 write_export(path, size, *case)
             for size in [SMALL] * 5 + [LARGE] + [SMALL] * 5:
                 command = [sys.executable, __file__, "--measure", paths[size], str(size)]
+                command += sys.argv[1:]
                 seconds[size].append(float(subprocess.check_output(command)))
             small, large = (statistics.mean(each) for each in seconds.values())
             print(f"| {name} | {small:.2f} s | {large:.2f} s | {large / small:.1f} |", flush=True)
