@@ -5,15 +5,23 @@ from typing import Any
 
 from dragoman import WriteContext
 
-_TRANSPORT = frozenset({"extra_body", "extra_headers", "extra_query", "timeout"})
+# The SDKs' own arguments, as a logged call has them. With another type it is a data set's column.
+_TRANSPORT = {
+    **dict.fromkeys(("extra_body", "extra_headers", "extra_query"), (dict,)),
+    "timeout": (int, float),
+}
 
 
 def with_extra_body(request: dict[str, Any], known: Set[str]) -> dict[str, Any]:
     """For OpenAI's and Anthropic's SDKs, which send on whatever is in `extra_body`."""
-    keywords = {key: value for key, value in request.items() if key in known or key in _TRANSPORT}
-    if others := {key: value for key, value in request.items() if key not in keywords}:
-        given = keywords.get("extra_body") or {}
-        keywords["extra_body"] = others | (given if type(given) is dict else {"extra_body": given})
+    keywords, others = {}, {}
+    for key, value in request.items():
+        if key in known or type(value) in _TRANSPORT.get(key, ()):
+            keywords[key] = value
+        elif value is not None:
+            others[key] = value
+    if others:
+        keywords["extra_body"] = others | keywords.get("extra_body", {})
     return keywords
 
 

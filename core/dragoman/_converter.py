@@ -11,10 +11,12 @@ from ._conversion import Conversion
 from ._errors import OptionError
 from ._json import MAX_BYTES, to_line
 from ._registry import DEFAULT, Registry
+from ._settings import check_limit
 
 
 def _names(value: str | Iterable[str] | None) -> tuple[str, ...]:
-    return (value,) if isinstance(value, str) else tuple(value or ())
+    is_one = value and (isinstance(value, str) or not isinstance(value, Iterable))
+    return (str(value),) if is_one else tuple(value or ())
 
 
 @attrs.frozen(unsafe_hash=False, eq=False)
@@ -40,6 +42,7 @@ class Converter:
     def __attrs_post_init__(self) -> None:
         registry = self.registry or DEFAULT
         registry._settings(self.to, **self._writing())
+        check_limit(self.max_bytes)
         if self.source is not None:
             registry.get_adapter(self.source)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import io
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -27,7 +26,7 @@ from ._notices import Notice
 from ._plain import Copier
 from ._running import run_reader
 from ._sample import Sample
-from ._text import contents, decode, parse
+from ._text import contents, decode, is_open_file, parse
 
 _WRAPPERS = 4  # How many records and lists deep a conversation is looked for.
 _PATH = re.compile(r"""[^{\["\n]{1,4096}\.[A-Za-z]\w{1,7}""")
@@ -64,7 +63,12 @@ class Dispatcher:
     def read(self, data: Any, key: str | None = None) -> list[Found]:
         if key is not None and type(key) is not str:
             raise OptionError(f"key is the name of one column, not {key!r}")
-        return self._noted(self._inside("", self._copier.copy(self._parsed(data)), key))
+        plain = self._copier.copy(self._parsed(data))
+        if type(plain) is str and self._copier.unreadable:
+            raise DetectionError(
+                f"no format knows a {self._copier.unreadable[0]}; give the messages that it holds"
+            )
+        return self._noted(self._inside("", plain, key))
 
     def read_parts(self, data: Any, key: str | None) -> Iterable[Part]:
         """Like `read`, but a list of documents goes item by item, and a bad one stops no other."""
@@ -92,7 +96,7 @@ class Dispatcher:
             return data
         if isinstance(data, os.PathLike) or (isinstance(data, str) and _PATH.fullmatch(data)):
             raise InvalidInputError("this looks like a path; use read_file to read a file")
-        if isinstance(data, io.IOBase):
+        if is_open_file(data):
             data = contents(data, self._max_bytes)
         if isinstance(data, str | bytes | bytearray | memoryview):
             if len(data) > self._max_bytes:

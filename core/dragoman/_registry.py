@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Never
@@ -17,7 +16,8 @@ from ._errors import DragomanError, InvalidInputError, OptionError
 from ._json import MAX_BYTES
 from ._messages import Conversation, Message
 from ._notices import Notice
-from ._settings import Settings, settings_for, unknown
+from ._settings import Settings, check_limit, settings_for, unknown
+from ._text import is_open_file
 from ._vetting import vetted
 
 _OPTIONS = ("shape", "objects", "repair", "fail_on", "allow", "options")
@@ -180,6 +180,9 @@ class Registry:
         if not isinstance(path, str | bytes | os.PathLike):
             kind = type(path).__name__
             raise InvalidInputError(f"read_file takes a path, not a {kind}; use read_all")
+        if on_error is not None and not callable(on_error):
+            raise OptionError(f"on_error is a function that is given each error, not {on_error!r}")
+        check_limit(max_bytes)
         if source is not None:
             self.get_adapter(source)
         reader = Reader(registry=self, source=source, key=key, max_bytes=max_bytes)
@@ -216,6 +219,7 @@ class Registry:
         return settings_for(self._catalogue.get(to), self._catalogue.working, **given)
 
     def _dispatcher(self, source: str | None, target: str | None, max_bytes: int) -> Dispatcher:
+        check_limit(max_bytes)
         catalogue = self._catalogue
         return Dispatcher(
             catalogue.working, catalogue.get, source=source, target=target, max_bytes=max_bytes
@@ -226,7 +230,7 @@ DEFAULT = Registry()
 
 
 def _listed(data: Any) -> Any:
-    if type(data) in (list, dict) or isinstance(data, io.IOBase):
+    if type(data) in (list, dict) or is_open_file(data):
         return data
     return list(data) if isinstance(data, Iterator) else data
 
@@ -238,6 +242,8 @@ def _canonical(data: Any) -> Conversation | None:
         return Conversation([data])
     if isinstance(data, list | tuple) and data and isinstance(data[0], Message):
         return vetted(Conversation(data))
+    if isinstance(data, Conversion):
+        raise InvalidInputError("this is a Conversion; give its `data`")
     return None
 
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from numbers import Real
 from typing import Any, NamedTuple
 
 from ._adapter import Adapter
 from ._errors import OptionError
 from ._notices import CODES, KINDS
+
+_NUMBERS = (int, Real)
 
 
 class Settings(NamedTuple):
@@ -61,6 +64,11 @@ def options_for(adapter: Adapter, given: Mapping[str, Any] | None) -> dict[str, 
             raise OptionError(f"the option {name!r} takes a {type(default).__name__}: {value!r}")
         options[name] = value
     return options
+
+
+def check_limit(max_bytes: object) -> None:
+    if not isinstance(max_bytes, _NUMBERS):
+        raise OptionError(f"max_bytes is a number of bytes, not {max_bytes!r}")
 
 
 def _codes(

@@ -1,6 +1,7 @@
 """Parses text given in place of data: one or more JSON documents, or server-sent events."""
 
 import codecs
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -43,7 +44,17 @@ def decode(data: bytes) -> str:
         return data.decode(encoding_of(data[:4]))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InvalidInputError(f"line {line} is neither UTF-8 nor UTF-16; save it so") from None
+        raise InvalidInputError(
+            f"line {line} is neither UTF-8 nor UTF-16; save it so, or if it is a compressed or "
+            "binary file, give its path to read_file"
+        ) from None
+
+
+def is_open_file(data: Any) -> bool:
+    """The wrappers of `tempfile` and `codecs` are files in all but their class."""
+    return isinstance(data, io.IOBase) or (
+        type(data).__module__ in ("tempfile", "codecs") and hasattr(data, "read")
+    )
 
 
 def contents(file: Any, limit: int) -> Any:
@@ -53,7 +64,9 @@ def contents(file: Any, limit: int) -> Any:
         while size <= limit and (piece := file.read(1 << 20)):
             pieces.append(piece)
             size += len(piece)
-    except (ValueError, EOFError) as error:  # It is closed, write-only or in another encoding.
+    except Exception as error:  # It is closed, write-only, damaged or in another encoding.
+        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+            raise
         raise InvalidInputError(f"the open file can't be read ({one_line(error)})") from error
     return pieces[0].join(pieces[1:])
 

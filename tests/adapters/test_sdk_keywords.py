@@ -90,3 +90,22 @@ def test_what_ernie_s_sdk_can_t_send_is_in_a_notice():
     inspect.signature(erniebot.ChatCompletion.create).bind(**result.data)
     assert result.data == request
     assert [(n.code, n.value) for n in result.notices] == [("extras-dropped", {"row": 7})]
+
+
+def test_nulls_inside_bedrock_s_settings_are_left_out():
+    own = {"additionalModelRequestFields": {"bytes": "AAAA", "top_k": None}}
+    request = {"messages": [{"role": "user", "content": [{"text": "Hi"}]}], **own}
+    row = request | {"inferenceConfig": {"maxTokens": 5, "topP": None}}
+    built = dragoman.convert(row, to="bedrock", objects=True).data
+    assert built == request | {"inferenceConfig": {"maxTokens": 5}}
+
+
+@pytest.mark.parametrize("format", ["openai-chat", "anthropic"])
+def test_a_column_named_like_an_sdk_s_argument_is_not_taken_for_it(format):
+    def keywords(**more):
+        return dragoman.convert(
+            {"messages": TURNS, **more}, format, source=format, objects=True
+        ).data
+
+    assert keywords(timeout=30) == {"messages": TURNS, "timeout": 30}
+    assert keywords(timeout="30s") == {"messages": TURNS, "extra_body": {"timeout": "30s"}}

@@ -88,6 +88,12 @@ def test_a_compressed_bomb_is_refused_under_a_memory_cap(tmp_path):
     assert f"bomb.gz:1: the document is over {512 << 20} bytes" in done.err
 
 
+def heed_signals():
+    """The tests may run under nohup or in the background, where these are ignored."""
+    for number in (signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)
+
+
 def started(tmp_path, *flags):
     """A conversion that is under way, and stays so as long as its input is open."""
     (tmp_path / "out").write_text("old")
@@ -96,6 +102,7 @@ def started(tmp_path, *flags):
         stdin=subprocess.PIPE,
         stderr=subprocess.PIPE,
         start_new_session=True,
+        preexec_fn=heed_signals,
     )
     process.stdin.write(lines(chat(padding="x" * 100_000)) * 60)
     process.stdin.flush()
@@ -109,7 +116,9 @@ def ended_cleanly(process, tmp_path, more=b""):
 
 
 @pytest.mark.parametrize("jobs", ["1", "2"])
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(
+    ("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)]
+)
 def test_an_interrupt(number, status, jobs, tmp_path):
     process = started(tmp_path, "--jobs", jobs)
     os.killpg(process.pid, number)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from tests.support.command import chat, dragoman, lines, parsed, write_runs
+from tests.support.command import DRAGOMAN, chat, dragoman, lines, parsed, write_runs
 
 import dragoman as library
 
@@ -144,6 +144,50 @@ def test_a_file_converted_onto_itself_loses_nothing(tmp_path):
     ]
     assert (tmp_path / "runs.jsonl.orig").read_bytes() == stored
     assert "runs.jsonl.orig" in done.err
+
+
+def in_shell(line, folder):
+    line = line.replace("dragoman", DRAGOMAN)
+    done = subprocess.run(line, shell=True, cwd=folder, capture_output=True, text=True)
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def test_a_file_that_is_read_as_standard_input_is_kept_too(tmp_path):
+    (tmp_path / "run").write_bytes(RUN)
+    assert in_shell("dragoman convert --to ragas --report run < run", tmp_path).returncode == 2
+    in_shell("dragoman convert --to ragas -o run < run", tmp_path)
+    assert (tmp_path / "run.orig").read_bytes() == RUN
+
+
+def test_an_output_among_the_inputs_is_not_passed_over_in_silence(tmp_path):
+    for name in ("a.jsonl", "b.jsonl"):
+        (tmp_path / name).write_bytes(RUN)
+    done = dragoman("convert", tmp_path, "--to", "ragas", "-o", tmp_path / "b.jsonl")
+    assert "passed over 1 file" in done.err
+
+
+@pytest.mark.parametrize("flags", ["-o /dev/stdout >>", "-o out --report /dev/stderr 2>>"])
+def test_a_standard_stream_given_by_name_is_written_not_replaced(flags, tmp_path):
+    (tmp_path / "run").write_bytes(RUN)
+    (tmp_path / "log").write_text("earlier\n")
+    in_shell(f"dragoman convert run --to ragas -q {flags} log", tmp_path)
+    earlier, added = (tmp_path / "log").read_text().splitlines()
+    assert earlier == "earlier"
+    assert json.loads(added)
+
+
+@pytest.mark.parametrize(("rest", "said"), [("<&-", "input is empty"), ("run >&-", "descriptor")])
+def test_a_closed_standard_stream(rest, said, tmp_path):
+    (tmp_path / "run").write_bytes(RUN)
+    done = in_shell(f"dragoman convert --to ragas {rest}", tmp_path)
+    assert (done.returncode, said in done.stderr) == (1, True)
+
+
+def test_a_wrong_option_is_no_bad_record():
+    flags = "--to openai-chat --option reasoning=true --on-error skip".split()
+    done = dragoman("convert", *flags, stdin=RUN)
+    assert (done.returncode, "skipped" in done.err) == (2, False)
 
 
 def test_detect_gives_the_candidates_and_why():

@@ -3,8 +3,11 @@
 import collections
 import datetime
 import enum
+import gzip
+import io
 import json
 import pickle
+import tempfile
 import uuid
 from pathlib import Path
 
@@ -99,6 +102,39 @@ def test_an_open_file_is_read_as_its_text(mode, tmp_path):
 def test_a_path_is_pointed_to_read_file(path):
     with pytest.raises(dragoman.InvalidInputError, match="use read_file"):
         dragoman.read(path)
+
+
+def test_files_in_wrappers_are_read_and_damaged_ones_are_bad_input():
+    with tempfile.NamedTemporaryFile("w+") as file:
+        json.dump(chat(), file)
+        file.seek(0)
+        assert dragoman.read(file) == EXPECTED
+    with gzip.open(io.BytesIO(b"[]")) as file, pytest.raises(dragoman.InvalidInputError):
+        dragoman.read(file)
+    with pytest.raises(dragoman.InvalidInputError, match="read_file"):
+        dragoman.read(io.BytesIO(gzip.compress(b"[]")))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: dragoman.read_file("runs", on_error="skip"),
+        lambda: dragoman.read_file("runs", max_bytes=None),
+        lambda: dragoman.read("[]", max_bytes="1 GB"),
+        lambda: dragoman.Converter("ragas", max_bytes=None),
+        lambda: dragoman.Converter("ragas", fail_on=True),
+    ],
+)
+def test_a_wrong_argument_is_refused_at_the_call(call):
+    with pytest.raises(dragoman.OptionError):
+        call()
+
+
+def test_an_object_that_is_no_conversation_is_named():
+    with pytest.raises(dragoman.InvalidInputError, match="give its `data`"):
+        dragoman.convert(dragoman.convert(chat(), "ragas"), "gemini")
+    with pytest.raises(dragoman.DetectionError, match=r"no format knows a builtins\.object"):
+        dragoman.read(object())
 
 
 def test_an_error_has_the_whole_path():

@@ -12,15 +12,15 @@ from .blocks import ISSUER
 
 # What the SDK's `messages.create` takes by name, or else `beta.messages.create`.
 _KEYWORDS = frozenset(
-    """betas cache_control container diagnostics extra_body extra_headers extra_query inference_geo
-    max_tokens messages metadata model output_config service_tier speed stop_sequences stream system
-    thinking timeout tool_choice tools user_profile_id workspace_id""".split()
+    """betas cache_control container diagnostics inference_geo max_tokens messages metadata model
+    output_config service_tier speed stop_sequences stream system thinking tool_choice tools
+    user_profile_id workspace_id""".split()
 )
 # A request's other keys are a dataset's columns.
 SETTINGS = _KEYWORDS | frozenset(
-    """anthropic_beta anthropic_version billing_policy compaction context_management
-    fallback_credit_token fallbacks mcp_servers output_format resumption server_timeout_minutes
-    temperature thread top_k top_p""".split()
+    """anthropic_beta anthropic_version billing_policy compaction context_management extra_body
+    extra_headers extra_query fallback_credit_token fallbacks mcp_servers output_format resumption
+    server_timeout_minutes temperature thread timeout top_k top_p""".split()
 )
 
 

@@ -26,7 +26,7 @@ from .._turns.adapter import Block, TurnsAdapter
 from . import cache_points, rules
 from .blocks import BLOCK_KEYS, UNNAMED, is_block, read_block, takes_reasoning, write_block
 from .media import takes_media
-from .objects import with_bytes
+from .objects import FREE_FORM, with_bytes
 from .request import SETTINGS, read_request, write_request
 from .response import read_response
 from .results import is_result, read_result, write_result
@@ -136,8 +136,11 @@ class Bedrock(TurnsAdapter):
     def build(self, data: Any, context: WriteContext) -> Any:
         if type(data) is list:
             return with_bytes(data, context)
-        turns = {key: data[key] for key in ("system", "messages") if key in data}
-        return only_known(data, {*SETTINGS, *turns}, context) | with_bytes(turns, context)
+        keywords = only_known(data, SETTINGS | {"system", "messages"}, context)
+        return {
+            key: value if key in FREE_FORM else with_bytes(value, context)
+            for key, value in keywords.items()
+        }
 
     def issuer(self, conversation: Conversation) -> str | None:
         return str(hints_of(conversation, self.name).get("issuer", UNNAMED))

@@ -6,12 +6,14 @@ from dragoman import WriteContext
 
 from .media import decoded
 
+# The settings whose keys are the user's own.
+FREE_FORM = ("additionalModelRequestFields", "promptVariables", "requestMetadata")
 _BLOBS = ("bytes", "redactedContent")
 _USER_DATA = ("input", "json")
 
 
 def with_bytes(value: Any, context: WriteContext) -> Any:
-    """Turns or blocks with bytes for base64, and without the nulls that botocore refuses."""
+    """Turns or settings with bytes for base64, and without the nulls that botocore refuses."""
     if type(value) is list:
         return [with_bytes(item, context) for item in value]
     if type(value) is not dict:

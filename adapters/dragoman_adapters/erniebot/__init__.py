@@ -93,7 +93,8 @@ class ErnieBot(dragoman.Adapter):
     def build(self, data: Any, context: WriteContext) -> Any:
         if context.shape != "request":
             return objects.build(data)
-        return only_known(data, SETTINGS | {"messages", "system", "functions"}, context)
+        known = (SETTINGS - {"extra_data"}) | {"messages", "system", "functions"}
+        return only_known(data, known, context)
 
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
         if isinstance(part, dragoman.Reasoning):

@@ -12,6 +12,8 @@ from .._errors import DragomanError, OptionError, UnknownFormatError
 from .arguments import parser
 from .terminal import say
 
+_ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
 
 class _Terminated(KeyboardInterrupt):
     pass
@@ -21,7 +23,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Returns 0 on success, 1 for bad input or a failed write, and 2 for a wrong call."""
     arguments = parser().parse_args(argv)
     if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, _terminate)
+        for number in _ENDINGS:
+            if signal.getsignal(number) is not signal.SIG_IGN:  # As nohup leaves it.
+                signal.signal(number, _terminate)
+    if sys.stdin is None or sys.stdout is None:
+        _replace_closed_streams()
     module, _, function = arguments.run.partition(":")
     try:
         status: int = getattr(importlib.import_module(module, __name__), function)(arguments)
@@ -31,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except DragomanError as error:
         return _fail(error, 1)
     except KeyboardInterrupt as error:
-        return _fail("interrupted", 143 if isinstance(error, _Terminated) else 130)
+        return _fail("interrupted", 128 + error.args[0] if type(error) is _Terminated else 130)
     except MemoryError:
         return _fail("out of memory", 1)
     except BrokenPipeError:  # As after `| head`: the reader has what it wants.
@@ -49,8 +55,14 @@ def _fail(error: object, status: int) -> int:
     return status
 
 
-def _terminate(*_: object) -> NoReturn:
-    raise _Terminated
+def _terminate(number: int, _: object) -> NoReturn:
+    raise _Terminated(number)
+
+
+def _replace_closed_streams() -> None:
+    """A closed input is empty, and a closed output fails as soon as it is written."""
+    sys.stdin = sys.stdin or open(os.devnull)  # noqa: SIM115
+    sys.stdout = sys.stdout or open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
 
 
 def _abandon_output() -> None:

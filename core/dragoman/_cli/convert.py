@@ -139,7 +139,7 @@ class _Tally:
             self._report(file, outcome.line, outcome.item, notice)
 
     def _reject(self, file: str, outcome: Outcome, error: DragomanError) -> None:
-        if not self._skip:
+        if not self._skip or isinstance(error, OptionError):  # That is no fault of the record.
             raise error
         self.skipped += 1
         if self.skipped <= _ERRORS_SHOWN:

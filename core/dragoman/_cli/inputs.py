@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from .._files.folders import files_in, natural_order
 from .._files.sources import STDIN
 from .._registry import DEFAULT
+from .terminal import counted, say
 
 
 def input_files(names: list[str], outputs: Iterable[str | None] = ()) -> list[str]:
@@ -28,6 +29,9 @@ def input_files(names: list[str], outputs: Iterable[str | None] = ()) -> list[st
             file for path in sorted(paths, key=natural_order) for file in files_in(path, DEFAULT)
         ]
         fresh = [file for file in found if not _is_among(os.path.realpath(file), written)]
+        if fresh and len(fresh) < len(found):
+            passed = counted(len(found) - len(fresh), "file")
+            say(f"dragoman: passed over {passed} of {name}, as the output goes there")
         files += dict.fromkeys(fresh or found)
     return files
 

@@ -11,7 +11,7 @@ from .._errors import OptionError
 from .._files.folders import SUFFIXES
 from .._files.sources import STDIN
 from .._json import to_line
-from .staging import Staged, keep_copy, same_file
+from .staging import Staged, is_standard_input, keep_copy, same_file
 from .terminal import say
 
 
@@ -24,6 +24,9 @@ class Outputs:
         self._output = None if output == "-" else output
         self._in_folder = _folder_paths(files, self._output)
         self._inputs = [file for file in files if file != STDIN]
+        if STDIN in files:  # It may be redirected from a file that is to be written.
+            named = [self._output, rejects, report, *self._in_folder.values()]
+            self._inputs += [path for path in named if path and is_standard_input(path)]
         self._side_paths = rejects, report
         self._staged: list[Staged] = []
         self._records: list[Staged] = []

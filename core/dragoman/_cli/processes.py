@@ -58,7 +58,7 @@ def in_processes(
                 idle.put(ours)
         for batch in _batches(job, files, advance):
             pending.append(couriers.submit(exchange, *batch))
-            if len(pending) > 2 * count:
+            while len(pending) > 2 * count or (pending and pending[0].done()):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

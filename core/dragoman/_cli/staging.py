@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import importlib
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from typing import IO, Any
 from .._errors import OptionError
 
 _NOT_WRITTEN = (".parquet", ".zip", ".zst")
+_DESCRIPTOR = re.compile(r"/dev/std(?:out|err)|/(?:dev|proc/self)/fd/(\d{1,9})")
 
 
 class Staged:
@@ -34,6 +36,8 @@ class Staged:
         self._sink = _compressed(self._file, suffix)
 
     def _open(self, path: str) -> IO[bytes]:
+        if match := _DESCRIPTOR.fullmatch(path):  # By name, a redirected file would be replaced.
+            return open(os.dup(int(match[1] or (1 if path.endswith("out") else 2))), "wb")
         if os.path.exists(path) and not os.path.isfile(path):
             return open(path, "wb")
         self._real = os.path.realpath(path)  # A link stays a link.
@@ -105,6 +109,13 @@ def same_file(a: str, b: str) -> bool:
         return os.path.samefile(a, b) and os.path.isfile(a)
     except OSError:
         return os.path.realpath(a) == os.path.realpath(b)
+
+
+def is_standard_input(path: str) -> bool:
+    try:
+        return os.path.isfile(path) and os.path.samestat(os.fstat(0), os.stat(path))
+    except OSError:
+        return False
 
 
 def keep_copy(path: str) -> str:
