@@ -97,7 +97,9 @@ def _read_call(part: Fields, model: str | None) -> Part:
 
 def _read_server_call(part: Fields, model: str | None) -> Part:
     name, id = part.need("tool_name", str), part.take("tool_call_id", str)
-    return ServerToolCall(name, id=id, arguments=part.take("args", object), extras=part.extras())
+    args = part.take("args", object)
+    extras = part.extras(misfit=args is not None and type(args) not in (dict, str))
+    return ServerToolCall(name, id=id, arguments=args, extras=extras)
 
 
 def _read_server_result(part: Fields, model: str | None) -> Part:
@@ -203,7 +205,8 @@ def _write_call(call: ToolCall, context: WriteContext) -> Block:
 def _write_server_call(call: ServerToolCall, context: WriteContext) -> Block:
     block: Block = {"tool_name": call.name, "part_kind": "builtin-tool-call"}
     if (args := call.arguments) is not None:
-        block["args"] = args if type(args) is dict or context.checking else to_text(args)
+        is_as_read = context.checking and "misfit" in context.hints(call)
+        block["args"] = args if type(args) is dict or is_as_read else to_text(args)
     return linked(block, call.id)
 
 

@@ -15,6 +15,8 @@ from dragoman.toolkit import (
 
 _LINKED: dict[str, Any] = {f"{kind}-url": kind for kind in ("image", "audio", "video", "document")}
 _FILE_KEYS = {"binary": "data", "uploaded-file": "file_id", **dict.fromkeys(_LINKED, "url")}
+_UNTYPED = frozenset({"untyped", "data_url"})
+_ERROR_KEYS = {"type", "loc", "msg", "input"}
 
 
 def read_prompt(owner: Fields, hints: dict[str, Any]) -> list[Part]:
@@ -75,7 +77,8 @@ def read_file(file: Fields, owner: Fields | None = None, **hints: Any) -> Media:
         return media_from_url(source, _LINKED[kind], extras=kept.extras(data_url=True, **hints))
     media_type = file.take("media_type", str)
     if kind in _LINKED:
-        return Media(_LINKED[kind], url=media.url, media_type=media_type, extras=kept.extras())
+        extras = kept.extras(untyped=not media_type)
+        return Media(_LINKED[kind], url=media.url, media_type=media_type, extras=extras)
     known: dict[str, Any] = {_FILE_KEYS[kind]: source, "media_type": media_type}
     hints |= {"uploaded": kind == "uploaded-file", "untyped": not media_type}
     return Media(media_kind(media_type), **known, extras=kept.extras(**hints))
@@ -87,12 +90,21 @@ def write_content(parts: list[Part], hints: Any, context: WriteContext, is_resul
         context.omit(only, "citations")
         return from_text(only.text, only.text) if "parsed" in hints else only.text
     items = [item for part in parts for item in _write_item(part, context, is_result)]
+    # A result's list without a file is data, which the model would be shown as JSON.
+    if is_result and not any(map(is_file, items)):
+        return items[0] if len(items) == 1 else "\n".join(map(to_text, items))
     if "list" in hints:
         return items
-    # A result's list is data, which the model would be shown as JSON.
-    if all(type(item) is str for item in items) and (is_result or len(items) < 2):
-        return "\n".join(items)
+    if len(items) < 2 and all(type(item) is str for item in items):
+        return "".join(items)
     return items[0] if "lone_file" in hints and len(items) == 1 else items
+
+
+def is_feedback(content: Any) -> bool:
+    """Whether a retry can hold this: text, or the errors of a validation."""
+    if type(content) is not list:
+        return type(content) is str
+    return all(type(item) is dict and item.keys() >= _ERROR_KEYS for item in content)
 
 
 def _write_item(part: Part, context: WriteContext, is_result: bool) -> list[Any]:
@@ -106,7 +118,8 @@ def _write_item(part: Part, context: WriteContext, is_result: bool) -> list[Any]
         return [from_text(part.text, part.text) if "parsed" in hints else part.text]
     if isinstance(part, Media) and (file := write_file(part, context)):
         # In a result, a link without a type would be loaded as plain data.
-        if is_result and not context.native and "url" in file:
+        is_as_read = context.native and not _UNTYPED.isdisjoint(context.hints(part))
+        if is_result and "url" in file and not is_as_read:
             file.setdefault("media_type", media_type_of(part) or _any_type(part))
         return [context.restore(part, file)]
     if isinstance(part, Unknown):

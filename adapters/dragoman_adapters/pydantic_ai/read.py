@@ -9,7 +9,7 @@ from dragoman.toolkit import Fields
 
 from .._values import one_of
 from .blocks import read_outcome, read_parts
-from .content import read_prompt, read_returned
+from .content import is_feedback, read_prompt, read_returned
 
 KINDS = frozenset({"request", "response"})
 # Keys of the extras: on a request's first message, the request's own fields; on a response, a
@@ -22,6 +22,8 @@ FINISH_REASONS: dict[str, Any] = {
     "content_filter": "content_filter",
     "error": "error",
 }
+
+RETRIES = ("retry-prompt", "retry-feedback")
 
 _RESULTS = ("tool-return", "retry-prompt")
 _SPOKEN = ("system-prompt", "user-prompt", "retry-feedback", "speech", *_RESULTS)
@@ -112,6 +114,7 @@ class _Request:
             parts = read_parts(part, None) if kind == "speech" else []
             return HumanMessage(parts, extras=kept.extras(loose=True, **hints))
         parts = read_returned(part, hints)
+        hints["misfit"] = kind in RETRIES and not is_feedback(part.data["content"])
         if not _is_result(part.data):  # Feedback on an answer, which the model gets as a prompt.
             return HumanMessage(parts, extras=part.extras(part_kind=kind, **hints))
         name, id = part.need("tool_name", str), part.take("tool_call_id", str)

@@ -1,14 +1,24 @@
 """Writes a history. All that stands between two responses makes one request."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dragoman import AIMessage, Message, Part, SystemMessage, Text, ToolMessage, Usage, WriteContext
+from dragoman import (
+    AIMessage,
+    Media,
+    Message,
+    Part,
+    SystemMessage,
+    Text,
+    ToolMessage,
+    Usage,
+    WriteContext,
+)
 
-from .._values import called_names
+from .._values import called_names, text_of
 from .blocks import Block, linked, write_outcome, write_parts
-from .content import write_content
-from .read import ENCLOSING, FINISH_REASONS, NEXT
+from .content import is_feedback, write_content
+from .read import ENCLOSING, FINISH_REASONS, NEXT, RETRIES
 
 _FINISH_WORDS = {reason: word for word, reason in FINISH_REASONS.items()}
 
@@ -27,6 +37,9 @@ def write_messages(messages: Sequence[Message], context: WriteContext) -> list[B
                 history.close()
             continue
         own, before, after = _sort_parts(message, context)
+        if hints.get("part_kind") in RETRIES and not _is_as_read(hints, context):
+            own, shown = _without_files(own, context)
+            after = [*shown, *after]
         block = _write_request_part(message, own, called.get(index, ""), context)
         if ENCLOSING in block or history.request is None:
             history.open(block.pop(ENCLOSING, {}), "uninstructed" in hints)
@@ -88,6 +101,18 @@ def _write_loose(parts: list[Part], context: WriteContext) -> list[Block]:
     return blocks
 
 
+def _is_as_read(hints: Mapping[str, Any], context: WriteContext) -> bool:
+    """Whether this retry came with content that none can hold, and isn't to be mended."""
+    return "misfit" in hints and context.checking
+
+
+def _without_files(parts: list[Part], context: WriteContext) -> tuple[list[Part], list[Block]]:
+    """Feedback on an answer is only text. Files that an edit has added follow it as a prompt."""
+    files = write_content([p for p in parts if isinstance(p, Media)], {}, context, is_result=False)
+    prompts = [{"content": files, "part_kind": "user-prompt"}] if files else []
+    return [part for part in parts if not isinstance(part, Media)], prompts
+
+
 def _write_request_part(
     message: Message, parts: list[Part], called: str, context: WriteContext
 ) -> Block:
@@ -100,17 +125,29 @@ def _write_request_part(
                 context.omit(part, "citations")
         block = {"content": context.text(message), "part_kind": "system-prompt"}
         return context.restore(message, block)
-    content = write_content(parts, hints, context, isinstance(message, ToolMessage))
-    if not isinstance(message, ToolMessage):
-        kind = hints.get("part_kind", "user-prompt")
-        return context.restore(message, {"content": content, "part_kind": kind})
-    is_retry = "retry" in hints and message.is_error
-    kind = "retry-prompt" if is_retry else "tool-return"
-    block = {"tool_name": message.name or called, "content": content, "part_kind": kind}
-    context.take(message, "name")
-    context.restore(message, linked(block, message.tool_call_id))
-    if not is_retry:
-        write_outcome(block, message.is_error)
+    if isinstance(message, ToolMessage):
+        return _write_result(message, parts, called, context)
+    kind = hints.get("part_kind", "user-prompt")
+    content = write_content(parts, hints, context, is_result=kind != "user-prompt")
+    if kind in RETRIES and not (is_feedback(content) or _is_as_read(hints, context)):
+        content = text_of(parts)
+    return context.restore(message, {"content": content, "part_kind": kind})
+
+
+def _write_result(
+    result: ToolMessage, parts: list[Part], called: str, context: WriteContext
+) -> Block:
+    hints = context.hints(result)
+    content = write_content(parts, hints, context, is_result=True)
+    block = {"tool_name": result.name or called, "content": content, "part_kind": "tool-return"}
+    context.take(result, "name")
+    context.restore(result, linked(block, result.tool_call_id))
+    if "retry" not in hints or not result.is_error:
+        write_outcome(block, result.is_error)
+    elif is_feedback(content) or _is_as_read(hints, context):
+        block["part_kind"] = "retry-prompt"
+    else:  # What Pydantic AI loads a tool's retry as, which holds files and data too.
+        block["outcome"] = "retried"
     return block
 
 
