@@ -7,6 +7,7 @@ import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
 from dragoman.toolkit import attributes, require, steps
 
+from .blocks import takes_media
 from .envelopes import STATE_KEYS, read_document
 from .model import MODEL_TYPES, write_context
 from .read_chat import CHAT_TYPES
@@ -92,7 +93,7 @@ class AutoGen(dragoman.Adapter):
         if isinstance(part, dragoman.Media):
             is_agent = context.shape == "chat" and message.role == "assistant"
             speaks = is_agent or message.role == "user"
-            return speaks and part.kind == "image" and part.data is not None
+            return speaks and takes_media(part, context)
         if isinstance(part, dragoman.Reasoning):
             # Beside calls, `thought` is what the model said aloud.
             is_answer = isinstance(message, dragoman.AIMessage) and not message.tool_calls

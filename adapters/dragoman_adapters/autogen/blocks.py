@@ -19,6 +19,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, media_type_of
 
+from .._images import pillow_opens
 from .._values import take_thoughts
 
 Block = dict[str, Any]
@@ -45,8 +46,9 @@ def read_content(message: Fields) -> list[Part]:
 def _read_image(image: Fields) -> Part:
     if type(image.data.get("data")) is not str:
         return image.unknown()
-    media = Media("image", data=image.need("data", str), extras=image.extras())
-    return attrs.evolve(media, media_type=media_type_of(media))
+    media = Media("image", data=image.need("data", str))
+    extras = image.extras(misfit=not pillow_opens(media))
+    return attrs.evolve(media, media_type=media_type_of(media), extras=extras)
 
 
 def read_calls(message: Fields, key: str) -> list[Part]:
@@ -95,13 +97,20 @@ def restore(message: Message, out: Block, context: WriteContext) -> Block:
     return out
 
 
+def takes_media(media: Media, context: WriteContext) -> bool:
+    """AutoGen opens each image as it loads a message."""
+    if media.kind != "image" or media.data is None:
+        return False
+    return pillow_opens(media) or (context.checking and "misfit" in context.hints(media))
+
+
 def write_content(message: Message, context: WriteContext) -> str | list[Any]:
     items: list[Any] = []
     for part in message.parts:
         if isinstance(part, Text | Refusal):
             context.take(part)
             items.append(part.text)
-        elif isinstance(part, Media) and part.kind == "image" and part.data is not None:
+        elif isinstance(part, Media) and takes_media(part, context):
             items.append(context.restore(part, {"data": context.base64(part)}))
         elif isinstance(part, Unknown) and "event" not in context.hints(part):
             context.take(part)

@@ -20,9 +20,11 @@ from dragoman import (
 from dragoman.toolkit import answered_calls, from_text, media_bytes, media_type_of
 
 from .._carriers import joins, result_role
+from .._images import RASTER_TYPES, head_of
 from .read import FINISH_REASONS
 
 _DATA_KEYS = {"image": "base64_image", "file": "base64_data"}
+_IMAGE_TYPES = RASTER_TYPES | {"image/palm", "application/pdf", "application/postscript"}
 
 
 def write_messages(messages: tuple[Message, ...], context: WriteContext) -> list[dict[str, Any]]:
@@ -47,8 +49,13 @@ def takes_media(media: Media, message: Message, context: WriteContext) -> bool:
         return False
     if context.format in media.extras:
         return True
-    is_typed = media.kind in ("image", "document") or bool(media_type_of(media))
-    return is_typed and message.role in ("user", "tool")
+    if message.role not in ("user", "tool"):
+        return False
+    media_type = media_type_of(media)
+    if media.kind != "image":
+        return media.kind == "document" or bool(media_type)
+    # Haystack guesses a missing type, and refuses HEIC and AVIF, which share this container.
+    return media_type in _IMAGE_TYPES if media_type else head_of(media)[4:8] != b"ftyp"
 
 
 class _Writer:

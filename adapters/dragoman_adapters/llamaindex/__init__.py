@@ -9,6 +9,7 @@ from dragoman.toolkit import require, steps
 
 from . import objects
 from .envelopes import read_buffer, read_context, read_responses, read_store
+from .media import takes_media
 from .read import read_messages
 from .stream import is_event, read_stream
 from .write import write_message
@@ -85,7 +86,7 @@ class LlamaIndex(dragoman.Adapter):
 
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
         if isinstance(part, dragoman.Media):
-            return part.data is not None or part.url is not None
+            return takes_media(part, context)
         return super().accepts(part, message, context)
 
 

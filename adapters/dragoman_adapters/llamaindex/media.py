@@ -1,6 +1,7 @@
 """Image, audio, video and document blocks, both ways."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
 from dragoman import Media, Part, WriteContext
 from dragoman.toolkit import Fields, media_bytes, media_from_url, media_type_of, media_url
@@ -12,6 +13,7 @@ KEYS: dict[Any, tuple[str, str]] = {
     "video": ("video", "video_mimetype"),
     "document": ("data", "document_mimetype"),
 }
+_HOSTED = ("http", "https", "ftp", "ws", "wss")
 _UNTITLED = "input_document"
 _AUDIO_TYPES = {"mp3": "audio/mpeg", "m4a": "audio/mp4"}
 _AUDIO_FORMATS = {"mpeg": "mp3", "mp4": "m4a", "x-wav": "wav", "wave": "wav"}
@@ -35,6 +37,7 @@ def read_media(block: Fields) -> Part:
     if data:
         return Media(kind, data=_once(data, kind), **known, extras=block.extras(**hints))
     assert url
+    hints["no_url"] = not _is_url(url)
     if url.startswith("data:"):  # It has a type of its own.
         hints["data_url"] = True
         if media_type:
@@ -67,8 +70,26 @@ def _once(data: str, kind: str) -> str:
     return inner if is_text or len(inner) >= 256 else data
 
 
+def takes_media(media: Media, context: WriteContext) -> bool:
+    """Only a document's `url` may be any text. A block's `path` is no way out: it is opened."""
+    if media.data is not None or media.url is None:
+        return media.data is not None
+    is_as_read = context.checking and "no_url" in context.hints(media)
+    return media.kind == "document" or is_as_read or _is_url(media.url)
+
+
+def _is_url(text: str) -> bool:
+    try:
+        url = urlsplit(text)
+        host, _ = url.hostname or "", url.port
+    except ValueError:
+        return False
+    # A scheme of one letter is a drive.
+    return len(url.scheme) > 1 and " " not in host and bool(host or url.scheme not in _HOSTED)
+
+
 def write_media(media: Media, context: WriteContext) -> dict[str, Any] | None:
-    if media.data is None and media.url is None:
+    if not takes_media(media, context):
         return None
     hints = context.hints(media)
     data_key, type_key = KEYS[media.kind]

@@ -9,7 +9,7 @@ from dragoman.toolkit import steps
 
 from .. import _pil
 from . import objects
-from .blocks import is_image
+from .blocks import is_image, takes_media
 from .chat import read_chat, write_message
 from .read import read_result, read_steps
 from .rules import give_ids
@@ -78,7 +78,7 @@ class Smolagents(dragoman.Adapter):
 
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
         if isinstance(part, dragoman.Media):
-            return part.kind == "image" and (part.data is not None or part.url is not None)
+            return takes_media(part, context)
         return super().accepts(part, message, context)
 
 

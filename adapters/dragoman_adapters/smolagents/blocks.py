@@ -5,6 +5,7 @@ from typing import Any
 from dragoman import Media, Part, Text, ToolCall, Usage, WriteContext
 from dragoman.toolkit import Fields, from_text, media_from_url, media_url
 
+from .._images import pillow_opens
 from .._values import tool_call
 
 
@@ -21,7 +22,9 @@ def _read_block(block: Fields) -> Part:
     if kind == "text":
         return Text(block.need("text", str), extras=block.extras())
     if kind == "image" and is_image(block.data.get("image")):
-        return media_from_url(block.need("image", str), "image", extras=block.extras())
+        url = block.need("image", str)
+        extras = block.extras(misfit=not pillow_opens(media_from_url(url)))
+        return media_from_url(url, "image", extras=extras)
     if kind == "image_url":
         url = block.child("image_url").need("url", str)
         return media_from_url(url, "image", extras=block.extras(as_url=True))
@@ -33,8 +36,17 @@ def is_image(value: Any) -> bool:
     return type(value) is str and value.startswith("data:") and ";base64," in value[:100]
 
 
+def takes_media(media: Media, context: WriteContext) -> bool:
+    """Inline data stands for a PIL image, unless it came as a message's `image_url`."""
+    if media.kind != "image" or media.data is None:
+        return media.kind == "image" and media.url is not None
+    hints = context.hints(media)
+    is_as_read = "as_url" in hints or ("misfit" in hints and context.checking)
+    return pillow_opens(media) or (is_as_read and context.shape == "messages")
+
+
 def image_url(media: Media, context: WriteContext) -> str | None:
-    return media_url(media, context, "image/png") if media.kind == "image" else None
+    return media_url(media, context, "image/png") if takes_media(media, context) else None
 
 
 def write_image(media: Media, context: WriteContext) -> dict[str, Any] | None:
