@@ -38,7 +38,10 @@ def read_request(request: Fields) -> Conversation:
 
 
 def read_tools(request: Fields) -> list[Tool]:
-    return [read_definition(tool) for tool in request.each("tools")]
+    tools = request.each("tools")
+    for tool in tools:
+        tool.absent(description="")
+    return [read_definition(tool) for tool in tools]
 
 
 def read_messages(items: list[Fields]) -> list[Message]:

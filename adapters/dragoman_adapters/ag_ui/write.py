@@ -29,12 +29,12 @@ def write_request(
     request: Block = {"messages": messages}
     tools = []
     for tool in conversation.tools:
-        out: Block = {"name": tool.name}
-        if tool.description is not None or not context.checking:
-            out["description"] = tool.description or ""
+        out: Block = {"name": tool.name, "description": tool.description or ""}
         if tool.parameters is not None:
             out["parameters"] = tool.parameters
         tools.append(context.restore(tool, out))
+        if not context.checking:  # It may have been read without one.
+            out["description"] = tool.description or ""
     if tools:
         request["tools"] = tools
     context.restore(conversation, request)

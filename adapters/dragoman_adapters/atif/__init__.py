@@ -10,7 +10,7 @@ from dragoman.toolkit import require, steps
 from .._values import derived, unpack_model
 from .blocks import takes_media
 from .read import read_steps, read_trajectory
-from .rules import numbered_steps, object_arguments
+from .rules import is_own_result, linked_results, numbered_steps, object_arguments
 from .write import write_trajectory
 
 __all__ = ["Atif"]
@@ -36,7 +36,8 @@ class Atif(dragoman.Adapter):
         steps.known_roles(),
         # A trajectory records what happened, so either half of a pair may stand alone.
         steps.pair_results(unanswered="keep", orphans="keep"),
-        steps.call_ids(),
+        steps.call_ids(exempt=is_own_result),
+        linked_results,
     )
 
     def detect(self, sample: Sample) -> Match | None:

@@ -97,6 +97,7 @@ def _read_turn(step: Fields, source: str, number: int, default: str | None) -> M
     if reasoning := step.take("reasoning_content", str):
         parts.insert(0, Reasoning(reasoning))
     parts += map(_read_call, step.each("tool_calls"))
+    hints["empty_calls"] = step.data.get("tool_calls") == []
     model, metrics = step.take("model_name", str), step.child("metrics")
     counts = metrics.take("prompt_tokens", int), metrics.take("completion_tokens", int)
     step.refuse_strays()

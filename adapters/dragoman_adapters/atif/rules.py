@@ -1,6 +1,6 @@
 """Where a trajectory that was read breaks ATIF's rules. The writer does the mending."""
 
-from dragoman import AIMessage, Conversation, WriteContext
+from dragoman import AIMessage, Conversation, ToolMessage, WriteContext
 
 
 def numbered_steps(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -19,4 +19,25 @@ def object_arguments(conversation: Conversation, context: WriteContext) -> Conve
             if context.hints(call).get("arguments") and call.raw_arguments is not None:
                 problem = f"the arguments of {call.name!r} are no object"
                 context.fault("arguments-illegal", problem, "make one", call.raw_arguments, at=call)
+    return conversation
+
+
+def is_own_result(node: object, context: WriteContext) -> bool:
+    """A result may do without an id, and a call may not."""
+    return context.native and isinstance(node, ToolMessage) and context.format in node.extras
+
+
+def linked_results(conversation: Conversation, context: WriteContext) -> Conversation:
+    """A step that lists its calls may have no result that names another."""
+    if not context.native:
+        return conversation
+    ids: set[str | None] | None = None
+    for message in conversation.messages:
+        hints = context.hints(message)
+        if not isinstance(message, ToolMessage):
+            calls = message.tool_calls if isinstance(message, AIMessage) else ()
+            ids = {call.id for call in calls} if calls or "empty_calls" in hints else None
+        elif ids is not None and "own" in hints and (id := message.tool_call_id) and id not in ids:
+            problem = f"the source_call_id {id!r} is that of no call in its step"
+            context.fault("field-illegal", problem, "remove that id", id, at=message)
     return conversation

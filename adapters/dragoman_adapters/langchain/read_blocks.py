@@ -129,7 +129,8 @@ def _words(cls: Any, *options: str, needed: bool = True) -> Callable[[Fields], P
         signed = keys.get("signature") or ""
         is_redacted = "redacted" in signed or ("encrypted" in signed and not text)
         flags = {"redacted": True} if cls is Reasoning and is_redacted else {}
-        part: Part = cls(text, signature=signature, **flags, extras=_extras(block, keys))
+        extras = _extras(block, keys, no_text=key is None)
+        part: Part = cls(text, signature=signature, **flags, extras=extras)
         return part
 
     return read

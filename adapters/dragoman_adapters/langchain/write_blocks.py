@@ -79,8 +79,9 @@ def _as_read(
         del values["is_error"]
     if hints.get("untyped") and values.get("media_type") == "text/plain":
         del values["media_type"]
-    # A blank value that was spelt out is among the extras.
-    return {field: value for field, value in values.items() if value != "" or field == "json"}
+    # Any other blank value that was spelt out is among the extras.
+    needed = ("json",) if "no_text" in hints else ("json", "text")
+    return {field: value for field, value in values.items() if value != "" or field in needed}
 
 
 def _signature_key(part: Part) -> str:
