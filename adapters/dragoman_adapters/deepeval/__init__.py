@@ -18,7 +18,7 @@ _CALLS = frozenset({"tools_called", "toolsCalled", "mcp_tools_called", "mcpTools
 _CASE_KEYS = _CALLS | {"actual_output", "actualOutput", "expected_tools", "expectedTools"}
 _TURN_KEYS = _CALLS | {"retrieval_context", "retrievalContext", "provider_transcript"}
 _GOLDEN_KEYS = frozenset({"additional_metadata", "custom_column_key_values"})
-_KEYS = _CASE_KEYS | _TURN_KEYS | {"turns", "scenario", "input"}
+_KEYS = _CASE_KEYS | _TURN_KEYS | {"turns", "scenario", "input", "audio"}
 _EMPTY_KEYS = frozenset(
     """turns chatbot_role chatbotRole comments context expected_outcome expectedOutcome flaky
     metadata multimodal name scenario tags user_description userDescription voice""".split()
@@ -63,6 +63,8 @@ class DeepEval(dragoman.Adapter):
             return None
         if turns.keys & _TURN_KEYS:
             return Match(Match.MARKED, "turns with tools_called or retrieval_context")
+        if "audio" in turns.keys and "mimeType" in turns.inner("audio").keys:
+            return Match(Match.MARKED, "turns with audio that has a mimeType")
         if turns is not sample and all(type(turn.get("content")) is str for turn in turns.items):
             return Match(Match.MARKED, "turns of the user and the assistant")
         return None

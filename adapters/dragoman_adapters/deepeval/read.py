@@ -19,7 +19,7 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import Fields, from_text, hints_of, to_text
+from dragoman.toolkit import Fields, extras_for, from_text, hints_of, to_text
 
 from .._values import one_of
 
@@ -54,7 +54,10 @@ def read_case(case: Fields) -> Conversation:
     if case.data.get("turns") is None and case.data.get("input") is not None:
         hints["single"] = True
         question = case.need("input", str)
-        messages = [HumanMessage(question or ()), *_linked(_read_calls(case, hints))]
+        messages = [
+            HumanMessage(question or ()),
+            *_linked(_read_calls(case, hints), case.context.format),
+        ]
         if (answer := case.take(_key(case, "actual_output", hints), str)) is not None:
             messages.append(AIMessage(answer or ()))
         case.absent(tools_called=[])
@@ -80,7 +83,8 @@ def _listed(fields: Fields, key: str) -> list[Fields]:
 
 
 def read_turns(turns: list[Fields]) -> list[Message]:
-    return _linked([message for turn in turns for message in _read_turn(turn)])
+    messages = [message for turn in turns for message in _read_turn(turn)]
+    return _linked(messages, turns[0].context.format) if turns else []
 
 
 def _read_turn(turn: Fields) -> list[Message]:
@@ -139,7 +143,10 @@ def _read_call(
 ) -> ToolCall:
     name, arguments = item.need("name", str), item.take(key, dict)
     item.absent(**{key: {}})
-    if (output := item.take(result_key, object)) is not None:
+    if (output := item.data.get(result_key)) is None:
+        item.spelling(result_key)
+    else:
+        item.ignore(result_key)  # Even an empty one is the result's, and goes with it.
         flags = output if hints.get("mcp") and type(output) is dict else {}
         failed = flags.get("isError") is True or flags.get("is_error") is True
         extras = Fields({}, item).extras(parsed=type(output) is not str, failed=failed)
@@ -150,22 +157,23 @@ def _read_call(
     return ToolCall(name, arguments=arguments, extras=extras)
 
 
-def _linked(messages: Sequence[Message]) -> list[Message]:
+def _linked(messages: Sequence[Message], format: str) -> list[Message]:
     """Results pair by name and order, which misleads where only some calls of a tool have one.
 
     Those calls get ids.
     """
     calls = [part for message in messages for part in message.parts if isinstance(part, ToolCall)]
     doubtful = {call.name for call in calls if _is_unanswered(call)}
-    if not doubtful:
-        return list(messages)
+    if not doubtful:  # Order alone pairs them, and without a name each follows a renamed call.
+        return [attrs.evolve(m, name=None) if isinstance(m, ToolMessage) else m for m in messages]
     given, used = Counter[str](), Counter[str | None]()
 
     def with_id(part: Part) -> Part:
         if not isinstance(part, ToolCall) or part.name not in doubtful or _is_unanswered(part):
             return part
         given[part.name] += 1
-        return attrs.evolve(part, id=f"{part.name}_{given[part.name]}")
+        id = f"{part.name}_{given[part.name]}"
+        return attrs.evolve(part, id=id, extras=extras_for(format, part.extras, hints={"link": id}))
 
     linked: list[Message] = []
     for message in messages:

@@ -152,6 +152,7 @@ class _Calls:
         if why:
             context.take(why)
             out["reasoning"] = why.text
+        context.restore(call, out)
         if results := self._results.get(id(call)):
             result = results.pop(0)
             text, had = context.text(result), context.hints(result)
@@ -160,6 +161,6 @@ class _Calls:
             )
             if had.get("failed"):
                 context.take(result, "is_error")
-        if context.native:  # An id is then the reader's own link to the result.
+        if context.native and call.id == hints.get("link"):  # The reader gave it this id.
             context.take(call, "id")
-        return context.restore(call, out)
+        return out

@@ -18,6 +18,7 @@ __all__ = ["Inspect"]
 
 _KEYS = frozenset({"role", "messages", "input", "samples", "choices"})
 _SOURCES = frozenset({"input", "generate", "operator"})
+_CITED = frozenset({"url", "content", "document"})
 _CLASSES = {
     "system": "ChatMessageSystem",
     "user": "ChatMessageUser",
@@ -129,6 +130,8 @@ def _judge(history: Sample) -> Match | None:
         return Match(Match.MARKED, "its content blocks")
     if "refusal" in blocks and any(block.get("refusal") is True for block in content.items):
         return Match(Match.MARKED, "text that is marked as a refusal")
+    if "citations" in blocks and content.inner("citations").values("type") & _CITED:
+        return Match(Match.MARKED, "its citations")
     sources = history.values("source") if "source" in keys else None
     if sources and sources <= _SOURCES and function is None:
         return Match(Match.MARKED, "the sources input and generate")

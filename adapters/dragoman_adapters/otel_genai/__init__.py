@@ -14,7 +14,9 @@ from .write import write_attributes, write_messages
 
 __all__ = ["OtelGenAI"]
 
-_OWN_TYPES = frozenset({"tool_call_response", "server_tool_call_response", "blob", "uri"})
+_OWN_TYPES = frozenset(
+    "tool_call tool_call_response server_tool_call server_tool_call_response blob uri".split()
+)
 
 
 class OtelGenAI(SpanAdapter):
@@ -36,7 +38,7 @@ class OtelGenAI(SpanAdapter):
             return None
         parts = sample.inner("parts")
         types = parts.values("type")
-        if types & _OWN_TYPES or "tool_call" in types or (types and "content" in parts.keys):
+        if types & _OWN_TYPES or (types and not parts.keys.isdisjoint(("content", "modality"))):
             return Match(Match.MARKED, "messages with the GenAI convention's parts")
         return None
 
