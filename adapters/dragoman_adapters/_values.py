@@ -87,6 +87,18 @@ def without_nulls(data: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in data.items() if value is not None}
 
 
+def merged(*levels: Mapping[str, Any]) -> dict[str, Any]:
+    """The leftovers of nested objects as one. A key with two values gets both, as a list."""
+    whole: dict[str, Any] = {}
+    for level in levels:
+        for key, value in level.items():
+            if whole.get(key) is None:
+                whole[key] = value
+            elif value is not None and value != whole[key]:
+                whole[key] = [whole[key], value]
+    return whole
+
+
 def first_value(data: Mapping[str, Any], *keys: str) -> Any:
     """What is under the first of `keys` that isn't null."""
     for key in keys:

@@ -70,7 +70,7 @@ class _Account:
         self.holds = adapter.holds
         self.as_it_came = ledger.as_it_came
         self.notes = list(ledger.notes)
-        self.tracked = bool(ledger.taken)
+        self.tracked = ledger.itemised
         self.taken, self.restored, self.settled = ledger.taken, ledger.restored, ledger.settled
         self.fields = ledger.fields
         if origins := ledger.origins:  # What was done to a step's copy counts for the original.

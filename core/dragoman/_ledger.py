@@ -10,6 +10,7 @@ class Ledger:
     __slots__ = (
         "as_it_came",
         "fields",
+        "itemised",
         "kept",
         "mendable",
         "notes",
@@ -28,4 +29,5 @@ class Ledger:
         self.kept: list[Node] = []  # An id is unique only while its object lives.
         self.notes: list[Note] = []
         self.mendable = False  # Some problem would go away with repair=True.
+        self.itemised = True  # Only what was taken arrived. Otherwise `holds` says what did.
         self.as_it_came = False  # It goes back to its own format, unnormalised.

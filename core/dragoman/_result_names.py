@@ -5,7 +5,7 @@ from typing import Any
 
 from ._messages import Message, ToolMessage
 from ._node import NOTHING
-from ._pairing import answered_calls, call_at
+from ._pairing import answered_calls, call_at, pair
 from ._quick import changed
 from ._survey import Survey
 
@@ -27,6 +27,29 @@ def add_names(messages: tuple[Message, ...], format: str) -> tuple[Message, ...]
             name, extras = call_at(messages, place).name, {**result.extras, format: kept}
             named[index] = changed(result, name=name, extras=extras)
     return tuple(named)
+
+
+def follow_renames(messages: tuple[Message, ...]) -> tuple[Message, ...]:
+    """A result that has no id, and got its name on reading, follows a call that was renamed."""
+    added = [
+        index
+        for index, message in enumerate(messages)
+        if type(message) is ToolMessage and not message.tool_call_id
+        if any(_HINT in kept.get("hints", NOTHING) for kept in message.extras.values())
+    ]
+    pairs = pair(messages) if added else {}
+    if not (astray := [index for index in added if index not in pairs]):
+        return messages
+    trial = list(messages)
+    for index in astray:
+        trial[index] = changed(messages[index], name=None)
+    found = pair(trial)
+    if any(found.get(index) != place for index, place in pairs.items()):
+        return messages  # Its call is gone, and it would take another's.
+    for index in astray:
+        name = call_at(messages, found[index]).name if index in found else messages[index].name
+        trial[index] = changed(messages[index], name=name)
+    return tuple(trial)
 
 
 def remove_names(

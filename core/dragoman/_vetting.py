@@ -11,6 +11,7 @@ from ._messages import CLASS_OF_ROLE, Conversation, FinishReason, Message, Tool,
 from ._node import Node
 from ._parts import Citation, MediaKind, Part, Signature
 from ._plain import Copier
+from ._result_names import follow_renames
 
 N = TypeVar("N", bound=Node)
 
@@ -30,7 +31,8 @@ def vetted(conversation: Conversation) -> Conversation:
 
     Building each call anew also discards argument text that an edit in place has outdated.
     """
-    return _rebuilt(conversation, Conversation, "")
+    copy = _rebuilt(conversation, Conversation, "")
+    return attrs.evolve(copy, messages=follow_renames(copy.messages))
 
 
 def _rebuilt(node: Any, cls: type[N], path: str) -> N:

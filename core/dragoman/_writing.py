@@ -8,6 +8,7 @@ from typing import Any
 
 from ._accounting import notes_for
 from ._adapter import Adapter
+from ._built import report_ignored
 from ._conversion import Conversion, Pending
 from ._errors import DragomanError, InvalidInputError, LossError, PluginError, one_line
 from ._messages import Conversation, Message
@@ -49,11 +50,15 @@ def write(
         raise _blame(adapter, error) from error
     if lossless:  # Held to the limit on depth, so that whatever is stored can be read again.
         data = plain(data)
+    ledger = context._ledger
+    ledger.itemised = bool(ledger.taken) or not _has_text(data)
     if settings.objects:
-        data = _build(data, context)
+        written, data = data, _build(data, context)
+        if data is not written and ledger.restored:
+            report_ignored(conversation, written, data, context)
     for key in kept:
-        context._ledger.fields[id(conversation), f"metadata.{key}"] = True
-    notes = partial(notes_for, conversation, adapter, context._ledger)
+        ledger.fields[id(conversation), f"metadata.{key}"] = True
+    notes = partial(notes_for, conversation, adapter, ledger)
     conversion = Conversion(data, source, Pending(conversation, notes))
     if settings.fail_on:
         _enforce(conversion.notices, settings)
@@ -72,6 +77,12 @@ def check(conversation: Conversation, adapter: Adapter) -> list[Notice]:
         raise _blame(adapter, error) from error
     found = [*conversation.notices, *notices_from(context._ledger.notes, conversation)]
     return [notice for notice in found if notice.kind == "problem"]
+
+
+def _has_text(data: Any) -> bool:
+    if type(data) in (dict, list):
+        return any(map(_has_text, data.values() if type(data) is dict else data))
+    return bool(data)
 
 
 def _is_native(conversation: Conversation, adapter: Adapter) -> bool:

@@ -22,7 +22,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, extras_for, leftovers_of, message_class, to_text
 
-from .._values import parsed
+from .._values import merged, parsed
 from .absent import HOLLOW, settle
 from .container import Span
 
@@ -176,9 +176,9 @@ def _goes_on(last: AIMessage, message: AIMessage) -> bool:
 def _joined(items: list[Message]) -> Message:
     parts = [part for item in items for part in item.parts]
     extras: Mapping[str, Any] = {}
-    for item in items:
-        for format in item.extras:
-            extras = extras_for(format, extras, aside=leftovers_of(item, format, aside=True))
+    for format in dict.fromkeys(format for item in items for format in item.extras):
+        aside = merged(*[leftovers_of(item, format, aside=True) for item in items])
+        extras = extras_for(format, extras, aside=aside)
     return attrs.evolve(items[-1], parts=parts, name=items[0].name, extras=extras)
 
 
@@ -217,10 +217,8 @@ def fall_back(call: Call, *, input: bool, output: bool) -> tuple[bool, bool]:
 
 
 def _settings(body: Conversation) -> dict[str, Any]:
-    settings = dict(body.metadata)
-    for format in body.extras:
-        settings |= leftovers_of(body, format, aside=True)
-    return settings
+    left = [leftovers_of(body, format, aside=True) for format in body.extras]
+    return merged(body.metadata, *left)
 
 
 def _size(messages: Sequence[Message]) -> int:

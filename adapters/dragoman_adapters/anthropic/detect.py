@@ -62,6 +62,8 @@ def detect(sample: Sample) -> Match | None:
     is_column = type(system.data) is dict or (
         type(system.data) is list and system.data and not system.items
     )
+    if "functions" in sample.top:  # Chat Completions' and ERNIE's older tools.
+        return None
     if (sample.top & _OWN_SETTINGS and not is_column) or "compaction" in types:
         return Match(Match.LIKELY, "system text beside the messages, or its settings")
     if history.keys == _TURN_KEYS and blocks.keys <= _TEXT_KEYS and _is_sendable(sample, history):
@@ -89,7 +91,7 @@ def _has_own_blocks(blocks: Sample, types: frozenset[str]) -> bool:
         or ("search_result" in types and "source" in keys)
         or (not types.isdisjoint(("image", "document")) and _is_own_source(blocks.inner("source")))
         or not types.isdisjoint(_OWN_TYPES)
-        or "cited_text" in blocks.inner("citations").keys
+        or bool(blocks.inner("citations").values("cited_text"))
     )
 
 

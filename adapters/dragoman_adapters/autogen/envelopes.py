@@ -6,7 +6,7 @@ from typing import Any
 from dragoman import Conversation, ReadContext
 from dragoman.toolkit import Fields, to_text
 
-from .._values import derived
+from .._values import derived, merged
 from .model import MODEL_TYPES, read_create_result, read_model_message
 from .read_chat import CHUNK, Thread
 
@@ -84,7 +84,7 @@ def _read_thread(
 ) -> Conversation:
     thread = Thread(context, humans)
     messages = thread.read(items)
-    aside = {**aside, "events": thread.bookkeeping} if thread.bookkeeping else aside
+    aside = merged(aside, {"events": thread.bookkeeping}) if thread.bookkeeping else aside
     return Conversation(messages, extras=derived(context, aside), **known)
 
 
@@ -94,10 +94,10 @@ def _read_state(
     state.ignore("type", "version")
     if state.data.get("message_thread") is not None:
         items = state.each("message_thread")
-        yield _read_thread(items, state.context, aside | state.rest(), humans)
+        yield _read_thread(items, state.context, merged(aside, state.rest()), humans)
     elif state.data.get("llm_context") is not None:
         items = state.child("llm_context").each("messages")
-        yield _read_thread(items, state.context, aside | state.rest())
+        yield _read_thread(items, state.context, merged(aside, state.rest()))
     elif state.data.get("agent_states") is not None:
         yield from _read_team(state, aside)
     else:
@@ -106,14 +106,14 @@ def _read_state(
         for key in ("agent_state", "inner_team_state"):
             if state.data.get(key) is not None:
                 inner = state.one(key)
-                yield from _read_state(inner, aside | state.rest())
+                yield from _read_state(inner, merged(aside, state.rest()))
 
 
 def _read_team(team: Fields, aside: dict[str, Any]) -> Iterator[Conversation]:
     """The manager's thread is the team's conversation, and each agent's context is a view of it."""
     members = team.one("agent_states")
     states = {name: members.one(name) for name in members.data}
-    aside = aside | team.rest()
+    aside = merged(aside, team.rest())
     for name, state in states.items():
         if thread := state.data.get("message_thread"):
             said = {_said(item) for item in thread} if type(thread) is list else set()

@@ -6,6 +6,7 @@ from dragoman import AIMessage, Usage
 from dragoman.toolkit import Fields
 
 from .._logs import refuse_history
+from .._values import merged
 from .blocks import UNNAMED, read_block
 
 FINISH_REASONS: dict[str | None, Any] = {
@@ -39,7 +40,7 @@ def read_response(response: Fields, error: Any = None, issuer: str = UNNAMED) ->
     reason = response.take("stopReason", str)
     finish_reason = FINISH_REASONS.get(reason, "other")
     usage = _usage(response.child("usage"))
-    aside = response.rest() | message.rest()
+    aside = merged(response.rest(), message.rest())
     if finish_reason in ("other", "error"):
         aside["stopReason"] = reason
     turn = AIMessage(

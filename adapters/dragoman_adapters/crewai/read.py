@@ -18,6 +18,7 @@ from dragoman import (
 from dragoman.toolkit import Fields, answered_calls, extras_for
 
 from .. import openai_chat
+from .._values import merged
 
 _PROSE_CALL = re.compile(r"^Action ?\d*:[^\n]*\n\s*Action ?\d* ?Input ?\d*:", re.MULTILINE)
 _COLUMNS = ("description", "expected_output", "name")
@@ -79,7 +80,7 @@ def _read_output(output: Fields, aside: dict[str, Any]) -> Conversation:
     aside["tool_failures"] = _mark_failures(messages, output.each("tool_failures"))
     note_prose_calls(messages, context)
     output.ignore("summary")  # The description's first words.
-    extras = output.extras(output.rest() | aside, derived=True)
+    extras = output.extras(merged(output.rest(), aside), derived=True)
     return Conversation(messages, metadata=metadata, extras=extras)
 
 

@@ -36,7 +36,11 @@ def _read(cls: type, node: Fields) -> Any:
     # would be lost on writing.
     strange = without_nulls(node.rest())
     if cls is Conversation:
-        values["metadata"] = {**strange, **values.get("metadata", {})}
+        metadata = values["metadata"] = {**strange, **values.get("metadata", {})}
+        for column, value in strange.items():
+            if metadata[column] != value:
+                text = f"the column {column!r} has another value in metadata, which was read"
+                node.context.note("detail", "metadata-dropped", text, {column: value})
     elif strange:
         node.fail("this key isn't part of the format", str(next(iter(strange))))
     return cls(**values)

@@ -8,6 +8,7 @@ from dragoman import AIMessage, Conversation, Message, ToolCall, Usage
 from dragoman.toolkit import Fields
 
 from .._logs import refuse_history
+from .._values import merged
 from .citations import add_citations
 from .contents import read_content, read_contents
 from .spelling import Spelling
@@ -80,7 +81,7 @@ def read_response(response: Fields) -> Conversation:
     first.ignore("index")
     response.ignore("parsed", "sdkHttpResponse")  # A copy of the text, and the transport's headers.
     response.child("usageMetadata").ignore("totalTokenCount")
-    extras = content.extras({**response.rest(), **first.rest()})
+    extras = content.extras(merged(response.rest(), first.rest()))
     messages[0] = turn = attrs.evolve(turn, parts=parts, id=id or None, **outcome, extras=extras)
     if error:
         context.note("problem", "stream-error", "the service reported an error", error, at=turn)

@@ -8,6 +8,7 @@ import attrs
 from dragoman import Conversation, Message
 from dragoman.toolkit import Fields
 
+from .._values import merged
 from ..gemini import Spelling, read_content
 from .history import found
 from .read import read_history
@@ -31,9 +32,8 @@ def read_evals(items: list[Fields]) -> Iterator[Conversation]:
         for case in cases or [item]:
             results = case.each(_key(case, "evalMetricResultPerInvocation"))
             invocations = [result.one(_key(result, "actualInvocation")) for result in results]
-            if results:
-                about = {**about, "results": [result.rest() for result in results]}
-            yield _read_case(case, invocations or case.each("conversation"), about)
+            scored = {"results": [result.rest() for result in results]} if results else {}
+            yield _read_case(case, invocations or case.each("conversation"), merged(about, scored))
 
 
 def _key(fields: Fields, key: str) -> str:
@@ -49,7 +49,7 @@ def _read_case(case: Fields, invocations: list[Fields], about: dict[str, Any]) -
     if not invocations:
         case.context.note("problem", "content-missing", "this eval case records no conversation")
     id = case.take(_key(case, "evalId"), str)
-    aside = {**about, **case.rest(), "conversation": [rest for rest in left if rest]}
+    aside = merged(about, case.rest(), {"conversation": [rest for rest in left if rest] or None})
     metadata = {"eval_id": id} if id else {}
     return Conversation(messages, metadata=metadata, extras=case.extras(aside, derived=True))
 

@@ -8,6 +8,7 @@ import attrs
 from dragoman import AIMessage, Conversation, HumanMessage, Message, Tool, ToolMessage, Usage
 from dragoman.toolkit import Fields
 
+from .._values import merged
 from .read import read_message
 
 _FINISH_REASONS: dict[str | None, Any] = {
@@ -65,7 +66,7 @@ def read_sample(
         sample.context.note("problem", "stream-error", "the sample ended in an error", error)
     if limit := sample.take("limit", object):
         sample.context.note("problem", "stream-cut-off", "a limit stopped the sample", limit)
-    extras = sample.extras({**(about or {}), **sample.rest()}, derived=True)
+    extras = sample.extras(merged(about or {}, sample.rest()), derived=True)
     return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
 
 
@@ -168,5 +169,5 @@ def read_output(output: Fields) -> Conversation:
         )
     output.ignore("completion")
     choices[0].ignore("stop_reason")
-    aside = {**output.rest(), **choices[0].rest()}
+    aside = merged(output.rest(), choices[0].rest())
     return Conversation([turn], extras=output.extras(aside, derived=True))

@@ -176,7 +176,12 @@ def _shorthand(outer: Fields, key: str, path: str, index: int | None) -> Entry:
     kwargs |= {name: given[name] for name in ("function_call",) if name in given}
     outer.ignore("function_call")
     outer.refuse_strays()
-    kwargs |= _given(outer.rest())
+    for name, value in _given(outer.rest()).items():
+        if kwargs.get(name) is None:
+            kwargs[name] = value
+        elif kwargs[name] != value:
+            text = f"{name!r} has another value in additional_kwargs, which was read"
+            outer.context.note("detail", "extras-dropped", text, {name: value})
     if role == "developer":
         kwargs[ROLE_KEY] = role
     elif kind == "chat":

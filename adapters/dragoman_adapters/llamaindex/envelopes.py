@@ -6,6 +6,7 @@ from typing import Any
 from dragoman import Conversation, Message, ToolCall
 from dragoman.toolkit import Fields, from_text
 
+from .._values import merged
 from .read import read_message, read_messages
 
 _NO_MESSAGES = "this memory keeps its messages in a database; convert `memory.get_all()` instead"
@@ -54,7 +55,7 @@ def read_context(saved: Fields) -> Conversation:
     elif pending is not None:
         state.fail("expected a list of messages", "scratchpad")
     messages = read_messages(items)
-    aside = {**saved.rest(), "memory": memory.rest()}
+    aside = merged(saved.rest(), {"memory": memory.rest()})
     return Conversation(messages, extras=saved.extras(aside, derived=True))
 
 

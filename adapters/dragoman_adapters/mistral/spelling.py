@@ -57,10 +57,20 @@ def known_fields(conversation: Conversation, context: WriteContext) -> Conversat
         refused = dict(_refused(written, index == len(messages) - 1, context.native))
         if refused and _may_respell(message, refused, context):
             kept = {key: written[key] for key in _OWN_KEYS if key in written.keys() - refused}
+            if kept and not context.native:  # The core would take all as restored with those.
+                _report_unkept(message, refused, context)
             parts = [plain for part in message.parts for plain in _plain(part, context)]
             extras = extras_for(format, leftovers=kept)
             messages[index] = context.evolve(message, parts=parts, extras=extras)
     return with_messages(conversation, messages, context)
+
+
+def _report_unkept(message: Message, refused: dict[str, Any], context: WriteContext) -> None:
+    left = leftovers_of(message, context.format)
+    found = {key: left.get(key, leftovers_of(message, context.format, key)) for key in refused}
+    if lost := {key: value for key, value in found.items() if value not in (None, "", [], {})}:
+        text = f"Mistral has no place for this message's {', '.join(lost)}"
+        context.note("detail", "extras-dropped", text, lost, at=message)
 
 
 def _may_respell(message: Message, refused: dict[str, Any], context: WriteContext) -> bool:

@@ -8,7 +8,7 @@ import attrs
 from dragoman import AIMessage, Conversation, HumanMessage, Message, ReadContext, Usage
 from dragoman.toolkit import Fields
 
-from .._values import derived, without_nulls
+from .._values import derived, merged, without_nulls
 from ..openai_responses import read_items
 
 # The first of these that has items is read. `generated_items` is only what the model is still
@@ -31,7 +31,7 @@ def read_run(run: Fields) -> Conversation:
     if run.take("is_complete", bool) is False:
         run.context.note("problem", "stream-cut-off", "this streamed run hasn't finished")
     run.ignore(*ITEM_LISTS, *_COPIES)
-    return Conversation(messages, extras=run.extras(run.rest() | aside, derived=True))
+    return Conversation(messages, extras=run.extras(merged(run.rest(), aside), derived=True))
 
 
 def read_run_items(items: list[Fields], context: ReadContext) -> Conversation:

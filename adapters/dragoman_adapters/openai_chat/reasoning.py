@@ -70,6 +70,7 @@ def write_reasoning(
             if signature := context.signature(part):
                 context.take(part)
                 out[key] = {"google": {"thought_signature": signature}}
+                _report_text(part, context)
         elif key and part.text:
             context.take(part)
             out[key] = f"{out[key]}\n{part.text}" if key in out else part.text
@@ -83,6 +84,14 @@ def write_reasoning(
 def _write_detail(part: Reasoning, context: WriteContext) -> dict[str, Any]:
     text_key, signature_key = _DETAILS[context.hints(part)["type"]]
     item = {text_key: part.text} if text_key and part.text else {}
+    if not text_key:
+        _report_text(part, context)
     if signature_key and (signature := context.signature(part)):
         item[signature_key] = signature
     return context.restore(part, item)
+
+
+def _report_text(part: Reasoning, context: WriteContext) -> None:
+    if part.text:
+        message = "the field that this reasoning came from holds only its signature"
+        context.note("content", "reasoning-dropped", message, part.text, at=part)

@@ -7,6 +7,7 @@ import attrs
 from dragoman import AIMessage, Conversation, Part, ServerToolCall, ServerToolResult, Usage
 from dragoman.toolkit import Fields, from_text
 
+from .._values import merged
 from .read import read_assistant
 
 _FINISH_REASONS: dict[str | None, Any] = {
@@ -47,7 +48,7 @@ def read_response(response: Fields) -> Conversation:
         usage=_usage(response),
         finish_reason="error" if error else finish_reason,
     )
-    aside = {**response.rest(), **choice.rest(), **message.rest()}
+    aside = merged(response.rest(), choice.rest(), message.rest())
     if finish_reason == "other":
         aside["finish_reason"] = reason
     turn = attrs.evolve(turn, extras=message.extras(aside, echoes=hints.get("echoes")))

@@ -132,6 +132,9 @@ def write_builtin(call: ToolCall | ServerToolCall, context: WriteContext) -> Ite
         item[hints["id"]] = call.id
     if hints.get("named"):
         item["name"] = call.name
+    elif call.name != hints["type"].removesuffix("_call"):
+        message = f"a {hints['type']} has no name but its type"
+        context.note("detail", "name-dropped", message, call.name, at=call)
     return context.restore(call, item)
 
 

@@ -18,7 +18,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, media_from_url, to_text
 
-from .._values import derived, text_of
+from .._values import derived, merged, text_of
 from .blocks import is_image, read_call, read_content, read_usage
 
 _ANSWER = "final_answer"
@@ -54,7 +54,9 @@ class _Run:
             problem = "the stream ends in the middle of a step"
             self._context.note("problem", "stream-cut-off", problem, self._streamed)
             self._messages += _unfinished(self._streamed)
-        return Conversation(self._messages, extras=derived(self._context, self._aside | aside))
+        return Conversation(
+            self._messages, extras=derived(self._context, merged(self._aside, aside))
+        )
 
     def conclude(self, result: Fields) -> None:
         """`output` repeats the last step's answer, unless the steps lack it."""
@@ -85,7 +87,7 @@ class _Run:
             data.get(k) is not None for k in ("id", "is_final_answer")
         ):
             self.conclude(step)
-            self._aside |= step.rest()
+            self._aside = merged(self._aside, step.rest())
         elif data.keys() & {"observation", "is_final_answer", "arguments", "token_usage"}:
             self._streamed.append(data)
         else:

@@ -5,7 +5,7 @@ from typing import Any
 from dragoman import Conversation, ReadContext
 from dragoman.toolkit import Fields, to_text
 
-from .._values import derived
+from .._values import derived, merged
 from .blocks import Block
 from .read_ui import read_ui_message
 
@@ -78,7 +78,7 @@ class _Run:
                 Fields(data, self._context), "assistant", is_cut=place in self._cut
             )
         ]
-        aside = {**aside, "chunks": self._others}
+        aside = merged(aside, {"chunks": self._others})
         return Conversation(messages, extras=derived(self._context, aside))
 
     def _break_off(self) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from dragoman.toolkit import Fields
 
-from .._values import without_nulls
+from .._values import merged, without_nulls
 
 _STATES = {
     "partial-call": "input-streaming",
@@ -41,7 +41,7 @@ def _in_steps(invocations: list[Fields]) -> list[Fields]:
     for invocation in invocations:
         if (step := invocation.data.get("step")) != last:
             parts.append(Fields({"type": "step-start"}, invocation))
-        parts.append(_invocation(invocation))
+        parts.append(_invocation(invocation, {}))
         last = step
     return parts
 
@@ -49,12 +49,17 @@ def _in_steps(invocations: list[Fields]) -> list[Fields]:
 def _part(part: Fields) -> Fields:
     kind = part.data.get("type")
     if kind == "tool-invocation" and part.data.get("toolInvocation") is not None:
-        return _invocation(part.one("toolInvocation"))
+        part.ignore("type")
+        return _invocation(part.one("toolInvocation"), part.rest())
     if kind == "reasoning" and part.data.get("text") is None:
         text, details = part.need("reasoning", str), part.data.get("details")
         own: dict[str, Any] = {"text": text}
         only = details[0] if type(details) is list and len(details) == 1 else None
-        if type(only) is dict and only.get("text") == text:
+        if (
+            type(only) is dict
+            and only.get("text") == text
+            and not part.data.get("providerMetadata")
+        ):
             part.ignore("details")
             if only.get("signature"):
                 own["providerMetadata"] = {"anthropic": {"signature": only["signature"]}}
@@ -66,14 +71,14 @@ def _part(part: Fields) -> Fields:
     return part
 
 
-def _invocation(call: Fields) -> Fields:
+def _invocation(call: Fields, outer: dict[str, Any]) -> Fields:
     state = _STATES.get(call.take("state", str) or ("result" if "result" in call.data else "call"))
     if state is None:
         call.fail("expected 'partial-call', 'call' or 'result'", "state")
     own = {"type": f"tool-{call.need('toolName', str)}", "state": state}
     values = {"input": call.take("args", object), "output": call.take("result", object)}
     call.ignore("step")
-    return Fields(call.rest() | own | without_nulls(values), call)
+    return Fields(merged(outer, call.rest()) | own | without_nulls(values), call)
 
 
 def _attachment(item: Fields) -> Fields:
