@@ -118,3 +118,15 @@ def test_output_that_looks_a_little_like_anthropic_s_is_read_back():
     tools = [dragoman.Tool("count", description="Counts.", parameters=schema)]
     offered = dragoman.Conversation([dragoman.SystemMessage("Be brief."), turns[0]], tools=tools)
     assert dragoman.read(dragoman.write(offered, "erniebot", shape="request").data) == offered
+
+
+@pytest.mark.parametrize(("format", "shape"), [each for each in SHAPES if each[1] == "messages"])
+def test_a_result_that_repair_makes_user_text_is_written_as_any_user_text(format, shape):
+    read = dragoman.read(dragoman.convert(chat(), to=format, shape=shape).data, format)
+    for result in (message for message in read.messages if message.role == "tool"):
+        written = [
+            dragoman.write(attrs.evolve(read, messages=[each]), format, shape=shape, repair=True)
+            for each in (result, attrs.evolve(result, extras={}))
+        ]
+        if ("change", "orphan-result") in [(n.kind, n.code) for n in written[0].notices]:
+            assert written[0].data == written[1].data

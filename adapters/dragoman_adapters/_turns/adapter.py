@@ -122,12 +122,12 @@ class TurnsAdapter(dragoman.Adapter):
                     extras = {} if messages else turn.extras(apart=apart)
                     messages.append(HumanMessage(parts, extras=extras))
                     parts = []
-                messages.append(self._read_result(block, result=True))
+                messages.append(self._read_result(block))
             else:
                 if left := turn.rest():
                     block.leave(_TURN, left)
                 apart = isinstance(before, HumanMessage | ToolMessage)
-                messages.append(self._read_result(block, result=True, apart=apart))
+                messages.append(self._read_result(block, apart=apart))
         return [*messages, HumanMessage(parts)] if parts else messages
 
     def _read_system(self, request: Fields, key: str = "system") -> list[Message]:
@@ -188,8 +188,8 @@ class TurnsAdapter(dragoman.Adapter):
             return None
         turn["content"] = self._content_of(blocks, first, context)
         for message in group:
-            if isinstance(message, ToolMessage) or context.hints(message).get("result"):
-                context.take(message)  # A result that became user text has a block's extras.
+            if isinstance(message, ToolMessage):
+                context.take(message)
             else:
                 context.restore(message, turn)
         return turn

@@ -18,12 +18,8 @@ def write_messages(messages: tuple[Message, ...], context: WriteContext) -> list
             owner = out["contents"][0]
             # The framework's own loop puts all of a turn's results in one message.
             is_sibling = "role" not in hints and bool(written) and written[-1]["role"] == "tool"
-        elif "role" in hints or hints.get("joined", message.role) != message.role:
-            # A result that `repair` made user text. Its extras are no message's fields.
-            written.append(_write_turn(message, context))
-            continue
         else:
-            out, is_sibling = context.restore(message, _write_turn(message, context)), False
+            out, is_sibling = _write_turn(message, context), False
             owner = out
         approvals = owner.pop("approvals", {}) if hints.get("approved") else {}
         if is_sibling or joins(message, written, context):
@@ -41,7 +37,7 @@ def _write_turn(message: Message, context: WriteContext) -> dict[str, Any]:
         out["author_name"] = message.name
     if message.id:
         out["message_id"] = message.id
-    return out | {"additional_properties": {}}
+    return context.restore(message, out | {"additional_properties": {}})
 
 
 def _write_result(result: ToolMessage, context: WriteContext) -> dict[str, Any]:

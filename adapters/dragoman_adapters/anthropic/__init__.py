@@ -165,7 +165,7 @@ class Anthropic(TurnsAdapter):
         return server_type(part, context) is not None
 
     def _read_usual(self, turn: dict[str, Any], before: Message | None) -> Message | None:
-        return read_usual(turn, before, self.name)
+        return read_usual(turn, before)
 
     def _is_result(self, block: Block) -> bool:
         return is_result(block)

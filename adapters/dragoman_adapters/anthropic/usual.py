@@ -19,7 +19,7 @@ from dragoman import (
 from .._turns.adapter import Block
 
 
-def read_usual(turn: Any, before: Message | None, format: str) -> Message | None:
+def read_usual(turn: Any, before: Message | None) -> Message | None:
     try:
         role, content = turn["role"], turn["content"]
         if len(turn) != 2 or not content:
@@ -31,7 +31,7 @@ def read_usual(turn: Any, before: Message | None, format: str) -> Message | None
         if type(content) is str:
             return HumanMessage(content)
         if type(content) is list and len(content) == 1 and type(before) is AIMessage:
-            return _read_result(content[0], format)
+            return _read_result(content[0])
     except (KeyError, TypeError):  # It has another shape.
         pass
     return None
@@ -54,11 +54,10 @@ def _read_calls(blocks: Any) -> Message | None:
     return AIMessage(parts) if parts else None
 
 
-def _read_result(block: Any, format: str) -> Message | None:
+def _read_result(block: Any) -> Message | None:
     id, text = block["tool_use_id"], block["content"]
     if block["type"] == "tool_result" and len(block) == 3 and type(id) is type(text) is str:
-        extras = {format: {"hints": {"result": True}}}
-        return ToolMessage(text, tool_call_id=id, extras=extras) if id and text else None
+        return ToolMessage(text, tool_call_id=id) if id and text else None
     return None
 
 

@@ -164,7 +164,7 @@ class Bedrock(TurnsAdapter):
 
     # A subclass may spell any block in its own way, so the short ways are for this class alone.
     def _read_usual(self, turn: dict[str, Any], before: Message | None) -> Message | None:
-        return read_usual(turn, before, self.name) if type(self) is Bedrock else None
+        return read_usual(turn, before) if type(self) is Bedrock else None
 
     def _write_usual(self, message: Message, context: WriteContext) -> Block | None:
         return write_usual(message, context) if type(self) is Bedrock else None

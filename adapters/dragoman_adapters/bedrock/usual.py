@@ -19,7 +19,7 @@ from dragoman import (
 from .._turns.adapter import Block
 
 
-def read_usual(turn: Any, before: Message | None, format: str) -> Message | None:
+def read_usual(turn: Any, before: Message | None) -> Message | None:
     try:
         role, blocks = turn["role"], turn["content"]
         if len(turn) != 2 or type(blocks) is not list or not blocks:
@@ -31,7 +31,7 @@ def read_usual(turn: Any, before: Message | None, format: str) -> Message | None
         if "toolResult" not in blocks[0]:
             return HumanMessage(parts) if (parts := _read_parts(blocks)) else None
         if len(blocks) == len(blocks[0]) == 1 and type(before) is AIMessage:
-            return _read_result(blocks[0]["toolResult"], format)
+            return _read_result(blocks[0]["toolResult"])
     except (KeyError, TypeError):  # It has another shape.
         pass
     return None
@@ -56,13 +56,13 @@ def _read_parts(blocks: list[Any]) -> list[Part] | None:
     return parts
 
 
-def _read_result(result: Any, format: str) -> Message | None:
+def _read_result(result: Any) -> Message | None:
     id, blocks = result["toolUseId"], result["content"]
     if len(result) != 2 or type(id) is not str or not id or type(blocks) is not list:
         return None
     if not (parts := _read_parts(blocks)):
         return None
-    return ToolMessage(parts, tool_call_id=id, extras={format: {"hints": {"result": True}}})
+    return ToolMessage(parts, tool_call_id=id)
 
 
 def write_usual(message: Message, context: WriteContext) -> Block | None:

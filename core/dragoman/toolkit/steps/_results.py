@@ -100,7 +100,8 @@ def _orphan(result: ToolMessage, context: WriteContext) -> Message:
         return result
     lead = f"{'Error' if result.is_error else 'Result'} from {result.name or 'a tool'}:"
     context.take(result, "is_error")
-    return context.evolve(recast(result, HumanMessage, context, lead), name=None)
+    # A result's extras are no keys of a user's turn. The core reports them.
+    return context.evolve(recast(result, HumanMessage, context, lead), name=None, extras={})
 
 
 def _call(call: ToolCall) -> str:
