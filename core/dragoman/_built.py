@@ -27,12 +27,12 @@ def report_ignored(
         return
     copier = Copier(lambda: [context.adapter])
     try:
-        shown = set(_words(copier.copy(built)))
+        shown = copier.copy(built)
     except DragomanError:
         return
     if not copier.origins:  # Keyword arguments, whose adapter says what it leaves out.
         return
-    gone = set(_words(data)) - shown
+    gone = set(_words(data)) - set(_words(shown))
     for node, found in leftovers:
         if lost := said({"fields": dict(_lost(found, gone))}, written=False):
             message = f"{context.adapter.name}'s classes have no place for {', '.join(lost)}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import attrs
@@ -11,12 +11,7 @@ from ._conversion import Conversion
 from ._errors import OptionError
 from ._json import MAX_BYTES, to_line
 from ._registry import DEFAULT, Registry
-from ._settings import check_limit
-
-
-def _names(value: str | Iterable[str] | None) -> tuple[str, ...]:
-    is_one = value and (isinstance(value, str) or not isinstance(value, Iterable))
-    return (str(value),) if is_one else tuple(value or ())
+from ._settings import check_limit, listed_codes
 
 
 @attrs.frozen(unsafe_hash=False, eq=False)
@@ -33,8 +28,8 @@ class Converter:
     shape: str | None = attrs.field(default=None, kw_only=True)
     objects: bool = attrs.field(default=False, kw_only=True)
     repair: bool = attrs.field(default=False, kw_only=True)
-    fail_on: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=_names)
-    allow: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=_names)
+    fail_on: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=listed_codes)
+    allow: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=listed_codes)
     options: Mapping[str, Any] | None = attrs.field(default=None, kw_only=True)
     max_bytes: int = attrs.field(default=MAX_BYTES, kw_only=True)
     registry: Registry | None = attrs.field(default=None, kw_only=True)

@@ -91,3 +91,8 @@ def one_line(error: BaseException) -> str:
     """Another library's exception, short enough to quote."""
     text = " ".join(str(error).split())
     return f"{type(error).__name__}: {text[:300]}" if text else type(error).__name__
+
+
+def is_system_fault(error: Exception) -> bool:
+    """Whether reading failed for want of memory or a working disk, and not for what was read."""
+    return isinstance(error, MemoryError) or bool(getattr(error, "errno", None))

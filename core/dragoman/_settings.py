@@ -71,12 +71,17 @@ def check_limit(max_bytes: object) -> None:
         raise OptionError(f"max_bytes is a number of bytes, not {max_bytes!r}")
 
 
+def listed_codes(given: str | Iterable[str] | None) -> tuple[str, ...]:
+    """What `fail_on` or `allow` was given: nothing, one code or several."""
+    is_one = given and (isinstance(given, str) or not isinstance(given, Iterable))
+    return (str(given),) if is_one else tuple(given or ())
+
+
 def _codes(
     given: str | Iterable[str] | None, installed: Callable[[], Iterable[Adapter]]
 ) -> frozenset[str]:
     """A misspelt code would let every loss pass, so each must be one that can occur."""
-    listed = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
-    names = frozenset(map(str, listed))
+    names = frozenset(map(str, listed_codes(given)))
     for name in sorted(names):
         if name not in KINDS and name not in CODES:
             known = [*KINDS, *CODES, *(code for adapter in installed() for code in adapter.codes)]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ._errors import InvalidInputError, LimitError, one_line
+from ._errors import InvalidInputError, LimitError, is_system_fault, one_line
 from ._json import MAX_DEPTH, decode_prefix
 
 _BOMS = (
@@ -65,7 +65,7 @@ def contents(file: Any, limit: int) -> Any:
             pieces.append(piece)
             size += len(piece)
     except Exception as error:  # It is closed, write-only, damaged or in another encoding.
-        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+        if is_system_fault(error):
             raise
         raise InvalidInputError(f"the open file can't be read ({one_line(error)})") from error
     return pieces[0].join(pieces[1:])

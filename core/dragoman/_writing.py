@@ -51,7 +51,7 @@ def write(
     if lossless:  # Held to the limit on depth, so that whatever is stored can be read again.
         data = plain(data)
     ledger = context._ledger
-    ledger.itemised = bool(ledger.taken) or not _has_text(data)
+    ledger.itemised = bool(ledger.taken) or not _holds_anything(data)
     if settings.objects:
         written, data = data, _build(data, context)
         if data is not written and ledger.restored:
@@ -79,9 +79,9 @@ def check(conversation: Conversation, adapter: Adapter) -> list[Notice]:
     return [notice for notice in found if notice.kind == "problem"]
 
 
-def _has_text(data: Any) -> bool:
+def _holds_anything(data: Any) -> bool:
     if type(data) in (dict, list):
-        return any(map(_has_text, data.values() if type(data) is dict else data))
+        return any(map(_holds_anything, data.values() if type(data) is dict else data))
     return bool(data)
 
 

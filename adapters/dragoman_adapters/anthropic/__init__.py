@@ -23,6 +23,7 @@ from dragoman import (
 from dragoman.toolkit import Fields, attributes, extras_for, hints_of, steps
 
 from .._issuers import issuer_of
+from .._keywords import with_extra_body
 from .._logs import split_off
 from .._turns import rules as shared
 from .._turns.adapter import Block, TurnsAdapter
@@ -30,7 +31,7 @@ from . import rules
 from .blocks import ISSUER, is_block, read_block, server_type, takes_reasoning, write_block
 from .detect import detect
 from .media import takes_media
-from .request import keywords, read_request, write_request
+from .request import KEYWORDS, read_request, write_request
 from .response import is_exchange, is_response, read_response
 from .results import content_of, is_result, read_result, write_result
 from .stream import EVENTS, read_stream
@@ -142,7 +143,7 @@ class Anthropic(TurnsAdapter):
         return write_request(conversation, self._write_system(system, context), turns, context)
 
     def build(self, data: Any, context: WriteContext) -> Any:
-        return keywords(data) if context.shape == "request" else data
+        return with_extra_body(data, KEYWORDS) if context.shape == "request" else data
 
     def issuer(self, conversation: Conversation) -> str:
         hints = hints_of(conversation, self.name)

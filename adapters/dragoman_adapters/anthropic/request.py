@@ -4,20 +4,19 @@ from dragoman import Conversation, Tool, WriteContext
 from dragoman.toolkit import Fields
 
 from .._issuers import issuer_of
-from .._keywords import with_extra_body
 from .._tool_lists import read_tools, with_tools
 from .._turns.adapter import Block, TurnsAdapter
 from .._turns.values import object_schema
 from .blocks import ISSUER
 
 # What the SDK's `messages.create` takes by name, or else `beta.messages.create`.
-_KEYWORDS = frozenset(
+KEYWORDS = frozenset(
     """betas cache_control container diagnostics inference_geo max_tokens messages metadata model
     output_config service_tier speed stop_sequences stream system thinking tool_choice tools
     user_profile_id workspace_id""".split()
 )
 # A request's other keys are a dataset's columns.
-SETTINGS = _KEYWORDS | frozenset(
+SETTINGS = KEYWORDS | frozenset(
     """anthropic_beta anthropic_version billing_policy compaction context_management extra_body
     extra_headers extra_query fallback_credit_token fallbacks mcp_servers output_format resumption
     server_timeout_minutes temperature thread timeout top_k top_p""".split()
@@ -69,7 +68,3 @@ def _write_tool(tool: Tool, context: WriteContext) -> Block:
     if tool.description is not None:
         out["description"] = tool.description
     return context.restore(tool, out | {"input_schema": object_schema(tool, context)})
-
-
-def keywords(request: Block) -> Block:
-    return with_extra_body(request, _KEYWORDS)

@@ -10,11 +10,12 @@ import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
 from dragoman.toolkit import Fields, attributes, steps
 
+from .._keywords import with_extra_body
 from .blocks import BLOCK_TYPES, read_block, takes_media, write_block
 from .calls import read_tool, write_tool
 from .read import read_message
 from .reasoning import REASONING_KEYS
-from .request import keywords, read_request, write_request
+from .request import KEYWORDS, read_request, write_request
 from .response import read_response
 from .rules import (
     is_legacy,
@@ -158,7 +159,7 @@ class OpenAIChat(dragoman.Adapter):
         return write_usual(message, context) or write_message(message, context)
 
     def build(self, data: Any, context: WriteContext) -> Any:
-        return keywords(data) if context.shape == "request" else data
+        return with_extra_body(data, KEYWORDS) if context.shape == "request" else data
 
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
         if isinstance(part, dragoman.ToolCall):

@@ -3,11 +3,11 @@
 from typing import Any
 
 from dragoman import Conversation, Message, SystemMessage, Tool, WriteContext
-from dragoman.toolkit import Fields, extras_for, from_text
+from dragoman.toolkit import Fields, extras_for
 
-from .._keywords import with_extra_body
 from .._layout import laid_out, layout_of
 from .._tool_lists import read_tools, with_tools
+from .._values import parsed
 from .calls import read_tool, write_tool
 
 # A request's other keys are a dataset's columns, or a vendor's settings that we can't tell apart
@@ -19,6 +19,8 @@ _SETTINGS = frozenset(
     safety_identifier seed service_tier stop store stream stream_options temperature tool_choice
     top_logprobs top_p user verbosity web_search_options""".split()
 )
+# What the SDK's `chat.completions.create` takes by name.
+KEYWORDS = _SETTINGS | {"messages", "tools", "functions"}
 
 
 def read_request(request: Fields, messages: list[Message], derived: bool = False) -> Conversation:
@@ -48,7 +50,7 @@ def _read_tools(request: Fields) -> tuple[list[Tool], dict[str, Any]]:
     if text in ("", "[]"):
         request.spelling("tools")
         return [], {}
-    listed = from_text(text) if type(text) is str else text
+    listed = parsed(text)
     if (type(listed) in (dict, type(None)) and text) or (
         type(listed) is list and str in map(type, listed)
     ):
@@ -57,9 +59,9 @@ def _read_tools(request: Fields) -> tuple[list[Tool], dict[str, Any]]:
         tools, places = read_tools(request, _read_tool)
         return tools, {"tool_places": places}
     request.ignore("tools")
-    parsed = Fields({"tools": listed}, request)
-    tools, places = read_tools(parsed, _read_tool)
-    if others := parsed.rest():
+    holder = Fields({"tools": listed}, request)
+    tools, places = read_tools(holder, _read_tool)
+    if others := holder.rest():
         request.leave("tools", others["tools"])
     return tools, {"tool_places": places, "tools_text": layout_of(text, listed) or {}}
 
@@ -93,7 +95,3 @@ def write_request(
         del request["tools"]
         context.omit(conversation, "metadata.tools")
     return request | {"functions": functions} if functions else request
-
-
-def keywords(request: dict[str, Any]) -> dict[str, Any]:
-    return with_extra_body(request, _SETTINGS | {"messages", "tools", "functions"})

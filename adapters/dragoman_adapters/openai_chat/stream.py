@@ -3,9 +3,10 @@
 from typing import Any
 
 from dragoman import Conversation, Message, ReadContext
-from dragoman.toolkit import Fields, extras_for, from_text
+from dragoman.toolkit import Fields, extras_for
 
 from .._pieces import append, finished
+from .._values import parsed
 from .response import read_response
 
 # The strings that arrive in pieces. Any other is repeated whole, and the last one counts.
@@ -121,7 +122,7 @@ def _add_call(message: dict[str, Any], call: Fields) -> None:
 def _is_complete(call: dict[str, Any]) -> bool:
     function = call.get("function")
     arguments = finished(function.get("arguments")) if type(function) is dict else None
-    return type(from_text(arguments) if type(arguments) is str else arguments) is dict
+    return type(parsed(arguments)) is dict
 
 
 def _add_item(items: list[dict[str, Any]], item: dict[str, Any], whole: bool) -> None:

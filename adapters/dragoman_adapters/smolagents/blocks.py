@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import attrs
+
 from dragoman import Media, Part, Text, ToolCall, Usage, WriteContext
 from dragoman.toolkit import Fields, from_text, media_from_url, media_url
 
@@ -22,9 +24,8 @@ def _read_block(block: Fields) -> Part:
     if kind == "text":
         return Text(block.need("text", str), extras=block.extras())
     if kind == "image" and is_image(block.data.get("image")):
-        url = block.need("image", str)
-        extras = block.extras(misfit=not pillow_opens(media_from_url(url)))
-        return media_from_url(url, "image", extras=extras)
+        image = media_from_url(block.need("image", str), "image")
+        return attrs.evolve(image, extras=block.extras(misfit=not pillow_opens(image)))
     if kind == "image_url":
         url = block.child("image_url").need("url", str)
         return media_from_url(url, "image", extras=block.extras(as_url=True))

@@ -26,8 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         for number in _ENDINGS:
             if signal.getsignal(number) is not signal.SIG_IGN:  # As nohup leaves it.
                 signal.signal(number, _terminate)
-    if sys.stdin is None or sys.stdout is None:
-        _replace_closed_streams()
+    _replace_closed_streams()
     module, _, function = arguments.run.partition(":")
     try:
         status: int = getattr(importlib.import_module(module, __name__), function)(arguments)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from .._adapter import Adapter
-from .._errors import DragomanError, InvalidInputError, LimitError, one_line
+from .._errors import DragomanError, InvalidInputError, LimitError, is_system_fault, one_line
 from .._text import encoding_of
 from .chunks import Chunk, chunks
 from .parquet import rows
@@ -74,7 +74,7 @@ def _pieces(path: str, file: BinaryIO, registry: Registry, limit: int) -> Iterat
     except DragomanError as error:
         yield Record(path, line, None, error=error)
     except Exception as error:
-        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+        if is_system_fault(error):
             raise
         where = "from here on" if line else ""
         message = f"the file is damaged or cut off {where}".strip() + f" ({one_line(error)})"
