@@ -17,15 +17,13 @@ from dragoman import (
     ToolMessage,
     Unknown,
 )
-from dragoman.toolkit import Fields, extras_for, to_text
+from dragoman.toolkit import Fields, extras_for, to_text, usual_role
 
 from . import reasoning
 from .blocks import BLOCK_TYPES, read_block
 from .calls import read_call, read_function
 
 _ROLES = frozenset({"system", "developer", "user", "assistant", "tool", "function"})
-# Other formats' words for the same speakers. Left as they are, they would end up as user turns.
-_ALIASES = {"human": "user", "ai": "assistant", "model": "assistant", "gpt": "assistant"}
 # What relatives of the format keep beside the content. It was said, so its loss is no detail.
 _BESIDE = ("images", "thinking_blocks")
 _RESULT_BLOCKS = BLOCK_TYPES | {"image"}
@@ -35,7 +33,7 @@ _RARE_KEYS = reasoning.KEYS | {"refusal", "annotations", "audio", "function_call
 def read_message(message: Fields, *, name_key: str = "name") -> Message:
     """The canonical message for one of Chat Completions'. A dialect may name speakers otherwise."""
     role = message.word("role", _ROLES)
-    if role not in _ROLES and (usual := _ALIASES.get(role.strip().lower())):
+    if role not in _ROLES and (usual := usual_role(role)):
         message.context.note("change", "role-respelt", f"{role!r} was read as {usual!r}", role)
         role = usual
     name = message.take(name_key, str)

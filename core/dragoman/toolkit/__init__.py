@@ -8,7 +8,7 @@ from .._plain import attributes
 from . import steps
 from ._imports import require
 from ._kept import extras_for, extras_without, hints_of, leftovers_of
-from ._roles import message_class
+from ._roles import message_class, usual_role
 from .steps._edit import with_messages
 
 __all__ = [
@@ -30,5 +30,6 @@ __all__ = [
     "require",
     "steps",
     "to_text",
+    "usual_role",
     "with_messages",
 ]
