@@ -10,6 +10,7 @@ import attrs
 from ._adapter import Adapter
 from ._discovery import Claim, preferences, ranked, scan, warn
 from ._errors import OptionError, PluginError, UnknownFormatError
+from ._forking import LOCK, delaying_forks
 from ._loading import abilities_of, load, unfinished_imports, verified
 from ._settings import options_for, unknown
 
@@ -55,14 +56,14 @@ class Catalogue:
         self._loaded: dict[str, Adapter] = {}
         self._failed: dict[str, PluginError] = {}
         self._all: tuple[Adapter, ...] | None = None
-        self._lock = threading.RLock()
         self._thread = threading.local()
 
     def claims(self) -> dict[str, list[Claim]]:
         if self._claims is None:
             wishes = preferences(self.prefer)
-            claims = {name: ranked(found, wishes.get(name)) for name, found in scan().items()}
-            with self._lock:
+            with delaying_forks():
+                claims = {name: ranked(found, wishes.get(name)) for name, found in scan().items()}
+            with LOCK:
                 if self._claims is None:
                     self._claims = claims
                     _report_clashes(claims, wishes)
@@ -73,7 +74,7 @@ class Catalogue:
 
     def register(self, adapter: Adapter, replace: bool) -> None:
         name, claims = verified(adapter).name, self.claims()
-        with self._lock:
+        with LOCK:
             if not replace and (name in claims or name in self.registered):
                 raise PluginError(f"the name {name!r} is taken; pass replace=True to take it over")
             self.registered = {**self.registered, name: adapter}
@@ -113,7 +114,8 @@ class Catalogue:
         earlier = unfinished_imports() if threading.active_count() > 1 else frozenset()
         loading.add(claim)
         try:
-            adapter = load(claim)
+            with delaying_forks():
+                adapter = load(claim)
         except PluginError as error:
             if unfinished := earlier | unfinished_imports():
                 self._doubts()[name] = error, unfinished
@@ -134,7 +136,7 @@ class Catalogue:
                 adapters.append(self.get(name))
             except PluginError:
                 final = final and name in self._failed
-        with self._lock:
+        with LOCK:
             if final and registered is self.registered:
                 self._all = tuple(adapters)
         return tuple(adapters)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 from collections.abc import Mapping
@@ -69,8 +70,6 @@ def _is_shadowed(package: str) -> bool:
 
 
 def warn(message: str) -> None:
-    import logging
-
     logging.getLogger("dragoman").warning(message)
 
 

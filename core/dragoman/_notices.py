@@ -60,6 +60,7 @@ CODES: dict[str, tuple[str, str]] = {
     "role-respelt": ("change", "A role in another letter case, or with spaces, was read as usual."),
     "refusal-as-text": ("change", "A refusal arrived as ordinary text."),
     "arguments-wrapped": ("change", 'Arguments that are no object became `{"_raw": text}`.'),
+    "nulls-removed": ("change", "Nulls in a call's arguments in Parquet were read as absent."),
     "result-wrapped": ("change", "A result was put inside an object."),
     "media-reencoded": ("change", "Base64 was rewritten in the standard alphabet."),
     "media-as-text": ("change", "A text document arrived as text."),

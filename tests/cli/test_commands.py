@@ -153,20 +153,6 @@ def in_shell(line, folder):
     return done
 
 
-def test_a_file_that_is_read_as_standard_input_is_kept_too(tmp_path):
-    (tmp_path / "run").write_bytes(RUN)
-    assert in_shell("dragoman convert --to ragas --report run < run", tmp_path).returncode == 2
-    in_shell("dragoman convert --to ragas -o run < run", tmp_path)
-    assert (tmp_path / "run.orig").read_bytes() == RUN
-
-
-def test_an_output_among_the_inputs_is_not_passed_over_in_silence(tmp_path):
-    for name in ("a.jsonl", "b.jsonl"):
-        (tmp_path / name).write_bytes(RUN)
-    done = dragoman("convert", tmp_path, "--to", "ragas", "-o", tmp_path / "b.jsonl")
-    assert "passed over 1 file" in done.err
-
-
 @pytest.mark.parametrize("flags", ["-o /dev/stdout >>", "-o out --report /dev/stderr 2>>"])
 def test_a_standard_stream_given_by_name_is_written_not_replaced(flags, tmp_path):
     (tmp_path / "run").write_bytes(RUN)

@@ -11,14 +11,17 @@ import glob
 import io
 import itertools
 import os
+import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._errors import DragomanError, OptionError, one_line
-from .._files.chunks import BOUNDARY, chunks
-from .._files.reader import Fragment
-from .._files.sources import is_plain_text, pieces_of
+from .._files.chunks import BOUNDARY, Chunk, chunks, spool
+from .._files.reader import Fragment, Reader
+from .._files.records import Record
+from .._files.sources import is_plain_text
 from .._messages import Location
 from ..toolkit import require
 from .job import Job, Outcome
@@ -79,18 +82,32 @@ class _Work:
         self.file = file
 
     def whole(self, path: str) -> Block:
-        reader = self.job.reader
-        pieces = pieces_of(path, reader.registry, reader.max_bytes)
-        items = self.job.run(piece._replace(file=self.file) for piece in pieces)
-        return Block(os.path.getsize(path), b"", list(items), 0, b"")
+        items = self._run(lambda reader: reader.pieces(path))
+        return Block(os.path.getsize(path), b"", items, 0, b"")
 
     def block(self, data: bytes) -> Block:
         cuts = [match.end() for match in BOUNDARY.finditer(data)]
         if not cuts:
             return Block(len(data), data, [], 0, None)
         middle = data[cuts[0] : cuts[-1]]
-        items = self.job.run(chunks(self.file, io.BytesIO(middle), self.job.reader.max_bytes))
-        return Block(len(data), data[: cuts[0]], list(items), middle.count(b"\n"), data[cuts[-1] :])
+        items = self._run(
+            lambda reader: chunks(self.file, io.BytesIO(middle), reader.max_bytes, reader.overflow)
+        )
+        return Block(len(data), data[: cuts[0]], items, middle.count(b"\n"), data[cuts[-1] :])
+
+    def _run(
+        self, pieces: Callable[[Reader], Iterable[Chunk | Record]]
+    ) -> list[Outcome | Fragment]:
+        """The command can't see this worker's temporary files, so their text is sent along."""
+        with tempfile.TemporaryDirectory() as folder:
+            job = self.job.with_overflow(folder) if self.job.reader.overflow else self.job
+            items = job.run(piece._replace(file=self.file) for piece in pieces(job.reader))
+            return [
+                item._replace(raw=Path(item.spilled).read_bytes(), spilled=None)
+                if item.spilled
+                else item
+                for item in items
+            ]
 
 
 def _in_order(client: Any, tasks: Iterable[tuple[int, Any]], ahead: int) -> Iterator[Any]:
@@ -113,22 +130,23 @@ def _stitched(
     job: Job, file: str, blocks: Iterable[Block], advance: Callable[[int], None] | None
 ) -> Iterator[Outcome | Fragment]:
     limit, line = job.reader.max_bytes, 1
-    seam, seam_lines = io.BytesIO(), 0
+    seam, seam_lines = spool(), 0
     for block in itertools.chain(blocks, [Block(0, b"", [], 0, b"")]):
         if advance:
             advance(block.size)
         seam_lines += block.head.count(b"\n")
-        if seam.tell() <= limit + 2 * _BLOCK_BYTES[1]:  # Beyond that it is refused anyway.
-            seam.write(block.head)
+        seam.write(block.head)
         if block.tail is None:
             continue
         seam.seek(0)
-        yield from job.run(chunks(file, seam, limit, line))
+        yield from job.run(chunks(file, seam, limit, job.reader.overflow, line))
+        seam.close()
         line += seam_lines
         yield from (_shifted(item, line - 1) for item in block.items)
         line += block.lines
-        seam, seam_lines = io.BytesIO(), block.tail.count(b"\n")
+        seam, seam_lines = spool(), block.tail.count(b"\n")
         seam.write(block.tail)
+    seam.close()
 
 
 def _shifted(item: Outcome | Fragment, lines: int) -> Outcome | Fragment:

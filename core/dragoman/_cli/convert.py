@@ -6,7 +6,9 @@ import argparse
 import contextlib
 import itertools
 import os
+import shutil
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
@@ -16,13 +18,13 @@ import attrs
 from .._adapter import Adapter
 from .._errors import DragomanError, InvalidInputError, LossError, OptionError
 from .._files.reader import Reader
-from .._files.sources import pieces_of
 from .._json import from_text, to_line
 from .._notices import KINDS
 from .._registry import DEFAULT
-from .inputs import input_files
+from .inputs import find_inputs
 from .job import Code, Job, Outcome
-from .outputs import Outputs
+from .outputs import Outputs, is_earlier_output
+from .staging import Staged
 from .terminal import counted, progress, say
 
 if TYPE_CHECKING:
@@ -33,10 +35,14 @@ _ERRORS_SHOWN = 10
 
 def run(arguments: argparse.Namespace) -> int:
     job = _job(arguments)
-    files = input_files(arguments.files, [arguments.output, arguments.rejects, arguments.report])
+    paths = arguments.output, arguments.rejects, arguments.report
+    inputs = find_inputs(arguments.files, lambda file: is_earlier_output(file, job.reader, *paths))
+    files = inputs.files
     total = sum(map(os.path.getsize, files)) if all(map(os.path.isfile, files)) else None
     has_room = arguments.output is not None or not sys.stdout.isatty()
-    with Outputs(files, arguments.output, arguments.rejects, arguments.report) as outputs:
+    with Outputs(inputs, *paths) as outputs, contextlib.ExitStack() as stack:
+        if arguments.rejects:
+            job = job.with_overflow(stack.enter_context(tempfile.TemporaryDirectory()))
         tally = _Tally(outputs, skip=arguments.on_error == "skip")
         with (
             progress(total, has_room and not arguments.quiet) as advance,
@@ -109,7 +115,7 @@ def _engine(
 def _here(job: Job, files: list[str], advance: Callable[[int], None] | None) -> Iterator[Done]:
     job.warm_up()
     for number, file in enumerate(files):
-        yield number, job.run(pieces_of(file, DEFAULT, job.reader.max_bytes, advance))
+        yield number, job.run(job.reader.pieces(file, advance))
 
 
 class _Tally:
@@ -144,10 +150,8 @@ class _Tally:
         self.skipped += 1
         if self.skipped <= _ERRORS_SHOWN:
             say(f"dragoman: skipped {error}")
-        if self._outputs.rejects and not outcome.raw:
-            say(f"dragoman: the record at {error.location} couldn't be copied to the rejects")
-        elif self._outputs.rejects and (raw := outcome.raw):
-            self._outputs.rejects.write(raw if raw.endswith(b"\n") else raw + b"\n")
+        if self._outputs.rejects:
+            _copy(outcome, self._outputs.rejects)
         notices = error.notices if isinstance(error, LossError) else ()
         entry = {
             "code": type(error).__name__,
@@ -171,6 +175,22 @@ class _Tally:
         say(f"{read} read: {self.converted} converted{into}, {self.skipped} skipped")
         for kind, code in sorted(self._codes, key=lambda code: (_rank(code[0]), code)):
             say(f"{self._codes[kind, code]:>7}  {kind:<8} {code}")
+
+
+def _copy(outcome: Outcome, rejects: Staged) -> None:
+    last = outcome.raw or b""
+    rejects.write(last)
+    if outcome.spilled:
+        with open(outcome.spilled, "rb") as file:
+            shutil.copyfileobj(file, rejects)
+            file.seek(-1, os.SEEK_END)
+            last = file.read()
+        os.unlink(outcome.spilled)
+    if not last:
+        place = outcome.error and outcome.error.location
+        say(f"dragoman: the record at {place} couldn't be copied to the rejects")
+    elif not last.endswith(b"\n"):
+        rejects.write(b"\n")
 
 
 def _rank(kind: str) -> int:

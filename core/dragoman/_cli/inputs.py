@@ -3,38 +3,59 @@
 import errno
 import glob
 import os
-from collections.abc import Iterable
+from collections.abc import Callable
+from typing import NamedTuple
 
-from .._files.folders import files_in, natural_order
+from .._files.folders import files_in, listed, natural_order
 from .._files.sources import STDIN
 from .._registry import DEFAULT
-from .terminal import counted, say
+from .overwriting import STDOUT, identity
+from .terminal import say
 
 
-def input_files(names: list[str], outputs: Iterable[str | None] = ()) -> list[str]:
-    """All are found before any work starts, so that a slip in the last costs nothing.
+class Inputs(NamedTuple):
+    """`named` are the `files` that were given one by one, and not by a folder or a pattern.
 
-    A folder or a pattern doesn't take in the `outputs` of an earlier run.
+    `earlier` were passed over as the output of an earlier run.
     """
-    written = [os.path.realpath(path) for path in outputs if path]
-    files = []
+
+    files: list[str]
+    named: set[str]
+    earlier: list[str]
+
+
+def find_inputs(names: list[str], is_output: Callable[[str], bool] = lambda _: False) -> Inputs:
+    """All are found before any work starts, so that a slip in the last costs nothing."""
+    inputs = Inputs([], set(), [])
     for name in names or ["-"]:
         if name == "-":
-            files.append(STDIN)
-            continue
-        paths = [name] if os.path.exists(name) else glob.glob(name, recursive=True)
-        if not paths:
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
-        found = [
-            file for path in sorted(paths, key=natural_order) for file in files_in(path, DEFAULT)
-        ]
-        fresh = [file for file in found if not _is_among(os.path.realpath(file), written)]
-        if fresh and len(fresh) < len(found):
-            passed = counted(len(found) - len(fresh), "file")
-            say(f"dragoman: passed over {passed} of {name}, as the output goes there")
-        files += dict.fromkeys(fresh or found)
-    return files
+            inputs.files.append(STDIN)
+        elif os.path.exists(name) and not os.path.isdir(name):
+            inputs.files.append(name)
+            inputs.named.add(name)
+        else:
+            found = _expand(name)
+            outputs = {file for file in found if _is_redirection(file) or is_output(file)}
+            if 0 < len(outputs) < len(found):
+                _warn(f"passed over {listed(outputs)}, as the output goes there")
+                inputs.earlier.extend(outputs)
+                found = [file for file in found if file not in outputs]
+            inputs.files.extend(found)
+    return inputs
 
 
-def _is_among(file: str, paths: list[str]) -> bool:
-    return any(file == path or file.startswith(path + os.sep) for path in paths)
+def _expand(name: str) -> list[str]:
+    paths = [name] if os.path.exists(name) else glob.glob(name, recursive=True)
+    if not paths:
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
+    paths.sort(key=natural_order)
+    return list(dict.fromkeys(file for path in paths for file in files_in(path, DEFAULT, _warn)))
+
+
+def _is_redirection(file: str) -> bool:
+    """Whether the shell has just made this file, as in `runs > runs/all.jsonl`."""
+    return os.path.isfile(file) and not os.path.getsize(file) and identity(file) == identity(STDOUT)
+
+
+def _warn(message: str) -> None:
+    say(f"dragoman: {message}")

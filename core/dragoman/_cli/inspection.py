@@ -11,14 +11,15 @@ import attrs
 from .. import _writing
 from .._detection import candidates
 from .._dispatch import Found
-from .._errors import DragomanError, InvalidInputError, OptionError
+from .._errors import DragomanError, InvalidInputError
 from .._files.reader import Reader
 from .._json import to_line
 from .._messages import Conversation, Location
 from .._notices import Notice
 from .._registry import DEFAULT
-from .inputs import input_files
-from .staging import Staged, same_file
+from .inputs import find_inputs
+from .overwriting import STDOUT, check_destinations
+from .staging import Staged, check_ending
 from .terminal import counted, emit, say
 
 T = TypeVar("T")
@@ -63,12 +64,12 @@ def show(arguments: argparse.Namespace) -> int:
     from .._show import html, terminal
 
     path = None if arguments.output == "-" else arguments.output
-    if path and any(same_file(path, file) for file in input_files(arguments.files)):
-        raise OptionError(f"-o would overwrite {path}, which is being shown")
+    if path:
+        check_ending(path, "HTML" if arguments.html else "text")
+    conversations = _conversations(_each(arguments, lambda found: found.conversation, path))
     with contextlib.ExitStack() as stack:
         out = Staged(path)
         stack.callback(out.discard)
-        conversations = _conversations(arguments)
         if arguments.html:
             pieces = html.page(conversations)
         else:
@@ -79,22 +80,33 @@ def show(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _conversations(arguments: argparse.Namespace) -> Iterator[Conversation]:
-    for location, conversations in _each(arguments, lambda found: found.conversation):
+def _conversations(
+    records: Iterator[tuple[Location, list[Conversation]]],
+) -> Iterator[Conversation]:
+    for location, conversations in records:
         yield from (attrs.evolve(each, location=location) for each in conversations)
 
 
 def _each(
-    arguments: argparse.Namespace, use: Callable[[Found], T]
+    arguments: argparse.Namespace, use: Callable[[Found], T], output: str | None = None
 ) -> Iterator[tuple[Location, list[T]]]:
+    """Each record's results. The call is checked at once, before anything is written."""
     source = getattr(arguments, "source", None)
     if source is not None:
         DEFAULT.get_adapter(source)
     reader = Reader(
         registry=DEFAULT, source=source, key=arguments.key, max_bytes=arguments.max_bytes
     )
+    files = find_inputs(arguments.files).files
+    check_destinations(files, [("-o", output or STDOUT)])
+    return _results(reader, files, use)
+
+
+def _results(
+    reader: Reader, files: list[str], use: Callable[[Found], T]
+) -> Iterator[tuple[Location, list[T]]]:
     is_empty = True
-    for file in input_files(arguments.files):
+    for file in files:
         for record in reader.records(file):
             for part, result in reader.read(record, lambda found, _: use(found)):
                 if isinstance(result, DragomanError):

@@ -32,6 +32,7 @@ class Outcome(NamedTuple):
     error: DragomanError | None = None
     raw: bytes | None = None
     item: int | None = None
+    spilled: str | None = None  # The file that holds `raw`, where that is over the size limit.
 
 
 class _Written(NamedTuple):
@@ -48,6 +49,10 @@ class Job:
     settings: Settings
     keep: tuple[str, ...]
     report: bool
+
+    def with_overflow(self, folder: str) -> Job:
+        """The same job, keeping the text of records over the size limit in `folder`."""
+        return attrs.evolve(self, reader=attrs.evolve(self.reader, overflow=folder))
 
     def warm_up(self) -> None:
         """For a process of our own. Records hold no cycles, so collecting often is a waste."""
@@ -74,7 +79,9 @@ class Job:
     def _convert(self, record: Record) -> Iterator[Outcome]:
         for part, result in self.reader.read(record, self._write):
             if isinstance(result, DragomanError):
-                yield Outcome(part.line, error=result, raw=_raw(part), item=part.item)
+                yield Outcome(
+                    part.line, error=result, raw=_raw(part), item=part.item, spilled=part.spilled
+                )
             else:
                 yield Outcome(
                     part.line,

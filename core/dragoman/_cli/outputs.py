@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import sys
 from typing import Self
 
-from .._errors import OptionError
-from .._files.folders import SUFFIXES
+import attrs
+
+from .._dispatch import Found
+from .._errors import DragomanError, OptionError
+from .._files.folders import SUFFIXES, listed
+from .._files.reader import Reader
 from .._files.sources import STDIN
 from .._json import to_line
-from .staging import Staged, is_standard_input, keep_copy, same_file
+from .inputs import Inputs
+from .overwriting import STDOUT, check_destinations, identity
+from .staging import Staged, check_ending, keep_copy
 from .terminal import say
 
 
@@ -19,26 +26,24 @@ class Outputs:
     """Nothing replaces an existing file until `commit`, when all are complete."""
 
     def __init__(
-        self, files: list[str], output: str | None, rejects: str | None, report: str | None
+        self, inputs: Inputs, output: str | None, rejects: str | None, report: str | None
     ) -> None:
         self._output = None if output == "-" else output
-        self._in_folder = _folder_paths(files, self._output)
-        self._inputs = [file for file in files if file != STDIN]
-        if STDIN in files:  # It may be redirected from a file that is to be written.
-            named = [self._output, rejects, report, *self._in_folder.values()]
-            self._inputs += [path for path in named if path and is_standard_input(path)]
+        self._in_folder = _folder_paths(inputs.files, self._output)
+        self._inputs = inputs
         self._side_paths = rejects, report
         self._staged: list[Staged] = []
         self._records: list[Staged] = []
         self._held: bytes | None = None
         self._lines = 0
         self._filled: set[Staged] = set()
-        taken = [*self._inputs, *self._in_folder.values(), *filter(None, [self._output])]
-        for flag, path in (("--rejects", rejects), ("--report", report)):
-            if path is not None:
-                if any(same_file(path, other) for other in taken):
-                    raise OptionError(f"{flag} would overwrite {path}, which is in use here")
-                taken.append(path)
+        self._paths = list(self._in_folder.values()) or [self._output or STDOUT]
+        destinations = [("-o", path) for path in self._paths]
+        sides = ("--rejects", rejects), ("--report", report)
+        destinations += [(flag, path) for flag, path in sides if path]
+        for _, path in destinations:
+            check_ending(path, "JSON")
+        check_destinations(inputs.files, destinations, in_place=inputs.named)
 
     def __enter__(self) -> Self:
         try:
@@ -82,11 +87,27 @@ class Outputs:
         ready = [staged for staged in self._staged if staged not in unfilled]
         for staged in ready:
             staged.close()
-        inputs = {os.path.realpath(file) for file in self._inputs}
+        # An earlier output is only known by its looks, so it may be someone's only copy.
+        precious = set(map(identity, self._inputs.earlier + (self._inputs.files if lossy else [])))
         for staged in ready:
-            if lossy and staged.path and os.path.realpath(staged.path) in inputs:
-                say(f"not all of {staged.path} arrived, so it is kept as {keep_copy(staged.path)}")
+            if staged.path and identity(staged.path) in precious and staged.changes_file():
+                say(f"dragoman: the old {staged.path} is kept as {keep_copy(staged.path)}")
             staged.commit()
+        if stale := self._stale({staged.path for staged in ready}):
+            say(f"dragoman: this run didn't write {listed(stale)}, left from before")
+
+    def _stale(self, written: set[str | None]) -> list[str]:
+        """Older files that would pass for this run's output."""
+        paths = self._paths
+        if self._in_folder:
+            folders = {os.path.dirname(path) for path in paths}
+            paths = [
+                path
+                for folder in folders
+                for path in glob.glob(os.path.join(glob.escape(folder), "*.jsonl"))
+            ]
+        current = set(map(identity, [*filter(None, written), *self._inputs.files]))
+        return [path for path in paths if os.path.isfile(path) and identity(path) not in current]
 
     def _stage(self, path: str | None) -> Staged:
         self._staged.append(Staged(path))
@@ -96,6 +117,33 @@ class Outputs:
         held, self._held = self._held, None
         if held is not None:
             self._records[-1].write(held)
+
+
+def is_earlier_output(
+    file: str, reader: Reader, output: str | None, rejects: str | None, report: str | None
+) -> bool:
+    """Whether a folder's `file` is where this run writes, and starts as that output would."""
+    is_inside = output and os.path.realpath(file).startswith(os.path.realpath(output) + os.sep)
+    key = identity(file)
+    is_output, is_rejects, is_report = (
+        path and key and identity(path) == key for path in (output, rejects, report)
+    )
+    if not (is_inside or is_output or is_rejects or is_report):
+        return False
+    record = next(reader.records(file), None)
+    if record is None:
+        return True
+    if is_report:
+        return (record.raw or b"").startswith(b'{"file":')
+    if is_rejects:
+        return any(isinstance(result, DragomanError) for _, result in reader.read(record, _format))
+    as_target = attrs.evolve(reader, source=reader.target, key=None)
+    is_compact = (record.raw or b"").rstrip() == to_line(record.data)
+    return is_compact and all(type(result) is list for _, result in as_target.read(record, _format))
+
+
+def _format(found: Found, _: object) -> str:
+    return found.format
 
 
 def _indented(line: bytes) -> bytes:

@@ -20,7 +20,6 @@ from .._errors import DragomanError
 from .._files.chunks import Chunk
 from .._files.reader import Fragment
 from .._files.records import Record
-from .._files.sources import pieces_of
 from .job import Job, Outcome
 
 _BATCH_BYTES = 1 << 20
@@ -74,7 +73,7 @@ def _batches(job: Job, files: list[str], advance: Callable[[int], None] | None) 
     for number, file in enumerate(files):
         batch: list[Chunk | Record] = []
         size = 0
-        for piece in pieces_of(file, job.reader.registry, job.reader.max_bytes, advance):
+        for piece in job.reader.pieces(file, advance):
             batch.append(piece)
             size += len(piece.raw) if piece.raw else _BATCH_BYTES // 64
             if size >= _BATCH_BYTES or len(batch) >= _BATCH_PIECES:

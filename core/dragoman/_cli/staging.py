@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import filecmp
 import importlib
 import os
 import re
@@ -13,8 +14,29 @@ from typing import IO, Any
 
 from .._errors import OptionError
 
-_NOT_WRITTEN = (".parquet", ".zip", ".zst")
-_DESCRIPTOR = re.compile(r"/dev/std(?:out|err)|/(?:dev|proc/self)/fd/(\d{1,9})")
+DESCRIPTOR = re.compile(r"/dev/std(?:out|err)|/(?:dev|proc/self)/fd/(\d{1,9})")
+
+# Endings that promise a form. Any other, such as .txt or .out, may hold anything.
+_FORMS = {
+    **dict.fromkeys(("json", "jsonl", "ndjson"), "JSON"),
+    **dict.fromkeys(("html", "htm"), "HTML"),
+    "md": "text",
+    **dict.fromkeys(
+        "csv tsv xls xlsx ods parquet pq arrow feather avro orc h5 npy npz pkl pickle db sqlite "
+        "sqlite3 duckdb msgpack yaml yml toml xml sse eval pdf doc docx rtf png jpg svg "
+        "zip zst zstd tar tgz 7z rar lz4 br".split()
+    ),
+}
+_ENDING = re.compile(r"\.(\w+)(?:\.(?:gz|bz2|xz))?$")
+
+
+def check_ending(path: str, form: str) -> None:
+    """Refuse a name that promises another form than `form`, which is JSON, HTML or text."""
+    match = _ENDING.search(path.lower())
+    if match and _FORMS.get(match[1], form) != form:
+        raise OptionError(
+            f"this command writes no .{match[1]} files, but {form}; give {path} another ending"
+        )
 
 
 class Staged:
@@ -28,15 +50,13 @@ class Staged:
         self._temporary: str | None = None
         self._file: IO[bytes] = sys.stdout.buffer
         suffix = os.path.splitext(path or "")[1].lower()
-        if suffix in _NOT_WRITTEN:
-            raise OptionError(f"dragoman writes no {suffix} files; give {path} another ending")
         if path is not None:
             with self._named():
                 self._file = self._open(path)
         self._sink = _compressed(self._file, suffix)
 
     def _open(self, path: str) -> IO[bytes]:
-        if match := _DESCRIPTOR.fullmatch(path):  # By name, a redirected file would be replaced.
+        if match := DESCRIPTOR.fullmatch(path):  # By name, a redirected file would be replaced.
             return open(os.dup(int(match[1] or (1 if path.endswith("out") else 2))), "wb")
         if os.path.exists(path) and not os.path.isfile(path):
             return open(path, "wb")
@@ -67,6 +87,14 @@ class Staged:
                 os.fsync(self._file.fileno())
             if self.path is not None:
                 self._file.close()
+
+    def changes_file(self) -> bool:
+        """After `close`, whether `commit` would put other bytes in the place of existing ones."""
+        if self._temporary is None or not os.path.isfile(self._real):
+            return False
+        return os.path.getsize(self._real) > 0 and not filecmp.cmp(
+            self._temporary, self._real, False
+        )
 
     def commit(self) -> None:
         self.close()
@@ -102,20 +130,6 @@ def _compressed(file: IO[bytes], suffix: str) -> Any:
         return gzip.GzipFile("", "wb", 6, file, mtime=0)
     module = {".bz2": "bz2", ".xz": "lzma"}.get(suffix)
     return importlib.import_module(module).open(file, "wb") if module else file
-
-
-def same_file(a: str, b: str) -> bool:
-    try:
-        return os.path.samefile(a, b) and os.path.isfile(a)
-    except OSError:
-        return os.path.realpath(a) == os.path.realpath(b)
-
-
-def is_standard_input(path: str) -> bool:
-    try:
-        return os.path.isfile(path) and os.path.samestat(os.fstat(0), os.stat(path))
-    except OSError:
-        return False
 
 
 def keep_copy(path: str) -> str:

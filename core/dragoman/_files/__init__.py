@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 import attrs
 
+from .._discovery import warn
 from .._errors import DragomanError
 from .._messages import Conversation
 from .folders import files_in
@@ -15,7 +16,7 @@ from .reader import Reader
 def read_file(
     reader: Reader, path: str, on_error: Callable[[DragomanError], object] | None
 ) -> Iterator[Conversation]:
-    for file in files_in(path, reader.registry):
+    for file in files_in(path, reader.registry, warn):
         for record in reader.records(file):
             for part, result in reader.read(record, lambda found, _: found.conversation):
                 if not isinstance(result, DragomanError):

@@ -8,6 +8,8 @@ ends a document. That holds for JSON Lines and for pretty-printed documents alik
 from __future__ import annotations
 
 import re
+import shutil
+import tempfile
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
@@ -29,63 +31,61 @@ class Chunk(NamedTuple):
     raw: bytes
 
 
-def chunks(name: str, file: IO[bytes], limit: int, line: int = 1) -> Iterator[Chunk | Record]:
-    """A chunk over `limit` bytes is refused as soon as it gets there, and then skipped."""
-    held, start, closed, at_start = _Held(), line, False, True
+def chunks(
+    name: str, file: IO[bytes], limit: int, overflow: str | None = None, line: int = 1
+) -> Iterator[Chunk | Record]:
+    """A chunk over `limit` bytes is refused as soon as it gets there, and then skipped.
+
+    With an `overflow` folder it is read to its end first, and kept there.
+    """
+    held, size, start, closed, at_start = spool(), 0, line, False, True
+
+    def refused() -> Record:
+        message = f"the document is over {limit} bytes; raise max_bytes, or --max-bytes"
+        return Record(name, start, None, error=LimitError(message), spilled=spill(held, overflow))
+
+    def finished() -> Iterator[Chunk | Record]:
+        if 0 < size <= limit:
+            held.seek(0)
+            yield Chunk(name, start, held.read())
+        elif size and overflow:
+            yield refused()
+
     try:
         while data := file.readline(_READ):
             if closed and at_start and _OPENS(data):
-                if held.size <= limit:
-                    yield Chunk(name, start, held.take())
-                held, start = _Held(), line
-            if held.size <= limit and held.add(data) > limit:
+                yield from finished()
                 held.close()
-                message = f"the document is over {limit} bytes; raise max_bytes, or --max-bytes"
-                yield Record(name, start, None, error=LimitError(message))
+                held, size, start = spool(), 0, line
+            if size <= limit or overflow:
+                size += held.write(data)
+                if size > limit and not overflow:
+                    yield refused()
             if last := (data[-8:].rstrip() or data.rstrip())[-1:]:
                 closed = last in b"}]"
             at_start = data[-1] == 10
             line += at_start
     except Exception:
         # What came before the damage in a compressed file is still good.
-        if closed and 0 < held.size <= limit:
-            yield Chunk(name, start, held.take())
+        if closed:
+            yield from finished()
         raise
-    if 0 < held.size <= limit:
-        yield Chunk(name, start, held.take())
+    else:
+        yield from finished()
+    finally:
+        held.close()
 
 
-class _Held:
-    """A chunk in the making. A large one waits on disk, so that refusing it takes no memory."""
+def spool() -> IO[bytes]:
+    """A buffer that moves to disk when it grows large, so that refusing it takes little memory."""
+    return tempfile.SpooledTemporaryFile(_IN_MEMORY)
 
-    __slots__ = ("_disk", "_pieces", "size")
 
-    def __init__(self) -> None:
-        self._pieces: list[bytes] = []
-        self._disk: IO[bytes] | None = None
-        self.size = 0
-
-    def add(self, data: bytes) -> int:
-        self.size += len(data)
-        self._pieces.append(data)
-        if self.size > _IN_MEMORY or len(self._pieces) > 100_000:
-            if self._disk is None:
-                import tempfile
-
-                self._disk = tempfile.TemporaryFile()  # noqa: SIM115
-            self._disk.writelines(self._pieces)
-            self._pieces.clear()
-        return self.size
-
-    def take(self) -> bytes:
-        if self._disk is None:
-            return b"".join(self._pieces)
-        with self._disk:
-            self._disk.writelines(self._pieces)
-            self._disk.seek(0)
-            return self._disk.read()
-
-    def close(self) -> None:
-        self._pieces.clear()
-        if self._disk is not None:
-            self._disk.close()
+def spill(held: IO[bytes], folder: str | None) -> str | None:
+    """Copy a buffer to a new file in `folder`, if there is one, and return the file's path."""
+    if folder is None:
+        return None
+    with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+        held.seek(0)
+        shutil.copyfileobj(held, file)
+    return file.name

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
 from .._errors import InvalidInputError
@@ -15,21 +16,42 @@ if TYPE_CHECKING:
 
 SUFFIXES = re.compile(r"(?i)\.(json|jsonl|ndjson|sse|parquet)(\.(gz|bz2|xz))?$|\.(gz|bz2|xz)$")
 
+_NAMED = 3
 
-def files_in(path: str, registry: Registry) -> list[str]:
-    """A file itself, or a folder's data files at any depth. Hidden ones are passed over."""
+
+def files_in(path: str, registry: Registry, warn: Callable[[str], object]) -> list[str]:
+    """A file itself, or a folder's data files at any depth. `warn` is told of what is left out."""
     if not os.path.isdir(path):
         return [path]
-    found = []
+    found, others = [], []
     for folder, folders, names in os.walk(path, onerror=_raise):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        files = (os.path.join(folder, name) for name in names if not name.startswith("."))
-        found += [file for file in files if SUFFIXES.search(file) or _is_container(file, registry)]
+        for name in list(folders):
+            if name.startswith(".") or os.path.islink(os.path.join(folder, name)):
+                folders.remove(name)
+                others.append(os.path.join(folder, name, ""))
+        for name in names:
+            file = os.path.join(folder, name)
+            if not name.startswith(".") and (
+                SUFFIXES.search(name) or _is_container(file, registry)
+            ):
+                found.append(file)
+            else:
+                others.append(file)
     if not found:
-        error = InvalidInputError("this folder has no JSON, JSON Lines or other known file")
+        message = "this folder has no JSON, JSON Lines or other known file"
+        error = InvalidInputError(f"{message}; name any of {listed(others)}" if others else message)
         error.location = Location(path)
         raise error
+    if others:
+        warn(f"passed over {listed(others)}; name one to have it read")
     return sorted(found, key=natural_order)
+
+
+def listed(paths: Collection[str]) -> str:
+    """How many they are, and the first few. Hidden ones come last, as they matter least."""
+    ordered = sorted(paths, key=lambda path: (os.sep + "." in path, natural_order(path)))
+    names = ", ".join(ordered[:_NAMED]) + (", ..." if len(paths) > _NAMED else "")
+    return f"{len(paths)} {'file' if len(paths) == 1 else 'files'} ({names})"
 
 
 def natural_order(path: str) -> tuple[list[tuple[str, int]], str]:

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import attrs
 
 from .._dispatch import Found
 from .._errors import DragomanError, InvalidInputError, LimitError, join_path
 from .._fields import holds_turns
-from .._json import MAX_BYTES, kind_of
+from .._json import MAX_BYTES, kind_of, to_line
 from .._messages import Location
 from .._notices import Notice
-from .chunks import Chunk
+from .._plain import plain
+from .chunks import Chunk, spill, spool
+from .padding import without_padding
 from .records import Record, parse
 from .sources import pieces_of
 
@@ -34,16 +36,25 @@ class Fragment(Record):
 
 @attrs.frozen(kw_only=True)
 class Reader:
-    """How records are to be read. `target` is the format that wins a tie in detection."""
+    """How records are to be read. `target` is the format that wins a tie in detection.
+
+    With an `overflow` folder, the text of each record over `max_bytes` is kept there.
+    """
 
     registry: Registry
     source: str | None = None
     key: str | None = None
     target: str | None = None
     max_bytes: int = MAX_BYTES
+    overflow: str | None = None
 
     def records(self, path: str) -> Iterator[Record]:
-        return self.gathered(self.parsed(pieces_of(path, self.registry, self.max_bytes)))
+        return self.gathered(self.parsed(self.pieces(path)))
+
+    def pieces(
+        self, path: str, advance: Callable[[int], object] | None = None
+    ) -> Iterator[Chunk | Record]:
+        return pieces_of(path, self.registry, self.max_bytes, self.overflow, advance)
 
     def parsed(self, pieces: Iterable[Chunk | Record]) -> Iterator[Record]:
         for piece in pieces:
@@ -53,21 +64,26 @@ class Reader:
     def gathered(self, items: Iterable[T]) -> Iterator[T | Record]:
         """Joins each run of one file's fragments into a record. A bad line doesn't end a run."""
         run: list[Fragment] = []
-        size, has_gap = 0, False
-        for item in items:
-            if isinstance(item, Fragment):
-                if size <= self.max_bytes:
-                    run.append(item)
-                    size += len(item.raw or b"")
-                continue
-            is_bad = getattr(item, "error", None) is not None
-            if run and not is_bad:
-                yield self._joined(run, size)._replace(has_gap=has_gap)
-                run, size = [], 0
-            has_gap = is_bad
-            yield item
-        if run:
-            yield self._joined(run, size)._replace(has_gap=has_gap)
+        text, has_gap = spool(), False
+        try:
+            for item in items:
+                if isinstance(item, Fragment):
+                    if is_within := text.tell() <= self.max_bytes:
+                        run.append(item)
+                    if is_within or self.overflow:
+                        text.write((item.raw or _as_json(item)).removesuffix(b"\n") + b"\n")
+                    continue
+                is_bad = getattr(item, "error", None) is not None
+                if run and not is_bad:
+                    yield self._joined(run, text)._replace(has_gap=has_gap)
+                    text.close()
+                    run, text = [], spool()
+                has_gap = is_bad
+                yield item
+            if run:
+                yield self._joined(run, text)._replace(has_gap=has_gap)
+        finally:
+            text.close()
 
     def read(
         self, record: Record, use: Callable[[Found, Any], T]
@@ -91,6 +107,8 @@ class Reader:
             try:
                 if isinstance(result, DragomanError):
                     raise result
+                if record.is_padded:
+                    result = [without_padding(found, part.data) for found in result]
                 if record.has_gap:
                     result = [_with_gap(found) for found in result]
                 outcome: list[T] | DragomanError = [use(found, part.data) for found in result]
@@ -114,17 +132,25 @@ class Reader:
                 continue
         return False
 
-    def _joined(self, run: list[Fragment], size: int) -> Record:
+    def _joined(self, run: list[Fragment], text: IO[bytes]) -> Record:
         first = run[0]
-        if size > self.max_bytes:
+        if text.tell() > self.max_bytes:
             message = f"these lines make one document of over {self.max_bytes} bytes"
             error = LimitError(f"{message}; raise max_bytes, or --max-bytes")
-            return Record(first.file, first.line, None, error=error)
+            return Record(
+                first.file, first.line, None, error=error, spilled=spill(text, self.overflow)
+            )
         if len(run) == 1:
             return Record(*first)
-        raws = [item.raw if item.raw[-1] == 10 else item.raw + b"\n" for item in run if item.raw]
+        text.seek(0)
         data, lines = [item.data for item in run], tuple(item.line for item in run)
-        return Record(first.file, first.line, b"".join(raws) or None, data, lines=lines)
+        return Record(
+            first.file, first.line, text.read(), data, lines=lines, is_padded=first.is_padded
+        )
+
+
+def _as_json(record: Record) -> bytes:
+    return to_line(plain(record.data))
 
 
 def _with_gap(found: Found) -> Found:

@@ -30,6 +30,8 @@ class Record(NamedTuple):
     lines: tuple[int | None, ...] = ()
     has_gap: bool = False  # A bad line stood among those.
     item: int | None = None  # Its index, where it is an item of an array.
+    spilled: str | None = None  # The temporary file with its text, where that is over the limit.
+    is_padded: bool = False  # It is a table's row, with a null for each key that only others have.
 
     @property
     def location(self) -> Location:

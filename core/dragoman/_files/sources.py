@@ -29,13 +29,17 @@ _ZSTANDARD = b"\x28\xb5\x2f\xfd"
 
 
 def pieces_of(
-    path: str, registry: Registry, max_bytes: int, advance: Callable[[int], object] | None = None
+    path: str,
+    registry: Registry,
+    max_bytes: int,
+    overflow: str | None,
+    advance: Callable[[int], object] | None,
 ) -> Iterator[Chunk | Record]:
     """A text file's chunks, or a binary file's records. `advance` is told of the bytes read."""
     with contextlib.ExitStack() as stack:
         raw = sys.stdin.buffer if path == STDIN else stack.enter_context(open(path, "rb", _BUFFER))
         done = 0
-        for piece in _pieces(path, raw, registry, max_bytes):
+        for piece in _pieces(path, raw, registry, max_bytes, overflow):
             if advance:
                 now = raw.tell() if raw.seekable() else done + len(piece.raw or b"")
                 advance(now - done)
@@ -54,7 +58,9 @@ def adapter_for(head: bytes, registry: Registry) -> Adapter | None:
     return next((adapter for adapter in adapters if head.startswith(tuple(adapter.magic))), None)
 
 
-def _pieces(path: str, file: BinaryIO, registry: Registry, limit: int) -> Iterator[Chunk | Record]:
+def _pieces(
+    path: str, file: BinaryIO, registry: Registry, limit: int, overflow: str | None
+) -> Iterator[Chunk | Record]:
     line = None
     try:
         file, head = _with_head(file)
@@ -68,7 +74,7 @@ def _pieces(path: str, file: BinaryIO, registry: Registry, limit: int) -> Iterat
         elif head.startswith(_ZSTANDARD):
             raise InvalidInputError("this is compressed with Zstandard; unpack it, as with zstdcat")
         else:
-            for piece in chunks(path, _as_utf8(file, head), limit):
+            for piece in chunks(path, _as_utf8(file, head), limit, overflow):
                 line = piece.line
                 yield piece
     except DragomanError as error:
