@@ -6,9 +6,12 @@ import logging
 import os
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ._errors import one_line
+
+if TYPE_CHECKING:
+    from importlib_metadata import EntryPoint
 
 GROUP = "dragoman.adapters"
 OWN_DISTRIBUTION = "dragoman"
@@ -18,7 +21,7 @@ class Claim(NamedTuple):
     """One distribution's entry point for one format. With an `error` it can't be loaded."""
 
     name: str
-    target: str
+    point: EntryPoint | None
     package: str
     version: str | None
     error: str | None = None
@@ -49,10 +52,10 @@ def scan() -> dict[str, list[Claim]]:
         seen.add(package)
         try:
             points = list(distribution.entry_points.select(group=GROUP))
-            found = [Claim(point.name, point.value, package, version) for point in points]
+            found = [Claim(point.name, point, package, version) for point in points]
         except Exception as error:
             reason = f"its entry_points.txt is malformed ({one_line(error)})"
-            found = [Claim(package, "", package, version, reason)]
+            found = [Claim(package, None, package, version, reason)]
         for claim in found:
             claims.setdefault(claim.name, []).append(claim)
     return claims
@@ -95,5 +98,5 @@ def ranked(claims: list[Claim], preferred: str | None) -> list[Claim]:
     claims = sorted(claims, key=rank)
     if preferred is not None and claims[0].package != preferred:
         reason = f"{preferred!r} is preferred for this name, but doesn't claim it"
-        return [Claim(claims[0].name, "", preferred, None, reason), *claims]
+        return [Claim(claims[0].name, None, preferred, None, reason), *claims]
     return claims

@@ -8,19 +8,7 @@ from typing import Any
 MAX_DEPTH = 200
 MAX_BYTES = 512 * 1024 * 1024
 
-
-def _encoder() -> Callable[[Any], str]:
-    """`JSONEncoder.encode` sets up its C encoder anew each time, which is half of a small job."""
-    usual = json.JSONEncoder(ensure_ascii=False)
-    try:
-        strings, make = json.encoder.encode_basestring, json.encoder.c_make_encoder  # type: ignore[attr-defined]
-        pieces = make(None, usual.default, strings, None, ": ", ", ", False, False, True)
-    except (AttributeError, TypeError):  # Another Python, without that encoder.
-        return usual.encode
-    return lambda value: "".join(pieces(value, 0))
-
-
-_encode = _encoder()
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 _compact = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
@@ -45,37 +33,8 @@ def to_text(value: Any) -> str:
 
 def to_line(value: Any, indent: int | None = None) -> bytes:
     """JSON as UTF-8. A lone surrogate, which UTF-8 can't hold, gets its JSON escape."""
-    if not indent and (line := _printer()(value)):
-        return line
     text = json.dumps(value, ensure_ascii=False, indent=indent) if indent else _compact(value)
     return text.encode("utf-8", "backslashreplace")
-
-
-@functools.cache
-def _printer() -> Callable[[Any], bytes | None]:
-    """msgspec, where it is installed. It gives the bytes that Python's encoder would, or None.
-
-    It writes NaN as null and spells exponents otherwise, so its text is read back and compared.
-    """
-    try:
-        import msgspec
-    except ImportError:
-        return lambda value: None
-
-    def as_python_spells(text: str) -> float | str:
-        return number if repr(number := float(text)) == text else text
-
-    encode = msgspec.json.Encoder().encode
-    decode = msgspec.json.Decoder(float_hook=as_python_spells).decode
-
-    def printed(value: Any) -> bytes | None:
-        try:
-            line: bytes = encode(value)
-            return line if decode(line) == value else None
-        except (TypeError, ValueError, OverflowError, RecursionError, msgspec.MsgspecError):
-            return None
-
-    return printed
 
 
 def from_bytes(data: bytes) -> Any:

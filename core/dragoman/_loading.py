@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -27,9 +26,9 @@ _MEMBERS: dict[str, tuple[type, str]] = {
 def load(claim: Claim) -> Adapter:
     """Raises `PluginError`, whatever the plugin does."""
     try:
-        if claim.error:
-            raise PluginError(claim.error)
-        return _pick(claim.name, _adapters_of(_import(claim.target)))
+        if claim.point is None:
+            raise PluginError(str(claim.error))
+        return _pick(claim.name, _adapters_of(claim.point.load()))
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # SystemExit, and the panics of extension modules.
@@ -37,14 +36,6 @@ def load(claim: Claim) -> Adapter:
         raise PluginError(
             f"the format {claim.name!r}, from {claim.package}, didn't load: {reason}"
         ) from error
-
-
-def _import(target: str) -> Any:
-    module, _, attribute = target.partition("[")[0].partition(":")
-    found: Any = importlib.import_module(module.strip())
-    for name in filter(None, attribute.strip().split(".")):
-        found = getattr(found, name)
-    return found
 
 
 def _adapters_of(plugin: Any) -> list[Any]:

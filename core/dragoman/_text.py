@@ -1,6 +1,5 @@
 """Parses text given in place of data: one or more JSON documents, or server-sent events."""
 
-import codecs
 import io
 import json
 import re
@@ -10,13 +9,6 @@ from typing import Any
 from ._errors import InvalidInputError, LimitError, is_system_fault, one_line
 from ._json import MAX_DEPTH, decode_prefix
 
-_BOMS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _EVENTS = re.compile(r"[\s\ufeff]*+(?:(?:event|id|retry)?:[^\r\n]*+\s*+)*+data:")
 _PYTHON = re.compile(r"'|(None|True|False)\b|\w+\(|\(|<\w")
@@ -29,19 +21,9 @@ class TextError(InvalidInputError):
     cut_off: bool = False
 
 
-def encoding_of(head: bytes) -> str:
-    """The encoding that a text's first four bytes show. JSON starts with ASCII."""
-    for bom, encoding in _BOMS:
-        if head.startswith(bom):
-            return encoding
-    if len(head) >= 2 and head[:2].count(0) == 1:
-        return "utf-16-le" if head[0] else "utf-16-be"
-    return "utf-8"
-
-
 def decode(data: bytes) -> str:
     try:
-        return data.decode(encoding_of(data[:4]))
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InvalidInputError(

@@ -44,6 +44,7 @@ FORMS = {
     "bom-on-each-line": lambda: b"".join(b"\xef\xbb\xbf" + lines(run) for run in RUNS),
     "utf-16": lambda: CLEAN.replace(b"\n", b"\r\n").decode().encode("utf-16"),
     "utf-16-be-no-bom": lambda: CLEAN.decode().encode("utf-16-be"),
+    "utf-32-no-bom": lambda: CLEAN.decode().encode("utf-32-le"),
     "crlf": lambda: CLEAN.replace(b"\n", b"\r\n"),
     "cr": lambda: CLEAN.replace(b"\n", b"\r"),
     "blank-lines": lambda: b"\n \n" + CLEAN.replace(b"\n", b"\n\t\n\n"),
@@ -229,14 +230,3 @@ def test_the_fast_parser_gives_what_python_s_does(value, escaped):
     raw = json.dumps([value], ensure_ascii=escaped).encode()
     assert isinstance(_json._parser().__self__, msgspec.json.Decoder)
     assert repr(parse("file", 1, raw)[0].data) == repr(json.loads(raw))
-
-
-@given(strategies.values | st.floats() | st.integers(-(10**40), 10**40) | st.text(st.characters()))
-@example([1e16, 1e-5, 0.0001, -0.0])
-@example({"a": float("nan"), "b": None})
-@example({1: "\ud800", None: (1, 2), 1e16: "\x7f\x00\u2028"})
-@settings(max_examples=1000)
-def test_the_fast_printer_gives_what_python_s_does(value):
-    assert _json._printer()([0.5]) == b"[0.5]"
-    text = json.dumps([value], ensure_ascii=False, separators=(",", ":"))
-    assert _json.to_line([value]) == text.encode("utf-8", "backslashreplace")

@@ -6,14 +6,14 @@ import codecs
 import contextlib
 import importlib
 import io
+import json
 import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from .._adapter import Adapter
 from .._errors import DragomanError, InvalidInputError, LimitError, is_system_fault, one_line
-from .._text import encoding_of
-from .chunks import Chunk, chunks
+from .chunks import Chunk, chunks, spool
 from .parquet import rows
 from .records import Record
 
@@ -50,7 +50,7 @@ def pieces_of(
 def is_plain_text(head: bytes) -> bool:
     """Whether a file with this start is UTF-8 JSON, and so can be cut at any line."""
     start = head.removeprefix(codecs.BOM_UTF8).lstrip()[:1]
-    return start in (b"{", b"[") and encoding_of(head[:4]).startswith("utf-8")
+    return start in (b"{", b"[") and json.detect_encoding(head).startswith("utf-8")
 
 
 def adapter_for(head: bytes, registry: Registry) -> Adapter | None:
@@ -98,26 +98,17 @@ def _with_head(file: Any, rewind: bool = True) -> tuple[BinaryIO, bytes]:
 
 
 def _as_utf8(file: BinaryIO, head: bytes) -> BinaryIO:
-    encoding = encoding_of(head[:4])
+    encoding = json.detect_encoding(head)
     if encoding.startswith("utf-8"):
         return file
-    decoder = codecs.getincrementaldecoder(encoding)("surrogatepass")
-
-    def more() -> bytes:
-        while True:
-            block = file.read(_BUFFER)
-            if (text := decoder.decode(block, final=not block)) or not block:
-                return text.encode("utf-8", "backslashreplace")
-
-    return _stream(b"", more)
+    text = io.TextIOWrapper(file, encoding, "surrogatepass", newline="")
+    return _stream(b"", lambda: text.readline(_BUFFER).encode("utf-8", "backslashreplace"))
 
 
-def _seekable(file: BinaryIO, limit: int) -> BinaryIO:
+def _seekable(file: BinaryIO, limit: int) -> Any:
     if file.seekable():
         return file
-    import tempfile
-
-    copy = tempfile.TemporaryFile()  # noqa: SIM115
+    copy = spool()
     while block := file.read(_BUFFER):
         if copy.write(block) and copy.tell() > limit:
             copy.close()
