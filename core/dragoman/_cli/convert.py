@@ -10,25 +10,22 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 
 from .._adapter import Adapter
+from .._bulk import run_job
+from .._bulk.job import Code, Job, Outcome
 from .._errors import DragomanError, InvalidInputError, LossError, OptionError
 from .._files.reader import Reader
+from .._files.staging import Staged
 from .._json import from_text, to_line
 from .._notices import KINDS
 from .._registry import DEFAULT
 from .inputs import find_inputs
-from .job import Code, Job, Outcome
 from .outputs import Outputs, is_earlier_output
-from .staging import Staged
 from .terminal import counted, progress, say
-
-if TYPE_CHECKING:
-    from .processes import Done
 
 _ERRORS_SHOWN = 10
 
@@ -46,7 +43,11 @@ def run(arguments: argparse.Namespace) -> int:
         tally = _Tally(outputs, skip=arguments.on_error == "skip")
         with (
             progress(total, has_room and not arguments.quiet) as advance,
-            contextlib.closing(_engine(job, files, advance, arguments)) as batches,
+            contextlib.closing(
+                run_job(
+                    job, files, advance, processes=arguments.jobs, scheduler=arguments.scheduler
+                )
+            ) as batches,
         ):
             for number, group in itertools.groupby(batches, key=lambda batch: batch[0]):
                 outputs.start(files[number])
@@ -96,26 +97,6 @@ def _option(text: str, adapter: Adapter) -> tuple[str, Any]:
     value = spelt == "True" if spelt in ("True", "False") else from_text(spelt, spelt)
     takes_text = type(adapter.options.get(name)) is str
     return name, spelt if takes_text and type(value) is not str else value
-
-
-def _engine(
-    job: Job, files: list[str], advance: Callable[[int], None] | None, arguments: argparse.Namespace
-) -> Any:
-    if arguments.scheduler:
-        from .cluster import on_cluster
-
-        return on_cluster(job, files, advance, arguments.scheduler)
-    if arguments.jobs > 1:
-        from .processes import in_processes
-
-        return in_processes(job, files, advance, arguments.jobs)
-    return _here(job, files, advance)
-
-
-def _here(job: Job, files: list[str], advance: Callable[[int], None] | None) -> Iterator[Done]:
-    job.warm_up()
-    for number, file in enumerate(files):
-        yield number, job.run(job.reader.pieces(file, advance))
 
 
 class _Tally:

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from .._files.folders import files_in, listed, natural_order
+from .._files.overwriting import STDOUT, identity
 from .._files.sources import STDIN
 from .._registry import DEFAULT
-from .overwriting import STDOUT, identity
 from .terminal import say
 
 

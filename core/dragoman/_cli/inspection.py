@@ -12,14 +12,14 @@ from .. import _writing
 from .._detection import candidates
 from .._dispatch import Found
 from .._errors import DragomanError, InvalidInputError
+from .._files.overwriting import STDOUT, check_destinations
 from .._files.reader import Reader
+from .._files.staging import Staged, check_ending
 from .._json import to_line
 from .._messages import Conversation, Location
 from .._notices import Notice
 from .._registry import DEFAULT
 from .inputs import find_inputs
-from .overwriting import STDOUT, check_destinations
-from .staging import Staged, check_ending
 from .terminal import counted, emit, say
 
 T = TypeVar("T")

@@ -13,12 +13,12 @@ import attrs
 from .._dispatch import Found
 from .._errors import DragomanError, OptionError
 from .._files.folders import SUFFIXES, listed
+from .._files.overwriting import STDOUT, check_destinations, identity
 from .._files.reader import Reader
 from .._files.sources import STDIN
+from .._files.staging import Staged, check_ending, keep_copy
 from .._json import to_line
 from .inputs import Inputs
-from .overwriting import STDOUT, check_destinations, identity
-from .staging import Staged, check_ending, keep_copy
 from .terminal import say
 
 

@@ -24,8 +24,7 @@ from .._files.records import Record
 from .._files.sources import is_plain_text
 from .._messages import Location
 from ..toolkit import require
-from .job import Job, Outcome
-from .processes import Done
+from .job import Done, Job, Outcome
 
 _RETRIES = 3
 _BLOCK_BYTES = 256 << 10, 32 << 20  # The least and the most.

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Collection, Hashable, Iterable
 
 from .._errors import OptionError
-from .._files.sources import STDIN
+from .sources import STDIN
 from .staging import DESCRIPTOR
 
 STDOUT = "<stdout>"

@@ -11,22 +11,20 @@ import contextlib
 import multiprocessing
 import signal
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
 from typing import Any
 
 from .._errors import DragomanError
 from .._files.chunks import Chunk
-from .._files.reader import Fragment
 from .._files.records import Record
-from .job import Job, Outcome
+from .job import Done, Job
 
 _BATCH_BYTES = 1 << 20
 _BATCH_PIECES = 2000
 
 Batch = tuple[int, list[Chunk | Record]]
-Done = tuple[int, Iterable[Outcome | Fragment]]
 
 
 def in_processes(

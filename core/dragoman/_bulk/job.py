@@ -35,6 +35,9 @@ class Outcome(NamedTuple):
     spilled: str | None = None  # The file that holds `raw`, where that is over the size limit.
 
 
+Done = tuple[int, Iterable[Outcome | Fragment]]  # A file's number, and a batch of its results.
+
+
 class _Written(NamedTuple):
     line: bytes
     codes: list[Code]
