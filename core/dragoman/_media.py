@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import re
+from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +28,34 @@ _MAGIC = (
     (b"ftypisom", 4, "video/mp4"),
     (b"ftypmp4", 4, "video/mp4"),
 )
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+# For each kind, the short names of formats that aren't simply the subtype, as png is of image/png.
+_TYPES: dict[MediaKind, dict[str, str]] = {
+    "image": {"svg": "image/svg+xml"},
+    "audio": {
+        **dict.fromkeys(("mp3", "mpga"), "audio/mpeg"),
+        "m4a": "audio/mp4",
+        **dict.fromkeys(("mka", "mkv"), "audio/x-matroska"),
+    },
+    "video": {
+        "mkv": "video/x-matroska",
+        "mov": "video/quicktime",
+        "flv": "video/x-flv",
+        "mpg": "video/mpeg",
+        "wmv": "video/x-ms-wmv",
+    },
+    "document": {
+        "csv": "text/csv",
+        "doc": "application/msword",
+        "docx": f"{_OFFICE}.wordprocessingml.document",
+        "xls": "application/vnd.ms-excel",
+        "xlsx": f"{_OFFICE}.spreadsheetml.sheet",
+        "html": "text/html",
+        "txt": "text/plain",
+        "md": "text/markdown",
+    },
+}
+_ALIASES = {"audio/mp3": "audio/mpeg", "audio/x-wav": "audio/wav", "audio/wave": "audio/wav"}
 _TEXT_TYPES = ("text/", "application/json", "application/xml")
 _KINDS: dict[str, MediaKind] = {"image": "image", "audio": "audio", "video": "video"}
 
@@ -34,6 +63,20 @@ _KINDS: dict[str, MediaKind] = {"image": "image", "audio": "audio", "video": "vi
 def media_kind(media_type: str | None) -> MediaKind:
     """The kind of `Media` for a media type. What is no image, sound or video is a document."""
     return _KINDS.get((media_type or "").partition("/")[0].lower(), "document")
+
+
+def media_types(kind: MediaKind, *formats: str) -> dict[str, str]:
+    """The media type of each format's short name, as in `{"mp3": "audio/mpeg"}`."""
+    family = "application" if kind == "document" else kind
+    return {format: _TYPES[kind].get(format, f"{family}/{format}") for format in formats}
+
+
+def media_formats(types: Mapping[str, str]) -> dict[str, str]:
+    """The reverse of `media_types`, with each type's other spellings. The first name wins."""
+    formats = {media_type: format for format, media_type in reversed(list(types.items()))}
+    return formats | {
+        alias: formats[usual] for alias, usual in _ALIASES.items() if usual in formats
+    }
 
 
 def media_from_url(url: str, kind: MediaKind | None = None, **fields: Any) -> Media:

@@ -5,49 +5,22 @@ import re
 from typing import Any
 
 from dragoman import Media, WriteContext
-from dragoman.toolkit import Fields, media_bytes, media_text
+from dragoman.toolkit import Fields, media_bytes, media_formats, media_text, media_types
 
 from .._turns.adapter import Block
 from .._turns.values import bare_texts, cut, plain_type, text_bytes
 
-_OFFICE = "application/vnd.openxmlformats-officedocument"
 # For each kind, Converse's formats with their media types.
 _TYPES: dict[str, dict[str, str]] = {
-    "image": {format: f"image/{format}" for format in ("png", "jpeg", "gif", "webp")},
-    "document": {
-        "pdf": "application/pdf",
-        "csv": "text/csv",
-        "doc": "application/msword",
-        "docx": f"{_OFFICE}.wordprocessingml.document",
-        "xls": "application/vnd.ms-excel",
-        "xlsx": f"{_OFFICE}.spreadsheetml.sheet",
-        "html": "text/html",
-        "txt": "text/plain",
-        "md": "text/markdown",
-    },
-    "video": {
-        "mkv": "video/x-matroska",
-        "mov": "video/quicktime",
-        "mp4": "video/mp4",
-        "webm": "video/webm",
-        "flv": "video/x-flv",
-        "mpeg": "video/mpeg",
-        "mpg": "video/mpeg",
-        "wmv": "video/x-ms-wmv",
-        "three_gp": "video/3gpp",
-    },
-    "audio": {
-        **dict.fromkeys(("mp3", "mpeg", "mpga"), "audio/mpeg"),
-        **dict.fromkeys(("mp4", "m4a"), "audio/mp4"),
-        **dict.fromkeys(("mka", "mkv"), "audio/x-matroska"),
-        **{f: f"audio/{f}" for f in ("opus", "wav", "aac", "flac", "ogg", "x-aac", "pcm", "webm")},
-    },
+    "image": media_types("image", "png", "jpeg", "gif", "webp"),
+    "document": media_types("document", *"pdf csv doc docx xls xlsx html txt md".split()),
+    "video": media_types("video", *"mkv mov mp4 webm flv mpeg mpg wmv".split())
+    | {"three_gp": "video/3gpp"},
+    "audio": media_types(
+        "audio", *"mp3 mpeg mpga mp4 m4a mka mkv opus wav aac flac ogg x-aac pcm webm".split()
+    ),
 }
-_FORMATS = {
-    kind: {media_type: format for format, media_type in reversed(types.items())}
-    for kind, types in _TYPES.items()
-}
-_FORMATS["audio"] |= {"audio/mp3": "mp3", "audio/x-wav": "wav", "audio/wave": "wav"}
+_FORMATS = {kind: media_formats(types) for kind, types in _TYPES.items()}
 
 KINDS = tuple(_TYPES)
 

@@ -16,24 +16,23 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import Fields, from_text, media_from_url, media_type_of, media_url, to_text
+from dragoman.toolkit import (
+    Fields,
+    from_text,
+    media_formats,
+    media_from_url,
+    media_type_of,
+    media_types,
+    media_url,
+    to_text,
+)
 
 from .._values import without_nulls
 
 Block = dict[str, Any]
 
-_MEDIA_TYPES = {
-    "wav": "audio/wav",
-    "mp3": "audio/mpeg",
-    "mp4": "video/mp4",
-    "mpeg": "video/mpeg",
-    "mov": "video/quicktime",
-}
-_FORMATS = {media_type: format for format, media_type in _MEDIA_TYPES.items()} | {
-    "audio/x-wav": "wav",
-    "audio/wave": "wav",
-    "audio/mp3": "mp3",
-}
+_MEDIA_TYPES = media_types("audio", "wav", "mp3") | media_types("video", "mp4", "mpeg", "mov")
+_FORMATS = media_formats(_MEDIA_TYPES)
 
 
 def read_block(block: Fields, issuer: str) -> list[Part]:

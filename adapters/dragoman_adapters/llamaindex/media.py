@@ -4,7 +4,15 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from dragoman import Media, Part, WriteContext
-from dragoman.toolkit import Fields, media_bytes, media_from_url, media_type_of, media_url
+from dragoman.toolkit import (
+    Fields,
+    media_bytes,
+    media_formats,
+    media_from_url,
+    media_type_of,
+    media_types,
+    media_url,
+)
 
 # For each kind of block: the keys of its data and of its type.
 KEYS: dict[Any, tuple[str, str]] = {
@@ -15,8 +23,8 @@ KEYS: dict[Any, tuple[str, str]] = {
 }
 _HOSTED = ("http", "https", "ftp", "ws", "wss")
 _UNTITLED = "input_document"
-_AUDIO_TYPES = {"mp3": "audio/mpeg", "m4a": "audio/mp4"}
-_AUDIO_FORMATS = {"mpeg": "mp3", "mp4": "m4a", "x-wav": "wav", "wave": "wav"}
+_AUDIO_TYPES = media_types("audio", "wav", "mp3", "m4a")
+_AUDIO_FORMATS = media_formats(_AUDIO_TYPES)
 
 
 def read_media(block: Fields) -> Part:
@@ -114,4 +122,4 @@ def _format(media_type: str, hints: Any) -> str:
     if (spelt := hints.get("format")) and _audio_type(spelt) == media_type:
         return str(spelt)
     subtype = media_type.partition("/")[2]
-    return _AUDIO_FORMATS.get(subtype, subtype)
+    return _AUDIO_FORMATS.get(f"audio/{subtype}", subtype)

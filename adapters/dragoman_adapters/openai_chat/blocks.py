@@ -4,20 +4,22 @@ from collections.abc import Callable
 from typing import Any
 
 from dragoman import Media, Part, Reasoning, Refusal, Text, Unknown, WriteContext
-from dragoman.toolkit import Fields, media_from_url, media_text, media_type_of, media_url
+from dragoman.toolkit import (
+    Fields,
+    media_formats,
+    media_from_url,
+    media_text,
+    media_type_of,
+    media_types,
+    media_url,
+)
 
 from .._ids import is_openai_file
 
 Block = dict[str, Any]
 
-_AUDIO_TYPES = {"wav": "audio/wav", "mp3": "audio/mpeg"}
-_AUDIO_FORMATS = {
-    "audio/wav": "wav",
-    "audio/x-wav": "wav",
-    "audio/wave": "wav",
-    "audio/mpeg": "mp3",
-    "audio/mp3": "mp3",
-}
+_AUDIO_TYPES = media_types("audio", "wav", "mp3")
+_AUDIO_FORMATS = media_formats(_AUDIO_TYPES)
 # Only `image_url` is OpenAI's. The others are vLLM's, OpenRouter's and Mistral's.
 _LINKED: dict[str, Any] = {
     "image_url": "image",

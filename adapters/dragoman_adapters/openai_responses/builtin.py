@@ -8,7 +8,7 @@ import json
 from typing import Any, NamedTuple
 
 from dragoman import Media, Part, ServerToolCall, ServerToolResult, ToolCall, WriteContext
-from dragoman.toolkit import Fields, extras_for, from_text
+from dragoman.toolkit import Fields, extras_for, from_text, media_types
 
 Item = dict[str, Any]
 
@@ -111,8 +111,8 @@ def _outcome(item: Fields, key: str, id: str | None, name: str) -> Part:
     value = item.take(key, object)
     extras = extras_for(item.context.format, hints={"outcome": key})
     if key == "result" and type(value) is str:
-        format = item.data.get("output_format") or "png"
-        media_type = "image/svg+xml" if format == "svg" else f"image/{format}"
+        format = str(item.data.get("output_format") or "png")
+        media_type = media_types("image", format)[format]
         return Media("image", data=value, media_type=media_type, extras=extras)
     failed = key == "error" or item.data.get("status") == "failed"
     return ServerToolResult(value, tool_call_id=id, name=name, is_error=failed, extras=extras)

@@ -4,19 +4,21 @@ from collections.abc import Callable
 from typing import Any
 
 from dragoman import Citation, Media, Part, Refusal, Text, Unknown, WriteContext
-from dragoman.toolkit import Fields, media_from_url, media_type_of, media_url
+from dragoman.toolkit import (
+    Fields,
+    media_from_url,
+    media_type_of,
+    media_types,
+    media_url,
+)
 
 from .._ids import is_openai_file
 
 Block = dict[str, Any]
 
 _SUFFIXES = {
-    "application/json": ".json",
-    "application/pdf": ".pdf",
-    "text/csv": ".csv",
-    "text/html": ".html",
-    "text/markdown": ".md",
-    "text/plain": ".txt",
+    media_type: f".{format}"
+    for format, media_type in media_types("document", *"json pdf csv html md txt".split()).items()
 }
 _AUDIO_TYPES = frozenset(
     f"audio/{name}" for name in "wav x-wav wave mpeg mp3 mp4 m4a x-m4a webm ogg".split()
@@ -76,7 +78,7 @@ def _audio(block: Fields) -> Part | None:
         return _linked(block, "audio", "audio_url")
     audio = block.child("input_audio")
     data, format = audio.need("data", str), audio.need("format", str)
-    media_type = "audio/mpeg" if format == "mp3" else f"audio/{format}"
+    media_type = media_types("audio", "mp3").get(format, f"audio/{format}")
     extras = block.extras(type="input_audio", nested=True, mpeg=format == "mpeg")
     return Media("audio", data=data, media_type=media_type, extras=extras)
 

@@ -2,7 +2,16 @@
 
 from .._fields import Fields
 from .._json import from_text, to_text
-from .._media import media_bytes, media_from_url, media_kind, media_text, media_type_of, media_url
+from .._media import (
+    media_bytes,
+    media_formats,
+    media_from_url,
+    media_kind,
+    media_text,
+    media_type_of,
+    media_types,
+    media_url,
+)
 from .._pairing import answered_calls
 from .._plain import attributes
 from . import steps
@@ -21,10 +30,12 @@ __all__ = [
     "hints_of",
     "leftovers_of",
     "media_bytes",
+    "media_formats",
     "media_from_url",
     "media_kind",
     "media_text",
     "media_type_of",
+    "media_types",
     "media_url",
     "message_class",
     "require",
