@@ -28,6 +28,7 @@ class SpanAdapter(dragoman.Adapter):
     packages: tuple[str, ...] = ("opentelemetry",)
     codes = {
         "spans-skipped": ("detail", "Spans that are no call of a model or a tool weren't read."),
+        "span-ambiguous": ("problem", "The export doesn't show which call or run a span is of."),
         "call-retried": ("detail", "A model call failed, and the run went on."),
         "instructions-changed": ("content", "System text changed in mid-run; the last is kept."),
     }

@@ -21,9 +21,16 @@ _RECEIPT = re.compile(
     r"|Returning structured response: "
 )
 _REJECTION = re.compile(r"Validation failed for \S+\. Please fix the following errors:")
+# smolagents ends a run with this tool, whose one argument is the answer.
+_FINAL_ANSWER, _FINAL_DESCRIPTION = "final_answer", "Provides a final answer to the given problem."
 _PARAMETERS = "model_request_parameters"
 _USUAL_NAME = re.compile(r"final_result(_|$)")
 _USUAL_DESCRIPTION = "The final response which ends this conversation"
+
+
+def is_receipt(text: str) -> bool:
+    """Whether this is what a framework replies to structured output that it accepts."""
+    return bool(_RECEIPT.match(text))
 
 
 def declared(attributes: dict[str, Any]) -> set[str]:
@@ -39,6 +46,11 @@ def output_tools(calls: list[Call]) -> set[str]:
     for call in calls:
         data = call.span.attributes.data
         names |= declared(data)
+        if "smolagents" in call.span.scope or any(
+            (tool.name, tool.description) == (_FINAL_ANSWER, _FINAL_DESCRIPTION)
+            for tool in call.tools
+        ):
+            names.add(_FINAL_ANSWER)
         is_unlisted = _PARAMETERS not in data and (
             call.span.scope == "pydantic-ai" or "pydantic_ai.all_messages" in data
         )
@@ -68,15 +80,21 @@ def with_answers(messages: list[Message], names: set[str]) -> tuple[list[Message
             turns.append(attrs.evolve(message, parts=parts))
         elif index not in answered or answered[index].name not in names:
             turns.append(message)
-        elif index in receipts:
+        elif index in receipts or _is_echo(results[index], answered[index]):
             left.append({"name": answered[index].name, "content": message.text})
         elif message.parts:
             turns.append(HumanMessage(message.parts, extras=message.extras))
     return turns, left
 
 
+def _is_echo(result: ToolMessage, call: ToolCall) -> bool:
+    return call.name == _FINAL_ANSWER and not result.is_error
+
+
 def _as_answer(part: Part, names: Collection[str]) -> list[Part]:
     if not isinstance(part, ToolCall) or part.name not in names:
         return [part]
     text = part.raw_arguments or to_text(part.arguments)
+    if part.name == _FINAL_ANSWER and part.arguments and part.arguments.keys() == {"answer"}:
+        text = to_text(part.arguments["answer"])
     return [] if text == UNRECORDED else [Text(text, signature=part.signature)]

@@ -2,7 +2,8 @@
 
 import copy
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 import attrs
@@ -14,14 +15,16 @@ from dragoman import (
     Message,
     ReadContext,
     Tool,
+    ToolCall,
     ToolMessage,
 )
 
 from .._values import derived
 from . import answers, tools
+from .absent import NO_ARGUMENTS, declared_arguments, unrecorded_calls, with_arguments
 from .calls import Call, Place, ToolRun
 from .container import Span
-from .histories import Link, atoms, instructions
+from .histories import Link, atoms, instructions, is_random_id
 from .linking import chains
 from .selection import select
 
@@ -41,7 +44,7 @@ def conversations(
 ) -> Iterator[Conversation]:
     calls, tool_runs, skipped, places = select(spans)
     runs = [_Run(links) for links in chains(calls)]
-    results, strays = tools.match([link for run in runs for link in run.links], tool_runs)
+    results, strays = tools.match([run.links for run in runs], tool_runs)
     _share_out(runs, strays, skipped)
     if not runs:
         raise InvalidInputError(
@@ -112,9 +115,15 @@ def _conversation(
         if id(message) in used:  # Requests share equal messages, and conversations must not.
             messages[index] = copy.deepcopy(message)
         used[id(message)] = message
+    offered: dict[str, Tool] = {tool.name: tool for call in calls for tool in call.tools}
     if results:
-        messages = tools.with_results(messages, results)
+        messages = _with_results(messages, results, context)
+    messages = with_arguments(messages, lambda call: _arguments(call, results, offered.values()))
     _report_calls(calls, context)
+    _report_guesses(run.links, context)
+    is_reported = any(n.code == "content-missing" for call in calls for n in call.notices)
+    if not is_reported and (unknown := unrecorded_calls(messages)):
+        context.note("problem", "content-missing", NO_ARGUMENTS, [call.name for call in unknown])
     if run.strays:
         messages += _strays(run.strays, bool(messages), context)
     messages, receipts = answers.with_answers(messages, answers.output_tools(calls))
@@ -122,7 +131,6 @@ def _conversation(
     if run.skipped:
         text = f"{len(run.skipped)} spans are no call of a model or a tool"
         context.note("detail", "spans-skipped", text, [span.label for span in run.skipped])
-    offered: dict[str, Tool] = {tool.name: tool for call in calls for tool in call.tools}
     sources = [(source.span, source.place) for source in calls or run.strays]
     return Conversation(
         messages,
@@ -130,6 +138,43 @@ def _conversation(
         metadata=columns | _metadata(sources),
         extras=derived(context, unread),
     )
+
+
+def _with_results(messages: list[Message], runs: tools.Runs, context: ReadContext) -> list[Message]:
+    messages, unplaced = tools.with_results(messages, runs)
+    if unplaced:
+        text = "a tool's span fits several calls, so its outcome was given to none; record call ids"
+        value = [
+            run.span.label | {"result": run.result, "error": run.span.error} for run in unplaced
+        ]
+        context.note("problem", "span-ambiguous", text, value)
+    return messages
+
+
+def _arguments(call: ToolCall, runs: tools.Runs, offered: Iterable[Tool]) -> dict[str, Any] | None:
+    """The arguments of a call that was recorded without them, by its tool's span or schema."""
+    run = runs.get(id(call))
+    if run and not run.is_doubtful and run.call.arguments is not None:
+        return run.call.arguments
+    return declared_arguments(call, offered)
+
+
+def _report_guesses(links: list[Link], context: ReadContext) -> None:
+    """Under other system text and in another trace, the same words may be another run's."""
+    for before, link in pairwise(links):
+        place = link.call.place
+        if link.system == before.system or place.session or place.trace == before.call.place.trace:
+            continue
+        if link.call.remnant is not None:  # A limit cut the system text off.
+            continue
+        turns = [message for message in link.call.input if isinstance(message, AIMessage)]
+        has_ids = any(is_random_id(call) for turn in turns for call in turn.tool_calls)
+        if not has_ids and not link.call.previous_response_id:
+            text = (
+                "a call repeats another trace's history under other system text, and was read "
+                "as its next call; record a session id"
+            )
+            context.note("problem", "span-ambiguous", text, link.call.span.label)
 
 
 def _instructions(calls: list[Call], context: ReadContext) -> list[Message]:

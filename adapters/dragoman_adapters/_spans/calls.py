@@ -1,6 +1,7 @@
 """What a span is read into, and the moves that both conventions make on the way."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -10,21 +11,26 @@ from dragoman import (
     AIMessage,
     Conversation,
     DragomanError,
+    Media,
     Message,
     Notice,
     Part,
     Reasoning,
+    Refusal,
+    ServerToolCall,
     SystemMessage,
     Text,
     Tool,
     ToolCall,
-    Usage,
+    ToolMessage,
 )
-from dragoman.toolkit import Fields, extras_for, leftovers_of, message_class, to_text
+from dragoman.toolkit import Fields, extras_for, leftovers_of, message_class, to_text, usual_role
 
 from .._values import merged, parsed
-from .absent import HOLLOW, settle
-from .container import Span
+from .absent import HOLLOW, settle, unrecorded_calls, with_arguments
+from .container import Span, as_data
+from .turns import whole_turns
+from .usage import read_usage
 
 ROLES = {
     **dict.fromkeys(("user", "human"), "user"),
@@ -48,6 +54,36 @@ _BODIES = (
 )
 # A quick sign of sources in a raw response, in any provider's spelling.
 _CITES = re.compile(r'(?:itations|annotations|rounding_?[cC]hunks|itationSources)":\s*\[\s*[{"]')
+# What a raw body may hold and a span's messages lack, by the block type or the key that shows it.
+_SIGNS = {
+    word: kind
+    for kind, words in {
+        "system": "system instructions system_instruction systemInstruction",
+        "call": "tool_use function_call custom_tool_call computer_call shell_call local_shell_call "
+        "apply_patch_call tool_calls",
+        "result": "tool_result function_call_output function_response functionResponse toolResult",
+        "server": "server_tool_use mcp_tool_use mcp_call web_search_call file_search_call "
+        "code_interpreter_call executable_code executableCode",
+        "media": "image image_url input_image input_file input_audio document file inline_data "
+        "inlineData audio image_generation_call",
+        "reasoning": "thinking reasoning reasoning_content",
+        "refusal": "refusal",
+    }.items()
+    for word in words.split()
+}
+_SIGN = re.compile(
+    r'"(?:type": ?"(\w+)"'
+    r'|(system\w*|instructions|refusal|reasoning(?:_content)?)": ?"[^"]'
+    r"|(system\w*|tool_calls|toolResult|audio|(?:function|executable|inline)_?[A-Za-z]+)"
+    r'": ?(?:\{|\[\s*\{))'
+)
+_PART_KINDS: dict[type, str] = {
+    ToolCall: "call",
+    ServerToolCall: "server",
+    Media: "media",
+    Reasoning: "reasoning",
+    Refusal: "refusal",
+}
 REDACTED = "__REDACTED__"
 
 
@@ -78,6 +114,8 @@ class Call:
     remnant: dict[str, Any] | None = None
     # For each raw body that was read as messages, by its attribute, what else it held.
     settings: dict[str, dict[str, Any]] = attrs.Factory(dict)
+    # The values of messages' keys that have no canonical home, in order.
+    unread: dict[str, list[Any]] = attrs.Factory(dict)
     place: Place = NOWHERE
 
     @property
@@ -87,6 +125,13 @@ class Call:
     @property
     def has_request(self) -> bool:
         return any(not isinstance(message, SystemMessage) for message in self.input)
+
+    def adopt(self, other: "Call") -> None:
+        """Take the tools and token counts that only another record of the same call has."""
+        self.tools = self.tools or other.tools
+        match self.output[-1:], other.output[-1:]:
+            case [AIMessage(usage=None) as reply], [AIMessage(usage=usage)] if usage:
+                self.output[-1] = attrs.evolve(reply, usage=usage)
 
     def lacks(self, what: str, value: Any = None) -> None:
         value = self.span.label if value is None else {**self.span.label, "value": value}
@@ -100,6 +145,7 @@ class ToolRun:
     span: Span
     call: ToolCall
     result: str | None
+    is_doubtful: bool = False  # It may as well belong to another call than its match.
     place: Place = NOWHERE
 
 
@@ -107,8 +153,16 @@ class ToolRun:
 Memory = dict[str, list[Message]]
 
 
+NO_ROLE = "a message was recorded without its role, and was read as the user's"
+
+
+def role_of(word: str) -> str:
+    """The canonical role that `word` stands for, or else `word` itself."""
+    return ROLES.get(word) or usual_role(word) or word
+
+
 def message_of(role: str, parts: Sequence[Part], **fields: Any) -> Message:
-    role = ROLES.get(role, role)
+    role = role_of(role)
     return message_class(role)(parts, role=role, **fields)
 
 
@@ -151,37 +205,6 @@ def definition(data: Any, owner: Fields) -> Tool | None:
     )
 
 
-def _whole_turns(messages: list[Message]) -> list[Message]:
-    """Join the items that one turn of the model's was spread over, as the Responses API does."""
-    turns: list[list[Message]] = []
-    for message in messages:
-        last = turns[-1][-1] if turns else None
-        if type(message) is AIMessage and type(last) is AIMessage and _goes_on(last, message):
-            turns[-1].append(message)
-        else:
-            turns.append([message])
-    if len(turns) == len(messages):
-        return messages
-    return [items[0] if len(items) == 1 else _joined(items) for items in turns]
-
-
-def _goes_on(last: AIMessage, message: AIMessage) -> bool:
-    if message.name not in (None, last.name):
-        return False
-    if last.parts and all(type(part) is Reasoning for part in last.parts):
-        return True
-    return bool(message.parts) and not any(type(part) is Text for part in message.parts)
-
-
-def _joined(items: list[Message]) -> Message:
-    parts = [part for item in items for part in item.parts]
-    extras: Mapping[str, Any] = {}
-    for format in dict.fromkeys(format for item in items for format in item.extras):
-        aside = merged(*[leftovers_of(item, format, aside=True) for item in items])
-        extras = extras_for(format, extras, aside=aside)
-    return attrs.evolve(items[-1], parts=parts, name=items[0].name, extras=extras)
-
-
 def first_choice(call: Call) -> None:
     if others := call.output[1:]:
         value = [[attrs.asdict(part, filter=_is_set) for part in other.parts] for other in others]
@@ -196,8 +219,7 @@ def _is_set(field: "attrs.Attribute[Any]", value: Any) -> bool:
 
 def fall_back(call: Call, *, input: bool, output: bool) -> tuple[bool, bool]:
     """Read either side from the raw request or response. Says for each whether that worked."""
-    data = call.span.attributes.data
-    keys = next((pair for pair in _BODIES if pair[0] in data or pair[1] in data), _BODIES[0])
+    keys = _body_keys(call)
     request = _body(call, keys[0], "user") if input else None
     if request and _size(request.messages) < _size(call.input):
         request = None
@@ -214,6 +236,54 @@ def fall_back(call: Call, *, input: bool, output: bool) -> tuple[bool, bool]:
         call.notices += response.notices
         call.settings[keys[1]] = _settings(response)
     return bool(request), bool(response)
+
+
+def _complete_from_bodies(call: Call) -> None:
+    """Read a raw body in place of the span's messages, where it holds more than they do."""
+    request, response = _body_keys(call)
+    call.input = _fuller(call, request, call.input, {"system", "result", "media", "call"})
+    call.output = _fuller(call, response, call.output, {*_PART_KINDS.values()})
+
+
+def _fuller(call: Call, key: str, messages: list[Message], kinds: set[str]) -> list[Message]:
+    given = call.span.attributes.data.get(key)
+    if not given or not messages or key in call.settings:
+        return messages
+    signs = Counter(_SIGNS.get("".join(match)) for match in _SIGN.findall(to_text(given)))
+    held = _tally(messages)
+    # A span never has all of a provider's own call: its result is missing.
+    is_short = any(signs[kind] > (kind != "server" and held[kind]) for kind in kinds)
+    if not (is_short or unrecorded_calls(messages)) or not (body := _body(call, key, "user")):
+        return messages
+    found = whole_turns(body.messages)
+    has = _tally(found)
+    is_fuller = any(has[kind] > (kind != "server" and held[kind]) for kind in kinds)
+    is_whole = has["call"] + has["server"] >= held["call"] and has["user"] >= held["user"]
+    if is_fuller and is_whole and not any(message.text == REDACTED for message in messages):
+        reported = {notice.code for notice in call.notices}
+        call.notices += [notice for notice in body.notices if notice.code not in reported]
+        call.settings[key] = _settings(body)
+        system = [] if has["system"] else [m for m in messages if isinstance(m, SystemMessage)]
+        return [*system, *found]
+    parts = [part for message in found for part in message.parts if isinstance(part, ToolCall)]
+    counts = Counter((part.id, part.name) for part in parts)
+    known = {(p.id, p.name): p.arguments for p in parts if counts[p.id, p.name] == 1}
+    return with_arguments(messages, lambda part: known.get((part.id, part.name)))
+
+
+def _tally(messages: Sequence[Message]) -> Counter[str | None]:
+    kinds = [_PART_KINDS.get(type(part)) for message in messages for part in message.parts]
+    for message in messages:
+        if isinstance(message, SystemMessage | ToolMessage):
+            kinds.append("system" if isinstance(message, SystemMessage) else "result")
+        elif message.role == "user" and message.text:
+            kinds.append("user")
+    return Counter(kinds)
+
+
+def _body_keys(call: Call) -> tuple[str, str]:
+    data = call.span.attributes.data
+    return next((pair for pair in _BODIES if pair[0] in data or pair[1] in data), _BODIES[0])
 
 
 def _settings(body: Conversation) -> dict[str, Any]:
@@ -239,23 +309,28 @@ def _body(call: Call, key: str, role: str) -> Conversation | None:
     return found[0] if len(found) == 1 and found[0].messages else None
 
 
-def finish(call: Call, usage: tuple[int | None, int | None], known: Mapping[str, Any]) -> Call:
+def finish(call: Call, known: Mapping[str, Any]) -> Call:
     """Put what the span says about the reply on its last turn, and report what it lacks."""
     attributes = call.span.attributes
+    for key, values in call.unread.items():
+        attributes.leave(key, values[0] if len(values) == 1 else values)
     bodies = [key for pair in _BODIES for key in pair]
     unread = {key: attributes.data[key] for key in bodies if attributes.data.get(key)}
     attributes.ignore(*bodies, "input.mime_type", "output.mime_type")
+    call.input, call.output = whole_turns(call.input), whole_turns(call.output, is_reply=True)
+    _complete_from_bodies(call)
     _settle(call)
     recorded = {"input": call.has_request, "output": call.output or call.span.error is not None}
     if sides := [side for side, is_there in recorded.items() if not is_there]:
         text = f"a span has no readable {' or '.join(sides)} messages; is content capture on?"
-        call.lacks(text, unread or None)
-    call.input, call.output = _whole_turns(call.input), _whole_turns(call.output)
+        call.lacks(text, as_data(unread) or None)
     if call.output and isinstance(reply := call.output[-1], AIMessage):
         given = {key: value for key, value in known.items() if value and not getattr(reply, key)}
-        if usage != (None, None):
-            given["usage"] = Usage(usage[0], output_tokens=usage[1])
-        extras = extras_for(attributes.context.format, reply.extras, aside=attributes.rest())
+        if usage := read_usage(attributes):
+            given["usage"] = usage
+        extras = extras_for(
+            attributes.context.format, reply.extras, aside=as_data(attributes.rest())
+        )
         call.output[-1] = attrs.evolve(reply, **given, extras=extras)
         _add_citations(call)
     else:
@@ -281,8 +356,16 @@ def _add_citations(call: Call) -> None:
     if key is None or not _CITES.search(to_text(data[key])) or _cited(call.output):
         return
     response = _body(call, key, "assistant")
+    if response is None:
+        return
     parts, lost = list(reply.parts), []
-    for text in _cited(response.messages) if response else ():
+    pieces = [p for message in response.messages for p in message.parts if type(p) is Text]
+    own = [index for index, part in enumerate(parts) if type(part) is Text]
+    if len(own) == 1 and reply.text == "".join([piece.text for piece in pieces]):
+        parts[own[0] : own[0] + 1] = pieces
+        call.output[-1] = attrs.evolve(reply, parts=parts)
+        return
+    for text in _cited(response.messages):
         for index, part in enumerate(parts):
             if isinstance(part, Text) and part.text == text.text and not part.citations:
                 parts[index] = attrs.evolve(part, citations=text.citations)

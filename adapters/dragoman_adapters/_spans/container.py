@@ -23,6 +23,8 @@ _SPAN_KEYS = frozenset(
     end_time_unix_nano end_time status attributes events span_events links resource scope
     droppedAttributesCount dropped_attributes_count droppedEventsCount droppedLinksCount""".split()
 )
+_KEYWORDS = """llm.invocation_parameters embedding.invocation_parameters metadata input.value
+    gen_ai.prompt gcp.vertex.agent.llm_request traceloop.entity.input request_data""".split()
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 # What every instrumented span has, and a conversation saved as attributes has not.
@@ -69,11 +71,17 @@ class Span:
     def unread(self, *, was_read: bool) -> dict[str, Any]:
         """All of the span, but if it `was_read` into messages, only the attributes not taken."""
         if not was_read:
-            left = {"attributes": self.attributes.data} if self.record is None else self.record
+            left = {**(self.record or {}), "attributes": as_data(self.attributes.data)}
         else:
             left = {key: value for key, value in (self.record or {}).items() if key in _SPAN_KEYS}
-            left["attributes"] = self.attributes.rest()
+            left["attributes"] = as_data(self.attributes.rest())
         return {**left, "logs": self.logs} if self.logs else left
+
+
+def as_data(attributes: dict[str, Any]) -> dict[str, Any]:
+    """The attributes, with a call's keyword arguments parsed, so that credentials can be masked."""
+    found = {key: parsed(attributes[key]) for key in _KEYWORDS if key in attributes}
+    return attributes | {key: value for key, value in found.items() if type(value) is dict}
 
 
 def is_piece(record: dict[str, Any]) -> bool:

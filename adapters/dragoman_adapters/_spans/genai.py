@@ -151,12 +151,8 @@ def _finish(call: Call) -> Call:
     reason = FINISH_REASONS.get(str(reasons[0]).lower()) if reasons else None
     attributes.ignore("gen_ai.operation.name", *["gen_ai.response.finish_reasons"] * bool(reason))
     call.response_id = label(attributes, "gen_ai.response.id")
-    usage = (
-        label(attributes, "gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", kind=int),
-        label(attributes, "gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", kind=int),
-    )
     model = label(attributes, "gen_ai.response.model", "gen_ai.request.model")
-    return finish(call, usage, {"id": call.response_id, "model": model, "finish_reason": reason})
+    return finish(call, {"id": call.response_id, "model": model, "finish_reason": reason})
 
 
 def _are_choices(call: Call, reasons: int) -> bool:
@@ -167,6 +163,8 @@ def _are_choices(call: Call, reasons: int) -> bool:
     asked = call.span.attributes.data.get("gen_ai.request.choice.count")
     if count := asked if type(asked) is int else reasons:
         return count > 1
+    if replies[-1].finish_reason and not replies[0].finish_reason:  # Chunks of a stream.
+        return False
     are_texts = all(type(part) is Text for reply in replies for part in reply.parts)
     return are_texts or all(reply.finish_reason for reply in replies)
 

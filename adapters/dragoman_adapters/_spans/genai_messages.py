@@ -17,8 +17,8 @@ from dragoman.toolkit import Fields, media_kind, to_text
 
 from .._layout import order_of
 from .._values import tool_call
-from .absent import ABSENT, key_of_arguments
-from .calls import FINISH_REASONS, ROLES, message_of
+from .absent import ABSENT, UNRECORDED, key_of_arguments
+from .calls import FINISH_REASONS, ROLES, message_of, role_of
 
 RESPONSE = "tool_call_response"
 MESSAGE_KEYS = ("role", "name", "parts", "finish_reason")
@@ -51,7 +51,7 @@ class MessageReader:
 
     def _message(self, item: Fields, given: dict[str, Any]) -> list[Message]:
         spelt = item.word("role", ROLES)
-        role, blocks = ROLES.get(spelt, spelt), item.each("parts")
+        role, blocks = role_of(spelt), item.each("parts")
         if not blocks and type(item.data.get("content")) is str:  # Older releases had no parts.
             blocks = [Fields({"type": "text", "content": item.need("content", str)}, item)]
         item.absent(parts=[])
@@ -80,7 +80,7 @@ class MessageReader:
         return messages
 
     def _turn(self, item: Fields, spelt: str, parts: list[Part], hints: dict[str, Any]) -> Message:
-        role = ROLES.get(spelt, spelt)
+        role = role_of(spelt)
         fields: dict[str, Any] = {"name": item.take("name", str)}
         hints = {**hints, "role": None if role == spelt else spelt, "bare": role == "tool"}
         if role == "assistant" and (reason := item.take("finish_reason", str)):
@@ -149,7 +149,7 @@ class MessageReader:
         extras = _extras(
             block, form=None if type(arguments) is dict else form, key=key != "arguments" and key
         )
-        return tool_call(name, id, ABSENT if arguments is None else arguments, extras=extras)
+        return tool_call(name, id, UNRECORDED if arguments is None else arguments, extras=extras)
 
     def _server_call(self, block: Fields, kind: str) -> Part:
         name, id = block.need("name", str), block.take("id", str)

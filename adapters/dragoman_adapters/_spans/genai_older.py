@@ -7,16 +7,22 @@ text. So each is put back into a provider's form, and read by that provider's ad
 import re
 from typing import Any
 
-from dragoman import DragomanError, Message, Tool
+import attrs
+
+from dragoman import AIMessage, DragomanError, Message, Reasoning, Tool
 from dragoman.toolkit import Fields, from_text, to_text
 
-from .absent import ABSENT, key_of_arguments
-from .calls import ROLES, Call, indexed
+from .absent import UNRECORDED, key_of_arguments
+from .calls import NO_ROLE, Call, indexed, role_of
 from .container import Span
 
 CHOICE = "gen_ai.choice"
 EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
-_KNOWN = re.compile(r"(role|content|id|tool_call_id)$|tool_calls|function_call|gen_ai\.|event\.")
+_KNOWN = re.compile(
+    r"(role|content|id|tool_call_id|name|refusal|reasoning(_content)?)$"
+    r"|tool_calls|function_call|gen_ai\.|event\."
+)
+_MESSAGE_KEYS = ("role", "content", "tool_calls", "function_call", "refusal")
 _CONVERSE_KEYS = frozenset(
     "text toolUse toolResult reasoningContent image document video cachePoint".split()
 )
@@ -28,10 +34,11 @@ def read_indexed(call: Call) -> None:
         ("gen_ai.prompt", "user", call.input),
         ("gen_ai.completion", "assistant", call.output),
     ):
-        for _, item in indexed(attributes, prefix):
+        items = indexed(attributes, prefix)
+        for _, item in items:
             calls = [inner.data for _, inner in indexed(item, "tool_calls")]
-            if name := item.data.get("function_call.name"):
-                calls.append({"name": name, "arguments": item.data.get("function_call.arguments")})
+            if role == "user" and len(items) > 1 and not (item.data.get("role") or calls):
+                call.lacks(NO_ROLE)
             messages += _read({"tool_calls": calls, **item.data}, role, item, call)
     call.tools = call.tools or [
         Tool(name, description=item.take("description", str), parameters=_schema(item))
@@ -58,14 +65,20 @@ def events_of(span: Span) -> list[tuple[str, Fields]]:
 
 
 def read_events(call: Call, events: list[tuple[str, Fields]]) -> None:
+    choice = None
     for name, event in events:
         body = _unquoted(event.data.get("gen_ai.event.content"))
         body = body if type(body) is dict else event.data
         if name == CHOICE:
             said = _unquoted(body.get("message"))
-            if type(said) is not dict or said.keys().isdisjoint(("role", "content", "tool_calls")):
+            if type(said) is not dict or said.keys().isdisjoint(_MESSAGE_KEYS):
                 said = {"content": body.get("message") or None}
-            call.output += _read(said, "assistant", event, call)
+            read = list(_read(said, "assistant", event, call))
+            if read and call.output and choice is not None and body.get("index") == choice:
+                earlier = call.output.pop()  # A stream has an event for each chunk.
+                read[0] = attrs.evolve(read[0], parts=[*earlier.parts, *read[0].parts])
+            call.output += read
+            choice = body.get("index")
         elif name in EVENT_ROLES:
             call.input += _read(body, EVENT_ROLES[name], event, call)
 
@@ -78,10 +91,12 @@ def _unquoted(value: Any) -> Any:
 def _read(body: dict[str, Any], role: str, place: Fields, call: Call) -> tuple[Message, ...]:
     for key, value in body.items():
         if not _KNOWN.match(str(key)):
-            call.span.attributes.leave(f"message.{key}", value)
+            call.unread.setdefault(f"message.{key}", []).append(value)
     role = str(body.get("role") or role).lower()
-    role, content = ROLES.get(role, role), body.get("content")
-    blocks, calls = _unquoted(content), _unquoted(body.get("tool_calls")) or []
+    role, content = role_of(role), body.get("content")
+    if role == "thinking":  # As OpenLLMetry records Claude's reasoning.
+        return (AIMessage([Reasoning(to_text(content or ""))]),)
+    blocks, calls = _unquoted(content), _unquoted(body.get("tool_calls")) or _old_call(body)
     if type(blocks) is list and blocks and all(type(block) is dict for block in blocks):
         if all(type(block.get("function")) is dict for block in blocks) and role != "user":
             role, content, calls = "assistant", None, blocks  # As Koog records its calls.
@@ -91,9 +106,16 @@ def _read(body: dict[str, Any], role: str, place: Fields, call: Call) -> tuple[M
             content = blocks if calls else content
     if type(calls) is not list or not all(type(item) is dict for item in calls):
         place.fail("expected a list of calls", "tool_calls")
-    if content is None and not calls:
+    reasoning = body.get("reasoning_content") or body.get("reasoning")
+    said = {
+        "name": body.get("name"),
+        "refusal": body.get("refusal"),
+        "reasoning_content": reasoning,
+    }
+    if content is None and not (calls or said["refusal"] or reasoning):
         call.lacks("a message was recorded without its content; is content capture on?")
     message = {"role": role, "content": content if calls or content is None else to_text(content)}
+    message |= {key: to_text(value) for key, value in said.items() if value}
     if calls:
         message |= {"role": "assistant", "tool_calls": [_call(item) for item in calls]}
     if role == "tool":
@@ -102,6 +124,14 @@ def _read(body: dict[str, Any], role: str, place: Fields, call: Call) -> tuple[M
         return place.context.read([message], "openai-chat")[0].messages
     except DragomanError as error:
         place.fail(error.message)
+
+
+def _old_call(body: dict[str, Any]) -> list[Any]:
+    """The one call of the time before `tool_calls`, as an object or as flattened keys."""
+    if name := body.get("function_call.name"):
+        return [{"name": name, "arguments": body.get("function_call.arguments")}]
+    call = _unquoted(body.get("function_call"))
+    return [call] if type(call) is dict and call else []
 
 
 def _read_blocks(blocks: list[Any], role: str, place: Fields) -> tuple[Message, ...]:
@@ -129,5 +159,5 @@ def _call(item: dict[str, Any]) -> dict[str, Any]:
     function = item["function"] if type(item.get("function")) is dict else item
     name = function.get("name", item.get("function.name"))
     arguments = function.get(key_of_arguments(function), item.get("function.arguments"))
-    spelt = {"name": name, "arguments": ABSENT if arguments is None else arguments}
+    spelt = {"name": name, "arguments": UNRECORDED if arguments is None else arguments}
     return {"id": item.get("id"), "type": "function", "function": spelt}

@@ -5,6 +5,7 @@ the export.
 """
 
 import json
+import re
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -21,18 +22,28 @@ from dragoman import (
 
 from .absent import UNRECORDED
 from .calls import Call
+from .turns import is_cut
 
+_TOKEN = re.compile(r"[A-Za-z0-9]{8,}")
 _canonical = json.JSONEncoder(ensure_ascii=False, sort_keys=True, skipkeys=True).encode
 
 
 def atoms(message: Message) -> list[Hashable]:
     """What a message says that the next request would repeat. Reasoning often isn't sent back."""
     found: list[Hashable] = []
+    text = ""  # The pieces so far of a model's text that was cut at its citations.
     for part in message.parts:
         if isinstance(part, Text | Refusal):
-            if text := part.text.strip():
-                found.append((message.role, text))
-        elif isinstance(part, ToolCall):
+            if message.role == "assistant" and text.strip() and is_cut(text, part.text):
+                found.pop()
+                text += part.text
+            else:
+                text = part.text
+            if text.strip():
+                found.append((message.role, text.strip()))
+            continue
+        text = ""
+        if isinstance(part, ToolCall):
             found.append(("call", part.name, arguments_key(part)))
         elif isinstance(part, Media):
             found.append(("media", part.kind, part.url or part.data or part.file_id))
@@ -48,6 +59,12 @@ def arguments_key(call: ToolCall) -> str | None:
         return call.raw_arguments if call.arguments is None else _canonical(call.arguments)
     except TypeError:  # Keys of several types have no order.
         return repr(call.arguments)
+
+
+def is_random_id(call: ToolCall) -> bool:
+    """Whether a call's id is its alone, unlike the `call_0` of models that number their calls."""
+    tokens = _TOKEN.findall((call.id or "").replace(call.name, ""))
+    return any(not (token.isalpha() and token.islower()) for token in tokens)
 
 
 def instructions(messages: Sequence[Message]) -> int:

@@ -3,12 +3,16 @@
 import re
 from typing import Any
 
+import attrs
+
 from dragoman import (
+    AIMessage,
     HumanMessage,
     Media,
     Message,
     Part,
     Reasoning,
+    Refusal,
     Signature,
     Text,
     ToolCall,
@@ -18,10 +22,11 @@ from dragoman import (
 from dragoman.toolkit import Fields, from_text, media_from_url, to_text
 
 from .._issuers import issuer_of
-from .._values import tool_call
-from .absent import ABSENT, UNRECORDED
+from .._values import parsed, tool_call
+from .absent import UNRECORDED, key_of_arguments
 from .calls import (
     FINISH_REASONS,
+    NO_ROLE,
     REDACTED,
     ROLES,
     Call,
@@ -36,6 +41,7 @@ from .calls import (
     message_of,
 )
 from .container import INFERENCE_KEYS, Span
+from .turns import is_same_call
 
 _KIND = "openinference.span.kind"
 _KINDS = {"LLM": "model", "TOOL": "tool", "AGENT": "agent"}
@@ -67,24 +73,40 @@ def read_call(span: Span, memory: Memory) -> Call:
         if (key := issuer + repr(item.data)) not in memory:
             memory[key] = [_read_message(item, "user", issuer)]
         call.input += memory[key]
+        if len(asked) > 1 and not item.data.get("message.role") and memory[key][0].role == "user":
+            call.lacks(NO_ROLE)
     answered = indexed(attributes, "llm.output_messages")
     call.output = [_read_message(item, "assistant", issuer) for _, item in answered]
     schemas = [item.data.get("tool.json_schema") for _, item in indexed(attributes, "llm.tools")]
     call.tools = [tool for schema in schemas if (tool := definition(schema, attributes))]
     if not call.has_content:
         _read_completion(call)
+    _read_function_call(call)
     _complete(call, [number for number, _ in asked], remnant)
     if any(message.text == REDACTED for message in (*call.input, *call.output)):
         call.lacks("the instrumentation was set to hide what was said")
     _read_bodies(call)
-    attributes.ignore(_KIND, "llm.token_count.total")
-    usage = (
-        label(attributes, "llm.token_count.prompt", kind=int),
-        label(attributes, "llm.token_count.completion", kind=int),
-    )
+    attributes.ignore(_KIND)
     reason = label(attributes, "llm.finish_reason")
     reason = reason and FINISH_REASONS.get(reason.lower(), "other")
-    return finish(call, usage, {"id": call.response_id, "model": model, "finish_reason": reason})
+    return finish(call, {"id": call.response_id, "model": model, "finish_reason": reason})
+
+
+def _read_function_call(call: Call) -> None:
+    """Early instrumentations record the reply's call beside its messages."""
+    attributes = call.span.attributes
+    given = parsed(attributes.data.get("llm.function_call"))
+    if type(given) is not dict or type(name := given.get("name")) is not str:
+        if text := attributes.data.get("llm.function_call"):
+            call.lacks("llm.function_call holds no readable call", text)
+        return
+    attributes.ignore("llm.function_call")
+    if any(type(p) is ToolCall and p.name == name for m in call.output for p in m.parts):
+        return
+    arguments = given.get(key_of_arguments(given))
+    made = tool_call(name, None, UNRECORDED if arguments is None else arguments)
+    reply = call.output[0] if call.output else AIMessage([])
+    call.output[:1] = [attrs.evolve(reply, parts=[*reply.parts, made])]
 
 
 def _is_cut(span: Span) -> bool:
@@ -143,7 +165,7 @@ def _read_bodies(call: Call) -> None:
 
 
 def _read_message(item: Fields, default: str, issuer: str) -> Message:
-    spelt = (item.take("message.role", str) or default).lower().removeprefix("messagerole.")
+    spelt = (item.take("message.role", str) or "").strip().lower().removeprefix("messagerole.")
     parts = [_read_block(block, issuer) for _, block in indexed(item, "message.contents")]
     texts = [item.take("message.content", object)]
     texts += [piece.data.get("") for _, piece in indexed(item, "message.content")]
@@ -151,18 +173,38 @@ def _read_message(item: Fields, default: str, issuer: str) -> Message:
     blocks = [part.text for part in parts if type(part) is Text]
     if said not in (["".join(blocks)], ["\n".join(blocks)]):  # Some record the text both ways.
         parts += [Text(text) for text in said if text not in blocks]
-    placed = [(part.name, part.id) for part in parts if type(part) is ToolCall]
-    for _, entry in indexed(item, "message.tool_calls"):
-        call = _read_tool_call(entry, issuer)
-        parts += [] if type(call) is ToolCall and (call.name, call.id) in placed else [call]
+    if reasoning := label(item, "message.reasoning_content", "message.reasoning"):
+        parts.insert(0, Reasoning(reasoning))
+    if refusal := label(item, "message.refusal"):
+        parts.append(Refusal(refusal))
+    if entries := indexed(item, "message.tool_calls"):
+        _add_calls(parts, [_read_tool_call(entry, issuer) for _, entry in entries])
     if name := item.take("message.function_call_name", str):
         arguments = item.take("message.function_call_arguments_json", object)
-        parts.append(tool_call(name, None, ABSENT if arguments is None else arguments))
+        _add_calls(parts, [tool_call(name, None, UNRECORDED if arguments is None else arguments)])
     name, id = item.take("message.name", str), item.take("message.tool_call_id", str)
     extras = item.extras(item.rest())
-    if id or ROLES.get(spelt) == "tool":
+    has_calls = any(type(part) is ToolCall for part in parts)
+    spelt = spelt or ("assistant" if has_calls else default)
+    if ROLES.get(spelt) == "tool" or (id and not has_calls):
         return ToolMessage(parts, name=name, tool_call_id=id, extras=extras)
     return message_of(spelt, parts, name=name, extras=extras)
+
+
+def _add_calls(parts: list[Part], calls: list[Part]) -> None:
+    """Add those `calls` that another spelling in the same message hasn't put in `parts` already."""
+    placed = [part for part in parts if type(part) is ToolCall]
+    for call in calls:
+        copies = (p for p in placed if type(call) is ToolCall and _is_copy(p, call))
+        if copy := next(copies, None):
+            placed.remove(copy)
+        else:
+            parts.append(call)
+
+
+def _is_copy(one: ToolCall, other: ToolCall) -> bool:
+    has_same_id = bool(one.id) and (one.id, one.name) == (other.id, other.name)
+    return has_same_id or is_same_call(one, other)
 
 
 def _read_tool_call(entry: Fields, issuer: str) -> Part:
@@ -172,7 +214,7 @@ def _read_tool_call(entry: Fields, issuer: str) -> Part:
         entry.take("tool_call.id", str),
         entry.take("tool_call.function.arguments", object),
     )
-    arguments = ABSENT if arguments is None else arguments
+    arguments = UNRECORDED if arguments is None else arguments
     signature = _signature(entry, issuer, "tool_call.reasoning_signature")
     return tool_call(name, id, arguments, signature=signature, extras=entry.extras(entry.rest()))
 

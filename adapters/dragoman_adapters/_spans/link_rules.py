@@ -1,6 +1,5 @@
 """The signs that one model call follows another, from the surest to the least sure."""
 
-import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,9 +10,7 @@ from dragoman import (
     ToolMessage,
 )
 
-from .histories import Link, Point, arguments_key, atoms, instructions
-
-_TOKEN = re.compile(r"[A-Za-z0-9]{8,}")
+from .histories import Link, Point, arguments_key, atoms, instructions, is_random_id
 
 Scope = Callable[[Link], Hashable | None]
 Wanted = Iterable[tuple[Hashable, int]]
@@ -129,8 +126,7 @@ def _repeated_call(link: Link) -> Wanted:
 
 def _witness(link: Link, call: ToolCall, end: int) -> Hashable:
     """What must agree too where only a call joins two traces, unless its id is a random one."""
-    tokens = _TOKEN.findall((call.id or "").replace(call.name, ""))
-    if any(not (token.isalpha() and token.islower()) for token in tokens):
+    if is_random_id(call):
         return None
     asked = (message for message in reversed(link.call.input[:end]) if message.role == "user")
     return next((tuple(atoms(message)) for message in asked), link)
@@ -191,7 +187,7 @@ RULES = (
     # The framework gave the calls new ids.
     Rule(_history, _latest_by_words, (_agent, _session)),
     # The call before failed, or its reply wasn't recorded.
-    Rule(_unanswered, _any_by_words, (_agent,), prefers_same_system=False),
+    Rule(_unanswered, _any_by_words, (_agent, _session), prefers_same_system=False),
     # The history is kept on the server.
     Rule(lambda link: link.call.response_id, _previous_response, (_trace, _anywhere)),
     # Spans between the two are missing.

@@ -67,7 +67,10 @@ def _without_twins(links: list[Link]) -> list[Link]:
             kept.append(link)
         elif link.end.call_id and not kept[place].end.call_id:
             link.call.place = max(kept[place].call.place, link.call.place, key=_detail)
+            link.call.adopt(kept[place].call)
             kept[place] = link
+        else:
+            kept[place].call.adopt(link.call)
     return kept
 
 

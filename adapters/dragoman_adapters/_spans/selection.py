@@ -2,7 +2,11 @@
 
 from typing import NamedTuple
 
-from . import genai, inference
+import attrs
+
+from dragoman import InvalidInputError, Notice
+
+from . import copies, genai, inference
 from .calls import NOWHERE, Call, Memory, Place, ToolRun, label
 from .container import Span
 
@@ -17,7 +21,7 @@ class Selection(NamedTuple):
 class _Node:
     """A span in its tree. `model` is the model call that it is a part of, if there is one."""
 
-    __slots__ = ("agent", "call", "is_covered", "kind", "model", "place", "span")
+    __slots__ = ("agent", "call", "inner", "is_covered", "kind", "model", "place", "span", "tool")
 
     def __init__(self, span: Span) -> None:
         self.span = span
@@ -26,6 +30,8 @@ class _Node:
         self.place: Place | None = None
         self.agent: _Node | None = None
         self.model: _Node | None = None
+        self.tool: _Node | None = None
+        self.inner: list[_Node] = []  # The model calls with content that lie inside it.
         self.call: Call | None = None
         self.is_covered = False  # Spans below it hold what it would repeat.
 
@@ -37,12 +43,14 @@ def select(spans: list[Span]) -> Selection:
     memory: Memory = {}
     for node in models:
         node.call = _read_call(node, memory)
-    with_content = [node for node in models if _quality(node) and not _is_redundant(node)]
-    for node in with_content:
-        _cover(node)
-    told = {node.span.trace for node in with_content if node.span.trace}
+    for node in models:
+        _file_with_outer_spans(node)
+    for node in models:
+        if node.inner:
+            _choose_record(node)
+    told = {node.span.trace for node in models if _quality(node) and node.span.trace}
     for node in nodes:
-        if node.kind == "agent" and not node.is_covered:
+        if node.kind == "agent":
             node.call = _read_agent(node, node.span.trace in told)
     heard = {node.agent for node in nodes if node.kind in ("model", "tool")}
     selection = Selection([], [], [], [(node.span, node.place or NOWHERE) for node in nodes])
@@ -77,6 +85,9 @@ def _inherit(node: _Node, parent: _Node | None) -> None:
         node.agent = parent if parent.kind == "agent" else parent.agent
         # A model that a tool or an agent calls is no longer a part of the call above.
         node.model = parent if parent.kind == "model" else None if parent.kind else parent.model
+        node.tool = (
+            parent if parent.kind == "tool" else None if parent.kind == "agent" else parent.tool
+        )
     session = label(span.attributes, "gen_ai.conversation.id", "session.id") or above.session
     name = label(span.attributes, "gen_ai.agent.name", "agent.name")
     if node.kind == "agent":
@@ -85,14 +96,47 @@ def _inherit(node: _Node, parent: _Node | None) -> None:
         node.place = Place(span.trace, above.agent, above.agent_name or name or "", session)
 
 
-def _cover(node: _Node) -> None:
-    """A framework's span around its client's, or an agent's around its calls, only repeats them."""
-    outer = node.model
-    while outer and not outer.is_covered:
-        outer.is_covered, outer = True, outer.model
-    outer = node.agent
-    while outer and not outer.is_covered:
-        outer.is_covered, outer = True, outer.agent
+def _file_with_outer_spans(node: _Node) -> None:
+    """Tell the model call and the agents around a model call that it lies inside them."""
+    if not _quality(node):
+        return
+    if node.model:
+        node.model.inner.append(node)
+    agent = node.agent
+    while agent:
+        agent.inner.append(node)
+        agent = agent.agent
+
+
+def _choose_record(outer: _Node) -> None:
+    """Where a framework's span and its client's record the same call, keep the fuller one."""
+    call, inner = outer.call, [node.call for node in outer.inner if node.call]
+    assert call is not None
+    if not copies.is_repeated(call, inner):
+        is_by_another = _recorder(outer.span) != _recorder(inner[0].span)
+        if len(inner) > 1 or not (is_by_another and copies.is_same_request(call, inner[0])):
+            return
+        text = "two spans of one call word its reply differently; the client's wording is kept"
+        inner[0].notices.append(
+            Notice(
+                "copy-dropped",
+                kind="content",
+                message=text,
+                value=[m.text or attrs.asdict(m) for m in call.output],
+            )
+        )
+    poorer = [node for node in outer.inner if _quality(node) < _quality(outer)]
+    twins = [node for node in poorer if node.call and copies.is_repeated(call, [node.call])]
+    for node in twins:
+        node.is_covered = True
+    outer.is_covered = not twins
+    if len(inner) == 1:
+        kept, other = (call, inner[0]) if twins else (inner[0], call)
+        kept.adopt(other)
+
+
+def _recorder(span: Span) -> tuple[bool, str]:
+    return inference.owns(span), span.scope
 
 
 def _quality(node: _Node | None) -> int:
@@ -103,12 +147,8 @@ def _quality(node: _Node | None) -> int:
 
 
 def _is_redundant(node: _Node) -> bool:
-    """Whether a span around this model call tells the same, and better."""
-    if node.kind != "model":
-        return False
-    if _quality(node):
-        return _quality(node.model) > _quality(node)
-    return bool(node.model or _quality(node.agent))
+    """Whether this model call has no content, and a span around it stands in for it."""
+    return node.kind == "model" and not _quality(node) and bool(node.model or _quality(node.agent))
 
 
 def _read_call(node: _Node, memory: Memory) -> Call:
@@ -120,11 +160,25 @@ def _read_call(node: _Node, memory: Memory) -> Call:
 
 
 def _read_agent(node: _Node, has_calls_nearby: bool) -> Call | None:
-    """Routers and parsers are marked as agents too, and their input and output are no messages."""
+    """An agent's own record of its run, unless the model calls inside it tell that run."""
     data = node.span.attributes.data
     has_messages = not inference.owns(node.span) or "llm.output_messages.0.message.role" in data
-    call = _read_call(node, {}) if has_messages or not has_calls_nearby else None
-    return call if call and call.has_content else None
+    own = [
+        inner.call for inner in node.inner if inner.call and inner.agent is node and not inner.tool
+    ]
+    # Routers and parsers are marked as agents too, and their input and output are no messages.
+    if not has_messages and (own or (has_calls_nearby and not node.inner)):
+        return None
+    try:
+        call = _read_call(node, {})
+    except InvalidInputError:
+        if own:
+            return None
+        raise
+    inner = [inner.call for inner in node.inner if inner.call]
+    if own and (copies.has_question(call, own) or copies.has_answer(call, own)):
+        return None
+    return call if call.has_content and not (inner and copies.is_repeated(call, inner)) else None
 
 
 def _is_bookkeeping(span: Span) -> bool:

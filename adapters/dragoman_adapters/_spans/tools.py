@@ -2,61 +2,150 @@
 
 from collections import deque
 from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
 
 import attrs
 
 from dragoman import AIMessage, Message, ToolCall, ToolMessage
 from dragoman.toolkit import answered_calls
 
+from .absent import UNRECORDED
 from .calls import Place, ToolRun
-from .histories import Link, arguments_key
+from .histories import Link, arguments_key, is_random_id
+from .turns import is_same_call
 
 Runs = dict[int, ToolRun]  # By the identity of the `ToolCall`.
 
+
+class _Made(NamedTuple):
+    """A call that a model made, with the time of its turn and the number of its chain."""
+
+    time: int
+    chain: int
+    place: Place
+    call: ToolCall
+
+
+def _arguments(call: ToolCall) -> Hashable:
+    return UNRECORDED if call.raw_arguments == UNRECORDED else arguments_key(call)
+
+
+# What a tool's span and its call may have in common, from the surest sign to the least sure.
 _KEYS: tuple[Callable[[Place, ToolCall], Hashable | None], ...] = (
     lambda place, call: call.id and (place.trace, place.agent, call.id),
     lambda place, call: call.id and (place.trace, call.id),
-    lambda place, call: (place.trace, place.agent, call.name, arguments_key(call)),
-    lambda place, call: (place.trace, call.name, arguments_key(call)),
+    lambda place, call: (place.trace, place.agent, call.name, _arguments(call)),
+    lambda place, call: (place.trace, call.name, _arguments(call)),
     # Where each span is a trace of its own.
     lambda place, call: (
-        call.id and not place.agent and (place.session, call.id, call.name, arguments_key(call))
+        call.id and not place.agent and (place.session, call.id, call.name, _arguments(call))
     ),
     lambda place, call: call.id and not place.agent and (place.session, call.id, call.name),
-    lambda place, call: not place.agent and (place.session, call.name, arguments_key(call)),
+    lambda place, call: not place.agent and (place.session, call.name, _arguments(call)),
     # Some instrumentations record the arguments after conversion, or as a repr.
     lambda place, call: (place.trace, place.agent, call.name),
 )
 
 
-def match(links: list[Link], runs: list[ToolRun]) -> tuple[Runs, list[ToolRun]]:
+def match(chains: list[list[Link]], runs: list[ToolRun]) -> tuple[Runs, list[ToolRun]]:
     """The run of each call that a model made, and the runs that no model asked for."""
-    ordered = sorted(links if runs else (), key=lambda link: link.call.span.start)
-    replies = [(link.call.place, link.call.output) for link in ordered]
-    # A turn whose own span is missing is known only from the next request.
-    repeated = [(link.call.place, link.call.input[link.cut :]) for link in ordered]
-    made = [
-        (place, part)
-        for place, messages in replies + repeated
-        for message in messages
-        if isinstance(message, AIMessage)
-        for part in message.tool_calls
-    ]
+    runs = _without_twins(runs)
+    made = _calls_made(chains) if runs else []
     found: Runs = {}
     for key_of in _KEYS:
-        waiting: dict[Hashable, deque[ToolCall]] = {}
-        for place, part in made if runs else ():
-            if id(part) not in found and (key := key_of(place, part)):
-                waiting.setdefault(key, deque()).append(part)
-        left = []
+        groups: dict[Hashable, tuple[list[_Made], list[ToolRun]]] = {}
         for run in runs:
-            parts = waiting.get(key_of(run.place, run.call))
-            if parts and not (run.call.id and parts[0].id and run.call.id != parts[0].id):
-                found[id(parts.popleft())] = run
-            else:
-                left.append(run)
-        runs = left
+            if key := key_of(run.place, run.call):
+                groups.setdefault(key, ([], []))[1].append(run)
+        for each in made if groups else ():
+            if id(each.call) not in found and (group := groups.get(key_of(each.place, each.call))):
+                group[0].append(each)
+        for calls, alike in groups.values():
+            _pair(calls, alike, found)
+        matched = set(found.values())
+        runs = [run for run in runs if run not in matched]
     return found, runs
+
+
+def _calls_made(chains: list[list[Link]]) -> list[_Made]:
+    made = []
+    for number, links in enumerate(chains):
+        for link in links:
+            # A turn whose own span is missing is known only from the next request.
+            earlier = link.before.call.span.start + 1 if link.before else 0
+            new = link.call.input[link.cut :]
+            for time, messages in ((link.call.span.start, link.call.output), (earlier, new)):
+                turns = [message for message in messages if isinstance(message, AIMessage)]
+                calls = [call for turn in turns for call in turn.tool_calls]
+                made += [_Made(time, number, link.call.place, call) for call in calls]
+    return sorted(made, key=lambda each: each.time)
+
+
+def _pair(calls: list[_Made], runs: list[ToolRun], found: Runs) -> None:
+    """Give each run to a call of the latest turn before it. Mark a choice that is a guess."""
+    later, waiting, rivals = deque(calls), list[_Made](), set[int]()
+    outcomes = {(run.result, run.span.error) for run in runs}
+    is_choice_free = len(outcomes) == 1 and len(runs) >= len(calls)
+    for run in runs:
+        # Where no turn came before the run, two machines' clocks disagree.
+        while later and (not waiting or later[0].time <= max(run.span.start, waiting[-1].time)):
+            waiting.append(later.popleft())
+        first = len(waiting)
+        while first and waiting[first - 1][:2] == waiting[-1][:2]:
+            first -= 1
+        fitting = [i for i in range(first, len(waiting)) if _fits(waiting[i].call, run.call)]
+        if not fitting:
+            continue
+        chosen = waiting[fitting[0]]
+        others = [waiting[i] for i in fitting if not is_same_call(waiting[i].call, chosen.call)]
+        others += [
+            each
+            for each in waiting[max(first - 1, 0) : first]
+            if each.chain != chosen.chain and _fits(each.call, run.call)
+        ]
+        rivals.update([id(each.call) for each in others])
+        run.is_doubtful = not is_choice_free and bool(others or id(chosen.call) in rivals)
+        found[id(waiting.pop(fitting[0]).call)] = run
+
+
+def _fits(call: ToolCall, ran: ToolCall) -> bool:
+    """Whether nothing shows that a tool's span belongs to another call than this."""
+    if call.id and ran.id and (call.id != ran.id or is_random_id(call)):
+        return call.id == ran.id
+    if call.name not in ran.name and ran.name not in call.name:
+        return False
+    asked, given = call.arguments or {}, ran.arguments or {}
+    return not any(_differ(value, given[key]) for key, value in asked.items() if key in given)
+
+
+def _differ(one: Any, other: Any) -> bool:
+    """Validation may have changed a value's type, as from "7" to 7, or filled in an object."""
+    if not all(isinstance(value, str | int | float) for value in (one, other)):
+        return False
+    return one != other and str(one).strip().lower() != str(other).strip().lower()
+
+
+def _without_twins(runs: list[ToolRun]) -> list[ToolRun]:
+    """One span of each run that two instrumentations recorded."""
+    kept: list[ToolRun] = []
+    known: dict[Hashable, ToolRun] = {}
+    for run in runs:
+        span, call = run.span, run.call
+        outer = known.get((span.trace, "span", span.parent)) if span.parent else None
+        if not outer and (beside := known.get((span.trace, "call", call.id))):
+            outer = (
+                beside if beside.span.start <= span.start < span.end <= beside.span.end else None
+            )
+        if outer and outer.call.name == call.name and _fits(outer.call, call):
+            fuller = outer.call if outer.call.arguments is not None else call
+            outer.call = attrs.evolve(fuller, id=outer.call.id or call.id)
+            outer.result = run.result if outer.result is None else outer.result
+        else:
+            kept.append(outer := run)
+        known[span.trace, "span", span.id] = outer
+        if call.id:
+            known[span.trace, "call", call.id] = outer
+    return kept
 
 
 def result_of(run: ToolRun, call: ToolCall) -> ToolMessage:
@@ -65,22 +154,49 @@ def result_of(run: ToolRun, call: ToolCall) -> ToolMessage:
     return ToolMessage(text or (), name=call.name, tool_call_id=call.id, is_error=is_error)
 
 
-def with_results(messages: list[Message], runs: Runs) -> list[Message]:
-    """Mark the results of tools that failed, and add those that no later request repeats."""
+def with_results(messages: list[Message], runs: Runs) -> tuple[list[Message], list[ToolRun]]:
+    """Mark the results of tools that failed, and add those that no later request repeats.
+
+    Also gives the runs that would have changed something, had their call been certain.
+    """
     answered = answered_calls(messages)
     done = {id(call) for call in answered.values()}
     completed: list[Message] = []
     owed: list[Message] = []
+    unplaced: list[ToolRun] = []
     for index, message in enumerate(messages):
         if not isinstance(message, ToolMessage):
             completed += owed
-            owed = [
-                result_of(run, call)
-                for call in (message.tool_calls if isinstance(message, AIMessage) else ())
-                if id(call) not in done and (run := runs.get(id(call)))
-                if run.result is not None or run.span.error is not None
-            ]
+            owed = []
+        if isinstance(message, AIMessage):
+            message, owed = _with_owed_results(message, done, runs, unplaced)
         elif (run := runs.get(id(answered.get(index)))) and run.span.error is not None:
-            message = attrs.evolve(message, is_error=True)
+            if run.is_doubtful:
+                unplaced.append(run)
+            elif isinstance(message, ToolMessage):
+                message = attrs.evolve(message, is_error=True)
         completed.append(message)
-    return completed + owed
+    return completed + owed, unplaced
+
+
+def _with_owed_results(
+    turn: AIMessage, done: set[int], runs: Runs, unplaced: list[ToolRun]
+) -> tuple[Message, list[Message]]:
+    parts, results = list(turn.parts), list[Message]()
+    unanswered: set[str] = set()
+    for index, call in enumerate(turn.parts):
+        if not isinstance(call, ToolCall) or id(call) in done:
+            continue
+        run = runs.get(id(call))
+        if run is None or (run.result is None and run.span.error is None):
+            unanswered.add(call.name)
+        elif run.is_doubtful:
+            unanswered.add(call.name)
+            unplaced.append(run)
+        else:
+            if not call.id and call.name in unanswered:  # By order it would answer the other call.
+                parts[index] = call = attrs.evolve(
+                    call, id=run.call.id or run.span.id or f"call_{index}"
+                )
+            results.append(result_of(run, call))
+    return turn if tuple(parts) == turn.parts else attrs.evolve(turn, parts=parts), results

@@ -28,6 +28,10 @@ class OtelGenAI(SpanAdapter):
         | {"server-tools", "reasoning", "images", "audio", "video", "documents", "finish-reason"}
         | {"ids", "usage", "model"}  # Only those of the reply that ends the conversation.
     )
+    codes = {
+        **SpanAdapter.codes,
+        "answer-as-call": ("problem", "Structured output was read as a call of a tool."),
+    }
     # A span records what happened, in any order, but its results find their calls by id.
     steps: tuple[Any, ...] = (steps.call_ids(),)
 

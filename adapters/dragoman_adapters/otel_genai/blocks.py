@@ -56,6 +56,9 @@ def _text(part: Text | Refusal | Reasoning, context: WriteContext) -> Block | No
     hints = context.hints(part)
     if isinstance(part, Reasoning) and not part.text and context.format not in part.extras:
         return None
+    if context.checking and (call := hints.get("call")):  # Structured output, as it was recorded.
+        is_text = hints.get("form") == "text"
+        return {**call, "arguments": part.text if is_text else from_text(part.text, part.text)}
     kind = hints.get("type", "reasoning" if isinstance(part, Reasoning) else "text")
     return {"type": kind, hints.get("key", "content"): part.text}
 

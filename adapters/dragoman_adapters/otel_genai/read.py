@@ -8,13 +8,21 @@ from dragoman import AIMessage, Conversation, Message, SystemMessage, Tool, Usag
 from dragoman.toolkit import Fields
 
 from .._layout import layout_of, order_of
-from .._spans.absent import HOLLOW, settle
+from .._spans.absent import (
+    HOLLOW,
+    NO_ARGUMENTS,
+    declared_arguments,
+    settle,
+    unrecorded_calls,
+    with_arguments,
+)
 from .._spans.answers import declared
 from .._spans.calls import label
 from .._spans.container import INFERENCE_KEYS
 from .._spans.genai import INPUT, OUTPUT, SYSTEM, TOOLS
 from .._spans.genai_messages import MessageReader
 from .._values import parsed
+from .answers import read_messages
 
 TOOL_KEYS = ("type", "name", "description", "parameters")
 RESPONSE_KEYS = {"id": "gen_ai.response.id", "model": "gen_ai.response.model"}
@@ -33,29 +41,35 @@ def is_attributes(data: Any) -> bool:
 
 def read_list(items: list[Fields]) -> Conversation:
     reader = MessageReader()
-    return Conversation(_settled(reader.messages(items), reader, items[0]))
+    return Conversation(_settled(read_messages(reader, items), reader, items[0], []))
 
 
 def read_attributes(attributes: Fields) -> Conversation:
     reader, layouts = MessageReader(), dict[str, Any]()
     system = [reader.part(block) for block in _listed(attributes, SYSTEM, layouts)]
     messages: list[Message] = [SystemMessage(system)] if system else []
-    messages += reader.messages(_listed(attributes, INPUT, layouts), side="input")
+    messages += read_messages(reader, _listed(attributes, INPUT, layouts), side="input")
     output = reader.messages(_listed(attributes, OUTPUT, layouts), side="output")
     if output and isinstance(reply := output[-1], AIMessage):
         output[-1] = _with_response(reply, attributes)
     attributes.absent(**{INPUT: "[]"})
-    messages = _settled([*messages, *output], reader, attributes)
     tools = _read_tools(attributes, layouts)
+    messages = _settled([*messages, *output], reader, attributes, tools)
     metadata = attributes.columns([key for key in attributes.data if "." in str(key)])
     extras = attributes.extras(layouts=layouts or None)
     return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
 
 
-def _settled(messages: list[Message], reader: MessageReader, place: Fields) -> list[Message]:
+def _settled(
+    messages: list[Message], reader: MessageReader, place: Fields, tools: list[Tool]
+) -> list[Message]:
     messages, is_missing = settle(messages, is_hollow=reader.is_hollow)
     if is_missing or reader.is_hollow:
         place.context.note("problem", "content-missing", HOLLOW)
+        return messages
+    messages = with_arguments(messages, lambda call: declared_arguments(call, tools))
+    if unknown := unrecorded_calls(messages):
+        place.context.note("problem", "content-missing", NO_ARGUMENTS, [c.name for c in unknown])
     return messages
 
 

@@ -10,6 +10,7 @@ from .._spans.calls import FINISH_REASONS
 from .._spans.genai import INPUT, OUTPUT, SYSTEM, TOOLS
 from .._spans.genai_messages import MESSAGE_KEYS, PART_KEYS
 from .._values import without_nulls, write_definition
+from .answers import receipts_of
 from .blocks import write_parts, write_result
 from .read import RESPONSE_KEYS, TOOL_KEYS, USAGE_KEYS
 
@@ -65,6 +66,8 @@ def write_messages(messages: Sequence[Message], context: WriteContext) -> list[A
             written[-1]["parts"] = [*(written[-1].get("parts") or ()), *out["parts"]]
         else:
             written.append(out)
+        if context.checking:
+            written += receipts_of(message, context)
     return written
 
 

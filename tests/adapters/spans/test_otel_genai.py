@@ -188,7 +188,7 @@ def test_a_bare_list():
     kinds = [part.kind for part in user.parts if isinstance(part, Media)]
     assert kinds == ["image", "document", "audio", "image"]
     assert [type(part) for part in model.parts[1:5]] == [ServerToolCall, ServerToolResult] * 2
-    assert [call.arguments for call in model.tool_calls] == [{"item": "gear"}, {}, None]
+    assert [call.arguments for call in model.tool_calls] == [{"item": "gear"}, None, None]
     said = [(each.text, each.is_error) for each in results]
     assert said == [('{"left": 7}', False), ("Here.", False), ("", True)]
     assert (last.role, last.text) == ("user", "And so?")

@@ -395,24 +395,31 @@ def without_arguments(attributes):
     return [span(1, {k: v for k, v in attributes.items() if not k.endswith("arguments")})]
 
 
+def offering(**properties):
+    tools = [{"name": "count_stock", "parameters": {"type": "object", "properties": properties}}]
+    return genai([ASK], BARE) | {"gen_ai.tool.definitions": json.dumps(tools)}
+
+
 @pytest.mark.parametrize(
     ("data", "arguments"),
     [
-        ([span(1, genai([ASK], BARE))], {}),
+        ([span(1, genai([ASK], BARE))], None),
         ([span(1, genai([UNSAID], BARE))], None),
-        (genai([ASK], BARE), {}),
-        (genai([UNSAID], BARE), None),
-        ([ASK, BARE], {}),
-        ([UNSAID, BARE], None),
-        (as_events({"content": "Bolts?"}), {}),
+        (genai([ASK], BARE), None),
+        ([ASK, BARE], None),
+        (as_events({"content": "Bolts?"}), None),
         (as_events({}), None),
-        (without_arguments(flattened([ASK], STEP[0])), {}),
+        (without_arguments(flattened([ASK], STEP[0])), None),
         (without_arguments(flattened([text("user", "__REDACTED__")], STEP[0])), None),
         (without_arguments(tool(1, None)["attributes"]), None),
         ([span(1, {"openinference.span.kind": "TOOL", "tool.name": "count_stock"})], None),
+        (offering(), {}),
+        ([span(1, offering())], {}),
+        ([span(1, offering(item={"type": "string"}))], None),
+        ([span(1, genai([ASK], BARE)), tool(2, "412", "a")], {"item": "bolt"}),
     ],
 )
-def test_absent_arguments_are_empty_only_where_content_was_captured(data, arguments):
+def test_absent_arguments_are_unknown_unless_the_export_shows_them(data, arguments):
     conversation = dragoman.read(data)
     (call,) = [c for message in conversation.messages for c in getattr(message, "tool_calls", ())]
     assert call.arguments == arguments

@@ -1,0 +1,64 @@
+"""Reads a span's token counts, and adds the parts that an instrumentation counted apart."""
+
+from dragoman import Usage
+from dragoman.toolkit import Fields
+
+_INPUT = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt")
+_OUTPUT = (
+    "gen_ai.usage.output_tokens",
+    "gen_ai.usage.completion_tokens",
+    "llm.token_count.completion",
+)
+_TOTAL = ("gen_ai.usage.total_tokens", "llm.usage.total_tokens", "llm.token_count.total")
+_CACHE_READ = (
+    "gen_ai.usage.cache_read.input_tokens",
+    "gen_ai.usage.cache_read_input_tokens",
+    "llm.token_count.prompt_details.cache_read",
+)
+_CACHE_WRITE = (
+    "gen_ai.usage.cache_creation.input_tokens",
+    "gen_ai.usage.cache_creation_input_tokens",
+    "gen_ai.usage.cache_write_input_tokens",
+    "llm.token_count.prompt_details.cache_write",
+)
+_REASONING = (
+    "gen_ai.usage.reasoning.output_tokens",
+    "gen_ai.usage.reasoning_tokens",
+    "llm.token_count.completion_details.reasoning",
+)
+
+
+def read_usage(attributes: Fields) -> Usage | None:
+    """Cached tokens count as input, and reasoning as output.
+
+    Both conventions say so, but some instrumentations pass on a provider's narrower counts. That
+    shows where a part is larger than its whole, or where it is just what the total has in excess.
+    """
+    input, output = _count(attributes, _INPUT, take=True), _count(attributes, _OUTPUT, take=True)
+    if input is None and output is None:
+        return None
+    total = _count(attributes, _TOTAL)
+    cached = (_count(attributes, _CACHE_READ) or 0) + (_count(attributes, _CACHE_WRITE) or 0)
+    reasoning = _count(attributes, _REASONING) or 0
+    excess = (total or 0) - (input or 0) - (output or 0)
+    if cached and (cached > (input or 0) or excess in (cached, cached + reasoning)):
+        input, excess = (input or 0) + cached, excess - cached
+    if reasoning and (reasoning > (output or 0) or excess == reasoning):
+        output, excess = (output or 0) + reasoning, excess - reasoning
+    if not excess:
+        attributes.ignore("llm.token_count.total")
+    return Usage(input, output_tokens=output)
+
+
+def _count(attributes: Fields, keys: tuple[str, ...], *, take: bool = False) -> int | None:
+    """Some backends save every number as a float or as text."""
+    for key in keys:
+        value = attributes.data.get(key)
+        is_digits = type(value) is str and value.isdecimal() and len(value) < 20
+        if value is not None and (
+            type(value) is int or is_digits or (type(value) is float and value.is_integer())
+        ):
+            if take:
+                attributes.ignore(key)
+            return int(value)
+    return None
