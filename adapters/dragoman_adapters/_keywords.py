@@ -1,28 +1,59 @@
 """Makes a request's body into an SDK's keyword arguments. SDKs refuse those they don't know."""
 
+import re
 from collections.abc import Set
 from typing import Any
 
 from dragoman import WriteContext
+from dragoman.toolkit import is_credential
 
 # The SDKs' own arguments, as a logged call has them. With another type it is a data set's column.
 _TRANSPORT = {
     **dict.fromkeys(("extra_body", "extra_headers", "extra_query"), (dict,)),
     "timeout": (int, float),
 }
+# What a client, or a router in front of it, takes for itself.
+_CLIENT = frozenset(
+    """api_base api_type api_version azure_deployment azure_endpoint base_url client
+    custom_llm_provider default_headers default_query headers http_client litellm_params
+    max_retries num_retries organization project request_timeout token""".split()
+)
+_REFERENCE = re.compile(
+    r"(?i)(reference|expected|ground_?truth|gold|ideal|target|answer|solution|label|rubric)"
+).match
 
 
-def with_extra_body(request: dict[str, Any], known: Set[str]) -> dict[str, Any]:
-    """For OpenAI's and Anthropic's SDKs, which send on whatever is in `extra_body`."""
-    keywords, others = {}, {}
+def with_extra_body(
+    request: dict[str, Any],
+    known: Set[str],
+    context: WriteContext,
+    settings: Set[str] = frozenset(),
+) -> dict[str, Any]:
+    """For OpenAI's and Anthropic's SDKs, which send on whatever is in `extra_body`.
+
+    `settings` are the service's own, which the SDK has no argument for. Any other key is sent
+    only if the record names a model, and so is a request and no row of a data set.
+    """
+    keywords, others, unsent = {}, {}, {}
     for key, value in request.items():
         if key in known or type(value) in _TRANSPORT.get(key, ()):
             keywords[key] = value
-        elif value is not None:
+        elif value is None:
+            continue
+        elif key not in _TRANSPORT and (
+            key in settings or (request.get("model") and not _is_private(key))
+        ):
             others[key] = value
+        else:
+            unsent[key] = value
+    report_unsent(unsent, context)
     if others:
         keywords["extra_body"] = others | keywords.get("extra_body", {})
     return keywords
+
+
+def _is_private(key: str) -> bool:
+    return key in _CLIENT or is_credential(key) or bool(_REFERENCE(str(key)))
 
 
 def only_known(request: dict[str, Any], known: Set[str], context: WriteContext) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from ._adapter import Adapter, ability_for
+from ._arguments import lost_in_parsing
 from ._extras import said
 from ._ledger import Ledger
 from ._messages import CLASS_OF_ROLE, AIMessage, Conversation, Message, SystemMessage, ToolMessage
@@ -24,6 +25,7 @@ from ._parts import (
     Unknown,
 )
 from ._paths import Note
+from ._words import Spoken, strings_in, turns_in, words_in
 
 _LOST_PART: dict[type, tuple[str, str]] = {
     Text: ("text-dropped", "this text"),
@@ -49,6 +51,9 @@ _LOST_FIELD: dict[str, _Loss] = {
     "citations": ("citations", "content", "citations-dropped", "the citations"),
     "filename": ("filenames", "detail", "filename-dropped", "the file name"),
 }
+_WORDS: tuple[NoticeKind, str] = ("content", "words-dropped")
+_EXTRAS: tuple[NoticeKind, str] = ("detail", "extras-dropped")
+_COLUMN: tuple[NoticeKind, str] = ("detail", "metadata-dropped")
 _SILENT = frozenset({"hints", "blank", "absent", "columns"})
 _EMPTY_TEXT = Text("")
 
@@ -68,6 +73,7 @@ class _Account:
         self.format = adapter.name
         self.own_extras = adapter.dialect_of or adapter.name
         self.holds = adapter.holds
+        self.output = ledger.output
         self.as_it_came = ledger.as_it_came
         self.notes = list(ledger.notes)
         self.tracked = ledger.itemised
@@ -94,7 +100,9 @@ class _Account:
                 self._lose("detail", "tool-dropped", f"the tool {tool.name!r}", tool, tool)
         for key, value in conversation.metadata.items():
             if not self.fields.get((id(conversation), f"metadata.{key}"), "metadata" in self.holds):
-                self._lose("detail", "metadata-dropped", f"the column {key!r}", {key: value}, None)
+                is_said = turns_in(value) and self._has_new_words(value, key)
+                kind, code = _WORDS if is_said else _COLUMN
+                self._lose(kind, code, f"the column {key!r}", {key: value}, None)
         self._extras(conversation, None)
 
     def _messages(self) -> None:
@@ -125,6 +133,8 @@ class _Account:
                 elif type(part) is ToolCall:
                     names[part.id] = part.name
                     is_bare = keeps_ids
+                    if part.raw_arguments and part.arguments and id(part) in taken:
+                        self._arguments(part, part.raw_arguments, part.arguments)
                 else:
                     is_bare = False
                 if not is_bare or part.signature or id(part) not in taken:
@@ -179,6 +189,14 @@ class _Account:
         if part.extras:
             self._extras(part, part)
 
+    def _arguments(self, call: ToolCall, text: str, arguments: dict[str, Any]) -> None:
+        if (lost := lost_in_parsing(text, arguments)) and text not in self.written:
+            self.notes += [Note(*notice, text, id(call)) for notice in lost]
+
+    @cached_property
+    def written(self) -> set[str]:
+        return set(strings_in(self.output))
+
     def _field(self, node: Node, field: str, loss: _Loss, covered: bool = True) -> None:
         if not (value := getattr(node, field)):
             return
@@ -194,9 +212,31 @@ class _Account:
         for format, kept in node.extras.items():
             if not _SILENT.issuperset(kept):
                 written = format == self.own_extras and id(node) in self.restored
-                if lost := said(kept, written=written):
-                    what = f"{format}'s {', '.join(map(str, lost))}"
-                    self._lose("detail", "extras-dropped", what, lost, at)
+                lost = said(kept, written=written)
+                words = {k: lost.pop(k) for k in list(lost) if self._is_said(node, k, lost[k])}
+                for (kind, code), values in ((_WORDS, words), (_EXTRAS, lost)):
+                    if values:
+                        what = f"{format}'s {', '.join(map(str, values))}"
+                        self._lose(kind, code, what, values, at)
+
+    def _is_said(self, node: Node, key: Any, value: Any) -> bool:
+        """Whether a leftover key holds words that a reader of the conversation would miss."""
+        if not isinstance(node, Message | Part):
+            return (
+                isinstance(node, Conversation)
+                and turns_in(value)
+                and self._has_new_words(value, key)
+            )
+        is_reply = isinstance(node, AIMessage) and (node.model or node.finish_reason or node.usage)
+        is_all = isinstance(node, Message) and not (node.parts or is_reply)
+        return self._has_new_words(value, key, is_all)
+
+    def _has_new_words(self, value: Any, key: Any, is_all: bool = False) -> bool:
+        return any(text not in self.spoken for text in words_in({key: value}, is_all=is_all))
+
+    @cached_property
+    def spoken(self) -> Spoken:
+        return Spoken(self.conversation)
 
     def _lose_message(self, message: Message) -> None:
         if isinstance(message, SystemMessage):

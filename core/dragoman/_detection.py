@@ -59,9 +59,18 @@ def best(answers: list[Answer], target: str | None) -> list[Adapter]:
     """The adapters that share the top confidence, the conversion's target first."""
     top = answers[0][1].confidence if answers else 0
     tied = [adapter for adapter, match in answers if top and match.confidence == top]
-    tied.sort(key=lambda adapter: adapter.name != target)
+    if len(tied) > 1:
+        # A dialect that inherits its detector must not take its base's input.
+        bases = {base for adapter in tied for base in type(adapter).__mro__[1:]}
+        if found := tuple({type(adapter) for adapter in tied} & bases - {Adapter}):
+            tied = [a for a in tied if a.name == target or not _derives(type(a), found)]
+        tied.sort(key=lambda adapter: adapter.name != target)
     # That level's meaning is that its claimants agree, so there is nothing to compare.
     return tied[:1] if top == Match.PLAIN else tied
+
+
+def _derives(cls: type, bases: tuple[type, ...]) -> bool:
+    return any(cls is not base and issubclass(cls, base) for base in bases)
 
 
 def candidates(answers: list[Answer]) -> tuple[Candidate, ...]:

@@ -85,6 +85,8 @@ class Fields:
         if value is None:
             self._remember("blank", key, None)
         elif type(value) is not kind and kind is not object:
+            if kind is float and type(value) is int:  # JSON has one type of number.
+                return value
             self.fail(f"expected {KINDS[kind]}, found {kind_of(value)}", key)
         elif not value and type(value) not in (int, float):
             self._remember("blank", key, value)

@@ -15,6 +15,7 @@ class Ledger:
         "mendable",
         "notes",
         "origins",
+        "output",
         "restored",
         "settled",
         "taken",
@@ -28,6 +29,7 @@ class Ledger:
         self.origins: dict[int, int] = {}
         self.kept: list[Node] = []  # An id is unique only while its object lives.
         self.notes: list[Note] = []
+        self.output: object = None  # What the writer gave.
         self.mendable = False  # Some problem would go away with repair=True.
         self.itemised = True  # Only what was taken arrived. Otherwise `holds` says what did.
         self.as_it_came = False  # It goes back to its own format, unnormalised.

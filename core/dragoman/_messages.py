@@ -18,6 +18,34 @@ VISIBLE = (Text, Refusal)
 _text = MAKERS[Text]
 
 
+def visible_text(message: Message, separator: str) -> str:
+    pieces: list[str] = []
+    before = None
+    for part in message.parts:
+        if isinstance(part, VISIBLE):
+            if pieces and not (message.role == "assistant" and runs_on(before, part)):
+                pieces.append(separator)
+            pieces.append(part.text)
+        before = part
+    return "".join(pieces)
+
+
+def runs_on(before: Part | None, after: Part) -> bool:
+    """Whether two neighbours in a model's turn are one text, cut at a citation or a chunk.
+
+    A citation without offsets is for its whole block, which was cut out for that purpose.
+    """
+    if not (isinstance(before, Text) and isinstance(after, Text)):
+        return False
+    return (
+        any(citation.start is None for citation in (*before.citations, *after.citations))
+        or before.text[-1:].isspace()
+        or after.text[:1].isspace()
+        or after.text[:1] in ".,;:?)。、，"
+        or not before.text
+    )
+
+
 def _parts(value: str | Part | Iterable[str | Part]) -> tuple[Part, ...]:
     if type(value) is str:
         return (_text(value),)
@@ -45,8 +73,11 @@ class Message(Node):
 
     @property
     def text(self) -> str:
-        """The visible text, parts joined by a newline. Reasoning isn't in it."""
-        return "\n".join([part.text for part in self.parts if isinstance(part, VISIBLE)])
+        """The visible text. Reasoning isn't in it.
+
+        Parts are joined by a newline, except where a provider cut the model's text in pieces.
+        """
+        return visible_text(self, "\n")
 
     def with_text(self, text: str) -> Self:
         """A copy with `text` in place of all visible text, and the other parts as they were."""

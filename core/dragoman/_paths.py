@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import attrs
 
+from ._credentials import masked
 from ._extras import said
 from ._messages import Conversation, Message
 from ._node import Node
@@ -55,11 +56,14 @@ def _paths(wanted: set[int | None], conversation: Conversation) -> dict[int | No
 
 
 def as_data(value: Any) -> Any:
-    """A notice's value as JSON data of its own. A node shows the fields that are set."""
+    """A notice's value as JSON data of its own, without credentials.
+
+    A node shows the fields that are set.
+    """
     if isinstance(value, tuple | list):
         return [as_data(item) for item in value]
     if not isinstance(value, Node):
-        return plain(value)
+        return masked(plain(value))
     data: dict[str, Any] = {}
     if isinstance(value, Part):
         data["type"] = type(value).__name__
@@ -67,8 +71,9 @@ def as_data(value: Any) -> Any:
         item = getattr(value, field.name)
         is_role = field.name == "role" and isinstance(value, Message)
         if field.name != "extras" and (item != field.default or is_role):
-            data[field.name] = item if type(item) is str else as_data(item)
+            is_said = field.name in ("arguments", "output", "parameters")
+            data[field.name] = plain(item) if is_said or type(item) is str else as_data(item)
     extras = {format: said(kept, written=False) for format, kept in value.extras.items()}
     if extras := {format: fields for format, fields in extras.items() if fields}:
-        data["extras"] = plain(extras)
+        data["extras"] = masked(plain(extras))
     return data

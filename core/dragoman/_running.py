@@ -12,6 +12,7 @@ from ._paths import Note, notices_from
 from ._quick import changed
 from ._read_context import ReadContext
 from ._result_names import add_names
+from ._schemas import unpadded_tools
 
 
 def run_reader(
@@ -55,5 +56,11 @@ def _finished(conversation: Conversation, notes: list[Note], adapter: Adapter) -
         notices = (*notices, *notices_from(list(once.values()), conversation))
     if "extras" in adapter.holds:  # Such a store says itself where its conversation came from.
         return changed(conversation, notices=notices)
-    messages = add_names(conversation.messages, adapter.dialect_of or adapter.name)
-    return changed(conversation, messages=messages, notices=notices, source=adapter.name)
+    format = adapter.dialect_of or adapter.name
+    return changed(
+        conversation,
+        messages=add_names(conversation.messages, format),
+        tools=unpadded_tools(conversation.tools, format),
+        notices=notices,
+        source=adapter.name,
+    )

@@ -10,7 +10,17 @@ from ._parts import Refusal, Text, ToolCall, Unknown
 
 
 class Survey:
-    __slots__ = ("blank", "calls", "guarded", "in_order", "kinds", "messages", "pairs", "rich")
+    __slots__ = (
+        "blank",
+        "calls",
+        "cut",
+        "guarded",
+        "in_order",
+        "kinds",
+        "messages",
+        "pairs",
+        "rich",
+    )
 
     def __init__(self, messages: tuple[Message, ...]) -> None:
         self.messages = messages
@@ -24,6 +34,8 @@ class Survey:
         """Some part has a signature, or is `Unknown`."""
         self.blank = False
         """Some text is blank, or some message but a result has no parts."""
+        self.cut = False
+        """Some text may be a piece of a longer one: it is cited, or blank beside other parts."""
         self.in_order = True
         """Each turn's calls are all answered at once and in order, and nothing else is."""
         self.pairs: Pairs = {}
@@ -58,6 +70,9 @@ class Survey:
                     has_text = True
                     if not part.text or part.text.isspace():
                         self.blank = True
+                        self.cut = self.cut or len(parts) > 1
+                    elif part.citations:
+                        self.cut = True
                     continue
                 self.rich[index] = None
                 self.kinds.add(type(part))

@@ -38,7 +38,7 @@ def vetted(conversation: Conversation) -> Conversation:
 def _rebuilt(node: Any, cls: type[N], path: str) -> N:
     _expect(node, cls, path)
     values: dict[str, Any] = {}
-    for field in attrs.fields(type(node)):
+    for field in attrs.fields(_canonical_class(type(node))):
         name, value = field.name, getattr(node, field.name)
         inner = f"{path}.{name}" if path else name
         if name in _TUPLES:
@@ -51,7 +51,7 @@ def _rebuilt(node: Any, cls: type[N], path: str) -> N:
             _expect(value, _declared(field), inner)
             value = _checked(name, value, inner)
         values[name] = value
-    built = type(node)
+    built = _canonical_class(type(node))
     if isinstance(node, Message):
         fitting = CLASS_OF_ROLE.get(node.role, Message)
         if built is not Message and (fitting is Message or not isinstance(node, fitting)):
@@ -59,9 +59,14 @@ def _rebuilt(node: Any, cls: type[N], path: str) -> N:
                 f"a {built.__name__} can't have the role {node.role!r}", path=path
             )
         built = fitting
-        values = {name: values[name] for name in attrs.fields_dict(fitting) if name in values}
+    values = {name: values[name] for name in attrs.fields_dict(built) if name in values}
     rebuilt: N = built(**values)
     return rebuilt
+
+
+def _canonical_class(cls: type[Any]) -> type[Any]:
+    """Writers go by class, so a caller's subclass is written as the class that it derives from."""
+    return next(base for base in cls.__mro__ if base.__module__.partition(".")[0] == "dragoman")
 
 
 def _checked(name: str, value: Any, path: str) -> Any:

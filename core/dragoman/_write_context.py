@@ -10,7 +10,7 @@ from ._extras import put_back
 from ._json import to_text
 from ._ledger import Ledger
 from ._media import standard_base64
-from ._messages import VISIBLE, Conversation, Message
+from ._messages import VISIBLE, Conversation, Message, visible_text
 from ._node import NOTHING, Node
 from ._notices import NoticeKind
 from ._parts import Media, Part, Text, ToolCall, Unknown
@@ -87,12 +87,10 @@ class WriteContext:
         """Take a message and its visible text, as one string."""
         take = self._taken.add
         take(id(message))
-        texts = []
         for part in message.parts:
             if isinstance(part, VISIBLE):
                 take(id(part))
-                texts.append(part.text)
-        return separator.join(texts)
+        return visible_text(message, separator)
 
     def bare_text(self, message: Message) -> str | None:
         """Take a message that is one plain `Text` with nothing to restore, and give that text.

@@ -10,14 +10,16 @@ from ._accounting import notes_for
 from ._adapter import Adapter
 from ._built import report_ignored
 from ._conversion import Conversion, Pending
+from ._credentials import without_credentials
 from ._errors import DragomanError, InvalidInputError, LossError, PluginError, one_line
-from ._messages import Conversation, Message
+from ._messages import Conversation, Message, runs_on
 from ._node import NOTHING
 from ._notices import Notice
 from ._parts import Part, Unknown
 from ._paths import notices_from
 from ._plain import plain
 from ._result_names import remove_names
+from ._schemas import padded_tools
 from ._settings import Settings, options_for
 from ._write_context import WriteContext
 
@@ -51,6 +53,7 @@ def write(
     if lossless:  # Held to the limit on depth, so that whatever is stored can be read again.
         data = plain(data)
     ledger = context._ledger
+    ledger.output = data
     ledger.itemised = bool(ledger.taken) or not _holds_anything(data)
     if settings.objects:
         written, data = data, _build(data, context)
@@ -94,6 +97,8 @@ def _is_native(conversation: Conversation, adapter: Adapter) -> bool:
 
 def _ready(conversation: Conversation, context: WriteContext) -> Conversation:
     conversation = _screened(conversation, context)
+    if conversation.source != context.adapter.name:
+        conversation = _rejoined(_without_credentials(conversation, context), context)
     for step in context.adapter.steps:
         stepped = step(conversation, context)
         if not context.checking:
@@ -105,7 +110,60 @@ def _ready(conversation: Conversation, context: WriteContext) -> Conversation:
         messages = remove_names(conversation.messages, context.format, context.evolve)
         if messages is not conversation.messages:
             conversation = context.evolve(conversation, messages=messages)
+    if context.checking and conversation.tools:
+        tools = padded_tools(conversation.tools, context.format, context.evolve)
+        conversation = context.evolve(conversation, tools=tools)
     return conversation
+
+
+def _without_credentials(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Credentials go back to the format that they came in, and to no other."""
+    given, kept = conversation.metadata, conversation.extras.get(context.format)
+    metadata = given and without_credentials(given)
+    if kept and (clean := without_credentials(kept)) is not kept:  # A dialect shares extras.
+        context.note("detail", "credentials-dropped", "credentials stay in their own format")
+        extras = {**conversation.extras, context.format: clean}
+        conversation = context.evolve(conversation, extras=extras)
+    if metadata is given:
+        return conversation
+    columns = [key for key in given if metadata.get(key) is not given[key]]
+    message = f"the credentials in {', '.join(map(repr, columns))} stay in their own format"
+    context.note("detail", "credentials-dropped", message, columns)
+    context.take(conversation, *[f"metadata.{key}" for key in given if key not in metadata])
+    return context.evolve(conversation, metadata=metadata)
+
+
+def _rejoined(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Text that was cut at its citations is one text again where they can't follow."""
+    if "citations" in context.adapter.holds or not context._survey(conversation).cut:
+        return conversation
+    messages = []
+    for message in conversation.messages:
+        runs: list[list[Any]] = []
+        for part in message.parts:
+            if runs and message.role == "assistant" and _joins(runs[-1][-1], part, context):
+                runs[-1].append(part)
+            else:
+                runs.append([part])
+        if len(runs) < len(message.parts):
+            message = context.evolve(message, parts=[_one_text(run, context) for run in runs])
+        messages.append(message)
+    return context.evolve(conversation, messages=messages)
+
+
+def _joins(before: Any, after: Any, context: WriteContext) -> bool:
+    return runs_on(before, after) and not any(
+        part.signature or any(context.format in node.extras for node in (part, *part.citations))
+        for part in (before, after)
+    )
+
+
+def _one_text(run: list[Any], context: WriteContext) -> Any:
+    if len(run) == 1:
+        return run[0]
+    for part in run[1:]:
+        context.take(part)
+    return context.evolve(run[0], text="".join([part.text for part in run]), citations=())
 
 
 def _screened(conversation: Conversation, context: WriteContext) -> Conversation:

@@ -108,4 +108,4 @@ def test_a_column_named_like_an_sdk_s_argument_is_not_taken_for_it(format):
         ).data
 
     assert keywords(timeout=30) == {"messages": TURNS, "timeout": 30}
-    assert keywords(timeout="30s") == {"messages": TURNS, "extra_body": {"timeout": "30s"}}
+    assert keywords(timeout="30s") == {"messages": TURNS}

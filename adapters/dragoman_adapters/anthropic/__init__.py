@@ -31,7 +31,7 @@ from . import rules
 from .blocks import ISSUER, is_block, read_block, server_type, takes_reasoning, write_block
 from .detect import detect
 from .media import takes_media
-from .request import KEYWORDS, read_request, write_request
+from .request import KEYWORDS, SETTINGS, read_request, write_request
 from .response import is_exchange, is_response, read_response
 from .results import content_of, is_result, read_result, write_result
 from .stream import EVENTS, read_stream
@@ -143,7 +143,9 @@ class Anthropic(TurnsAdapter):
         return write_request(conversation, self._write_system(system, context), turns, context)
 
     def build(self, data: Any, context: WriteContext) -> Any:
-        return with_extra_body(data, KEYWORDS) if context.shape == "request" else data
+        if context.shape != "request":
+            return data
+        return with_extra_body(data, KEYWORDS, context, SETTINGS)
 
     def issuer(self, conversation: Conversation) -> str:
         hints = hints_of(conversation, self.name)

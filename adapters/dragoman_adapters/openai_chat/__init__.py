@@ -159,7 +159,7 @@ class OpenAIChat(dragoman.Adapter):
         return write_usual(message, context) or write_message(message, context)
 
     def build(self, data: Any, context: WriteContext) -> Any:
-        return with_extra_body(data, KEYWORDS) if context.shape == "request" else data
+        return with_extra_body(data, KEYWORDS, context) if context.shape == "request" else data
 
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
         if isinstance(part, dragoman.ToolCall):

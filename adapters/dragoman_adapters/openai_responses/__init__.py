@@ -134,7 +134,7 @@ class OpenAIResponses(dragoman.Adapter):
         return write_request(conversation, context)
 
     def build(self, data: Any, context: WriteContext) -> Any:
-        return with_extra_body(data, SETTINGS) if context.shape == "request" else data
+        return with_extra_body(data, SETTINGS, context) if context.shape == "request" else data
 
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
         is_own = context.format in part.extras

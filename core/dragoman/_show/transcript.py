@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .._credentials import masked
 from .._json import to_text
 from .._media import media_bytes, media_type_of
 from .._messages import AIMessage, Conversation, Message, ToolMessage
@@ -80,7 +81,7 @@ def _preface(conversation: Conversation) -> Iterator[Block]:
     if conversation.tools:
         yield Block("result", "tools", ", ".join(tool.name for tool in conversation.tools))
     if conversation.metadata:
-        yield Block("result", "metadata", _json(conversation.metadata))
+        yield Block("result", "metadata", _json(masked(plain(conversation.metadata))))
 
 
 def _title(message: Message) -> str:
@@ -116,7 +117,7 @@ def _blocks(part: Part, result: Block | None = None) -> list[Block]:
             kind = "error" if part.is_error else "result"
             return [Block(kind, f"{kind} from the provider", _json(part.output))]
         case Unknown():
-            return [Block("result", f"a block of {part.format}", _json(part.data))]
+            return [Block("result", f"a block of {part.format}", _json(masked(plain(part.data))))]
     return [Block("result", type(part).__name__, repr(part))]
 
 

@@ -1,5 +1,6 @@
 """What adapters are built from: a reader of JSON objects, the crossing steps, and small helpers."""
 
+from .._credentials import is_credential
 from .._fields import Fields
 from .._json import from_text, to_text
 from .._media import (
@@ -28,6 +29,7 @@ __all__ = [
     "extras_without",
     "from_text",
     "hints_of",
+    "is_credential",
     "leftovers_of",
     "media_bytes",
     "media_formats",

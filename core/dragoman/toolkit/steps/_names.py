@@ -1,5 +1,6 @@
 """Steps that rewrite the names that a target forbids."""
 
+import re
 from typing import Any
 
 from ..._adapter import Step
@@ -9,6 +10,8 @@ from ..._parts import ToolCall
 from ..._write_context import WriteContext
 from ._edit import with_messages
 from ._spelling import Spelling
+
+_CHOICE = re.compile(r"(?i)tool_?(choice|config)|function_?call").fullmatch
 
 
 def tool_names(characters: str, *, max_length: int | None = None, first: str | None = None) -> Step:
@@ -46,12 +49,17 @@ def tool_names(characters: str, *, max_length: int | None = None, first: str | N
     return step
 
 
-def _replaced(value: Any, new: dict[str | None, str]) -> Any:
+def _replaced(value: Any, new: dict[str | None, str], key: str = "", chooses: bool = False) -> Any:
+    """Rename tools in the setting that chooses among them, and nowhere else."""
     if isinstance(value, dict):
-        return {key: _replaced(item, new) for key, item in value.items()}
+        return {
+            name: _replaced(item, new, str(name), chooses or bool(_CHOICE(str(name))))
+            for name, item in value.items()
+        }
     if isinstance(value, list):
-        return [_replaced(item, new) for item in value]
-    return new.get(value, value) if isinstance(value, str) else value
+        return [_replaced(item, new, key, chooses) for item in value]
+    is_name = chooses and isinstance(value, str) and key.lower().endswith(("name", "names"))
+    return new.get(value, value) if is_name else value
 
 
 def speaker_names(characters: str, *, max_length: int | None = None) -> Step:
