@@ -52,3 +52,56 @@ def test_a_wrong_run_gets_less_and_the_same_in_every_format(fault, score):
     assert wanted < 1
     scores = {format: score(saved(WRONG[fault], format)) for format in FORMATS}
     assert scores == dict.fromkeys(FORMATS, wanted)
+
+
+QUESTION = {"role": "user", "content": "How many?"}
+
+
+def answer_marks(record):
+    """The marks of ragas' and DeepEval's exact match, and of Inspect's `includes`."""
+    return [ragas_match(record), deepeval_match(record), inspect_includes(record)]
+
+
+@pytest.mark.parametrize(("answer", "mark"), [("4", 1), ("5", 0)])
+@pytest.mark.parametrize("column", ["target", "ground_truth", "expected_output"])
+def test_a_number_as_the_reference(column, answer, mark):
+    record = {"messages": [QUESTION, {"role": "assistant", "content": answer}], column: 4}
+    assert answer_marks(record) == [mark] * 3
+
+
+@pytest.mark.parametrize("columns", [{}, {"target": ""}, {"target": ["", "4"]}])
+def test_a_missing_reference_marks_nothing_correct(columns):
+    record = {"messages": [QUESTION, {"role": "assistant", "content": "5"}], **columns}
+    assert inspect_includes(record) == 0
+
+
+def test_a_greeting_is_not_scored_as_the_answer():
+    record = {"messages": [{"role": "assistant", "content": "4"}, QUESTION], "target": "4"}
+    assert inspect_includes(record) == 0
+    with pytest.raises(Exception, match="actual_output"):
+        deepeval_match(record)
+
+
+SEARCHED = [
+    QUESTION,
+    {
+        "role": "assistant",
+        "content": [
+            {"type": "text", "text": "It may be 5."},
+            {"type": "server_tool_use", "id": "s", "name": "web_search", "input": {"query": "n"}},
+            {"type": "web_search_tool_result", "tool_use_id": "s", "content": []},
+            {"type": "text", "text": "4"},
+        ],
+    },
+]
+
+
+@pytest.mark.parametrize(("reference", "mark"), [("4", 1), ("5", 0)])
+def test_the_answer_is_what_follows_a_providers_call(reference, mark):
+    assert answer_marks({"messages": SEARCHED, "reference": reference}) == [mark] * 3
+
+
+@pytest.mark.parametrize("score", [ragas_score, deepeval_score, partial(inspect_score, answer="4")])
+def test_a_call_that_the_provider_ran_is_scored(score):
+    assert score(SEARCHED, [("web_search", {"query": "n"})]) == 1
+    assert score(SEARCHED, [("web_search", {"query": "other"})]) < 1

@@ -69,6 +69,7 @@ CODES: dict[str, tuple[str, str]] = {
     "media-reencoded": ("change", "Base64 was rewritten in the standard alphabet."),
     "media-as-text": ("change", "A text document arrived as text."),
     "filename-changed": ("change", "A file got a name that the target takes."),
+    "server-tool-as-call": ("change", "A call that the provider ran became an ordinary one."),
     "role-changed": ("rule", "The target has no such role; the turn gets the nearest one."),
     "id-missing": ("rule", "The target needs an id on a call or a result; it gets one."),
     "id-illegal": ("rule", "The target forbids an id, or its second use; it is rewritten."),

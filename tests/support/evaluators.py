@@ -77,3 +77,32 @@ def agentevals_score(data, calls=CALLS):
     outputs = dragoman.convert(data, to="openai-chat", shape="messages").data
     evaluator = create_trajectory_match_evaluator(trajectory_match_mode="unordered")
     return float(evaluator(outputs=outputs, reference_outputs=reference)["score"])
+
+
+def ragas_match(record):
+    """ExactMatch of a record's last turn against its reference."""
+    from ragas.metrics.collections import ExactMatch
+
+    sample = dragoman.convert(record, to="ragas", shape="sample", objects=True).data
+    score = ExactMatch().ascore(reference=sample.reference, response=sample.user_input[-1].content)
+    return asyncio.run(score).value
+
+
+def deepeval_match(record):
+    """ExactMatchMetric of a record's answer against its reference."""
+    with _apart():
+        from deepeval.metrics import ExactMatchMetric
+
+        case = dragoman.convert(record, to="deepeval", shape="single-turn", objects=True).data
+        return ExactMatchMetric().measure(case, _show_indicator=False)
+
+
+def inspect_includes(record):
+    """Inspect's `includes`, which an empty target would satisfy."""
+    with _apart():
+        import inspect_ai
+        from inspect_ai.scorer import includes
+
+        log = dragoman.convert(record, to="inspect", shape="log", objects=True).data
+        scored = inspect_ai.score(log, [includes()], display="none")
+    return scored.results.scores[0].metrics["accuracy"].value

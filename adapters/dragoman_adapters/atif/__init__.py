@@ -8,6 +8,7 @@ from dragoman import Conversation, Match, Media, Message, Part, ReadContext, Sam
 from dragoman.toolkit import require, steps
 
 from .._values import derived, unpack_model
+from ..common import is_tool_listing
 from .blocks import takes_media
 from .read import read_steps, read_trajectory
 from .rules import is_own_result, linked_results, numbered_steps, object_arguments
@@ -27,6 +28,7 @@ class Atif(dragoman.Adapter):
     options: dict[str, Any] = {"agent": "", "version": ""}
     codes = {
         "agent-unknown": ("change", "ATIF needs the agent's name and version; they are `unknown`."),
+        "result-unlinked": ("problem", "A step doesn't show which call a result answers."),
         "step-misnumbered": ("rule", "Steps don't count up from 1; they are numbered anew."),
     }
     packages: tuple[str, ...] = ("atif", "harbor")
@@ -34,6 +36,8 @@ class Atif(dragoman.Adapter):
         numbered_steps,
         object_arguments,
         steps.known_roles(),
+        steps.server_calls(exempt=is_tool_listing),
+        steps.drop_emptied(),
         # A trajectory records what happened, so either half of a pair may stand alone.
         steps.pair_results(unanswered="keep", orphans="keep"),
         steps.call_ids(exempt=is_own_result),

@@ -28,6 +28,7 @@ def read_content(owner: Fields, key: str, hints: dict[str, Any]) -> list[Part]:
         return [_read_block(Fields(item, owner, key, i)) for i, item in enumerate(content)]
     if key == "message":
         owner.fail("expected a string, or a list of parts that each have a type", key)
+    hints["parsed"] = True
     return [Text(to_text(content))]
 
 

@@ -135,6 +135,9 @@ def _read_results(step: Fields, source: str, called: set[str]) -> list[ToolMessa
     ids = [result.take("source_call_id", str) for result in results]
     claimed = set(filter(None, ids))
     waiting = sum(str(call.get("tool_call_id")) not in claimed for call in calls)
+    if waiting > 1 and 0 < (unlinked := sum(not id for id in ids)) != waiting:
+        text = f"{step.path} has {unlinked} results without source_call_id for {waiting} calls"
+        step.context.note("problem", "result-unlinked", f"{text}; they are paired in order")
     # A result without an id can answer only a call of its own step that no other result names.
     loose = [place for place, id in enumerate(ids) if not id][waiting:] if called else []
     name = _LOOSE

@@ -129,6 +129,8 @@ def _write_result(result: ToolMessage, is_linked: bool, context: WriteContext) -
         context.omit(result, "tool_call_id")
     if (content := write_content(result, context)) or not hints.get("no_content"):
         out["content"] = content
+    if hints.get("parsed") and context.checking and not context.objects and type(content) is str:
+        out["content"] = from_text(content, content)  # As it was, though ATIF wants text.
     if result.is_error:
         out["extra"] = {"is_error": True}
     return context.restore(result, out)

@@ -7,7 +7,7 @@ import dragoman
 from dragoman import Conversation, Match, ReadContext, Sample, WriteContext
 from dragoman.toolkit import steps
 
-from .. import _expected
+from ..common import EVALUATION_CODES, is_tool_listing
 from . import objects
 from .read import is_case, read_case, read_turns
 from .write import write_conversational, write_single_turn, write_turns
@@ -34,12 +34,14 @@ class DeepEval(dragoman.Adapter):
     holds: frozenset[str] = frozenset({"system", "tool-calls", "audio", "metadata"})
     codes = {
         "turns-folded": ("change", "Several turns, or several rounds of calls, became one."),
-        **_expected.CODES,
+        **EVALUATION_CODES,
     }
     packages: tuple[str, ...] = ("deepeval",)
     steps: tuple[Any, ...] = (
         steps.known_roles(),
         steps.hoist_system(),
+        steps.server_calls(exempt=is_tool_listing),
+        steps.drop_emptied(keep_questions=("single-turn",)),
         # A call without a result is something to score, and DeepEval takes it.
         steps.pair_results(unanswered="keep"),
         steps.user_first(always=False),

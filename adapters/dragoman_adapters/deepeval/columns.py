@@ -1,11 +1,17 @@
 """Fills a test case's other fields from a conversation's `metadata`."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from dragoman import Conversation, WriteContext
 
-from .._expected import expected_calls
+from .._values import without_nulls
+from ..common import ExpectedCall, References, own_names
+
+_CALL_KEYS = frozenset(
+    "name type description reasoning output input_parameters inputParameters".split()
+)
 
 
 def with_columns(
@@ -13,6 +19,7 @@ def with_columns(
 ) -> dict[str, Any]:
     """A column that has no field, or that the field would refuse, goes under `metadata`."""
     is_single = context.shape == "single-turn"
+    conversation = own_names(conversation, context)
     left = dict(conversation.metadata)
     if conversation.source == context.format and is_single == bool(
         context.hints(conversation).get("single")
@@ -20,13 +27,11 @@ def with_columns(
         written = set(case)
         context.restore(conversation, case)
         left = {key: value for key, value in left.items() if key in written or key not in case}
-    for field, (fitted, *others) in (_SINGLE if is_single else _CONVERSATIONAL).items():
+    for field, (fits, *others) in (_SHARED if is_single else _CONVERSATIONAL).items():
         for key in (field, *others):
-            if key in left and case.get(field) is None and (value := fitted(left[key])) is not None:
-                case[field] = value
-                if value != (given := left.pop(key)):
-                    message = f"the column {key!r} was rewritten in DeepEval's form"
-                    context.note("change", "reference-rewritten", message, given)
+            if case.get(field) is None and fits(left.get(key)):
+                case[field] = left.pop(key)
+    _add_references(case, References(conversation, left, context), is_single)
     if type(left.get("metadata")) is dict and left["metadata"].keys().isdisjoint(left):
         left |= left.pop("metadata")
     if left:
@@ -35,41 +40,44 @@ def with_columns(
     return case
 
 
-def _string(value: Any) -> Any:
-    return value if type(value) is str else None
+def _add_references(case: dict[str, Any], references: References, is_single: bool) -> None:
+    fields: dict[str, Callable[[str], Any]] = {
+        "context": partial(references.contexts, "reference_contexts"),
+        "expected_output" if is_single else "expected_outcome": references.text,
+    }
+    if is_single:
+        fields["expected_tools"] = partial(references.calls, _write_call)
+        fields["retrieval_context"] = partial(references.contexts, "retrieved_contexts")
+    # A field that was restored may be in camel case.
+    filled = {key.replace("_", "").lower() for key, value in case.items() if value is not None}
+    for field, take in fields.items():
+        if field.replace("_", "") not in filled and (value := take(field)) is not None:
+            case[field] = value
 
 
-def _strings(value: Any) -> Any:
-    return value if type(value) is list and all(type(item) is str for item in value) else None
+def _write_call(call: ExpectedCall) -> dict[str, Any]:
+    given = call.given
+    is_own = given.keys() <= _CALL_KEYS and given.get("type") in (None, "FUNCTION", "MCP")
+    is_whole = given.get("output") == call.output and type(given.get("input_parameters")) is not str
+    if is_own and is_whole:
+        return given
+    fields = {"name": call.name, "input_parameters": call.arguments, "output": call.output}
+    return without_nulls(fields)
 
 
-def _calls(value: Any) -> Any:
-    """A call with none of the usual keys for its arguments is taken to be DeepEval's own."""
-    if (calls := expected_calls(value)) is None:
-        return None
-    return [
-        given if arguments is None else {"name": name, "input_parameters": arguments}
-        for name, arguments, given in calls
-    ]
+def _is_string(value: Any) -> bool:
+    return type(value) is str
 
 
-# For each field: what makes a column's value fit it, and the other columns that may fill it.
-_Fields = dict[str, tuple[Callable[[Any], Any], *tuple[str, ...]]]
-_SHARED: _Fields = {
-    "name": (_string,),
-    "comments": (_string,),
-    "context": (_strings, "reference_contexts"),
-    "tags": (_strings,),
-}
-_SINGLE: _Fields = {
-    **_SHARED,
-    "expected_output": (_string, "expectedOutput", "reference", "target"),
-    "expected_tools": (_calls, "expectedTools", "reference_tool_calls"),
-    "retrieval_context": (_strings, "retrievalContext", "retrieved_contexts"),
-}
+def _is_strings(value: Any) -> bool:
+    return type(value) is list and all(map(_is_string, value))
+
+
+# For each field: whether a column's value fits it, and the other columns that may fill it.
+_Fields = dict[str, tuple[Callable[[Any], bool], *tuple[str, ...]]]
+_SHARED: _Fields = {"name": (_is_string,), "comments": (_is_string,), "tags": (_is_strings,)}
 _CONVERSATIONAL: _Fields = {
     **_SHARED,
-    "scenario": (_string,),
-    "expected_outcome": (_string, "expectedOutcome", "reference", "target"),
-    "user_description": (_string, "userDescription"),
+    "scenario": (_is_string,),
+    "user_description": (_is_string, "userDescription"),
 }

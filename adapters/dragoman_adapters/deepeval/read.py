@@ -22,6 +22,7 @@ from dragoman import (
 from dragoman.toolkit import Fields, extras_for, from_text, hints_of, to_text
 
 from .._values import one_of
+from ..common import shared_names
 
 # Each key that is read may also have this spelling.
 ALIASES = {
@@ -30,6 +31,17 @@ ALIASES = {
     "input_parameters": "inputParameters",
     "mcp_tools_called": "mcpToolsCalled",
     "tools_called": "toolsCalled",
+}
+_SHARED_NAMES = {
+    "expected_output": "reference",
+    "expectedOutput": "reference",
+    "expected_outcome": "reference",
+    "expectedOutcome": "reference",
+    "expected_tools": "reference_tool_calls",
+    "expectedTools": "reference_tool_calls",
+    "context": "reference_contexts",
+    "retrieval_context": "retrieved_contexts",
+    "retrievalContext": "retrieved_contexts",
 }
 _ROLES = ("user", "assistant")
 _FLAGS = ("flaky", "multimodal", "voice")
@@ -70,7 +82,12 @@ def read_case(case: Fields) -> Conversation:
         if not turns:
             case.context.note("problem", "content-missing", "this test case has no turns")
     case.spelling(*[flag for flag in _FLAGS if case.data.get(flag) is False])
-    return Conversation(messages, metadata=case.columns(_FLAGS), extras=case.extras(**hints))
+    for message in messages:
+        if "[DEEPEVAL:IMAGE:" in message.text:
+            text = "this text points at an image that only the process which made it held"
+            case.context.note("problem", "content-missing", text, at=message)
+    metadata, hints["renamed"] = shared_names(case.columns(_FLAGS), _SHARED_NAMES)
+    return Conversation(messages, metadata=metadata, extras=case.extras(**hints))
 
 
 def _listed(fields: Fields, key: str) -> list[Fields]:

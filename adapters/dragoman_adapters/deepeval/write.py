@@ -15,8 +15,9 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import answered_calls, from_text, media_type_of
+from dragoman.toolkit import answered_calls, media_type_of
 
+from ..common import result_value, write_answer
 from .columns import with_columns
 from .read import ALIASES
 
@@ -32,15 +33,16 @@ def write_conversational(conversation: Conversation, context: WriteContext) -> D
 
 
 def write_single_turn(conversation: Conversation, context: WriteContext) -> Data:
-    """All that the user said, all the calls, and the last thing that the model said."""
+    """All that the user said, all the calls, and the model's answer."""
     messages = conversation.messages
     hints = context.hints(conversation) if context.hints(conversation).get("single") else {}
     calls = _Calls(messages, context)
     case: Data = {"input": _joined([m for m in messages if isinstance(m, HumanMessage)], context)}
     turns = [message for message in messages if isinstance(message, AIMessage)]
-    answers = [turn for turn in turns if turn.text] or [turn for turn in turns if not turn.parts]
-    if answers:
-        case[_key("actual_output", hints)] = context.text(answers[-1])
+    if (answer := write_answer(messages, context)) is not None:
+        case[_key("actual_output", hints)] = answer
+    elif turns and turns[-1] is messages[-1] and not turns[-1].tool_calls:  # A blank reply.
+        case[_key("actual_output", hints)] = context.text(turns[-1])
     for turn in turns:
         calls.add(turn)
     # Tool correctness refuses a case without the list, and scores an empty one.
@@ -155,11 +157,8 @@ class _Calls:
         context.restore(call, out)
         if results := self._results.get(id(call)):
             result = results.pop(0)
-            text, had = context.text(result), context.hints(result)
-            out["result" if is_mcp else "output"] = (
-                from_text(text, text) if had.get("parsed") else text
-            )
-            if had.get("failed"):
+            out["result" if is_mcp else "output"] = result_value(result, context)
+            if context.hints(result).get("failed"):
                 context.take(result, "is_error")
         if context.native and call.id == hints.get("link"):  # The reader gave it this id.
             context.take(call, "id")

@@ -5,10 +5,11 @@ from typing import Any
 
 import attrs
 
-from dragoman import Conversation, Message
-from dragoman.toolkit import Fields
+from dragoman import AIMessage, Conversation, Message
+from dragoman.toolkit import Fields, answered_calls, from_text
 
 from .._values import merged
+from ..common import final_answer
 from ..gemini import Spelling, read_content
 from .history import found
 from .read import read_history
@@ -32,8 +33,31 @@ def read_evals(items: list[Fields]) -> Iterator[Conversation]:
         for case in cases or [item]:
             results = case.each(_key(case, "evalMetricResultPerInvocation"))
             invocations = [result.one(_key(result, "actualInvocation")) for result in results]
+            references = _read_references(results)
             scored = {"results": [result.rest() for result in results]} if results else {}
-            yield _read_case(case, invocations or case.each("conversation"), merged(about, scored))
+            run = _read_case(case, invocations or case.each("conversation"), merged(about, scored))
+            yield attrs.evolve(run, metadata={**run.metadata, **references})
+
+
+def _read_references(results: list[Fields]) -> dict[str, Any]:
+    """What a result's invocations were expected to do. The last one's answer is the run's."""
+    calls: list[dict[str, Any]] = []
+    answer: list[AIMessage] = []
+    for result in results:
+        key = _key(result, "expectedInvocation")
+        if result.data.get(key) is None:
+            return {}
+        messages = _read_invocation(Fields(result.data[key], result, key))
+        outputs = {id(call): messages[i].text for i, call in answered_calls(messages).items()}
+        turns = [message for message in messages if isinstance(message, AIMessage)]
+        for call in [call for turn in turns for call in turn.tool_calls]:
+            calls.append({"name": call.name, "args": call.arguments})
+            if text := outputs.get(id(call)):
+                data = from_text(text)
+                calls[-1]["output"] = data if type(data) in (dict, list) else text
+        answer = final_answer(messages)
+    references = {"reference": answer[-1].text} if answer else {}
+    return {**references, "reference_tool_calls": calls} if results else {}
 
 
 def _key(fields: Fields, key: str) -> str:

@@ -8,6 +8,7 @@ from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, Wr
 from dragoman.toolkit import require, steps
 
 from .._values import class_names, unpack_model
+from ..common import EVALUATION_CODES, is_tool_listing
 from .archive import read_archive
 from .blocks import takes_media
 from .logs import read_log, read_output, read_sample
@@ -36,6 +37,10 @@ _BLOCKS = {
 }
 
 
+def _stays_server_call(call: dragoman.ServerToolCall, context: WriteContext) -> bool:
+    return context.format in call.extras or is_tool_listing(call, context)
+
+
 class Inspect(dragoman.Adapter):
     name = "inspect"
     description = "Inspect's messages, samples and logs"
@@ -44,10 +49,16 @@ class Inspect(dragoman.Adapter):
         {"system", "ids", "tool-calls", "call-ids", "tool-errors", "reasoning", "refusals"}
         | {"citations", "images", "audio", "video", "documents", "filenames", "model"}
     )
+    codes = {
+        "answer-differs": ("problem", "A sample's output isn't the answer in its messages."),
+        **EVALUATION_CODES,
+    }
     packages: tuple[str, ...] = ("inspect_ai",)
     magic: tuple[bytes, ...] = (b"PK\x03\x04",)
     steps: tuple[Any, ...] = (
         steps.known_roles(),
+        steps.server_calls(exempt=_stays_server_call),
+        steps.drop_emptied(keep_questions=("sample", "log")),
         # A call without a result is something to score, and Inspect takes it.
         steps.pair_results(adjacent=False, unanswered="keep", orphans="keep"),
         steps.call_ids(),

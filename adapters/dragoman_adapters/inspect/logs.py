@@ -9,6 +9,7 @@ from dragoman import AIMessage, Conversation, HumanMessage, Message, Tool, ToolM
 from dragoman.toolkit import Fields
 
 from .._values import merged
+from ..common import final_answer, shared_names
 from .read import read_message
 
 _FINISH_REASONS: dict[str | None, Any] = {
@@ -60,13 +61,19 @@ def read_sample(
     tools = _read_transcript(sample, messages)
     metadata = {"task": task, **{key: sample.take(key, object) for key in _COLUMNS}}
     metadata = {key: value for key, value in metadata.items() if value not in (None, "")}
+    no_target = sample.data.get("target") in (None, [])
+    if no_target:
+        metadata.pop("target", None)
+    own = {"target": "reference"} if "target" in metadata else {}
     for key, value in (sample.take("metadata", dict) or {}).items():
         metadata[key if metadata.get(key, value) == value else f"metadata.{key}"] = value
     if error := sample.take("error", object):
         sample.context.note("problem", "stream-error", "the sample ended in an error", error)
     if limit := sample.take("limit", object):
         sample.context.note("problem", "stream-cut-off", "a limit stopped the sample", limit)
-    extras = sample.extras(merged(about or {}, sample.rest()), derived=True)
+    metadata, renamed = shared_names(metadata, own)
+    aside = merged(about or {}, sample.rest())
+    extras = sample.extras(aside, derived=True, renamed=renamed, no_target=no_target)
     return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
 
 
@@ -111,7 +118,20 @@ def _read_transcript(sample: Fields, messages: list[Message]) -> list[Tool]:
         messages[last] = _with_outcome(messages[last], output)
     elif output.data.get("choices"):
         sample.leave("output", output.data)
+        _read_completion(output, messages)
     return list(tools.values())
+
+
+def _read_completion(output: Fields, messages: list[Message]) -> None:
+    """Scorers judge the output, which a solver may set itself, as from a call that submits it."""
+    completion = output.take("completion", str)
+    if not completion:
+        return
+    if not (turns := final_answer(messages)):
+        messages.append(AIMessage(completion, extras=Fields({}, output).extras(output=True)))
+    elif completion != "\n\n".join([turn.text for turn in turns]):
+        text = "the sample's output isn't the answer in its messages, and isn't converted"
+        output.context.note("problem", "answer-differs", text, completion, at=turns[-1])
 
 
 def _answer_id(output: Fields) -> str:

@@ -1,11 +1,13 @@
 """Writes messages, and the sample and the log that hold them."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
 
 from dragoman import (
     AIMessage,
     Conversation,
+    HumanMessage,
     Message,
     SystemMessage,
     ToolCall,
@@ -13,6 +15,7 @@ from dragoman import (
     WriteContext,
 )
 
+from ..common import References, final_answer, own_names, write_answer
 from .blocks import Block, write_blocks
 
 _STOP_REASONS = {
@@ -65,8 +68,17 @@ def _write_call(call: ToolCall, context: WriteContext) -> Block:
     return context.restore(call, out)
 
 
+def _listed(
+    conversation: Conversation, messages: list[Block], context: WriteContext
+) -> list[Block]:
+    """The written messages, without an answer that a sample had only in its `output`."""
+    pairs = zip(conversation.messages, messages, strict=True)
+    return [written for message, written in pairs if not context.hints(message).get("output")]
+
+
 def write_sample(conversation: Conversation, messages: list[Block], context: WriteContext) -> Block:
-    """Inspect needs an id, an epoch and a target. Those that no column gives are 1, 1 and `""`."""
+    """Inspect needs an id and an epoch. Each is 1 where no column gives it."""
+    conversation = own_names(conversation, context)
     columns = dict(conversation.metadata)
     context.take(conversation, *[f"metadata.{key}" for key in columns])
 
@@ -78,21 +90,53 @@ def write_sample(conversation: Conversation, messages: list[Block], context: Wri
                 return columns.pop(key)
         return default
 
-    turns = [i for i, turn in enumerate(conversation.messages) if isinstance(turn, AIMessage)]
+    history = _listed(conversation, messages, context)
     sample = {
         "id": column(1, (int, str), "id"),
         "epoch": column(1, (int,), "epoch"),
-        "input": deepcopy(messages[: turns[0]] if turns else messages),
-        "target": column("", (str, list), "target", "reference", "expected_output"),
-        "messages": messages,
+        "input": deepcopy(history[: _input_length(conversation.messages)]),
+        "target": _target(conversation, columns, context),
+        "messages": history,
     }
     if choices := column(None, (list,), "choices"):
         sample["choices"] = choices
     if conversation.source == context.format and type(columns.get("scores")) is dict:
         sample["scores"] = columns.pop("scores")
-    for index in turns[-1:]:
-        sample["output"] = _output(conversation.messages[index], deepcopy(messages[index]), context)
+    if output := _write_output(conversation, messages, context):
+        sample["output"] = output
     return {**sample, "metadata": columns} if columns else sample
+
+
+def _input_length(messages: Sequence[Message]) -> int:
+    """The input ends at the model's first reply. A greeting before the question is no reply."""
+    asked = next((i for i, turn in enumerate(messages) if isinstance(turn, HumanMessage)), 0)
+    replies = (i for i in range(asked, len(messages)) if isinstance(messages[i], AIMessage))
+    return next(replies, len(messages))
+
+
+def _target(conversation: Conversation, columns: Block, context: WriteContext) -> Any:
+    """No target is `[]`, which no answer matches. Every answer would match `""`."""
+    if conversation.source == context.format and not columns.keys() & {"target", "reference"}:
+        return [] if context.hints(conversation).get("no_target") else ""
+    return References(conversation, columns, context).alternatives("target") or []
+
+
+def _write_output(
+    conversation: Conversation, written: list[Block], context: WriteContext
+) -> Block | None:
+    messages = conversation.messages
+    answer, turns = write_answer(messages, context), final_answer(messages)
+    for index in reversed(range(len(messages))):
+        turn = messages[index]
+        if isinstance(turn, HumanMessage):
+            break
+        if isinstance(turn, AIMessage) and (not turns or turn is turns[-1]):
+            is_own = conversation.source == context.format
+            if answer is None and turn.text.strip() and not is_own:
+                break  # Inspect would take what the model said before a call for its answer.
+            output = _output(turn, deepcopy(written[index]), context)
+            return output if is_own or answer is None else output | {"completion": answer}
+    return None
 
 
 def _output(turn: Any, written: Block, context: WriteContext) -> Block:

@@ -7,8 +7,8 @@ import dragoman
 from dragoman import Conversation, Match, ReadContext, Sample, WriteContext
 from dragoman.toolkit import require, steps
 
-from .. import _expected
 from .._ragas import TYPES, may_be_ragas
+from ..common import EVALUATION_CODES, is_tool_listing
 from .read import read_message, read_sample
 from .write import write_message, write_sample
 
@@ -23,11 +23,13 @@ class Ragas(dragoman.Adapter):
     shapes: tuple[str, ...] = ("messages", "sample")
     holds: frozenset[str] = frozenset({"tool-calls"})
     options: dict[str, Any] = {"metadata": False}
-    codes = _expected.CODES
+    codes = EVALUATION_CODES
     packages: tuple[str, ...] = ("ragas",)
     generality = 10
     steps: tuple[Any, ...] = (
         steps.known_roles(),
+        steps.server_calls(exempt=is_tool_listing),
+        steps.drop_emptied(),
         # An unanswered call is something to score, and ragas takes it.
         steps.pair_results(in_call_order=True, unanswered="keep"),
     )

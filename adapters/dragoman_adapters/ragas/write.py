@@ -1,11 +1,15 @@
 """Writes ragas' messages and samples."""
 
-from collections.abc import Callable
 from typing import Any
 
 from dragoman import AIMessage, Conversation, Message, ToolMessage, WriteContext
 
-from .._expected import expected_calls
+from .._values import without_nulls
+from ..common import SHARED_NAMES, References
+
+_CONTEXTS = ("reference_contexts", "retrieved_contexts")
+_LISTS = {"reference_topics": list, "rubrics": dict}
+_FIELDS = frozenset({*SHARED_NAMES, *_LISTS})
 
 
 def write_message(message: Message, context: WriteContext) -> dict[str, Any]:
@@ -49,37 +53,27 @@ def write_sample(
     conversation: Conversation, messages: list[Any], context: WriteContext
 ) -> dict[str, Any]:
     """A column that ragas would refuse is left behind, and so reported."""
-    sample: dict[str, Any] = {"user_input": messages}
-    for key, fitted in _COLUMNS.items():
-        if (value := fitted(conversation.metadata.get(key))) is not None:
-            sample[key] = value
+    columns = dict(conversation.metadata)
+    if conversation.source == context.format and not context.objects:
+        # Its other columns go back under the names that they had.
+        columns = {key: value for key, value in columns.items() if key in _FIELDS}
+    references = References(conversation, columns, context)
+    fields: dict[str, Any] = {
+        "reference": references.text(),
+        "reference_tool_calls": references.calls(
+            lambda call: {"name": call.name, "args": call.arguments or {}}
+        ),
+    }
+    if not context.objects:  # `MultiTurnSample` has no field for these.
+        fields |= {name: references.contexts(name) for name in _CONTEXTS}
+    for key, container in _LISTS.items():
+        if _holds_strings(columns.get(key), container):
+            fields[key] = columns[key]
             context.take(conversation, f"metadata.{key}")
-            if value != conversation.metadata[key]:
-                message = f"the column {key!r} was rewritten in ragas' form"
-                context.note("change", "reference-rewritten", message, conversation.metadata[key])
+    sample = {"user_input": messages, **without_nulls(fields)}
     return sample if context.objects else context.restore(conversation, sample)
 
 
-def _reference_calls(value: Any) -> list[Any] | None:
-    calls = expected_calls(value)
-    if calls is None or any(call.arguments is None for call in calls):
-        return None
-    return [{"name": call.name, "args": call.arguments} for call in calls]
-
-
-def _strings(container: type) -> Callable[[Any], Any]:
-    def fitted(value: Any) -> Any:
-        if type(value) is not container:
-            return None
-        items: Any = value.values() if type(value) is dict else value
-        return value if all(type(item) is str for item in items) else None
-
-    return fitted
-
-
-_COLUMNS: dict[str, Callable[[Any], Any]] = {
-    "reference": lambda value: value if type(value) is str else None,
-    "reference_tool_calls": _reference_calls,
-    "reference_topics": _strings(list),
-    "rubrics": _strings(dict),
-}
+def _holds_strings(value: Any, container: type) -> bool:
+    items = value.values() if type(value) is dict else value
+    return type(value) is container and all(type(item) is str for item in items)

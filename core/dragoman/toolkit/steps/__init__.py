@@ -5,15 +5,18 @@ conversation. A step reports a broken rule with `context.fault`, and mends it on
 List them in the order in which they are exported here.
 """
 
-from ._content import drop_blank, drop_unheld, move_result_media
+from ._content import drop_blank, drop_emptied, drop_unheld, move_result_media
 from ._ids import call_ids
 from ._names import speaker_names, tool_names
 from ._results import pair_results
+from ._server_calls import server_calls
 from ._turns import alternate, hoist_system, known_roles, one_call_a_turn, user_first, user_last
 
 __all__ = [  # noqa: RUF022
     "known_roles",
     "hoist_system",
+    "server_calls",
+    "drop_emptied",
     "pair_results",
     "move_result_media",
     "drop_unheld",

@@ -1,6 +1,6 @@
 """Steps on what a message may hold."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ..._adapter import Step
 from ..._messages import VISIBLE, Conversation, HumanMessage, Message, ToolMessage
@@ -32,6 +32,42 @@ def drop_unheld() -> Step:
                     thinned[index] = context.evolve(message, parts=kept)
                     break
         return with_changes(conversation, thinned, context)
+
+    return step
+
+
+def drop_emptied(*, keep_questions: Collection[str] = ()) -> Step:
+    """Remove turns of which the target holds nothing, such as approvals. The core reports the parts.
+
+    A turn that was empty in the source stays. In the shapes `keep_questions`, so does a user's turn
+    of media alone: without it, an earlier answer would pass for the answer to that turn.
+    """
+
+    def step(conversation: Conversation, context: WriteContext) -> Conversation:
+        kept: list[Message] = []
+        for message in conversation.messages:
+            if isinstance(message, ToolMessage) or not is_emptied(message, context):
+                kept.append(message)
+            else:
+                context.take(message)
+                context.omit(message, "name", "id", "usage", "model", "finish_reason")
+        return with_messages(conversation, kept, context)
+
+    def is_emptied(message: Message, context: WriteContext) -> bool:
+        # Another format's blocks are gone before any step runs, which leaves a copy of the turn.
+        has_lost = id(message) in context._ledger.origins
+        is_question = isinstance(message, HumanMessage) and context.shape in keep_questions
+        for part in message.parts:
+            if isinstance(part, VISIBLE):
+                if part.text:
+                    return False
+            elif context.adapter.accepts(part, message, context):
+                return False
+            elif is_question and isinstance(part, Media):
+                return False
+            else:
+                has_lost = True
+        return has_lost and not context.checking
 
     return step
 
