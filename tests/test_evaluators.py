@@ -1,12 +1,20 @@
 """A score doesn't depend on the format: real evaluators mark one run, saved in each of them."""
 
 import json
+from functools import partial
 
 import attrs
 import pytest
 
 import dragoman
-from tests.support.evaluators import agentevals_score, deepeval_score, inspect_score
+from tests.support.evaluators import (
+    agentevals_score,
+    deepeval_match,
+    deepeval_score,
+    inspect_includes,
+    inspect_score,
+    ragas_match,
+)
 from tests.support.run import RUN
 from tests.support.scoring import ragas_score
 

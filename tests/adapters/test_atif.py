@@ -144,7 +144,7 @@ def test_an_unnamed_agent_is_reported():
         [ToolMessage("early", tool_call_id="x"), HumanMessage("Bolts?")],
         [AIMessage(ToolCall("f", id="a")), ToolMessage("stray", tool_call_id="x")],
         [AIMessage(ToolCall.from_json("f", "{")), HumanMessage("Well?"), ToolMessage("late")],
-        [Message("Hm.", role="critic"), HumanMessage([Reasoning("x"), ToolCall("f")])],
+        [Message("Hm.", role="critic"), HumanMessage(["So.", Reasoning("x"), ToolCall("f")])],
         [
             HumanMessage(
                 [Media("image", data=b"\x89PNG\r\n"), Media("image", url="https://a.example/b")]

@@ -134,10 +134,11 @@ def test_rounds_of_calls_fold_with_a_notice():
 
 
 def test_a_single_turn_case_has_every_call_and_the_last_answer():
-    written = dragoman.write(LONG, to="deepeval", shape="single-turn")
+    answered = Conversation([*LONG.messages, AIMessage("Done.")])
+    written = dragoman.write(answered, to="deepeval", shape="single-turn")
     assert (written.data["input"], written.data["actual_output"]) == (
         "Count.\n\nTry again.",
-        "I can't.",
+        "Done.",
     )
     assert [call["name"] for call in written.data["tools_called"]] == ["find", "count", "count"]
     assert [n.value["text"] for n in written.notices if n.code == "text-dropped"] == ["Wait."]

@@ -222,7 +222,7 @@ def test_a_real_log_live_as_json_and_as_an_archive(made, tmp_path):
         "task": "stock",
         "id": 10,
         "epoch": 1,
-        "target": "412",
+        "reference": "412",
         "shift": "night",
         "scores": 1,
     }
@@ -337,7 +337,7 @@ def test_attachments_are_put_in_wherever_a_sample_points_at_them():
     sample = {"id": 1, "epoch": 1, "messages": [], **pointing, "attachments": attachments}
     conversation = dragoman.read(sample)
     assert conversation.messages == (HumanMessage("How many?"),)
-    assert conversation.metadata["target"] == "Seven."
+    assert conversation.metadata["reference"] == "Seven."
     lost = [notice.value for notice in dragoman.write(conversation, to="ragas").notices]
     assert {"store": {"note": "Counted twice."}} in lost
 

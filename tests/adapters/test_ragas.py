@@ -78,7 +78,7 @@ def test_an_orphan_result_is_refused_with_the_remedy():
     assert "7" in sample.user_input[1].content
 
 
-def test_expected_calls_are_rewritten_and_unfit_columns_reported():
+def test_expected_calls_are_rewritten_and_so_is_a_number():
     calls = [{"function": {"name": "f", "arguments": '{"a": 1}'}}, {"name": "g", "kwargs": {}}]
     run = Conversation(
         [HumanMessage("a")], metadata={"reference_tool_calls": calls, "reference": 7}
@@ -88,4 +88,5 @@ def test_expected_calls_are_rewritten_and_unfit_columns_reported():
         {"name": "f", "args": {"a": 1}},
         {"name": "g", "args": {}},
     ]
-    assert [n.code for n in result.notices] == ["reference-rewritten", "metadata-dropped"]
+    assert [n.code for n in result.notices] == ["reference-rewritten"] * 2
+    assert result.data["reference"] == "7"

@@ -75,7 +75,9 @@ def test_the_models_own_answer_is_no_reference():
 )
 def test_expected_calls_in_any_spelling(call):
     wanted = [{"name": "f", "input_parameters": {"a": 1}}]
-    assert write("deepeval", expected_tool_calls=json.dumps([call])).data["expected_tools"] == wanted
+    assert (
+        write("deepeval", expected_tool_calls=json.dumps([call])).data["expected_tools"] == wanted
+    )
     sample = write("ragas", expected=[call]).data
     assert sample["reference_tool_calls"] == [{"name": "f", "args": {"a": 1}}]
     assert "reference" not in sample
@@ -150,7 +152,8 @@ def test_the_answer_is_whole_and_follows_its_question():
 
 
 def test_an_answer_that_inspect_has_only_in_the_output():
-    sample = write("inspect", [RUN[0], AIMessage(ToolCall("submit")), ToolMessage("4")]).data
+    submitted = [AIMessage(ToolCall("submit")), ToolMessage("4", name="submit")]
+    sample = write("inspect", [RUN[0], *submitted]).data
     choice = {"message": {"role": "assistant", "content": "4"}, "stop_reason": "stop"}
     sample["output"] = {"model": "", "choices": [choice], "completion": "4"}
     assert dragoman.convert(sample, to="deepeval", shape="single-turn").data["actual_output"] == "4"

@@ -3,6 +3,7 @@
 Each takes a run in any format and the expected `calls`, and gives a number from 0 to 1.
 """
 
+import asyncio
 import json
 import os
 import tempfile

@@ -35,7 +35,7 @@ def final_answer(messages: Sequence[Message]) -> list[AIMessage]:
 
 
 def write_answer(messages: Sequence[Message], context: WriteContext) -> str | None:
-    """Take the whole answer, for a shape that has a field for it. A run without one is a problem."""
+    """Take the whole answer, for a shape with a field for it. A run without one is a problem."""
     turns = final_answer(messages)
     if not turns and not context.checking:
         text = "the run ends without an answer to the user's last turn"

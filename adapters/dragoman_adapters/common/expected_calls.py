@@ -15,7 +15,7 @@ _KNOWN = frozenset({*_NAMES, *_ARGUMENTS, *_OUTPUTS, *_LABELS})
 
 
 class ExpectedCall(NamedTuple):
-    """`arguments` and `output` are None where the column gives none. `given` is the call as spelt."""
+    """`arguments` and `output` are None if not given. `given` is the call as it was spelt."""
 
     name: str
     arguments: dict[str, Any] | None

@@ -10,6 +10,7 @@ from dragoman.toolkit import Fields
 
 from .._values import merged
 from ..common import final_answer, shared_names
+from .copies import unrepeated
 from .read import read_message
 
 _FINISH_REASONS: dict[str | None, Any] = {
@@ -52,7 +53,7 @@ def read_sample(
         sample = Fields(_attached(sample.rest(), attachments), sample)
     messages = [read_message(item, model) for item in sample.each("messages")]
     if messages:
-        sample.ignore("input")
+        sample.leave("input", _unrepeated_input(sample.data.get("input"), messages))
     elif type(sample.data.get("input")) is str:
         messages = [HumanMessage(sample.need("input", str))]
     elif sample.data.get("messages") is None or sample.data.get("input") is not None:
@@ -73,8 +74,16 @@ def read_sample(
         sample.context.note("problem", "stream-cut-off", "a limit stopped the sample", limit)
     metadata, renamed = shared_names(metadata, own)
     aside = merged(about or {}, sample.rest())
+    aside = {key: value for key, value in aside.items() if value not in (None, [], {})}
     extras = sample.extras(aside, derived=True, renamed=renamed, no_target=no_target)
     return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+
+
+def _unrepeated_input(given: Any, messages: list[Message]) -> Any:
+    """A solver may have replaced the input, and then the messages don't repeat it."""
+    if type(given) is str:
+        return None if any(given in message.text for message in messages) else given
+    return unrepeated(given, "message")
 
 
 def _attached(value: Any, attachments: dict[str, Any]) -> Any:
@@ -99,7 +108,7 @@ def _read_transcript(sample: Fields, messages: list[Message]) -> list[Tool]:
     results = [message.tool_call_id for message in messages if isinstance(message, ToolMessage)]
     answered = set(filter(None, results))
     tools: dict[str, Tool] = {}
-    left = []
+    left, unread = [], []
     for event in sample.each("events"):
         kind = event.take("event", str)
         if kind == "model" and (index := turns.get(_answer_id(event.child("output")))) is not None:
@@ -107,7 +116,10 @@ def _read_transcript(sample: Fields, messages: list[Message]) -> list[Tool]:
             tools |= {tool.name: tool for tool in map(_read_tool, event.each("tools"))}
         elif kind not in _ECHOES and not (kind == "tool" and event.take("id", str) in answered):
             left.append(event.data)
-    sample.leave("events", left)
+            continue
+        if more := unrepeated(event.data, kind or ""):
+            unread.append(more)
+    sample.leave("events", left + unread)
     if not any(event.get("event") == "model" for event in left):
         sample.ignore("events_data")
     output = Fields(sample.take("output", dict) or {}, sample, "output")
@@ -116,6 +128,7 @@ def _read_transcript(sample: Fields, messages: list[Message]) -> list[Tool]:
     )
     if last is not None and output.take("completion", str) == messages[last].text:
         messages[last] = _with_outcome(messages[last], output)
+        sample.leave("output", unrepeated(output.data, "output"))
     elif output.data.get("choices"):
         sample.leave("output", output.data)
         _read_completion(output, messages)
@@ -128,7 +141,8 @@ def _read_completion(output: Fields, messages: list[Message]) -> None:
     if not completion:
         return
     if not (turns := final_answer(messages)):
-        messages.append(AIMessage(completion, extras=Fields({}, output).extras(output=True)))
+        answer = AIMessage(completion, extras=Fields({}, output).extras(output=True))
+        messages.append(_with_outcome(answer, output))
     elif completion != "\n\n".join([turn.text for turn in turns]):
         text = "the sample's output isn't the answer in its messages, and isn't converted"
         output.context.note("problem", "answer-differs", text, completion, at=turns[-1])

@@ -37,7 +37,7 @@ def drop_unheld() -> Step:
 
 
 def drop_emptied(*, keep_questions: Collection[str] = ()) -> Step:
-    """Remove turns of which the target holds nothing, such as approvals. The core reports the parts.
+    """Remove turns of which the target holds nothing, such as approvals. The core reports that.
 
     A turn that was empty in the source stays. In the shapes `keep_questions`, so does a user's turn
     of media alone: without it, an earlier answer would pass for the answer to that turn.
@@ -61,9 +61,9 @@ def drop_emptied(*, keep_questions: Collection[str] = ()) -> Step:
             if isinstance(part, VISIBLE):
                 if part.text:
                     return False
-            elif context.adapter.accepts(part, message, context):
-                return False
-            elif is_question and isinstance(part, Media):
+            elif context.adapter.accepts(part, message, context) or (
+                is_question and isinstance(part, Media)
+            ):
                 return False
             else:
                 has_lost = True

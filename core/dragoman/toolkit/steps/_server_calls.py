@@ -139,7 +139,7 @@ def _is_text_block(block: Any) -> bool:
 
 
 def _pair(messages: Sequence[Message]) -> dict[_Place, list[_Place]]:
-    """Each call's results, which may be in a later turn. They go by id, or else by name and order."""
+    """Each call's results, which may be in a later turn: by id, or else by name and order."""
     results: dict[_Place, list[_Place]] = {}
     by_id: dict[str, _Place] = {}
     waiting: dict[_Place, ServerToolCall] = {}
