@@ -85,7 +85,7 @@ def test_listing_imports_no_adapter_and_asking_imports_one():
     loaded = loaded_by("import dragoman; dragoman.get_adapter('ragas')")
     assert {
         name.split(".")[1] for name in loaded if re.match(r"dragoman_adapters\.[a-z]", name)
-    } == {"ragas"}
+    } == {"common", "ragas"}
 
 
 def test_detection_and_conversion_import_no_framework():
