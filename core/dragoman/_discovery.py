@@ -26,6 +26,11 @@ class Claim(NamedTuple):
     version: str | None
     error: str | None = None
 
+    @property
+    def target(self) -> str:
+        """What the entry point refers to, as in `package.module:name`."""
+        return self.point.value if self.point else ""
+
 
 def normalised(package: str) -> str:
     return re.sub(r"[-_.]+", "-", package.strip()).lower()
