@@ -3,8 +3,7 @@
 import dragoman
 from dragoman import Match, Sample
 
-from .._spans import SpanAdapter
-from .._spans.container import INFERENCE_KEYS, has_attribute, is_export
+from ..traces import INFERENCE_KEYS, SpanAdapter, has_attribute, is_export
 
 __all__ = ["OpenInference"]
 

@@ -7,8 +7,7 @@ import dragoman
 from dragoman import Conversation, Match, ReadContext, Sample, WriteContext
 from dragoman.toolkit import steps
 
-from .._spans import SpanAdapter
-from .._spans.container import is_export
+from ..traces import SpanAdapter, is_export
 from .read import is_attributes, read_attributes, read_list
 from .write import write_attributes, write_messages
 

@@ -7,8 +7,7 @@ import attrs
 from dragoman import Message, Part, Text, ToolCall, WriteContext
 from dragoman.toolkit import Fields, extras_for, hints_of, to_text
 
-from .._spans.answers import is_receipt, with_answers
-from .._spans.genai_messages import RESPONSE, MessageReader
+from ..traces import RESPONSE, MessageReader, is_receipt, with_answers
 
 
 def read_messages(reader: MessageReader, items: list[Fields], **hints: Any) -> list[Message]:

@@ -19,9 +19,8 @@ from dragoman import (
 from dragoman.toolkit import from_text
 
 from .._layout import in_order
-from .._spans.absent import UNRECORDED
-from .._spans.genai_messages import MEDIA, PART_KEYS, RESPONSE
 from .._values import without_nulls
+from ..traces import MEDIA, PART_KEYS, RESPONSE, UNRECORDED
 
 Block = dict[str, Any]
 

@@ -8,20 +8,23 @@ from dragoman import AIMessage, Conversation, Message, SystemMessage, Tool, Usag
 from dragoman.toolkit import Fields
 
 from .._layout import layout_of, order_of
-from .._spans.absent import (
+from .._values import parsed
+from ..traces import (
     HOLLOW,
+    INFERENCE_KEYS,
+    INPUT,
     NO_ARGUMENTS,
+    OUTPUT,
+    SYSTEM,
+    TOOLS,
+    MessageReader,
     declared_arguments,
+    declared_output_tools,
+    label,
     settle,
     unrecorded_calls,
     with_arguments,
 )
-from .._spans.answers import declared
-from .._spans.calls import label
-from .._spans.container import INFERENCE_KEYS
-from .._spans.genai import INPUT, OUTPUT, SYSTEM, TOOLS
-from .._spans.genai_messages import MessageReader
-from .._values import parsed
 from .answers import read_messages
 
 TOOL_KEYS = ("type", "name", "description", "parameters")
@@ -33,7 +36,7 @@ def is_attributes(data: Any) -> bool:
     """Whether these are one conversation's attributes, and need nothing that a span's may."""
     if type(data) is not dict or any(data.get(key) is not None for key in INFERENCE_KEYS):
         return False
-    if (data.get(INPUT) is None and data.get(OUTPUT) is None) or declared(data):
+    if (data.get(INPUT) is None and data.get(OUTPUT) is None) or declared_output_tools(data):
         return False
     system, output = parsed(data.get(SYSTEM) or []), parsed(data.get(OUTPUT) or [])
     return type(system) is list and (type(output) is not list or len(output) < 2)

@@ -6,10 +6,8 @@ from typing import Any
 from dragoman import AIMessage, Conversation, Message, Tool, ToolMessage, WriteContext
 
 from .._layout import in_order, laid_out
-from .._spans.calls import FINISH_REASONS
-from .._spans.genai import INPUT, OUTPUT, SYSTEM, TOOLS
-from .._spans.genai_messages import MESSAGE_KEYS, PART_KEYS
 from .._values import without_nulls, write_definition
+from ..traces import FINISH_REASONS, INPUT, MESSAGE_KEYS, OUTPUT, PART_KEYS, SYSTEM, TOOLS
 from .answers import receipts_of
 from .blocks import write_parts, write_result
 from .read import RESPONSE_KEYS, TOOL_KEYS, USAGE_KEYS

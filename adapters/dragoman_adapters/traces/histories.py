@@ -21,7 +21,7 @@ from dragoman import (
 )
 
 from .absent import UNRECORDED
-from .calls import Call
+from .observation import Observation
 from .turns import is_cut
 
 _TOKEN = re.compile(r"[A-Za-z0-9]{8,}")
@@ -101,7 +101,7 @@ class Link:
 
     __slots__ = ("before", "call", "cut", "end", "is_exact", "next", "points", "replied", "system")
 
-    def __init__(self, call: Call, trie: Trie) -> None:
+    def __init__(self, call: Observation, trie: Trie) -> None:
         self.call = call
         self.before: Link | None = None
         self.next: Link | None = None

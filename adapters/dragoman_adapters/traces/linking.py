@@ -9,17 +9,17 @@ strong one needs.
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import product
 
-from . import inference
-from .calls import Call
+from .copies import complete
 from .histories import Link, Trie
 from .link_rules import BY_LENGTH, RULES, Rule
+from .observation import Observation
 
 
-def chains(calls: list[Call]) -> list[list[Link]]:
+def chains(calls: list[Observation]) -> list[list[Link]]:
     """The runs, in the order in which they began."""
     trie = Trie()
     links = _without_twins([Link(call, trie) for call in calls])
-    links.sort(key=lambda link: (link.call.span.start, len(link.call.input)))
+    links.sort(key=lambda link: (link.call.start, len(link.call.input)))
     for rule in RULES:
         _apply(rule, links)
     if any(link.replied and not link.before for link in links):
@@ -67,10 +67,10 @@ def _without_twins(links: list[Link]) -> list[Link]:
             kept.append(link)
         elif link.end.call_id and not kept[place].end.call_id:
             link.call.place = max(kept[place].call.place, link.call.place, key=_detail)
-            link.call.adopt(kept[place].call)
+            complete(link.call, kept[place].call)
             kept[place] = link
         else:
-            kept[place].call.adopt(link.call)
+            complete(kept[place].call, link.call)
     return kept
 
 
@@ -79,7 +79,7 @@ def _detail(place: Sequence[str]) -> int:
 
 
 def _are_twins(outer: Link, inner: Link) -> bool:
-    one, other = outer.call.span, inner.call.span
+    one, other = outer.call, inner.call
     if not one.start <= other.start < other.end <= one.end:
         return False
     ours, theirs = (
@@ -88,7 +88,7 @@ def _are_twins(outer: Link, inner: Link) -> bool:
     )
     if any(a and b and a != b for a, b in zip(ours, theirs, strict=True)):
         return False
-    if inference.owns(one) != inference.owns(other):
+    if one.convention != other.convention:
         return True
     if one.scope and other.scope:
         return one.scope != other.scope

@@ -31,8 +31,7 @@ class Rule(NamedTuple):
 
 
 def _parent(link: Link) -> Hashable | None:
-    span = link.call.span
-    return (span.trace, span.parent) if span.parent else None
+    return (link.call.trace, link.call.parent) if link.call.parent else None
 
 
 def _agent(link: Link) -> Hashable | None:

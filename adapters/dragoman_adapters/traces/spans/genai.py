@@ -5,21 +5,21 @@ from typing import Any
 from dragoman import AIMessage, Message, SystemMessage, Text
 from dragoman.toolkit import Fields, from_text, to_text
 
-from .._values import first_value, parsed, tool_call
+from ..._values import first_value, parsed, tool_call
+from ..absent import HOLLOW, UNRECORDED
+from ..observation import Kind
 from . import genai_older as older
-from .absent import HOLLOW, UNRECORDED
+from .bodies import fall_back
 from .calls import (
     FINISH_REASONS,
     Call,
     Memory,
-    ToolRun,
     definition,
-    fall_back,
-    finish,
     first_choice,
     label,
 )
-from .container import Span
+from .export import Span
+from .finishing import finish
 from .genai_messages import RESPONSE, MessageReader
 
 INPUT, OUTPUT = "gen_ai.input.messages", "gen_ai.output.messages"
@@ -27,7 +27,7 @@ SYSTEM, TOOLS = "gen_ai.system_instructions", "gen_ai.tool.definitions"
 
 _ADK = "gcp.vertex.agent."
 _DETAILS = "gen_ai.client.inference.operation.details"
-_KINDS = {
+_KINDS: dict[str, Kind] = {
     **dict.fromkeys(("chat", "generate_content", "text_completion"), "model"),
     **dict.fromkeys(("invoke_agent", "invoke_workflow"), "agent"),
     "execute_tool": "tool",
@@ -39,8 +39,7 @@ _CONTENT = frozenset(
 _EVENTS = frozenset({_DETAILS, older.CHOICE, *older.EVENT_ROLES})
 
 
-def kind_of(span: Span) -> str:
-    """`model`, `tool` or `agent`, and blank for any other span."""
+def kind_of(span: Span) -> Kind:
     data = span.attributes.data
     operation = data.get("gen_ai.operation.name")
     if type(operation) is str and operation in _KINDS:
@@ -50,15 +49,17 @@ def kind_of(span: Span) -> str:
     if "pydantic_ai.all_messages" in data or "all_messages_events" in data:
         return "agent"
     if operation == "embeddings" or data.get("llm.request.type") == "embedding":
-        return ""
+        return "other"
     if not _CONTENT.isdisjoint(data):
         return "model"
     has_events = any(name in _EVENTS for name, _ in span.events)
-    return "model" if operation is None and (has_events or "gen_ai.request.model" in data) else ""
+    return (
+        "model" if operation is None and (has_events or "gen_ai.request.model" in data) else "other"
+    )
 
 
-def read_call(span: Span, memory: Memory) -> Call:
-    attributes, call = span.attributes, Call(span)
+def read_call(call: Call, memory: Memory) -> None:
+    span, attributes = call.span, call.span.attributes
     events = older.events_of(span)
     holders = [attributes, *[event for name, event in events if name == _DETAILS]]
     reader = MessageReader()
@@ -80,7 +81,7 @@ def read_call(span: Span, memory: Memory) -> Call:
     if reader.is_hollow:
         call.lacks(HOLLOW)
     _read_tools(call)
-    return _finish(call)
+    _finish(call)
 
 
 def _history(items: list[Fields], reader: MessageReader, memory: Memory) -> list[Message]:
@@ -141,7 +142,7 @@ def _read_tools(call: Call) -> None:
             attributes.ignore(TOOLS)
 
 
-def _finish(call: Call) -> Call:
+def _finish(call: Call) -> None:
     attributes = call.span.attributes
     given = attributes.data.get("gen_ai.response.finish_reasons")
     reasons = from_text(given, [given]) if type(given) is str else given
@@ -152,7 +153,7 @@ def _finish(call: Call) -> Call:
     attributes.ignore("gen_ai.operation.name", *["gen_ai.response.finish_reasons"] * bool(reason))
     call.response_id = label(attributes, "gen_ai.response.id")
     model = label(attributes, "gen_ai.response.model", "gen_ai.request.model")
-    return finish(call, {"id": call.response_id, "model": model, "finish_reason": reason})
+    finish(call, {"id": call.response_id, "model": model, "finish_reason": reason})
 
 
 def _are_choices(call: Call, reasons: int) -> bool:
@@ -169,7 +170,8 @@ def _are_choices(call: Call, reasons: int) -> bool:
     return are_texts or all(reply.finish_reason for reply in replies)
 
 
-def read_tool_run(span: Span) -> ToolRun | None:
+def read_tool_run(run: Call) -> None:
+    span = run.span
     data = span.attributes.data
     name = label(span.attributes, "gen_ai.tool.name", "traceloop.entity.name")
     id = label(span.attributes, "gen_ai.tool.call.id")
@@ -185,12 +187,13 @@ def read_tool_run(span: Span) -> ToolRun | None:
             result = _plain(fields.data.get("message"))
         elif event == _DETAILS and result is None:
             result = _response(fields.data.get(OUTPUT))
-    if span.error is None and data.get("error.type"):
-        span.error = str(data["error.type"])
+    if run.error is None and data.get("error.type"):
+        run.error = str(data["error.type"])
     name = name or span.name.removeprefix("execute_tool ")
     text = None if result is None else to_text(result)
     arguments = UNRECORDED if arguments is None else arguments
-    return ToolRun(span, tool_call(name, id, arguments), text) if name else None
+    if name:
+        run.call, run.result = tool_call(name, id, arguments), text
 
 
 def _of_adk(data: dict[str, Any], arguments: Any, result: Any) -> tuple[Any, Any]:

@@ -10,9 +10,20 @@ from dragoman import AIMessage, Message, ToolCall, ToolMessage
 from dragoman.toolkit import answered_calls
 
 from .absent import UNRECORDED
-from .calls import Place, ToolRun
 from .histories import Link, arguments_key, is_random_id
+from .observation import Observation, Place
 from .turns import is_same_call
+
+
+@attrs.define(eq=False)
+class ToolRun:
+    """One run of a tool. `result` is None where its observation doesn't hold it."""
+
+    source: Observation
+    call: ToolCall
+    result: str | None
+    is_doubtful: bool = False  # It may as well belong to another call than the one it was given.
+
 
 Runs = dict[int, ToolRun]  # By the identity of the `ToolCall`.
 
@@ -47,15 +58,15 @@ _KEYS: tuple[Callable[[Place, ToolCall], Hashable | None], ...] = (
 )
 
 
-def match(chains: list[list[Link]], runs: list[ToolRun]) -> tuple[Runs, list[ToolRun]]:
+def match(chains: list[list[Link]], observed: list[Observation]) -> tuple[Runs, list[ToolRun]]:
     """The run of each call that a model made, and the runs that no model asked for."""
-    runs = _without_twins(runs)
+    runs = _without_twins([ToolRun(each, each.call, each.result) for each in observed if each.call])
     made = _calls_made(chains) if runs else []
     found: Runs = {}
     for key_of in _KEYS:
         groups: dict[Hashable, tuple[list[_Made], list[ToolRun]]] = {}
         for run in runs:
-            if key := key_of(run.place, run.call):
+            if key := key_of(run.source.place, run.call):
                 groups.setdefault(key, ([], []))[1].append(run)
         for each in made if groups else ():
             if id(each.call) not in found and (group := groups.get(key_of(each.place, each.call))):
@@ -72,9 +83,9 @@ def _calls_made(chains: list[list[Link]]) -> list[_Made]:
     for number, links in enumerate(chains):
         for link in links:
             # A turn whose own span is missing is known only from the next request.
-            earlier = link.before.call.span.start + 1 if link.before else 0
+            earlier = link.before.call.start + 1 if link.before else 0
             new = link.call.input[link.cut :]
-            for time, messages in ((link.call.span.start, link.call.output), (earlier, new)):
+            for time, messages in ((link.call.start, link.call.output), (earlier, new)):
                 turns = [message for message in messages if isinstance(message, AIMessage)]
                 calls = [call for turn in turns for call in turn.tool_calls]
                 made += [_Made(time, number, link.call.place, call) for call in calls]
@@ -84,11 +95,11 @@ def _calls_made(chains: list[list[Link]]) -> list[_Made]:
 def _pair(calls: list[_Made], runs: list[ToolRun], found: Runs) -> None:
     """Give each run to a call of the latest turn before it. Mark a choice that is a guess."""
     later, waiting, rivals = deque(calls), list[_Made](), set[int]()
-    outcomes = {(run.result, run.span.error) for run in runs}
+    outcomes = {(run.result, run.source.error) for run in runs}
     is_choice_free = len(outcomes) == 1 and len(runs) >= len(calls)
     for run in runs:
         # Where no turn came before the run, two machines' clocks disagree.
-        while later and (not waiting or later[0].time <= max(run.span.start, waiting[-1].time)):
+        while later and (not waiting or later[0].time <= max(run.source.start, waiting[-1].time)):
             waiting.append(later.popleft())
         first = len(waiting)
         while first and waiting[first - 1][:2] == waiting[-1][:2]:
@@ -130,11 +141,13 @@ def _without_twins(runs: list[ToolRun]) -> list[ToolRun]:
     kept: list[ToolRun] = []
     known: dict[Hashable, ToolRun] = {}
     for run in runs:
-        span, call = run.span, run.call
+        span, call = run.source, run.call
         outer = known.get((span.trace, "span", span.parent)) if span.parent else None
         if not outer and (beside := known.get((span.trace, "call", call.id))):
             outer = (
-                beside if beside.span.start <= span.start < span.end <= beside.span.end else None
+                beside
+                if beside.source.start <= span.start < span.end <= beside.source.end
+                else None
             )
         if outer and outer.call.name == call.name and _fits(outer.call, call):
             fuller = outer.call if outer.call.arguments is not None else call
@@ -149,8 +162,8 @@ def _without_twins(runs: list[ToolRun]) -> list[ToolRun]:
 
 
 def result_of(run: ToolRun, call: ToolCall) -> ToolMessage:
-    text = (run.span.error or "") if run.result is None else run.result
-    is_error = run.span.error is not None
+    text = (run.source.error or "") if run.result is None else run.result
+    is_error = run.source.error is not None
     return ToolMessage(text or (), name=call.name, tool_call_id=call.id, is_error=is_error)
 
 
@@ -170,7 +183,7 @@ def with_results(messages: list[Message], runs: Runs) -> tuple[list[Message], li
             owed = []
         if isinstance(message, AIMessage):
             message, owed = _with_owed_results(message, done, runs, unplaced)
-        elif (run := runs.get(id(answered.get(index)))) and run.span.error is not None:
+        elif (run := runs.get(id(answered.get(index)))) and run.source.error is not None:
             if run.is_doubtful:
                 unplaced.append(run)
             elif isinstance(message, ToolMessage):
@@ -188,7 +201,7 @@ def _with_owed_results(
         if not isinstance(call, ToolCall) or id(call) in done:
             continue
         run = runs.get(id(call))
-        if run is None or (run.result is None and run.span.error is None):
+        if run is None or (run.result is None and run.source.error is None):
             unanswered.add(call.name)
         elif run.is_doubtful:
             unanswered.add(call.name)
@@ -196,7 +209,7 @@ def _with_owed_results(
         else:
             if not call.id and call.name in unanswered:  # By order it would answer the other call.
                 parts[index] = call = attrs.evolve(
-                    call, id=run.call.id or run.span.id or f"call_{index}"
+                    call, id=run.call.id or run.source.id or f"call_{index}"
                 )
             results.append(result_of(run, call))
     return turn if tuple(parts) == turn.parts else attrs.evolve(turn, parts=parts), results

@@ -15,9 +15,9 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, media_kind, to_text
 
-from .._layout import order_of
-from .._values import tool_call
-from .absent import ABSENT, UNRECORDED, key_of_arguments
+from ..._layout import order_of
+from ..._values import tool_call
+from ..absent import ABSENT, UNRECORDED, key_of_arguments
 from .calls import FINISH_REASONS, ROLES, message_of, role_of
 
 RESPONSE = "tool_call_response"

@@ -21,30 +21,29 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, from_text, media_from_url, to_text
 
-from .._issuers import issuer_of
-from .._values import parsed, tool_call
-from .absent import UNRECORDED, key_of_arguments
+from ..._issuers import issuer_of
+from ..._values import parsed, tool_call
+from ..absent import UNRECORDED, key_of_arguments
+from ..observation import REDACTED, Kind
+from ..turns import is_same_call
+from .bodies import fall_back
 from .calls import (
     FINISH_REASONS,
     NO_ROLE,
-    REDACTED,
     ROLES,
     Call,
     Memory,
-    ToolRun,
     definition,
-    fall_back,
-    finish,
     first_choice,
     indexed,
     label,
     message_of,
 )
-from .container import INFERENCE_KEYS, Span
-from .turns import is_same_call
+from .export import INFERENCE_KEYS, Span
+from .finishing import finish
 
 _KIND = "openinference.span.kind"
-_KINDS = {"LLM": "model", "TOOL": "tool", "AGENT": "agent"}
+_KINDS: dict[str, Kind] = {"LLM": "model", "TOOL": "tool", "AGENT": "agent"}
 _DEFAULT_LIMIT = 128  # The SDK's `to_json()` doesn't say that it dropped attributes.
 _RESPONSE_ID = re.compile(r'\{\s*"id":\s*"([^"]+)"')
 _SIGNATURES = tuple(f"message_content.{key}" for key in ("signature", "encrypted_content", "data"))
@@ -55,13 +54,12 @@ def owns(span: Span) -> bool:
     return any(data.get(key) is not None for key in INFERENCE_KEYS)
 
 
-def kind_of(span: Span) -> str:
-    """`model`, `tool` or `agent`, and blank for any other span."""
-    return _KINDS.get(str(span.attributes.data.get(_KIND) or "LLM").upper(), "")
+def kind_of(span: Span) -> Kind:
+    return _KINDS.get(str(span.attributes.data.get(_KIND) or "LLM").upper(), "other")
 
 
-def read_call(span: Span, memory: Memory) -> Call:
-    attributes, call = span.attributes, Call(span)
+def read_call(call: Call, memory: Memory) -> None:
+    span, attributes = call.span, call.span.attributes
     model = label(attributes, "llm.response.model_name", "llm.model_name", "llm.request.model_name")
     maker = attributes.data.get("llm.system") or attributes.data.get("llm.provider")
     issuer = issuer_of(model, issuer_of(maker, "unknown"))
@@ -89,7 +87,7 @@ def read_call(span: Span, memory: Memory) -> Call:
     attributes.ignore(_KIND)
     reason = label(attributes, "llm.finish_reason")
     reason = reason and FINISH_REASONS.get(reason.lower(), "other")
-    return finish(call, {"id": call.response_id, "model": model, "finish_reason": reason})
+    finish(call, {"id": call.response_id, "model": model, "finish_reason": reason})
 
 
 def _read_function_call(call: Call) -> None:
@@ -256,11 +254,12 @@ def _read_media(block: Fields, kind: Any) -> Media | None:
     return Media(kind, file_id=file_id, **fields)
 
 
-def read_tool_run(span: Span) -> ToolRun | None:
+def read_tool_run(run: Call) -> None:
+    span = run.span
     attributes = span.attributes
     name = label(attributes, "tool.name", "gen_ai.tool.name")
     if not name and (not span.name or span.name.startswith("handoff")):
-        return None
+        return
     id = label(attributes, "tool.id", "tool_call.id", "gen_ai.tool.call.id")
     result = attributes.data.get("output.value")
     match from_text(result) if type(result) is str and '"tool_call_id"' in result else None:
@@ -270,5 +269,5 @@ def read_tool_run(span: Span) -> ToolRun | None:
         case {"tool_call_id": str(id), "content": result}:
             pass
     arguments = attributes.data.get("input.value")
-    call = tool_call(name or span.name, id, UNRECORDED if arguments is None else arguments)
-    return ToolRun(span, call, None if result in (None, REDACTED) else to_text(result))
+    run.call = tool_call(name or span.name, id, UNRECORDED if arguments is None else arguments)
+    run.result = None if result in (None, REDACTED) else to_text(result)

@@ -10,7 +10,7 @@ import attrs
 from dragoman import InvalidInputError, ReadContext, Sample
 from dragoman.toolkit import Fields, from_text
 
-from .._values import first_value, parsed
+from ..._values import first_value, parsed
 
 _RESOURCES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs")
@@ -61,12 +61,6 @@ class Span:
     record: dict[str, Any] | None = None
     origin: dict[str, Any] | None = None
     logs: list[dict[str, Any]] = attrs.Factory(list)
-
-    @property
-    def label(self) -> dict[str, str]:
-        """What a notice names the span by."""
-        names = {"name": self.name, "trace_id": self.trace, "span_id": self.id}
-        return {key: value for key, value in names.items() if value}
 
     def unread(self, *, was_read: bool) -> dict[str, Any]:
         """All of the span, but if it `was_read` into messages, only the attributes not taken."""

@@ -12,9 +12,9 @@ import attrs
 from dragoman import AIMessage, DragomanError, Message, Reasoning, Tool
 from dragoman.toolkit import Fields, from_text, to_text
 
-from .absent import UNRECORDED, key_of_arguments
+from ..absent import UNRECORDED, key_of_arguments
 from .calls import NO_ROLE, Call, indexed, role_of
-from .container import Span
+from .export import Span
 
 CHOICE = "gen_ai.choice"
 EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}

@@ -20,13 +20,20 @@ from dragoman import (
 )
 
 from .._values import derived
-from . import answers, tools
+from . import answers, tool_results
 from .absent import NO_ARGUMENTS, declared_arguments, unrecorded_calls, with_arguments
-from .calls import Call, Place, ToolRun
-from .container import Span
 from .histories import Link, atoms, instructions, is_random_id
 from .linking import chains
+from .observation import Observation
 from .selection import select
+from .tool_results import Runs, ToolRun
+
+CODES: dict[str, tuple[Any, str]] = {
+    "spans-skipped": ("detail", "Spans that are no call of a model or a tool weren't read."),
+    "span-ambiguous": ("problem", "The export doesn't show which call or run a span is of."),
+    "call-retried": ("detail", "A model call failed, and the run went on."),
+    "instructions-changed": ("content", "System text changed in mid-run; the last is kept."),
+}
 
 
 @attrs.define(eq=False)
@@ -35,76 +42,84 @@ class _Run:
 
     links: list[Link]
     strays: list[ToolRun] = attrs.Factory(list)
-    skipped: list[Span] = attrs.Factory(list)
-    spans: list[Span] = attrs.Factory(list)  # All that belong to it, read or not.
+    skipped: list[Observation] = attrs.Factory(list)
+    spans: list[Observation] = attrs.Factory(list)  # All that belong to it, read or not.
 
 
-def conversations(
-    spans: list[Span], columns: dict[str, Any], context: ReadContext
+def assemble(
+    observations: Iterable[Observation],
+    context: ReadContext,
+    columns: dict[str, Any] | None = None,
 ) -> Iterator[Conversation]:
-    calls, tool_runs, skipped, places = select(spans)
+    """One conversation for each run in `observations`, which may come in any order.
+
+    Each gets a copy of `columns` in its `metadata`. The adapter must declare `CODES`.
+    """
+    spans = sorted(observations, key=lambda each: (each.start, each.trace, each.id))
+    calls, tool_runs, skipped = select(spans)
     runs = [_Run(links) for links in chains(calls)]
-    results, strays = tools.match([run.links for run in runs], tool_runs)
-    _share_out(runs, strays, skipped)
+    results, strays = tool_results.match([run.links for run in runs], tool_runs)
+    _assign_unmatched(runs, strays, skipped)
     if not runs:
         raise InvalidInputError(
             f"none of the {len(spans)} spans records a call of a model or a tool, in "
             "the GenAI or the OpenInference convention; is the model's client instrumented?"
         )
-    _house(runs, places, results)
+    _assign_spans(runs, spans, results)
     used: dict[int, Message] = {}
     for run in runs:
         yield _conversation(run, results, copy.deepcopy(columns) if columns else {}, used, context)
 
 
-def _share_out(runs: list[_Run], strays: list[ToolRun], skipped: list[Span]) -> None:
+def _assign_unmatched(runs: list[_Run], strays: list[ToolRun], skipped: list[Observation]) -> None:
+    """Give the tool runs that no call asked for, and the skipped spans, to the nearest run."""
     homes: dict[Hashable, _Run] = {}
     for run in runs if strays or skipped else ():
         for link in run.links:
             homes.setdefault(link.call.place[:2], run)
             homes.setdefault(link.call.place.trace, run)
     for stray in strays:
-        home = homes.get(stray.place[:2]) or (
-            not stray.place.agent and homes.get(stray.place.trace)
+        home = homes.get(stray.source.place[:2]) or (
+            not stray.source.place.agent and homes.get(stray.source.place.trace)
         )
         if not home:
-            home = homes[stray.place[:2]] = _Run([])
+            home = homes[stray.source.place[:2]] = _Run([])
             runs.append(home)
         home.strays.append(stray)
     for span in skipped if runs else ():
         homes.get(span.trace, runs[0]).skipped.append(span)
 
 
-def _house(runs: list[_Run], places: list[tuple[Span, Place]], results: tools.Runs) -> None:
+def _assign_spans(runs: list[_Run], spans: list[Observation], results: Runs) -> None:
     """Give each span to a run: the one that it is a part of, or else its agent's or its trace's."""
     homes: dict[Hashable, _Run] = {}
     for run in runs:
-        sources: list[Call | ToolRun] = [*run.strays]
+        sources = [stray.source for stray in run.strays]
         for link in run.links:
             made = [id(part) for message in link.call.output for part in message.parts]
-            sources += [link.call, *[results[part] for part in made if part in results]]
+            sources += [link.call, *[results[part].source for part in made if part in results]]
         for source in sources:
-            for key in (source.span, source.place[:2], source.place.trace):
+            for key in (source, source.place[:2], source.trace):
                 homes.setdefault(key, run)
-    for span, place in places:
-        home = homes.get(span) or homes.get(place[:2]) or homes.get(span.trace, runs[0])
+    for span in spans:
+        home = homes.get(span) or homes.get(span.place[:2]) or homes.get(span.trace, runs[0])
         home.spans.append(span)
 
 
 def _unread(run: _Run) -> dict[str, Any]:
     """What no message holds: times, resources, raw bodies, and the spans that are no model call."""
-    read = {link.call.span for link in run.links} | {stray.span for stray in run.strays}
+    read = {link.call for link in run.links} | {stray.source for stray in run.strays}
     origins: list[dict[str, Any]] = []
     for span in run.spans:
-        if span.origin and span.origin not in origins:
-            origins.append(span.origin)
-    spans = [span.unread(was_read=span in read) for span in run.spans]
+        if span.resource and span.resource not in origins:
+            origins.append(span.resource)
+    spans = [span.leftovers(was_read=span in read) for span in run.spans]
     return {"spans": spans, "resources": copy.deepcopy(origins)}
 
 
 def _conversation(
     run: _Run,
-    results: tools.Runs,
+    results: Runs,
     columns: dict[str, Any],
     used: dict[int, Message],
     context: ReadContext,
@@ -126,12 +141,14 @@ def _conversation(
         context.note("problem", "content-missing", NO_ARGUMENTS, [call.name for call in unknown])
     if run.strays:
         messages += _strays(run.strays, bool(messages), context)
-    messages, receipts = answers.with_answers(messages, answers.output_tools(calls))
+    messages, receipts = answers.with_answers(
+        messages, {name for call in calls for name in call.output_tools}
+    )
     unread = _unread(run) | ({"receipts": receipts} if receipts else {})
     if run.skipped:
         text = f"{len(run.skipped)} spans are no call of a model or a tool"
         context.note("detail", "spans-skipped", text, [span.label for span in run.skipped])
-    sources = [(source.span, source.place) for source in calls or run.strays]
+    sources = calls or [stray.source for stray in run.strays]
     return Conversation(
         messages,
         tools=offered.values(),
@@ -140,18 +157,18 @@ def _conversation(
     )
 
 
-def _with_results(messages: list[Message], runs: tools.Runs, context: ReadContext) -> list[Message]:
-    messages, unplaced = tools.with_results(messages, runs)
+def _with_results(messages: list[Message], runs: Runs, context: ReadContext) -> list[Message]:
+    messages, unplaced = tool_results.with_results(messages, runs)
     if unplaced:
         text = "a tool's span fits several calls, so its outcome was given to none; record call ids"
         value = [
-            run.span.label | {"result": run.result, "error": run.span.error} for run in unplaced
+            run.source.label | {"result": run.result, "error": run.source.error} for run in unplaced
         ]
         context.note("problem", "span-ambiguous", text, value)
     return messages
 
 
-def _arguments(call: ToolCall, runs: tools.Runs, offered: Iterable[Tool]) -> dict[str, Any] | None:
+def _arguments(call: ToolCall, runs: Runs, offered: Iterable[Tool]) -> dict[str, Any] | None:
     """The arguments of a call that was recorded without them, by its tool's span or schema."""
     run = runs.get(id(call))
     if run and not run.is_doubtful and run.call.arguments is not None:
@@ -174,10 +191,10 @@ def _report_guesses(links: list[Link], context: ReadContext) -> None:
                 "a call repeats another trace's history under other system text, and was read "
                 "as its next call; record a session id"
             )
-            context.note("problem", "span-ambiguous", text, link.call.span.label)
+            context.note("problem", "span-ambiguous", text, link.call.label)
 
 
-def _instructions(calls: list[Call], context: ReadContext) -> list[Message]:
+def _instructions(calls: list[Observation], context: ReadContext) -> list[Message]:
     """The system text that the last call had. A handoff or a template may have changed it."""
     versions: dict[tuple[str, ...], list[Message]] = {}
     last: tuple[str, ...] = ()
@@ -225,16 +242,16 @@ def _results_between(repeated: list[Message], reply: list[Message]) -> list[Mess
     return [message for message in repeated[first:] if isinstance(message, ToolMessage)]
 
 
-def _report_calls(calls: list[Call], context: ReadContext) -> None:
+def _report_calls(calls: list[Observation], context: ReadContext) -> None:
     grouped: dict[tuple[Any, str, str], list[Any]] = {}
     if calls and calls[0].remnant is not None:  # For a later call, the earlier ones hold them.
         calls[0].lacks("the attribute limit removed the first messages", calls[0].remnant or None)
     for call in calls:
         for notice in call.notices:
             grouped.setdefault((notice.kind, notice.code, notice.message), []).append(notice.value)
-        if call.span.error is None:
+        if call.error is None:
             continue
-        value = {**call.span.label, "error": call.span.error}
+        value = {**call.label, "error": call.error}
         if call is calls[-1]:
             context.note("problem", "stream-error", "the run's last call failed", value)
         else:
@@ -247,21 +264,21 @@ def _strays(runs: list[ToolRun], has_messages: bool, context: ReadContext) -> li
     """Tool runs are all that there is of some agents. Among messages, their place is unknown."""
     messages: list[Message] = []
     for run in runs:
-        messages += [AIMessage(run.call), tools.result_of(run, run.call)]
+        messages += [AIMessage(run.call), tool_results.result_of(run, run.call)]
     if has_messages:
         text = f"{len(runs)} tools ran that no message calls; the calls may be prose or code"
         context.note("problem", "calls-missing", text, messages)
         return []
     text = "only the tools' spans of this run have content, and not the model's"
-    context.note("problem", "content-missing", text, [run.span.label for run in runs])
+    context.note("problem", "content-missing", text, [run.source.label for run in runs])
     return messages
 
 
-def _metadata(sources: list[tuple[Span, Place]]) -> dict[str, Any]:
-    place = sources[-1][1]
+def _metadata(sources: list[Observation]) -> dict[str, Any]:
+    place = sources[-1].place
     found = {
-        "trace_ids": list(dict.fromkeys(span.trace for span, _ in sources if span.trace)),
-        "span_ids": [span.id for span, _ in sources if span.id],
+        "trace_ids": list(dict.fromkeys(span.trace for span in sources if span.trace)),
+        "span_ids": [span.id for span in sources if span.id],
         "session_id": place.session,
         "agent": place.agent_name,
     }

@@ -1,0 +1,57 @@
+"""The last step in reading a model call, which is the same for both conventions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+from dragoman import (
+    AIMessage,
+)
+from dragoman.toolkit import extras_for
+
+from ..absent import HOLLOW, settle
+from ..turns import whole_turns
+from .bodies import BODIES, add_citations, complete_from_bodies
+from .calls import Call
+from .export import as_data
+from .usage import read_usage
+
+
+def finish(call: Call, known: Mapping[str, Any]) -> None:
+    """Put what the span says about the reply on its last turn, and report what it lacks."""
+    attributes = call.span.attributes
+    for key, values in call.unread.items():
+        attributes.leave(key, values[0] if len(values) == 1 else values)
+    bodies = [key for pair in BODIES for key in pair]
+    unread = {key: attributes.data[key] for key in bodies if attributes.data.get(key)}
+    attributes.ignore(*bodies, "input.mime_type", "output.mime_type")
+    call.input, call.output = whole_turns(call.input), whole_turns(call.output, is_reply=True)
+    complete_from_bodies(call)
+    _settle(call)
+    recorded = {"input": call.has_request, "output": call.output or call.error is not None}
+    if sides := [side for side, is_there in recorded.items() if not is_there]:
+        text = f"a span has no readable {' or '.join(sides)} messages; is content capture on?"
+        call.lacks(text, as_data(unread) or None)
+    if call.output and isinstance(reply := call.output[-1], AIMessage):
+        given = {key: value for key, value in known.items() if value and not getattr(reply, key)}
+        if usage := read_usage(attributes):
+            given["usage"] = usage
+        extras = extras_for(
+            attributes.context.format, reply.extras, aside=as_data(attributes.rest())
+        )
+        call.output[-1] = attrs.evolve(reply, **given, extras=extras)
+        add_citations(call)
+    else:
+        unread |= {key: value for key, value in known.items() if value}
+    for key, value in (unread | call.settings).items():
+        if value:
+            attributes.leave(key, value)
+
+
+def _settle(call: Call) -> None:
+    said = [notice.message for notice in call.notices if notice.code == "content-missing"]
+    messages, is_missing = settle([*call.input, *call.output], is_hollow=bool(said))
+    call.input, call.output = messages[: len(call.input)], messages[len(call.input) :]
+    if is_missing and not said:
+        call.lacks(HOLLOW)
