@@ -15,7 +15,7 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, answered_calls, attributes, from_text, to_text
+from dragoman.toolkit import Fields, answered_calls, attributes, from_text, to_text, usual_role
 
 
 def one_of(owner: Fields, key: str, known: Collection[str]) -> str:
@@ -24,6 +24,15 @@ def one_of(owner: Fields, key: str, known: Collection[str]) -> str:
     if word not in known:
         owner.fail(f"expected one of {', '.join(sorted(known))}, found {word!r}", key)
     return word
+
+
+def read_role(message: Fields, known: Collection[str], key: str = "role") -> str:
+    """`Fields.word` for a role. Left as it is, a word such as "bot" would end up as the user."""
+    role = message.word(key, known)
+    if role in known or not (usual := usual_role(role)):
+        return role
+    message.context.note("change", "role-respelt", f"{role!r} was read as {usual!r}", role)
+    return usual
 
 
 def label(owner: Fields, key: str) -> str | None:

@@ -173,6 +173,7 @@ class _Account:
             if part != _EMPTY_TEXT:
                 code, what = _LOST_PART.get(type(part), ("unknown-dropped", "this part"))
                 self._lose("content", code, what, part, part)
+                self._server_history(part, part)
                 return
         elif isinstance(part, ToolCall):
             self._field(part, "id", _LOST_FIELD["tool_call_id"])
@@ -208,7 +209,17 @@ class _Account:
                 if isinstance(inner, Node):
                     self._extras(inner, node)
 
+    def _server_history(self, node: Node, at: Node | None) -> None:
+        """The hint `continued` marks extras that stand for content which only a server holds."""
+        for format, kept in node.extras.items():
+            is_written = format == self.own_extras and id(node) in self.restored
+            if not is_written and kept.get("hints", {}).get("continued"):
+                text = f"a part of this conversation is on the server, where only {format} finds it"
+                origin = None if at is None else id(at)
+                self.notes.append(Note("problem", "content-missing", text, None, origin))
+
     def _extras(self, node: Node, at: Node | None) -> None:
+        self._server_history(node, at)
         for format, kept in node.extras.items():
             if not _SILENT.issuperset(kept):
                 written = format == self.own_extras and id(node) in self.restored

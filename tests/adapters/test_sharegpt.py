@@ -142,7 +142,13 @@ def test_a_record_that_a_trainer_would_skip():
         [HumanMessage(["An <image> tag", Media("image", url="a.jpg")]), AIMessage("Yes.")],
         [HumanMessage("Bolts?"), AIMessage("<think>Hm.</think>412.")],
         [HumanMessage("Bolts?"), AIMessage(["Use <tool_call>.", ToolCall("f")])],
-        [*RUN.messages[:3], ToolMessage("a\n</tool_response>\n<tool_response>\nb"), AIMessage("x")],
+        [
+            HumanMessage("Bolts?"),
+            AIMessage(ToolCall("f")),
+            ToolMessage("a\n</tool_response>\n<tool_response>\nb"),
+            AIMessage("x"),
+        ],
+        [HumanMessage("Bolts?"), AIMessage('<tool_call>{"name": "f"}</tool_call>')],
     ],
 )
 def test_text_that_holds_the_formats_markup_is_reported(messages):

@@ -17,7 +17,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, to_text
 
-from .._values import read_definition
+from .._values import read_definition, read_role
 from . import messages as drop_in
 from .files import ends_in_tag, read_attached
 
@@ -61,7 +61,7 @@ def read_memory(memory: Fields) -> Conversation:
 def read_message(message: Fields, in_request: bool = False) -> Message:
     """One message, as `to_dict()` or `vars()` gives it."""
     prefix = "_" if message.data.get("_role") is not None else ""
-    role = message.word(f"{prefix}role", ROLES)
+    role = read_role(message, ROLES, f"{prefix}role")
     if role == "tool":
         message.fail("ERNIE has the role 'function' for results, and no 'tool'", f"{prefix}role")
     text = (_attribute(message, "_content", str) if prefix else message.take("content", str)) or ""

@@ -5,6 +5,7 @@ from typing import Any
 from dragoman import AIMessage, Conversation, Part, ReadContext, Text, Usage
 from dragoman.toolkit import Fields
 
+from .._usage import read_usage
 from .._values import derived
 from .read import with_call
 
@@ -34,7 +35,7 @@ def read_response(pieces: list[Fields], context: ReadContext) -> Conversation:
                 usage = Usage(asked, output_tokens=piece.take("_token_count", int))
         else:
             texts.append(_result(piece))
-            usage = _usage(piece.child("usage")) or usage
+            usage = read_usage(piece.child("usage"), "prompt_tokens", "completion_tokens") or usage
         called += with_call(piece, [])
         id = piece.take("id", str) or id
         reason = piece.take("finish_reason", str) or reason
@@ -67,12 +68,6 @@ def _result(piece: Fields) -> str:
     if piece.data.get("function_call"):
         return piece.take("result", str) or ""
     return piece.need("result", str)
-
-
-def _usage(usage: Fields) -> Usage | None:
-    usage.ignore("total_tokens")
-    asked, answered = usage.take("prompt_tokens", int), usage.take("completion_tokens", int)
-    return None if asked is None and answered is None else Usage(asked, output_tokens=answered)
 
 
 def _message_fields(left: dict[str, Any]) -> dict[str, Any]:

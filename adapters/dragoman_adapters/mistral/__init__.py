@@ -88,7 +88,7 @@ class Mistral(OpenAIChat):
         return super().write(with_messages(conversation, messages, context), context)
 
     def write_message(self, message: Message, context: WriteContext) -> dict[str, Any]:
-        out = write_message(message, context)
+        out = write_message(message, context, references=True)
         if message.name and message.role != "tool" and not context.checking:
             del out["name"]
             context.omit(message, "name")

@@ -8,12 +8,14 @@ import attrs
 from dragoman import AIMessage, Conversation, HumanMessage, Message, ReadContext, Usage
 from dragoman.toolkit import Fields
 
+from .._usage import read_usage
 from .._values import derived, merged, without_nulls
 from ..openai_responses import read_items
 
 # The first of these that has items is read. `generated_items` is only what the model is still
 # shown, which a hand-off may have cut down.
 ITEM_LISTS = ("new_items", "session_items", "generated_items")
+_SUMMARY = "\n<CONVERSATION HISTORY>\n"  # What `nest_handoff_history` opens its transcript with.
 _COPIES = ("last_model_response", "last_processed_response", "generated_session_item_indexes")
 
 
@@ -28,6 +30,11 @@ def read_run(run: Fields) -> Conversation:
     responses = run.each("raw_responses") + run.each("model_responses")
     messages += _with_responses(made, responses, aside)
     messages += _read_input(run, "pending_input")
+    _report_history(run, responses)
+    for message in messages:
+        if message.role == "assistant" and _SUMMARY in message.text:
+            text = "a hand-off replaced the earlier turns and calls with this summary"
+            run.context.note("problem", "calls-missing", text, at=message)
     if run.take("is_complete", bool) is False:
         run.context.note("problem", "stream-cut-off", "this streamed run hasn't finished")
     run.ignore(*ITEM_LISTS, *_COPIES)
@@ -70,19 +77,47 @@ def _agent_of(item: Fields) -> str | None:
 def _with_responses(
     messages: list[Message], responses: list[Fields], aside: dict[str, Any]
 ) -> list[Message]:
-    """A turn for each response is the usual case. In any other, usage can't be placed."""
+    """Where the responses don't match the turns, usage can't be placed."""
     turns = [index for index, message in enumerate(messages) if isinstance(message, AIMessage)]
-    if len(turns) == len(responses):
-        for index, response in zip(turns, responses, strict=True):
-            usage = response.child("usage")
-            usage.ignore("total_tokens", "requests")
-            counted = Usage(
-                usage.take("input_tokens", int), output_tokens=usage.take("output_tokens", int)
-            )
-            known: dict[str, Any] = {"usage": counted if counted != Usage() else None}
-            id = response.take("response_id", str)
-            messages[index] = attrs.evolve(messages[index], id=id or None, **known)
+    groups = _by_turn(responses) if len(turns) < len(responses) else [[r] for r in responses]
+    if len(turns) == len(groups):
+        for index, group in zip(turns, groups, strict=True):
+            id = group[-1].take("response_id", str)
+            known: dict[str, Any] = {"id": id or None, "usage": _usage(group)}
+            messages[index] = attrs.evolve(messages[index], **known)
     for response in responses:
         response.ignore("output")
     aside["responses"] = [left for response in responses if (left := response.rest())]
     return messages
+
+
+def _by_turn(responses: list[Fields]) -> list[list[Fields]]:
+    """A response that stops for a hosted tool's approval shares its turn with the next."""
+    groups: list[list[Fields]] = [[]]
+    for response in responses:
+        groups[-1].append(response)
+        kinds = [item.data.get("type") for item in response.each("output")]
+        if "mcp_approval_request" not in kinds or "function_call" in kinds:
+            groups.append([])
+    return [group for group in groups if group]
+
+
+def _usage(responses: list[Fields]) -> Usage | None:
+    counts: list[Usage] = []
+    for response in responses:
+        usage = response.child("usage")
+        usage.ignore("requests")
+        counts += filter(None, [read_usage(usage, "input_tokens", "output_tokens")])
+    if len(counts) < 2:
+        return counts[0] if counts else None
+    asked = sum(count.input_tokens or 0 for count in counts)
+    return Usage(asked, output_tokens=sum(count.output_tokens or 0 for count in counts))
+
+
+def _report_history(run: Fields, responses: list[Fields]) -> None:
+    """A run that chains its own responses names one of those as the previous."""
+    previous = run.data.get("previous_response_id")
+    is_own = previous in [response.data.get("response_id") for response in responses]
+    if held := run.data.get("conversation_id") or (not is_own and previous):
+        text = "the server holds what came before this run"
+        run.context.note("problem", "content-missing", text, held)

@@ -59,6 +59,20 @@ def read_function(
     return ToolCall.from_json(name, to_text(arguments), id=id, signature=signature, extras=extras)
 
 
+def is_repeated(function: dict[str, Any], calls: Any) -> bool:
+    """Some gateways also put one of the calls under the legacy key."""
+    return type(calls) is list and any(
+        _meaning(call["function"]) == _meaning(function)
+        for call in calls
+        if type(call) is dict and type(call.get("function")) is dict
+    )
+
+
+def _meaning(function: dict[str, Any]) -> tuple[Any, Any]:
+    text = to_text(function.get("arguments") or {})
+    return function.get("name"), from_text(text, text)
+
+
 def google_signature(owner: Fields) -> Signature | None:
     """Gemini's compatible endpoint puts its signature on a call or on a message."""
     extra = owner.data.get("extra_content")

@@ -2,11 +2,8 @@
 
 from typing import Any
 
-import attrs
-
 from dragoman import (
     AIMessage,
-    Citation,
     HumanMessage,
     Media,
     Message,
@@ -17,25 +14,24 @@ from dragoman import (
     ToolMessage,
     Unknown,
 )
-from dragoman.toolkit import Fields, extras_for, to_text, usual_role
+from dragoman.toolkit import Fields, extras_for, to_text
 
-from . import reasoning
+from .._values import read_role
+from . import executed, reasoning
 from .blocks import BLOCK_TYPES, read_block
-from .calls import read_call, read_function
+from .calls import is_repeated, read_call, read_function
+from .citations import add_annotations, with_references
 
 _ROLES = frozenset({"system", "developer", "user", "assistant", "tool", "function"})
 # What relatives of the format keep beside the content. It was said, so its loss is no detail.
 _BESIDE = ("images", "thinking_blocks")
 _RESULT_BLOCKS = BLOCK_TYPES | {"image"}
-_RARE_KEYS = reasoning.KEYS | {"refusal", "annotations", "audio", "function_call"}
+_RARE_KEYS = reasoning.KEYS | {"refusal", "annotations", "audio", "function_call", executed.KEY}
 
 
 def read_message(message: Fields, *, name_key: str = "name") -> Message:
     """The canonical message for one of Chat Completions'. A dialect may name speakers otherwise."""
-    role = message.word("role", _ROLES)
-    if role not in _ROLES and (usual := usual_role(role)):
-        message.context.note("change", "role-respelt", f"{role!r} was read as {usual!r}", role)
-        role = usual
+    role = read_role(message, _ROLES)
     name = message.take(name_key, str)
     hints: dict[str, Any] = {}
     if role == "assistant":
@@ -101,27 +97,32 @@ def _read_beside(message: Fields) -> list[Part]:
 
 def read_assistant(message: Fields, hints: dict[str, Any]) -> list[Part]:
     is_rich = not _RARE_KEYS.isdisjoint(message.data)
-    parts = reasoning.read_reasoning(message, hints) if is_rich else []
+    parts: list[Part] = []
+    if is_rich:
+        parts = executed.read_executed(message) + reasoning.read_reasoning(message, hints)
     if message.data.get("content", "") is None and message.data.get("tool_calls"):
         message.ignore("content")  # The writer's own spelling, and the commonest.
     else:
-        parts += _read_content(message, hints)
+        parts += with_references(_read_content(message, hints), message)
         if "content" not in message.data:
             hints["no_content"] = True
         if not message.data.get("content") and message.data.get("content") != "":
             hints["null"] = True
     if is_rich:
-        _add_citations(message, parts)
+        add_annotations(message, parts)
         if refusal := message.take("refusal", str):
             parts.append(Refusal(refusal))
-        parts += _read_audio(message)
+        parts += _read_audio(message, hints)
         if type(call := message.data.get("function_call")) is dict and call.get("name"):
-            if _repeats_a_call(call, message.data.get("tool_calls")):
+            if not is_repeated(call, message.data.get("tool_calls")):
+                function = message.one("function_call")
+                parts.append(read_function(function, function, legacy=True))
+            elif call == message.each("tool_calls")[0].data.get("function"):
                 message.ignore("function_call")
                 hints["repeated_call"] = True
             else:
-                function = message.one("function_call")
-                parts.append(read_function(function, function, legacy=True))
+                message.ignore("function_call")
+                hints["legacy_copy"] = call
         elif not call or (type(call) is dict and not any(call.values())):
             message.spelling("function_call")
     if "tool_calls" in message.data:
@@ -131,36 +132,7 @@ def read_assistant(message: Fields, hints: dict[str, Any]) -> list[Part]:
     return parts
 
 
-def _repeats_a_call(function: dict[str, Any], calls: Any) -> bool:
-    """Some gateways also put the first call under the legacy key."""
-    first = calls[0] if type(calls) is list and calls else None
-    return type(first) is dict and first.get("function") == function
-
-
-def _add_citations(message: Fields, parts: list[Part]) -> None:
-    given = message.data.get("annotations")
-    index = next((i for i, part in enumerate(parts) if isinstance(part, Text)), None)
-    if index is None or type(given) is not list:
-        return
-    if all(type(item) is dict and item.get("type") == "url_citation" for item in given):
-        citations = [_read_citation(item) for item in message.each("annotations")]
-        parts[index] = attrs.evolve(parts[index], citations=citations)  # type: ignore[call-arg]
-
-
-def _read_citation(item: Fields) -> Citation:
-    item.spelling("type")
-    cited = item.child("url_citation")
-    return Citation(
-        cited.take("url", str),
-        title=cited.take("title", str),
-        text=cited.take("content", str),
-        start=cited.take("start_index", int),
-        end=cited.take("end_index", int),
-        extras=item.extras(),
-    )
-
-
-def _read_audio(message: Fields) -> list[Part]:
+def _read_audio(message: Fields, hints: dict[str, Any]) -> list[Part]:
     """A spoken answer. Its id stays in the extras, since a later request refers to it by that."""
     if type(message.data.get("audio")) is not dict:
         return []
@@ -170,4 +142,6 @@ def _read_audio(message: Fields) -> list[Part]:
         parts.append(Text(transcript, extras=hinted))
     if data := audio.take("data", str):
         parts.append(Media("audio", data=data, extras=hinted))
+    if not parts and audio.data.get("id"):
+        hints["continued"] = True
     return parts

@@ -4,10 +4,13 @@ from typing import Any
 
 import attrs
 
-from dragoman import AIMessage, Conversation, Part, ServerToolCall, ServerToolResult, Usage
-from dragoman.toolkit import Fields, from_text
+from dragoman import AIMessage, Conversation, Usage
+from dragoman.toolkit import Fields
 
+from .._usage import read_usage
 from .._values import merged
+from .blocks import read_block
+from .citations import add_sources
 from .read import read_assistant
 
 _FINISH_REASONS: dict[str | None, Any] = {
@@ -35,7 +38,10 @@ def read_response(response: Fields) -> Conversation:
     message = choice.one("message")
     message.ignore("role")
     hints: dict[str, Any] = {}
-    parts = [*_executed_tools(message), *read_assistant(message, hints)]
+    parts = read_assistant(message, hints)
+    add_sources(response, parts)
+    if type(images := message.data.get("images")) is list and all(type(i) is dict for i in images):
+        parts += map(read_block, message.each("images"))
     message.refuse_strays()
     reason = choice.take("finish_reason", str)
     finish_reason = _FINISH_REASONS.get(reason, "other")
@@ -45,7 +51,7 @@ def read_response(response: Fields) -> Conversation:
         name=message.take("name", str) or None,
         id=response.take("id", str) or None,
         model=response.take("model", str) or None,
-        usage=_usage(response),
+        usage=_usage(response, choice),
         finish_reason="error" if error else finish_reason,
     )
     aside = merged(response.rest(), choice.rest(), message.rest())
@@ -61,22 +67,12 @@ def read_response(response: Fields) -> Conversation:
     return Conversation([turn], extras=response.extras(derived=True))
 
 
-def _usage(response: Fields) -> Usage | None:
-    usage = response.child("usage")
-    usage.ignore("total_tokens")
-    counted = Usage(
-        usage.take("prompt_tokens", int), output_tokens=usage.take("completion_tokens", int)
-    )
-    return counted if counted != Usage() else None
-
-
-def _executed_tools(message: Fields) -> list[Part]:
-    """Groq's record of the tools that it ran itself."""
-    parts: list[Part] = []
-    for index, tool in enumerate(message.each("executed_tools")):
-        tool.ignore("index")
-        id, name = f"executed_{index}", tool.take("type", str) or "tool"
-        text = tool.take("arguments", str) or "{}"
-        parts.append(ServerToolCall(name, id=id, arguments=from_text(text, text)))
-        parts.append(ServerToolResult(tool.rest(), tool_call_id=id, name=name))
-    return parts
+def _usage(response: Fields, choice: Fields) -> Usage | None:
+    """In a stream, Moonshot puts the counts on the choice, and Groq under a key of its own."""
+    owner = response
+    if not response.data.get("usage"):
+        if type(choice.data.get("usage")) is dict:
+            owner = choice
+        elif type(response.data.get("x_groq")) is dict:
+            owner = response.child("x_groq")
+    return read_usage(owner.child("usage"), "prompt_tokens", "completion_tokens")

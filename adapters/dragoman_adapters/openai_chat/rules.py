@@ -14,7 +14,8 @@ def needs_content(conversation: Conversation, context: WriteContext) -> Conversa
     """
     if context.native:
         for message in conversation.messages:
-            if not message.parts and context.hints(message).get("null"):
+            hints = context.hints(message)
+            if not message.parts and hints.get("null") and not hints.get("continued"):
                 problem = "this assistant turn has neither content nor a call"
                 context.fault("empty-message", problem, "give it empty content", at=message)
     return conversation

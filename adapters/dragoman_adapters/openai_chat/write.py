@@ -17,15 +17,20 @@ from dragoman import (
 )
 from dragoman.toolkit import from_text
 
+from . import executed
 from .blocks import write_block
-from .calls import write_call, write_function
+from .calls import is_repeated, write_call, write_function
+from .citations import write_annotations, write_references
 from .reasoning import write_reasoning
 
 
 def write_message(
-    message: Message, context: WriteContext, *, name_key: str = "name"
+    message: Message, context: WriteContext, *, name_key: str = "name", references: bool = False
 ) -> dict[str, Any]:
-    """One Chat Completions message, with its extras restored."""
+    """One Chat Completions message, with its extras restored.
+
+    `references` says that the target takes Mistral's blocks of that type.
+    """
     out: dict[str, Any] = {"role": message.role}
     hints = context.hints(message)
     name, parts = message.name, []
@@ -36,7 +41,7 @@ def write_message(
         else:
             parts.append(part)
     if isinstance(message, AIMessage):
-        _write_assistant(message, parts, out, context)
+        _write_assistant(message, parts, out, context, references or context.checking)
     else:
         out["content"] = _content(parts, message, context) or ""
     if isinstance(message, ToolMessage):
@@ -82,11 +87,17 @@ def _tidy(out: dict[str, Any]) -> None:
         out["content"] = ""
 
 
-def _content(parts: list[Part], message: Message, context: WriteContext) -> Any:
-    if len(parts) == 1 and type(only := parts[0]) is Text and not (only.extras or message.extras):
+def _content(
+    parts: list[Part], message: Message, context: WriteContext, references: bool = False
+) -> Any:
+    if (
+        len(parts) == 1
+        and type(only := parts[0]) is Text
+        and not (only.extras or only.citations or message.extras)
+    ):
         context.take(only)
         return only.text
-    blocks = []
+    blocks: list[dict[str, Any]] = []
     for part in parts:
         if isinstance(part, Media) and message.role != "user" and not context.native:
             continue
@@ -95,15 +106,38 @@ def _content(parts: list[Part], message: Message, context: WriteContext) -> Any:
             blocks.append({"type": "text", "text": part.text})
         elif (block := write_block(part, context)) is not None:
             blocks.append(block)
-    is_bare = len(blocks) == 1 and blocks[0] == {"type": "text", "text": blocks[0].get("text")}
-    if is_bare and not context.hints(message).get("list"):
+            if references and isinstance(part, Text) and part.citations:
+                blocks += write_references(part, context)
+    if not context.native:
+        blocks = _without_blank_blocks(blocks)
+    if len(blocks) == 1 and _is_bare(blocks[0]) and not context.hints(message).get("list"):
         return blocks[0]["text"]
     return blocks or None
 
 
+def _without_blank_blocks(blocks: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """White space joins the text before it, since gateways to Claude refuse it as a block."""
+    kept: list[dict[str, Any]] = []
+    for block in blocks:
+        if kept and _is_bare(block) and _is_bare(kept[-1]) and not block["text"].strip():
+            kept[-1] = {"type": "text", "text": kept[-1]["text"] + block["text"]}
+        else:
+            kept.append(block)
+    return kept
+
+
+def _is_bare(block: dict[str, Any]) -> bool:
+    return type(text := block.get("text")) is str and block == {"type": "text", "text": text}
+
+
 def _write_assistant(
-    message: AIMessage, parts: list[Part], out: dict[str, Any], context: WriteContext
+    message: AIMessage,
+    parts: list[Part],
+    out: dict[str, Any],
+    context: WriteContext,
+    references: bool,
 ) -> None:
+    ran: list[Part] = []
     content: list[Part] = []
     thoughts: list[Part] = []
     out["content"] = None
@@ -114,6 +148,8 @@ def _write_assistant(
                 out["function_call"] = context.restore(part, write_function(part, context))
             else:
                 out.setdefault("tool_calls", []).append(write_call(part, context))
+        elif hints.get("key") == executed.KEY:
+            ran.append(part)
         elif hints.get("block"):
             content.append(part)
         elif isinstance(part, Reasoning) or hints.get("key") == "reasoning_details":
@@ -126,12 +162,19 @@ def _write_assistant(
         elif not isinstance(part, Media) or (context.native and hints.get("key") != "audio"):
             content.append(part)
     if content:
-        out["content"] = _content(content, message, context)
+        out["content"] = _content(content, message, context, references)
+        if not context.native and _is_cut_at_citations(content, out["content"]):
+            out["content"] = AIMessage(content).text
+    if context.checking and (tools := executed.write_executed(ran, context)):
+        out[executed.KEY] = tools
     if context.native:
-        _write_citations(content, out, context)
+        write_annotations(content, out, context)
     hints = context.hints(message)
     if hints.get("repeated_call") and context.checking and "tool_calls" in out:
         out["function_call"] = dict(out["tool_calls"][0].get("function", ()))
+    copy = hints.get("legacy_copy")
+    if copy and context.checking and is_repeated(copy, out.get("tool_calls")):  # And so unedited.
+        out["function_call"] = dict(copy)
     if thoughts:
         write_reasoning(thoughts, hints.get("echoes", []), out, context)
     if out["content"] is None:
@@ -141,27 +184,15 @@ def _write_assistant(
             out["content"] = ""
 
 
+def _is_cut_at_citations(parts: list[Part], blocks: Any) -> bool:
+    """Once their citations are gone, nothing would show that these blocks are one text."""
+    is_cited = any(isinstance(part, Text) and part.citations for part in parts)
+    return is_cited and type(blocks) is list and all(map(_is_bare, blocks))
+
+
 def _write_audio(part: Part, audio: dict[str, Any], context: WriteContext) -> None:
     context.take(part)
     if isinstance(part, Media):
         audio["data"] = part.data
     elif isinstance(part, Text):
         audio["transcript"] = part.text
-
-
-def _write_citations(content: list[Part], out: dict[str, Any], context: WriteContext) -> None:
-    """Only a history that already had them gets them: they are no field of a request."""
-    for part in content:
-        if isinstance(part, Text) and any(context.format in c.extras for c in part.citations):
-            context.take(part, "citations")
-            for citation in part.citations:
-                cited = {
-                    "url": citation.url,
-                    "title": citation.title,
-                    "content": citation.text,
-                    "start_index": citation.start,
-                    "end_index": citation.end,
-                }
-                cited = {key: value for key, value in cited.items() if value is not None}
-                item = {"type": "url_citation", **({"url_citation": cited} if cited else {})}
-                out.setdefault("annotations", []).append(context.restore(citation, item))

@@ -21,7 +21,8 @@ from .results import is_result
 
 OPAQUE_TYPES = frozenset(
     """additional_tools compaction compaction_trigger configuration_update current_time_reminder
-    item_reference mcp_approval_request mcp_approval_response reasoning_deadline""".split()
+    item_reference mcp_approval_request mcp_approval_response mcp_list_tools
+    reasoning_deadline""".split()
 )
 _MARKED = frozenset(
     {*CONTENT_TYPES - {"text", "input_audio"}, "input_video_reference"}
@@ -59,7 +60,7 @@ def read_block(block: Fields, *, issuer: str = "openai") -> Part:
 def read_item(item: Fields, issuer: str, *, split: bool = True) -> list[Part]:
     """The parts of one of the model's items, or none if it is of no such type."""
     kind = item.data.get("type")
-    if type(kind) is not str:
+    if type(kind) is not str or kind in OPAQUE_TYPES:
         return []
     if kind in CALL_TYPES:
         return [read_call(item)]

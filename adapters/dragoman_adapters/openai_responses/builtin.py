@@ -4,11 +4,13 @@ The application runs some, such as `apply_patch`, and those are ordinary calls. 
 others, and often puts the call and its outcome in one item.
 """
 
-import json
 from typing import Any, NamedTuple
 
 from dragoman import Media, Part, ServerToolCall, ServerToolResult, ToolCall, WriteContext
-from dragoman.toolkit import Fields, extras_for, from_text, media_types
+from dragoman.toolkit import Fields, extras_for, media_types
+
+from .._layout import read_arguments, write_arguments
+from .._values import parsed
 
 Item = dict[str, Any]
 
@@ -28,6 +30,7 @@ BUILTIN_CALLS = {
     "file_search_call": Layout(None, ("results",)),
     "image_generation_call": Layout(None, ("result", "error")),
     "local_shell_call": Layout("action"),
+    "mcp_approval_request": Layout("arguments"),
     "mcp_call": Layout("arguments", ("output", "error")),
     "mcp_list_tools": Layout(None, ("tools", "error")),
     "program": Layout(),
@@ -55,9 +58,8 @@ BUILTIN_RESULTS = {
 _RUN_LOCALLY = frozenset({"apply_patch_call", "computer_call", "local_shell_call", "shell_call"})
 _BOOKKEEPING = frozenset(
     """type id call_id name status execution caller created_by container_id environment fingerprint
-    index pending_safety_checks provider_data""".split()
+    index pending_safety_checks provider_data server_label approval_request_id""".split()
 )
-_SEPARATORS = {"compact": (",", ":"), "spaced": (", ", ": ")}
 
 
 def is_local(data: Item, call_type: str) -> bool:
@@ -66,6 +68,25 @@ def is_local(data: Item, call_type: str) -> bool:
         return bool(data["execution"] == "client")
     place = data.get("environment")
     return call_type in _RUN_LOCALLY and (type(place) is not dict or place.get("type") == "local")
+
+
+def approvals_without_call(items: list[Item]) -> set[int]:
+    """The indexes of the requests for approval that no call follows, so that they are the call."""
+    waiting: dict[int, Item] = {}
+    for index, item in enumerate(items):
+        if item.get("type") == "mcp_approval_request":
+            waiting[index] = item
+        elif waiting and item.get("type") == "mcp_call":
+            asked = (i for i, request in waiting.items() if _was_asked(item, request))
+            waiting.pop(next(asked, -1), None)
+    return set(waiting)
+
+
+def _was_asked(call: Item, request: Item) -> bool:
+    if call.get("approval_request_id"):
+        return bool(call["approval_request_id"] == request.get("id"))
+    is_same_tool = call.get("name") == request.get("name")
+    return is_same_tool and parsed(call.get("arguments")) == parsed(request.get("arguments"))
 
 
 def read_builtin(item: Fields, *, split: bool = True) -> list[Part]:
@@ -79,36 +100,41 @@ def read_builtin(item: Fields, *, split: bool = True) -> list[Part]:
     if item.data.get("status") == "completed":
         item.spelling("status")
     outcomes = [key for key in layout.outcomes if item.data.get(key)]
+    if split and not outcomes and item.data.get("status") in (None, "completed"):
+        # A search that found nothing has a result too.
+        empty = [key for key in layout.outcomes if item.data.get(key) in ("", [])]
+        outcomes = [key for key in empty if key not in ("error", "result")]
     hints: dict[str, Any] = {"type": kind, "id": id_key, "named": bool(given_name)}
     results = [_outcome(item, key, id, name) for key in outcomes] if split else []
     arguments = _arguments(item, Layout() if outcomes and not split else layout, hints, is_own)
+    is_search = split and kind == "web_search_call" and "key" in hints and type(arguments) is dict
+    if is_search and (sources := arguments.get("sources")):  # What it found, beside the query.
+        arguments = {key: value for key, value in arguments.items() if key != "sources"}
+        if results:
+            item.child("action").ignore(*arguments)
+        else:
+            extras = extras_for(item.context.format, hints={"outcome": "sources"})
+            results = [ServerToolResult(sources, tool_call_id=id, name=name, extras=extras)]
     cls = ToolCall if is_own else ServerToolCall
     return [cls(name, id=id, arguments=arguments, extras=item.extras(**hints)), *results]
 
 
 def _arguments(item: Fields, layout: Layout, hints: Item, needs_object: bool) -> Any:
     value = item.data.get(layout.nested) if layout.nested else None
-    if layout.nested and (type(value) is dict or (value and not needs_object)):
+    is_text = type(value) is str and layout.nested == "arguments" and not needs_object
+    if layout.nested and (type(value) is dict or is_text or (value and not needs_object)):
         item.ignore(layout.nested)
         hints["key"] = layout.nested
-        if type(value) is str and type(parsed := from_text(value)) is dict:
-            for style in _SEPARATORS:
-                if _as_text(parsed, style) == value:
-                    hints["text"] = style
-                    return parsed
-        return value
+        return read_arguments(value, hints)
     skipped = _BOOKKEEPING.union(layout.outcomes)
     keys = [key for key, value in item.data.items() if value is not None and key not in skipped]
     item.ignore(*keys)
     return {key: item.data[key] for key in keys}
 
 
-def _as_text(arguments: Any, style: str) -> str:
-    return json.dumps(arguments, ensure_ascii=False, separators=_SEPARATORS[style])
-
-
 def _outcome(item: Fields, key: str, id: str | None, name: str) -> Part:
-    value = item.take(key, object)
+    value = item.data[key]
+    item.ignore(key)
     extras = extras_for(item.context.format, hints={"outcome": key})
     if key == "result" and type(value) is str:
         format = str(item.data.get("output_format") or "png")
@@ -125,7 +151,9 @@ def write_builtin(call: ToolCall | ServerToolCall, context: WriteContext) -> Ite
     arguments = context.arguments(call) if isinstance(call, ToolCall) else call.arguments
     item: Item = {"type": hints["type"]}
     if "key" in hints:
-        item[hints["key"]] = _as_text(arguments, hints["text"]) if "text" in hints else arguments
+        if "text" in hints:  # As version 1 of the stored format has the layout.
+            hints = {**hints, "arguments": {"layout": {"compact": hints["text"] == "compact"}}}
+        item[hints["key"]] = write_arguments(arguments, hints)
     elif type(arguments) is dict:
         item = {**arguments, **item}
     if call.id:
@@ -142,7 +170,10 @@ def add_outcome(part: Part, call: Item, context: WriteContext) -> None:
     """Put an outcome back in the item of its call, unless that item is gone."""
     key = context.hints(part)["outcome"]
     layout = BUILTIN_CALLS.get(str(call.get("type")))
-    if layout and key in layout.outcomes and not call.get(key):
+    if key == "sources" and type(call.get("action")) is dict and isinstance(part, ServerToolResult):
+        call["action"] = {**call["action"], key: part.output}
+        context.take(part)
+    elif layout and key in layout.outcomes and not call.get(key):
         if isinstance(part, Media) and part.data is not None:
             call[key] = part.data
             context.take(part)

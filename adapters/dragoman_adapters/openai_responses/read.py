@@ -1,6 +1,6 @@
 """Reads requests, and gathers their flat items into turns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import attrs
@@ -20,7 +20,9 @@ from dragoman.toolkit import Fields, extras_for, hints_of, message_class
 
 from .._issuers import issuer_of
 from .._tool_lists import read_tools
+from .._values import read_role
 from .blocks import read_item
+from .builtin import approvals_without_call, read_builtin
 from .calls import read_tool
 from .content import read_content
 from .results import is_result, read_result
@@ -29,6 +31,9 @@ from .usual import read_usual
 # A turn may have several message items. Each one's own fields are kept under this key, in the
 # extras of its first part.
 ENVELOPE = "message item"
+
+# The types of items that stand for what only the server can read. A reference needs no type.
+_ON_THE_SERVER = (None, "item_reference", "compaction")
 
 ROLES = frozenset({"system", "developer", "user", "assistant"})
 
@@ -48,8 +53,8 @@ def read_request(request: Fields) -> Conversation:
     if instructions := request.take("instructions", str):
         hinted = extras_for(request.context.format, hints={"instructions": True})
         messages.append(SystemMessage(instructions, extras=hinted))
-    is_continued = any(map(request.data.get, ("previous_response_id", "conversation", "prompt")))
-    if request.data.get("input") is None and not (is_continued or instructions):
+    continued = is_continued(request.data)
+    if request.data.get("input") is None and not (continued or instructions):
         request.need("input", list)
     messages += read_input(request, "input", issuer_of(request.data.get("model"), "openai"))
     request.absent(input=[])
@@ -58,9 +63,15 @@ def read_request(request: Fields) -> Conversation:
     extras = request.extras(
         tool_places=places,
         text_input=type(request.data.get("input")) is str,
-        continued=is_continued,
+        continued=continued,
     )
     return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+
+
+def is_continued(request: dict[str, Any]) -> bool:
+    """Whether the server holds a part of the conversation. A `prompt` that is text is a column."""
+    has_prompt = type(request.get("prompt")) is dict and request["prompt"]
+    return bool(request.get("previous_response_id") or request.get("conversation") or has_prompt)
 
 
 def read_input(owner: Fields, key: str, issuer: str = "openai") -> list[Message]:
@@ -72,17 +83,23 @@ def read_input(owner: Fields, key: str, issuer: str = "openai") -> list[Message]
 
 
 def read_items(
-    items: Iterable[Fields], issuer: str = "openai", *, one_turn: bool = False
+    items: Iterable[Fields],
+    issuer: str = "openai",
+    *,
+    one_turn: bool = False,
+    later: Sequence[Any] = (),
 ) -> list[Message]:
     """The messages that a list of items spells. The model's items in a row are one turn.
 
     Two of its plain messages in a row are two turns, unless `one_turn` says that they all came
-    in one response.
+    in one response. `later` are the items of the responses after that one.
     """
     messages: list[Message] = []
     turn = _Turn(messages, one_turn)
     hosted: set[str | None] = set()
-    for item in items:
+    items = list(items)
+    waiting = approvals_without_call([*(item.data for item in items), *later])
+    for index, item in enumerate(items):
         data = item.data
         if not hosted and (usual := read_usual(data, item.context.format)):
             if isinstance(usual, Part):
@@ -95,7 +112,7 @@ def read_items(
         if kind is not None and type(kind) is not str:
             item.need("type", str)
         if kind == "message" or (not kind and not _is_reference(data)):
-            role = item.word("role", ROLES)
+            role = read_role(item, ROLES)
             if role != "assistant":
                 turn.close()
                 messages.append(_read_message(item, role))
@@ -104,6 +121,10 @@ def read_items(
         elif is_result(data) and not (hosted and str(data.get("call_id")) in hosted):
             turn.close()
             messages.append(read_result(item))
+        elif index in waiting:
+            turn.add(read_builtin(item))
+        elif kind == "mcp_approval_response" and turn.parts:
+            turn.add([item.unknown(item=True)])  # The model's turn goes on, and no one has spoken.
         elif parts := read_item(item, issuer):
             turn.add(parts)
             if kind == "shell_call" and isinstance(parts[0], ServerToolCall):
@@ -192,7 +213,7 @@ def _read_answer(item: Fields) -> list[Part]:
 
 def _read_opaque(item: Fields) -> Message:
     """An item that only this API has a use for, in a turn of whoever it speaks for."""
-    part = item.unknown(item=True)
+    part = item.unknown(item=True, continued=item.data.get("type") in _ON_THE_SERVER)
     role = item.data.get("role")
     if role in ("system", "developer"):
         return SystemMessage(part, role=role)

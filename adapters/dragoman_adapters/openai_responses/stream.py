@@ -74,8 +74,11 @@ def read_stream(events: list[Fields], context: ReadContext) -> Conversation:
             event.fail(AMONG_EVENTS)
         responses[-1].add(kind, event)
     messages: list[Message] = []
-    for response in responses:
-        messages += read_response(Fields(response.joined(), context), cut_off=not response.ended)
+    bodies = [Fields(response.joined(), context) for response in responses]
+    # A call that is approved runs in the response after the one that asked.
+    outputs = [[item.data for item in body.each("output")] for body in bodies[1:]]
+    for response, body, later in zip(responses, bodies, [*outputs, []], strict=True):
+        messages += read_response(body, cut_off=not response.ended, later=later)
     return Conversation(messages, extras=extras_for(context.format, hints={"derived": True}))
 
 

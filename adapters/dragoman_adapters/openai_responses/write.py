@@ -149,11 +149,10 @@ def _write_answer(parts: list[Part], index: int, context: WriteContext) -> Item:
     """One message item. It is a plain string where it can be, since blocks call for an id."""
     first = parts[0]
     item: Item = {"role": "assistant"}
-    texts = [p.text for p in parts if type(p) is Text and "type" not in context.hints(p)]
-    if len(texts) == len(parts):
+    if all(isinstance(part, Text) and "type" not in context.hints(part) for part in parts):
         for part in parts:
             context.take(part)
-        item["content"] = "\n".join(texts)
+        item["content"] = AIMessage(parts).text
     else:
         blocks = [write_content(p, context, fitting(p, "output_text", context)) for p in parts]
         item["content"] = [block for block in blocks if block is not None]
@@ -163,21 +162,21 @@ def _write_answer(parts: list[Part], index: int, context: WriteContext) -> Item:
     if is_own:
         item = context.restore(first, {ENVELOPE: item})[ENVELOPE]
     if type(item.get("content")) is list and not (item.get("id") or (is_own and context.checking)):
-        _complete(item, message_id(index), first, context)
+        _complete(item, message_id(index), parts, context)
     return item
 
 
-def _complete(item: Item, id: str, first: Part, context: WriteContext) -> None:
+def _complete(item: Item, id: str, parts: list[Part], context: WriteContext) -> None:
     """Make a string of blocks that say no more than one would, and else give their item an id."""
     blocks = item["content"]
     if all(
         block.get("type") == "output_text" and not any(block[key] for key in block.keys() - _BARE)
         for block in blocks
     ):
-        item["content"] = "\n".join([block.get("text", "") for block in blocks])
+        item["content"] = AIMessage(parts).text
         if item.get("status") == "completed":
             del item["status"]
         return
     item |= {"type": "message", "id": id, "status": item.get("status") or "completed"}
     text = f"a message with blocks needs an id, and got {id!r}"
-    context.note("change", "id-missing", text, id, at=first)
+    context.note("change", "id-missing", text, id, at=parts[0])

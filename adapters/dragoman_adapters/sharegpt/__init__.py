@@ -10,7 +10,7 @@ from dragoman.toolkit import Fields, steps
 from .. import _pil
 from .media import MEDIA_KEYS, takes_media
 from .read import read_record
-from .rules import model_replies, one_system_turn
+from .rules import model_replies, one_system_turn, results_by_position
 from .write import write_record
 
 __all__ = ["ShareGPT"]
@@ -37,8 +37,9 @@ class ShareGPT(dragoman.Adapter):
         steps.hoist_system(),
         one_system_turn,
         # A record may well end with the call that the model is to learn.
-        steps.pair_results(in_call_order=True, unanswered="keep"),
+        steps.pair_results(unanswered="keep"),
         steps.alternate(),
+        results_by_position,
         steps.user_first(),
         model_replies,
     )

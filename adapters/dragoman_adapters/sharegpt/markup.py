@@ -7,9 +7,10 @@ from dragoman import AIMessage, Part, Reasoning, Tool, ToolCall, WriteContext
 from dragoman.toolkit import Fields, from_text, to_text
 
 from .._layout import in_order, laid_out, layout_of, order_of
-from .._values import parsed, take_thoughts, write_definition
+from .._values import label, parsed, take_thoughts, write_definition
 
 BETWEEN_RESULTS = "\n</tool_response>\n<tool_response>\n"
+CALL_IN_TEXT = re.compile(r"^[ \t]*<(tool_call|functioncall)>\s*[{\[]", re.MULTILINE)
 _THINK = ["<think>\n", "\n</think>\n\n"]
 _CALL = ["<tool_call>", "</tool_call>"]
 _OPENING = re.compile(r"\s*<think>")
@@ -71,11 +72,13 @@ def _read_call(call: Fields) -> Part:
     name, arguments = call.need("name", str), call.take(key, object)
     hints: dict[str, Any] = {"order": order_of(call.data, _CALL_KEYS)}
     hints["key"] = None if key == "arguments" else key
+    id = label(call, "id") or None
+    hints["with_id"] = bool(id)
     if arguments is None or type(arguments) is dict:
         call.absent(**{key: {}})
-        return ToolCall(name, arguments=arguments, extras=call.extras(**hints))
+        return ToolCall(name, id=id, arguments=arguments, extras=call.extras(**hints))
     extras = call.extras(**hints, arguments="text" if type(arguments) is str else "data")
-    return ToolCall.from_json(name, to_text(arguments), extras=extras)
+    return ToolCall.from_json(name, to_text(arguments), id=id, extras=extras)
 
 
 def write_reply(message: AIMessage, said: str, context: WriteContext) -> str:
@@ -92,6 +95,8 @@ def write_reply(message: AIMessage, said: str, context: WriteContext) -> str:
             tags = _CALL
         is_misread = is_misread or _CALL[0] in said
         value = f"{said}{tags[0]}{body}{tags[1]}"
+    elif not context.checking and CALL_IN_TEXT.search(said):
+        is_misread = True
     if thoughts or "think" in hints:
         opening, closing = hints.get("think", _THINK)
         reasoning = "\n\n".join(thoughts)
@@ -110,6 +115,9 @@ def _write_call(call: ToolCall, context: WriteContext) -> dict[str, Any]:
     if form == "data":
         arguments = from_text(arguments, arguments)
     out = context.restore(call, {"name": call.name, hints.get("key", "arguments"): arguments})
+    if hints.get("with_id") and call.id:
+        out["id"] = call.id
+        context.take(call, "id")
     return in_order(out, hints.get("order", _CALL_KEYS))
 
 

@@ -5,7 +5,7 @@ from collections import deque
 from typing import Any
 
 from dragoman import Media, Message, Part, Refusal, Text, Unknown, WriteContext
-from dragoman.toolkit import Fields, media_from_url, media_url
+from dragoman.toolkit import Fields, media_from_url, media_url, message_class
 
 # The singular keys are LLaVA's, and may hold one path in place of a list.
 MEDIA_KEYS: dict[str, Any] = {
@@ -83,6 +83,11 @@ def takes_media(media: Media) -> bool:
     return media.kind != "document" and (media.url is not None or media.data is not None)
 
 
+def _joined(message: Message, texts: list[Part]) -> str:
+    """Some of a message's texts, joined as all of them are in `Message.text`."""
+    return message_class(message.role)(texts, role=message.role).text
+
+
 class MediaWriter:
     """Writes messages as text with placeholders, and collects what they stand for."""
 
@@ -93,21 +98,21 @@ class MediaWriter:
         self._doubtful: list[Text | Refusal] = []
 
     def text(self, message: Message) -> str:
-        context, pieces, after_text = self._context, [], False
+        context, pieces = self._context, []
+        run: list[Part] = []
         context.take(message)
         for part in message.parts:
             if isinstance(part, Text | Refusal):
                 context.take(part)
-                pieces.append(f"\n{part.text}" if after_text else part.text)
+                run.append(part)
                 self._doubtful += [part] if "<" in part.text else []
-                after_text = True
             elif isinstance(part, Media) and takes_media(part):
-                pieces.append(self._add(part, part.kind, self._item(part)))
-                after_text = False
+                pieces += [_joined(message, run), self._add(part, part.kind, self._item(part))]
+                run = []
             elif isinstance(part, Unknown) and (kind := context.hints(part).get("kind")):
-                pieces.append(self._add(part, kind, part.data))
-                after_text = False
-        return "".join(pieces)
+                pieces += [_joined(message, run), self._add(part, kind, part.data)]
+                run = []
+        return "".join([*pieces, _joined(message, run)])
 
     def _add(self, part: Part, kind: str, item: Any) -> str:
         self._context.take(part)

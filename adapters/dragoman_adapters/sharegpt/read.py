@@ -1,25 +1,28 @@
 """Reads a record and its turns."""
 
-from itertools import pairwise
+from itertools import takewhile, zip_longest
 from typing import Any
 
 import attrs
 
 from dragoman import AIMessage, Conversation, Message, SystemMessage, ToolMessage
-from dragoman.toolkit import Fields, message_class
+from dragoman.toolkit import Fields, message_class, usual_role
 
-from .markup import BETWEEN_RESULTS, read_calls, read_reasoning, read_tools
+from .._values import label
+from .markup import BETWEEN_RESULTS, CALL_IN_TEXT, read_calls, read_reasoning, read_tools
 from .media import MediaReader
 
-ROLES = {
+_ROLES = {
     "system": "system",
-    "human": "user",
-    "user": "user",
-    **dict.fromkeys(("gpt", "assistant", "chatgpt", "bing", "bard", "model"), "assistant"),
     "function_call": "assistant",
     **dict.fromkeys(("observation", "tool", "function", "function_response"), "tool"),
 }
 _USUAL = frozenset({"system", "human", "gpt", "function_call", "observation"})
+_TAGS = _USUAL | {"user", "assistant", *_ROLES}
+
+
+def role_of(tag: str) -> str:
+    return _ROLES.get(tag) or usual_role(tag) or tag
 
 
 def read_record(record: Fields, turns: list[Fields] | None = None) -> Conversation:
@@ -46,6 +49,7 @@ def read_record(record: Fields, turns: list[Fields] | None = None) -> Conversati
             record.fail("the record has media, but no placeholder and no user turn for them")
         messages[index] = attrs.evolve(messages[index], parts=(*unplaced, *messages[index].parts))
     _report_prose(messages, record)
+    _report_doubtful_results(messages, record)
     tools = read_tools(record, hints)
     metadata = record.columns()
     hints |= {"media_keys": media.keys or None, "single": media.single or None}
@@ -55,9 +59,9 @@ def read_record(record: Fields, turns: list[Fields] | None = None) -> Conversati
 def _read_turn(
     turn: Fields, keys: tuple[str, str], media: MediaReader, last: Message | None, **hints: Any
 ) -> list[Message]:
-    tag, value = turn.word(keys[0], ROLES), turn.need(keys[1], str)
+    tag, value = turn.word(keys[0], _TAGS), turn.need(keys[1], str)
     turn.refuse_strays()
-    role = ROLES.get(tag, tag)
+    role = role_of(tag)
     hints["tag"] = None if tag in _USUAL and keys[0] == "from" else tag
     if role == "assistant":
         return [_read_reply(turn, keys[1], value, tag == "function_call", media, hints)]
@@ -65,7 +69,11 @@ def _read_turn(
         pieces = value.split(BETWEEN_RESULTS)
         if not isinstance(last, AIMessage) or len(pieces) > len(last.tool_calls):
             pieces = [value]
-        first = ToolMessage(media.parts(pieces[0]), extras=turn.extras(**hints, own_turn=True))
+        name = id = None
+        if len(pieces) == 1:
+            name, id = label(turn, "name") or None, label(turn, "tool_call_id") or None
+        extras = turn.extras(**hints, own_turn=True, named=bool(name), with_id=bool(id))
+        first = ToolMessage(media.parts(pieces[0]), name=name, tool_call_id=id, extras=extras)
         return [first, *[ToolMessage(media.parts(piece)) for piece in pieces[1:]]]
     return [message_class(role)(media.parts(value), role=role, extras=turn.extras(**hints))]
 
@@ -98,8 +106,23 @@ def _read_chosen(record: Fields, keys: tuple[str, str], media: MediaReader) -> l
 
 
 def _report_prose(messages: list[Message], record: Fields) -> None:
-    for message, after in pairwise(messages):
-        if after.role == "tool" and isinstance(message, AIMessage) and not message.tool_calls:
-            text = "a result follows this turn, which holds its calls only as text"
+    for message, after in zip_longest(messages, messages[1:]):
+        is_prose = isinstance(message, AIMessage) and not message.tool_calls
+        if is_prose and (isinstance(after, ToolMessage) or CALL_IN_TEXT.search(message.text)):
+            text = "this turn holds its calls only as text"
             record.context.note("problem", "calls-missing", text, message.text, at=message)
             return
+
+
+def _report_doubtful_results(messages: list[Message], record: Fields) -> None:
+    for index, message in enumerate(messages):
+        if isinstance(message, AIMessage) and (count := len(message.tool_calls)) > 1:
+            results = list(takewhile(_is_result, messages[index + 1 : index + 1 + count]))
+            is_labelled = all(r.name or getattr(r, "tool_call_id", None) for r in results)
+            if len(results) < count and not is_labelled:
+                text = f"the record doesn't say which of these {count} calls have no result"
+                record.context.note("problem", "content-missing", text, at=message)
+
+
+def _is_result(message: Message) -> bool:
+    return message.role == "tool"

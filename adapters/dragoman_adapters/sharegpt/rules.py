@@ -1,7 +1,7 @@
 """LLaMA-Factory's rules on turns. It skips a record that breaks one."""
 
-from dragoman import AIMessage, Conversation, Message, SystemMessage, WriteContext
-from dragoman.toolkit import with_messages
+from dragoman import AIMessage, Conversation, Message, SystemMessage, ToolCall, WriteContext
+from dragoman.toolkit import answered_calls, steps, with_messages
 
 
 def one_system_turn(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -15,6 +15,42 @@ def one_system_turn(conversation: Conversation, context: WriteContext) -> Conver
         context.take(message)
     joined = context.evolve(first, parts=[part for m in (first, *later) for part in m.parts])
     return context.evolve(conversation, messages=(joined, *messages[len(later) + 1 :]))
+
+
+_in_call_order = steps.pair_results(in_call_order=True, orphans="keep")
+
+
+def results_by_position(conversation: Conversation, context: WriteContext) -> Conversation:
+    """A reader gives the first result to the first call, and so on. That must come out right."""
+    rounds: list[list[Message]] = []
+    for message in conversation.messages:
+        if rounds and message.role == "tool":
+            rounds[-1].append(message)
+        else:
+            rounds.append([message])
+    placed = [m for turn, *rest in rounds for m in _aligned(conversation, turn, rest, context)]
+    return with_messages(conversation, placed, context)
+
+
+def _aligned(
+    conversation: Conversation, turn: Message, results: list[Message], context: WriteContext
+) -> list[Message]:
+    messages = [turn, *results]
+    if not (results and isinstance(turn, AIMessage) and turn.tool_calls):
+        return messages
+    if len(turn.tool_calls) == len(results) == 1 and answered_calls(messages):
+        return messages
+    messages = list(
+        _in_call_order(context.evolve(conversation, messages=messages), context).messages
+    )
+    answered = answered_calls(messages)
+    if len(answered) == len(turn.tool_calls):
+        return messages
+    # Calls without a result go last. A result without a call would be read as theirs, so it is
+    # left out, and the core reports it.
+    closed = {id(call) for call in answered.values()}
+    parts = sorted(turn.parts, key=lambda p: isinstance(p, ToolCall) and id(p) not in closed)
+    return [context.evolve(turn, parts=parts), *[messages[index] for index in answered]]
 
 
 def model_replies(conversation: Conversation, context: WriteContext) -> Conversation:

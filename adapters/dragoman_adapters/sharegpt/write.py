@@ -3,11 +3,12 @@
 from typing import Any
 
 from dragoman import AIMessage, Conversation, Message, ToolMessage, WriteContext
+from dragoman.toolkit import answered_calls
 
 from .._layout import laid_out
 from .markup import BETWEEN_RESULTS, write_reply, write_tool
 from .media import MEDIA_KEYS, MediaWriter
-from .read import ROLES
+from .read import role_of
 
 _TAGS = {"user": "human", "assistant": "gpt", "tool": "observation", "developer": "system"}
 # Under these names, another format's column would be read back as a part of the conversation.
@@ -22,17 +23,21 @@ def write_record(conversation: Conversation, context: WriteContext) -> dict[str,
     out: dict[str, Any] = {"messages" if hints.get("messages") else "conversations": turns}
     if messages and context.hints(messages[0]).get("column"):
         out["system"], messages = media.text(messages[0]), messages[1:]
+    answered = answered_calls(messages)
     for index, message in enumerate(messages):
         value = media.text(message)
         if isinstance(message, AIMessage):
             value = write_reply(message, value, context)
         elif isinstance(message, ToolMessage):
             _check_result(message, value, context)
-            is_apart = context.checking and context.hints(message).get("own_turn")
+            is_own_turn = context.checking and context.hints(message).get("own_turn")
+            is_apart = is_own_turn or index not in answered  # Joined, it would be another's.
             if index and messages[index - 1].role == "tool" and not is_apart:
                 turns[-1][keys[1]] += BETWEEN_RESULTS + value
                 continue
         turn = {keys[0]: _tag(message, keys[0] == "role", context), keys[1]: value}
+        if isinstance(message, ToolMessage):
+            turn |= _labels(message, context)
         turns.append(context.restore(message, turn))
     if messages and (form := context.hints(messages[-1]).get("chosen")):
         out["chosen"] = turns.pop() if form == "turn" else turns.pop()[keys[1]]
@@ -49,11 +54,21 @@ def _tag(message: Message, as_roles: bool, context: WriteContext) -> str:
     if isinstance(message, AIMessage) and message.tool_calls:
         return "function_call"
     tag: str | None = context.hints(message).get("tag")
-    if tag and ROLES.get(tag, tag) == message.role:
+    if tag and role_of(tag) == message.role:
         return tag
     if as_roles and message.role in ("user", "assistant"):
         return message.role
     return _TAGS.get(message.role, message.role)
+
+
+def _labels(result: ToolMessage, context: WriteContext) -> dict[str, Any]:
+    """The name and the id, where the record had them."""
+    labels, hints = {}, context.hints(result)
+    for hint, key in (("named", "name"), ("with_id", "tool_call_id")):
+        if hints.get(hint) and (value := getattr(result, key)):
+            labels[key] = value
+            context.take(result, key)
+    return labels
 
 
 def _check_result(result: ToolMessage, value: str, context: WriteContext) -> None:
