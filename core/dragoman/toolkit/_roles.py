@@ -4,7 +4,7 @@ from .._messages import CLASS_OF_ROLE, Message
 
 _WORDS = {
     "user": "user human customer prompter",
-    "assistant": "assistant ai agent bot chatbot model llm gpt chatgpt bard bing claude gemini",
+    "assistant": "assistant ai agent bot chatbot model llm gpt chatgpt bard bing claude",
 }
 _ROLE_OF_WORD = {word: role for role, words in _WORDS.items() for word in words.split()}
 
