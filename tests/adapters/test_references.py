@@ -114,6 +114,14 @@ def test_deepevals_fields_have_the_shared_names_and_go_back_to_their_own():
     assert again["expected_tools"] == case["expected_tools"]
 
 
+def test_expected_calls_survive_a_case_that_has_no_field_for_them():
+    run = Conversation(RUN, metadata={"expected_tools": ["f"], "context": {"user": 1}})
+    written = dragoman.write(run, to="deepeval")
+    assert not written.notices
+    sample = dragoman.convert(written.data, to="ragas", shape="sample").data
+    assert sample["reference_tool_calls"] == [{"name": "f", "args": {}}]
+
+
 def test_an_adk_result_has_its_expected_invocation_as_the_reference():
     def invocation(answer, bin):
         return {

@@ -117,6 +117,15 @@ class References:
                 text = f"the column {key!r} was rewritten in {context.adapter.name}'s form"
                 context.note("change", "reference-rewritten", text, given)
             return value
+        return self._nested(name, fitted)
+
+    def _nested(self, name: str, fitted: Callable[[Any], T | None]) -> T | None:
+        """A shape without a field for a reference keeps it in a `metadata` of its own."""
+        nested = self._columns.get("metadata")
+        # The other spellings of `reference` are too ordinary to be trusted there.
+        for key in (name,) if name == "reference" else (name, *SHARED_NAMES[name]):
+            if type(nested) is dict and _answers(nested.get(key)):
+                return fitted(nested[key])
         return None
 
     def _refuse(self, key: str, fault: str) -> None:

@@ -31,7 +31,10 @@ def with_columns(
         for key in (field, *others):
             if case.get(field) is None and fits(left.get(key)):
                 case[field] = left.pop(key)
+    # An object under `context` is an application's state, and holds no passages.
+    state = {"context": left.pop("context")} if type(left.get("context")) is dict else {}
     _add_references(case, References(conversation, left, context), is_single)
+    left |= state
     if type(left.get("metadata")) is dict and left["metadata"].keys().isdisjoint(left):
         left |= left.pop("metadata")
     if left:

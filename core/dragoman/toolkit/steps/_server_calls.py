@@ -81,7 +81,7 @@ class _Splitter:
         for places in rounds:
             parts = [self._call(p) if p in self.served else self._part(p) for p in places]
             # What describes the whole turn goes with its last piece.
-            bare = {"id": None, "usage": None, "finish_reason": None, "extras": {}}
+            bare: dict[str, Any] = {"id": None, "usage": None, "finish_reason": None, "extras": {}}
             changes = {} if places is rounds[-1] else bare
             out.append(self.context.evolve(message, parts=parts, **changes))
             for place in places:
