@@ -422,3 +422,25 @@ def test_bad_input_names_its_place(message, path):
     with pytest.raises(dragoman.InvalidInputError) as caught:
         dragoman.read(case(ASK, message), source="anthropic")
     assert caught.value.path == path
+
+
+def test_a_space_beside_a_call_is_no_fault():
+    used = {"type": "tool_use", "id": "t1", "name": "count", "input": {}}
+    history = [
+        {"role": "user", "content": "Count."},
+        {"role": "assistant", "content": [{"type": "text", "text": " "}, used]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t1", "content": "7"}]},
+    ]
+    assert dragoman.check({"model": "claude-x", "max_tokens": 9, "messages": history}) == []
+
+
+def test_usage_includes_what_a_compaction_took():
+    counts = {"input_tokens": 10, "output_tokens": 2}
+    compaction = {"input_tokens": 900, "cache_read_input_tokens": 90, "output_tokens": 50}
+    usage = counts | {
+        "iterations": [compaction | {"type": "compaction"}, counts | {"type": "message"}]
+    }
+    reply = {"type": "message", "role": "assistant", "content": [], "usage": usage}
+    assert dragoman.read(reply, "anthropic").messages[0].usage == dragoman.Usage(
+        1000, output_tokens=52
+    )

@@ -79,7 +79,7 @@ def test_an_events_speaker_usage_and_sources():
     assert [m.name for m in messages if m.role == "assistant"] == ["keeper", "clerk", "clerk"]
     turn = messages[1]
     assert (turn.usage, turn.finish_reason) == (Usage(10, output_tokens=25), "tool_calls")
-    assert messages[-1].parts[1].citations[0].url == "https://example.com/rain"
+    assert messages[-1].parts[-1].citations[0].url == "https://example.com/rain"
 
 
 def test_edits_of_usage_and_finish_reason_are_written():

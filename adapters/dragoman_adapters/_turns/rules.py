@@ -7,6 +7,7 @@ from dragoman import (
     Message,
     Part,
     Reasoning,
+    ServerToolCall,
     SystemMessage,
     Text,
     ToolCall,
@@ -93,6 +94,7 @@ def _without_tolerated(message: Message, context: WriteContext) -> Message:
     parts = [p for p in message.parts if not (isinstance(p, Text) and p.text.isspace())]
     if len(parts) == len(message.parts):
         return message
-    if isinstance(message, ToolMessage) or message.text.strip():
+    has_calls = any(isinstance(part, ToolCall | ServerToolCall) for part in parts)
+    if isinstance(message, ToolMessage) or has_calls or message.text.strip():
         return context.evolve(message, parts=parts)
     return message

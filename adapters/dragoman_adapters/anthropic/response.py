@@ -74,5 +74,15 @@ def _usage(usage: Fields) -> Usage | None:
     fresh, written = usage.take("input_tokens", int), usage.take("output_tokens", int)
     if fresh is None:
         return None if written is None else Usage(output_tokens=written)
-    cached = sum(count for key in _CACHED if type(count := usage.data.get(key)) is int)
-    return Usage(fresh + cached, output_tokens=written)
+    # The totals leave out what it took to summarise the history.
+    listed = usage.data.get("iterations")
+    steps = listed if type(listed) is list else []
+    compactions = [s for s in steps if type(s) is dict and s.get("type") == "compaction"]
+    fresh += _count([usage.data, *compactions], *_CACHED) + _count(compactions, "input_tokens")
+    if written is not None:
+        written += _count(compactions, "output_tokens")
+    return Usage(fresh, output_tokens=written)
+
+
+def _count(records: list[dict[str, Any]], *keys: str) -> int:
+    return sum(n for record in records for key in keys if type(n := record.get(key)) is int)

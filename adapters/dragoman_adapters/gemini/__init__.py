@@ -13,6 +13,7 @@ from dragoman.toolkit import media_type_of, steps
 from . import objects, rules
 from .blocks import ISSUER, is_block, kind_read, read_block, takes_media, write_block
 from .contents import read_content, write_contents
+from .grounding import GROUNDING_KEYS, add_grounding
 from .read import read_exchange, read_list, read_request
 from .response import read_outcome, read_response
 from .results import is_result, read_result, write_result
@@ -21,8 +22,11 @@ from .stream import read_stream
 from .write import write_request
 
 __all__ = [
+    "GROUNDING_KEYS",
     "Gemini",
     "Spelling",
+    "add_grounding",
+    "in_camel_case",
     "is_block",
     "is_result",
     "read_block",
@@ -60,6 +64,7 @@ class Gemini(dragoman.Adapter):
         "signature-missing": ("rule", "A call needs a signature. `repair` adds a stand-in."),
         "signature-illegal": ("rule", "A signature isn't base64. `repair` removes it."),
         "signature-moved": ("change", "A signature that stood alone went to the part it signs."),
+        "texts-run-together": ("rule", "Two texts would read as one; a line break is added."),
         "not-base64": ("problem", "Inline data doesn't decode, and the SDK needs its bytes."),
     }
     packages: tuple[str, ...] = ("google",)
@@ -77,6 +82,7 @@ class Gemini(dragoman.Adapter):
         rules.data_decodes,
         rules.no_blanks,
         rules.calls_follow_user,
+        rules.texts_apart,
         rules.calls_signed,
         steps.tool_names("a-zA-Z0-9_.:-", max_length=128, first="a-zA-Z_"),
     )

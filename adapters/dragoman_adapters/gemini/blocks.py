@@ -62,6 +62,11 @@ def _text(block: Fields, spelling: Spelling, signature: Signature | None) -> Par
     return cls(text, signature=signature, extras=block.extras(snake=spelling.snake))
 
 
+def _transcript(block: Fields, spelling: Spelling, signature: Signature | None) -> Part:
+    text = block.child(spelling.find(block, "audioTranscription")).take("text", str) or ""
+    return Text(text, signature=signature, extras=block.extras(snake=spelling.snake, spoken=True))
+
+
 def _lone_signature(block: Fields, spelling: Spelling, signature: Signature | None) -> Part:
     unmarked = not block.take("thought", bool)
     extras = block.extras(snake=spelling.snake, no_text=True, unmarked=unmarked)
@@ -143,6 +148,7 @@ _READERS: dict[str, Callable[[Fields, Spelling, Signature | None], Part]] = {
     "toolCall": _server("toolCall"),
     "toolResponse": _server("toolResponse"),
     "text": _text,
+    "audioTranscription": _transcript,
     "thoughtSignature": _lone_signature,
 }
 _KINDS = tuple({key: kind for kind in _READERS for key in (kind, snake(kind))}.items())
@@ -176,6 +182,8 @@ def write_block(part: Part, context: WriteContext) -> Block | None:
 
 
 def _write_text(part: Text | Refusal, context: WriteContext) -> Block:
+    if part.extras and (hints := context.hints(part)).get("spoken"):
+        return {Spelling.key(hints, "audioTranscription"): {"text": part.text} if part.text else {}}
     return {"text": part.text}
 
 

@@ -1,6 +1,8 @@
 """Reads a candidate's grounding and its recitations as the citations of its text."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
 import attrs
@@ -8,84 +10,116 @@ import attrs
 from dragoman import Citation, Part, Text
 from dragoman.toolkit import Fields, extras_for
 
+from .chunks import split_chunks
+
 _SOURCES = ("web", "retrievedContext", "maps", "image")
+_SEGMENT_KEYS = ("startIndex", "endIndex", "partIndex", "text")
+_CITATION_KEYS = ("uri", "sourceUri", "title", "text", "startIndex", "endIndex")
+# How many parts are tried for a segment that doesn't name its own. The limit keeps reading linear.
+_MAX_TRIES = 16
+
+_Source = tuple[Fields, dict[str, Any]]
+"""A source, and the keys that stand beside it."""
 
 
 def add_citations(parts: Sequence[Part], candidate: Fields) -> Sequence[Part]:
     texts = {index: part for index, part in enumerate(parts) if isinstance(part, Text)}
     if not texts or candidate.data.keys().isdisjoint(("groundingMetadata", "citationMetadata")):
         return parts
-    encoded = {index: part.text.encode(errors="replace") for index, part in texts.items()}
+    format = candidate.context.format
+    answer = _Answer(parts, format)
     found: dict[int, list[Citation]] = {}
-    for segment, source in (*_grounded(candidate), *_recited(candidate)):
-        index, start, end = _place(encoded, segment)
-        citation = Citation(
-            source.take("uri", str) or source.take("sourceUri", str),
-            title=source.take("title", str),
-            text=source.take("text", str),
-            start=start,
-            end=end,
-            extras=extras_for(source.context.format, aside=_besides(source.data)),
-        )
-        found.setdefault(index, []).append(citation)
+    for segment, sources in (*_grounded(candidate), *_recited(candidate)):
+        index, start, end = answer.place(segment)
+        for source, beside in sources:
+            citation = Citation(
+                source.take("uri", str) or source.take("sourceUri", str),
+                title=source.take("title", str),
+                text=source.take("text", str),
+                start=start,
+                end=end,
+                extras=extras_for(format, aside=beside | _without(source.data, _CITATION_KEYS)),
+            )
+            found.setdefault(index, []).append(citation)
     cited = list(parts)
     for index, citations in found.items():
         cited[index] = attrs.evolve(texts[index], citations=citations)
     return cited
 
 
-def _besides(source: dict[str, Any]) -> dict[str, Any]:
-    known = ("uri", "sourceUri", "title", "text", "startIndex", "endIndex")
-    return {key: value for key, value in source.items() if key not in known}
+def _without(data: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if key not in keys}
 
 
-def _grounded(candidate: Fields) -> Iterator[tuple[Fields | None, Fields]]:
+def _source(chunk: Fields) -> _Source:
+    key = next((key for key in _SOURCES if key in chunk.data), None)
+    return (chunk.one(key), _without(chunk.data, [key])) if key else (chunk, {})
+
+
+def _grounded(candidate: Fields) -> Iterator[tuple[Fields | None, list[_Source]]]:
     grounding = candidate.child("groundingMetadata")
-    sources = [
-        next((chunk.one(key) for key in _SOURCES if key in chunk.data), chunk)
-        for chunk in grounding.each("groundingChunks")
-    ]
+    sources = list(map(_source, grounding.each("groundingChunks")))
     unused, left = dict(enumerate(sources)), []
     for support in grounding.each("groundingSupports"):
         segment = Fields(support.take("segment", dict) or {}, support, "segment")
         numbers = support.take("groundingChunkIndices", list) or []
-        for number in numbers:
-            if type(number) is not int:
-                support.fail("expected whole numbers", "groundingChunkIndices")
-            if 0 <= number < len(sources):
-                unused.pop(number, None)
-                yield segment, sources[number]
-        if support.rest() or not numbers or not 0 <= min(numbers) <= max(numbers) < len(sources):
+        if any(type(number) is not int for number in numbers):
+            support.fail("expected whole numbers", "groundingChunkIndices")
+        known = [number for number in numbers if 0 <= number < len(sources)]
+        for number in known:
+            unused.pop(number, None)
+        yield segment, [sources[number] for number in known]
+        has_more = support.rest() or _without(segment.data, _SEGMENT_KEYS)
+        if has_more or not numbers or known != numbers:
             left.append(support.data)
     grounding.leave("groundingSupports", left)
-    for source in unused.values():
-        yield None, source
+    yield None, list(unused.values())
 
 
-def _recited(candidate: Fields) -> Iterator[tuple[Fields | None, Fields]]:
+def _recited(candidate: Fields) -> Iterator[tuple[Fields | None, list[_Source]]]:
     recited = candidate.child("citationMetadata")
     for source in (*recited.each("citations"), *recited.each("citationSources")):
-        yield source, source
+        yield source, [(source, {})]
 
 
-def _place(texts: dict[int, bytes], segment: Fields | None) -> tuple[int, int | None, int | None]:
-    """The text that a segment is in, and its span in characters. Gemini counts bytes.
+class _Answer:
+    """A turn's texts end to end, indexed to turn Gemini's byte offsets into characters."""
 
-    In a stream it counts from the start of the whole answer, so each text is tried both ways.
-    """
-    last = next(reversed(texts))
-    if segment is None or (end := segment.take("endIndex", int)) is None:
-        return last, None, None
-    start, quoted = segment.take("startIndex", int) or 0, segment.take("text", str)
-    before = 0
-    for index, text in texts.items():
-        for a, b in ((start - before, end - before), (start, end)):
-            fits = 0 <= a <= b <= len(text)
-            if fits and quoted in (None, text[a:b].decode(errors="ignore")):
-                return index, _characters(text[:a]), _characters(text[:b])
-        before += len(text)
-    return last, None, None
+    def __init__(self, parts: Sequence[Part], format: str) -> None:
+        texts = {index: part.text for index, part in enumerate(parts) if isinstance(part, Text)}
+        self._text = "".join(texts.values())
+        self._indexes = list(texts)
+        self._starts = list(accumulate(map(len, texts.values()), initial=0))
+        sizes = (len(character.encode(errors="replace")) for character in self._text)
+        self._bytes = list(accumulate(sizes, initial=0))
+        self._origins: dict[int, int] = {}  # The byte at which each of Gemini's own parts starts.
+        position = 0
+        for number, chunk in enumerate(c for part in parts for c in split_chunks(part, format)):
+            if isinstance(chunk, Text):
+                self._origins[number] = self._bytes[position]
+                position += len(chunk.text)
+        self._likely = list(self._origins.values())[:_MAX_TRIES]
 
+    def place(self, segment: Fields | None) -> tuple[int, int | None, int | None]:
+        """The part that a segment is in, and its span in characters.
 
-def _characters(data: bytes) -> int:
-    return len(data.decode(errors="ignore"))
+        Gemini counts from the start of a part, or in a stream from that of the whole answer.
+        """
+        if segment is not None and (end := segment.take("endIndex", int)) is not None:
+            start, quoted = segment.take("startIndex", int) or 0, segment.take("text", str)
+            named = self._origins.get(segment.take("partIndex", int) or 0, 0)
+            for origin in (named, *self._likely) if 0 <= start <= end else ():
+                if span := self._span(origin + start, origin + end, quoted):
+                    return span
+        return self._indexes[-1], None, None
+
+    def _span(self, start: int, end: int, quoted: str | None) -> tuple[int, int, int] | None:
+        if end > self._bytes[-1]:
+            return None
+        start, end = bisect_right(self._bytes, start) - 1, bisect_right(self._bytes, end) - 1
+        if quoted is not None and (len(quoted) != end - start or self._text[start:end] != quoted):
+            return None
+        number = min(bisect_right(self._starts, start), len(self._indexes)) - 1
+        if end > self._starts[number + 1]:
+            return None
+        return self._indexes[number], start - self._starts[number], end - self._starts[number]

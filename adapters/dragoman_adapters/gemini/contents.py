@@ -6,11 +6,14 @@ The hints that put a history together again as it was:
     joined   this message shared a content with the one before
     apart    this result began a content
     cuts     this turn was spread over several contents, which began at these parts
+    size     how many parts those contents had in all
     lone     `parts` was one part, and no list
     bare     on a text: it was a string, and no object
+    beside   on a text: it was the transcript in the part before
 """
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any
 
 import attrs
@@ -26,10 +29,12 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, answered_calls, extras_for
+from dragoman.toolkit import Fields, answered_calls, extras_for, hints_of, usual_role
 
-from .blocks import Block, read_block, write_block
+from .blocks import Block, kind_of, read_block, write_block
+from .chunks import join_chunks, split_chunks, stand_apart
 from .results import is_result, read_result, result_part
+from .spelling import Spelling, both
 from .usual import write_usual
 
 _CLASSES: dict[str, type[Message]] = {
@@ -65,7 +70,7 @@ def read_content(
         elif role != "model" and any(type(part) is ToolCall for part in run):
             cls = AIMessage
         else:
-            cls = _CLASSES.get(role, Message)
+            cls = _CLASSES.get(usual_role(role) or role, Message)
         usual = "model" if cls is AIMessage else "user"
         known = {"joined": True} if messages else hints | {"apart": cls is ToolMessage}
         given = {"role": None if spelt == usual else spelt or "", **known}
@@ -79,7 +84,8 @@ def read_content(
         if cls is Message:
             messages.append(Message(run, role=role, extras=extras))
         else:
-            messages.append(cls(run, extras=extras))  # type: ignore[call-arg]
+            parts = join_chunks(run, format) if cls is AIMessage else run
+            messages.append(cls(parts, extras=extras))  # type: ignore[call-arg]
     return messages
 
 
@@ -95,43 +101,67 @@ def read_parts(content: Fields) -> list[list[Part] | ToolMessage]:
     runs: list[list[Part] | ToolMessage] = []
     for index, item in enumerate(given if isinstance(given, list) else [given]):
         if type(item) is str:
-            part: Part = Text(item, extras=extras_for(content.context.format, hints={"bare": True}))
+            bare = extras_for(content.context.format, hints={"bare": True})
+            parts: list[Part] = [Text(item, extras=bare)]
         elif is_result((block := Fields(item, content, "parts", index if is_list else None)).data):
             runs.append(read_result(block))
             continue
         else:
-            part = read_block(block)
+            parts = _with_transcript(block)
         if runs and isinstance(runs[-1], list):
-            runs[-1].append(part)
+            runs[-1] += parts
         else:
-            runs.append([part])
+            runs.append(parts)
     return runs
 
 
+def _with_transcript(block: Fields) -> list[Part]:
+    """A part, and as text the transcript that a part of media may have."""
+    if len(block.data) == 1 or kind_of(block.data) not in ("inlineData", "fileData"):
+        return [read_block(block)]
+    key = Spelling().find(block, "audioTranscription")
+    if type(given := block.data.get(key)) is not dict or not given.get("text"):
+        return [read_block(block)]
+    text = read_block(Fields({key: block.take(key, dict)}, block))
+    extras = extras_for(block.context.format, text.extras, hints={"beside": True})
+    return [read_block(block), attrs.evolve(text, extras=extras)]
+
+
 def read_contents(contents: Sequence[Fields | Message], format: str) -> list[Message]:
-    """A history. Calls that are spread over the model's contents in a row are one turn.
+    """A history. The model's contents in a row are one turn, as a chat stores each chunk apart.
 
     A content that has been read already stands there as its message.
     """
     messages: list[Message] = []
     more: dict[int, list[Message]] = {}
-    is_open = False
+    last: Part | None = None  # The end of the model's turn, if more may follow.
+    has_calls = False
     for content in contents:
         found = _read_listed(content) if isinstance(content, Fields) else [content]
         first = found[0]
-        is_plain_turn = type(first) is AIMessage and not first.extras and len(found) == 1
-        if is_open and is_plain_turn and first.parts:
+        if type(first) is not AIMessage or first.extras or len(found) > 1 or not first.parts:
+            messages += found
+            last = None
+            continue
+        if last and (has_calls or not stand_apart(last, first.parts[0])):
             more.setdefault(len(messages) - 1, []).append(first)
         else:
-            messages += found
-            is_open = is_plain_turn and ToolCall in map(type, first.parts)
-    for index, pieces in more.items():
-        parts, cuts = list(messages[index].parts), []
-        for piece in pieces:
-            cuts.append(len(parts))
-            parts += piece.parts
-        messages[index] = AIMessage(parts, extras=extras_for(format, hints={"cuts": cuts}))
+            messages.append(first)
+            has_calls = False
+        last, has_calls = first.parts[-1], has_calls or ToolCall in map(type, first.parts)
+    for index, later in more.items():
+        turns = [messages[index], *later]
+        *cuts, size = accumulate(_size(turn, format) for turn in turns)
+        parts = join_chunks([part for turn in turns for part in turn.parts], format)
+        extras = extras_for(format, hints={"cuts": cuts, "size": size})
+        messages[index] = AIMessage(parts, extras=extras)
     return messages
+
+
+def _size(turn: Message, format: str) -> int:
+    """How many of Gemini's parts this turn was read from."""
+    own = [part for part in turn.parts if not hints_of(part, format).get("beside")]
+    return sum(len(split_chunks(part, format)) for part in own)
 
 
 def _read_listed(content: Fields) -> list[Message]:
@@ -218,7 +248,7 @@ def _restored(
         else:
             next(results)
     cuts = [cut for cut in hints.get("cuts", ()) if cut < len(parts)] if context.native else []
-    if not cuts:
+    if not cuts or hints.get("size", len(parts)) != len(parts):
         return [outer]
     return [{**outer, "parts": parts[a:b]} for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
 
@@ -240,10 +270,24 @@ def write_parts(message: Message, context: WriteContext) -> list[Any]:
     context.take(message)
     parts: list[Any] = []
     for part in message.parts:
-        if (block := write_block(part, context)) is not None:
-            is_bare = part.extras and context.hints(part).get("bare") and is_verbatim(context)
-            parts.append(block["text"] if is_bare else block)
+        if (block := write_block(part, context)) is None:
+            continue
+        if context.hints(part).get("beside") and parts and _is_bare_media(parts[-1]):
+            parts[-1] |= block
+            continue
+        if not (part.extras and context.checking):
+            parts.append(block)
+            continue
+        for chunk in split_chunks(part, context.format):
+            own: Any = block if chunk is part else write_block(chunk, context)
+            is_bare = context.hints(chunk).get("bare") and is_verbatim(context)
+            parts.append(own["text"] if is_bare else own)
     return parts
+
+
+def _is_bare_media(block: Any) -> bool:
+    is_media = type(block) is dict and kind_of(block) in ("inlineData", "fileData")
+    return is_media and not any(map(block.get, both("audioTranscription")))
 
 
 def is_verbatim(context: WriteContext) -> bool:

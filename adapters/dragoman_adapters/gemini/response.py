@@ -9,8 +9,8 @@ from dragoman.toolkit import Fields
 
 from .._logs import refuse_history
 from .._values import merged
-from .citations import add_citations
 from .contents import read_content, read_contents
+from .grounding import add_grounding
 from .spelling import Spelling
 
 HISTORY = "automaticFunctionCallingHistory"
@@ -32,8 +32,8 @@ _FINISH_REASONS: dict[Any, str | None] = {
 def read_outcome(response: Fields, candidate: Fields, spelling: Spelling) -> dict[str, Any]:
     """An `AIMessage`'s `model`, `usage` and `finish_reason`, which for `STOP` is always `stop`.
 
-    A reason that says more than the canonical one is left in `candidate`. So is the count of
-    thoughts in `response`, although `output_tokens` includes it.
+    A reason that says more than the canonical one is left in `candidate`. The counts of
+    thoughts and of tools' results are left in `response`, although `usage` includes them.
     """
     key = spelling.find(candidate, "finishReason")
     reason = candidate.data.get(key)
@@ -48,6 +48,10 @@ def read_outcome(response: Fields, candidate: Fields, spelling: Spelling) -> dic
     if (thought := counts.take(key, int)) is not None:
         counts.leave(key, thought)
         made = (made or 0) + thought
+    key = spelling.find(counts, "toolUsePromptTokenCount")
+    if (fetched := counts.take(key, int)) is not None:
+        counts.leave(key, fetched)
+        given = (given or 0) + fetched
     return {
         "model": response.take(spelling.find(response, "modelVersion"), str) or None,
         "usage": None if given is None and made is None else Usage(given, output_tokens=made),
@@ -77,7 +81,7 @@ def read_response(response: Fields) -> Conversation:
         outcome["finish_reason"] = "content_filter"
     elif outcome["finish_reason"] == "stop" and any(type(p) is ToolCall for p in turn.parts):
         outcome["finish_reason"] = "tool_calls"
-    parts, id = add_citations(turn.parts, first), response.take("responseId", str)
+    parts, id = add_grounding(turn.parts, first), response.take("responseId", str)
     first.ignore("index")
     response.ignore("parsed", "sdkHttpResponse")  # A copy of the text, and the transport's headers.
     response.child("usageMetadata").ignore("totalTokenCount")

@@ -13,6 +13,7 @@ from dragoman import (
     Reasoning,
     Signature,
     SystemMessage,
+    Text,
     ToolCall,
     ToolMessage,
     WriteContext,
@@ -20,6 +21,7 @@ from dragoman import (
 from dragoman.toolkit import media_bytes, steps, with_messages
 
 from .blocks import ISSUER
+from .chunks import stand_apart
 
 STAND_IN = "skip_thought_signature_validator"
 
@@ -132,6 +134,37 @@ def _joined(conversation: Conversation, context: WriteContext) -> Conversation:
         for run in reversed(runs)
     ]
     return context.evolve(conversation, messages=messages)
+
+
+def texts_apart(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Gemini joins the model's texts in a row with nothing, so separate ones need a line break."""
+    if context.native:
+        return conversation
+    messages = list(conversation.messages)
+    problem, remedy = "this text would run into the one before", "put a line break between them"
+    before: Part | None = None
+    for index, message in enumerate(messages):
+        if not isinstance(message, AIMessage):
+            before = None
+            continue
+        parts = None
+        for place, part in enumerate(message.parts):
+            if isinstance(part, Text) and _runs_on(before, part, in_one_turn=place > 0):
+                context.fault("texts-run-together", problem, remedy, part.text, at=part)
+                parts = parts or list(message.parts)
+                parts[place] = context.evolve(part, text="\n" + part.text)
+            before = part
+        if parts:
+            messages[index] = context.evolve(message, parts=parts)
+    return with_messages(conversation, messages, context)
+
+
+def _runs_on(before: Part | None, text: Text, *, in_one_turn: bool) -> bool:
+    if not isinstance(before, Text) or text.signature or stand_apart(before, text):
+        return False
+    if in_one_turn:
+        return AIMessage([before, text]).text != before.text + text.text
+    return not (before.text[-1:].isspace() or text.text[:1].isspace())
 
 
 def signatures_in_place(conversation: Conversation, context: WriteContext) -> Conversation:

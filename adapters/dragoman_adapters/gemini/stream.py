@@ -162,7 +162,10 @@ class _Candidate:
 def _extended(key: str, old: Any, new: Any) -> Any:
     """A chunk lists only the sources that earlier ones didn't."""
     is_listed = key in ("groundingMetadata", "citationMetadata") and type(old) is type(new) is list
-    return old + new if is_listed and new[: len(old)] != old else new
+    if not is_listed or new[: len(old)] == old:
+        return new
+    old += new  # In place, to stay linear. The chunks are a copy of the input.
+    return old
 
 
 class _Call:

@@ -19,6 +19,7 @@ from dragoman import (
 from dragoman.toolkit import to_text
 
 from .blocks import ISSUER, Block
+from .chunks import join_chunks
 from .results import response_of, wrapper_of
 
 
@@ -30,7 +31,7 @@ def read_usual(content: Any, format: str) -> Message | None:
             return None
         if role == "model":
             parts = _read_parts(blocks, format)
-            return AIMessage(parts) if parts else None
+            return AIMessage(join_chunks(parts, format)) if parts else None
         if role != "user" or len(blocks) != 1 or len(block := blocks[0]) != 1:
             return None
         if "text" not in block:

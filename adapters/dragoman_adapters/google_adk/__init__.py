@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import dragoman
-from dragoman import Conversation, Match, ReadContext, Sample, WriteContext
+from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
 from dragoman.toolkit import require, steps
 
 from .._values import unpack_model
@@ -92,6 +92,12 @@ class GoogleADK(Gemini):
 
     def write(self, conversation: Conversation, context: WriteContext) -> Any:
         return write_events(conversation, context)
+
+    def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
+        is_in_metadata = context.hints(part).get("grounding") and context.hints(message).get(
+            "cited"
+        )
+        return bool(is_in_metadata) or super().accepts(part, message, context)
 
     def build(self, data: Any, context: WriteContext) -> Any:
         event = require("google.adk.events", "google-adk").Event

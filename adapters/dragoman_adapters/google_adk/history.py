@@ -1,5 +1,6 @@
 """Finds the events and parts that ADK keeps in a session but doesn't show to the model."""
 
+from collections.abc import Collection
 from typing import Any
 
 from ..gemini import Spelling
@@ -37,7 +38,7 @@ def superseded(events: list[Event]) -> dict[int, set[int]]:
         if type(invocation := found(event, "invocationId")) is str:
             firsts.setdefault(invocation, place)
     undone: dict[int, set[int]] = {}
-    answered: set[str] = set()
+    answered: set[tuple[str, str]] = set()
     rewound_to = len(events)
     for place in reversed(range(len(events))):
         target = found(events[place].get("actions"), "rewindBeforeInvocationId")
@@ -55,9 +56,31 @@ def superseded(events: list[Event]) -> dict[int, set[int]]:
     return undone
 
 
-def _ids(parts: list[dict[str, Any]], key: str) -> dict[int, str]:
-    ids = (found(found(part, key), "id") for part in parts)
-    return {place: id for place, id in enumerate(ids) if type(id) is str and id}
+def _ids(parts: list[dict[str, Any]], key: str) -> dict[int, tuple[str, str]]:
+    """Each call's or result's id, with its tool's name, since some models give all calls one id."""
+    return {
+        place: (id, str(found(body, "name")))
+        for place, body in enumerate(found(part, key) for part in parts)
+        if type(id := found(body, "id")) is str and id
+    }
+
+
+def repeated(events: list[Event], undone: Collection[int]) -> dict[int, set[int]]:
+    """By an event's place, its calls that an earlier event has too, with no result between."""
+    waiting: dict[tuple[str, str], Any] = {}
+    again: dict[int, set[int]] = {}
+    for place, event in enumerate(events):
+        parts = [] if event.get("partial") else parts_of(event)
+        if event.get("author") == "user":
+            waiting.clear()
+        for id in _ids(parts, "functionResponse").values():
+            waiting.pop(id, None)
+        ids = {} if place in undone else _ids(parts, "functionCall")
+        calls = {index: found(parts[index], "functionCall") for index in ids}
+        if copies := {index for index, id in ids.items() if waiting.get(id) == calls[index]}:
+            again[place] = copies
+        waiting |= {id: calls[index] for index, id in ids.items()}
+    return again
 
 
 def with_parts(event: Event, places: set[int]) -> Event:

@@ -4,86 +4,143 @@ from typing import Any
 
 import attrs
 
-from dragoman import AIMessage, Conversation, HumanMessage, Message, ReadContext, Text
-from dragoman.toolkit import Fields
+from dragoman import AIMessage, Conversation, Message, ReadContext
+from dragoman.toolkit import Fields, extras_for
 
-from ..gemini import Spelling, is_result, read_content, read_outcome
-from .history import found, housekeeping, parts_of, superseded, with_parts
+from ..gemini import (
+    GROUNDING_KEYS,
+    Spelling,
+    add_grounding,
+    in_camel_case,
+    is_result,
+    read_content,
+    read_outcome,
+)
+from . import chunks
+from .answers import checksum, find_answers
+from .history import Event, found, housekeeping, parts_of, repeated, superseded, with_parts
+from .speech import Transcripts
 from .stream import Pieces
 from .write import DEFAULT_AGENT
 
 
 def read_session(session: Fields) -> Conversation:
     session.need("events", list)
-    messages, others, _ = read_history(session.each("events"), session.context)
+    messages, others, _ = read_history(session.each("events"), session.context, is_whole=True)
     aside = {**session.rest(), "events": list(others.values())}
     return Conversation(messages, extras=session.extras(aside, derived=True))
 
 
 def read_events(events: list[Fields], context: ReadContext) -> Conversation:
     """Events that say nothing wait in the extras, to be put back in their places."""
-    messages, others, is_stream = read_history(events, context)
+    messages, others, is_stream = read_history(events, context, is_whole=True)
     whole = Fields({"events": list(others.values())} if others else {}, context)
     if is_stream or not all(event.data.get("author") for event in events):
         return Conversation(messages, extras=whole.extras(whole.rest(), derived=True))
-    return Conversation(messages, extras=whole.extras(event_places=list(others) or None))
+    extras = whole.extras(
+        event_places=list(others) or None, answers=checksum(messages, context.format)
+    )
+    return Conversation(messages, extras=extras)
 
 
 def read_history(
-    events: list[Fields], context: ReadContext
+    events: list[Fields], context: ReadContext, *, is_whole: bool = False
 ) -> tuple[list[Message], dict[int, Any], bool]:
-    """The messages, the other events by their places, and whether it is a live run's record."""
-    undone = superseded([event.data for event in events])
+    """The messages, the other events by their places, and whether it is a live run's record.
+
+    `is_whole` says that the final answer is among the events, as it may not be in an eval case.
+    """
+    data = [event.data for event in events]
+    undone = superseded(data)
     if undone:
         note = "a rewind or a later result undid these, so they aren't read as messages"
-        lost = [with_parts(events[place].data, undone[place]) for place in sorted(undone)]
+        lost = [with_parts(data[place], undone[place]) for place in sorted(undone)]
         context.note("change", "events-superseded", note, lost)
+    gone = {place for place, parts in undone.items() if len(parts) == len(parts_of(data[place]))}
+    copies, answers = repeated(data, gone), find_answers(data, gone, is_whole=is_whole)
+    unread = [
+        housekeeping(event).union(*(by.get(place, ()) for by in (undone, copies, answers.hidden)))
+        for place, event in enumerate(data)
+    ]
     messages: list[Message] = []
     others: dict[int, Any] = {}
-    pieces = Pieces()
+    earlier: list[Event] = []
+    pieces, transcripts = Pieces(), Transcripts()
     is_stream = False
-    for place, event in enumerate(events):
+    for place, (event, hidden) in enumerate(zip(events, unread, strict=True)):
         author = event.take("author", str)
         if author is None and not any(map(event.data.get, ("content", "errorCode", "error_code"))):
             event.fail("expected an event, with an author or content", "author")
-        has_content = event.data.get("content") is not None
-        hidden = housekeeping(event.data) | undone.get(place, set())
+        if place in gone:
+            others[place] = event.data
+            continue
+        has_content, is_partial = event.data.get("content") is not None, event.take("partial", bool)
         if author == "user":
             messages += pieces.cut_off()
-        if event.take("partial", bool):
-            is_stream = True
+        spoken = transcripts.read(event, author)
+        messages += spoken or ()
+        is_stream = is_stream or bool(is_partial) or spoken is not None
+        if is_partial:
             if has_content:
                 pieces.add(author, event)
-        elif (hidden or place in undone) and len(hidden) == len(parts_of(event.data)):
-            others[place] = event.data
-        elif has_content:
-            messages += pieces.settle(author, event.data)
-            shown = _without(event, hidden) if hidden else event
-            messages += _read_event(shown, author, hidden_places=sorted(hidden) or None)
-        elif spoken := _transcript(event, author):
-            is_stream = True
-            messages.append(spoken)
+        elif not has_content:
+            if spoken is None:
+                others[place] = event.data
         else:
-            others[place] = event.data
+            messages += pieces.settle(author, event.data)
+            stand_in = answers.stand_ins.get(place)
+            goes_on = place + 1 < len(data) and not (hidden or unread[place + 1])
+            if hidden and len(hidden) == len(parts_of(event.data)) and stand_in is None:
+                others[place] = event.data
+            elif goes_on and chunks.is_cut_between(event.data, data[place + 1]):
+                earlier.append(event.data)
+            elif earlier:
+                sizes = [len(parts_of(chunk)) for chunk in (*earlier, event.data)]
+                messages += _read_event(chunks.joined(earlier, event), author, chunk_sizes=sizes)
+                earlier = []
+            else:
+                messages += _read_shown(event, hidden, stand_in, is_final=place in answers.finals)
         if error := found(event.data, "errorMessage") or found(event.data, "errorCode"):
             context.note("problem", "stream-error", "an event reports an error", error)
-    return messages + pieces.cut_off(), others, is_stream
+    return messages + pieces.cut_off() + transcripts.cut_off(context), others, is_stream
 
 
-def _without(event: Fields, hidden: set[int]) -> Fields:
-    """The parts that the model isn't shown wait in the extras, to be put back in their places."""
-    parts = event.one("content").each("parts")
-    shown = Fields(with_parts(event.data, set(range(len(parts))) - hidden), event)
-    shown.take("author", str)
-    shown.take("partial", bool)
-    shown.leave("hidden_parts", [parts[place].data for place in sorted(hidden)])
-    return shown
+def _read_shown(
+    event: Fields, hidden: set[int], stand_in: str | None, *, is_final: bool
+) -> list[Message]:
+    """The parts that aren't read wait in the extras, to be put back in their places."""
+    author = event.data.get("author")
+    if hidden:
+        parts = [part.data for part in event.one("content").each("parts")]
+        kept = [part for place, part in enumerate(parts) if place not in hidden]
+        kept += [] if stand_in is None else [{"text": stand_in}]
+        event = Fields({**event.data, "content": {**event.data["content"], "parts": kept}}, event)
+        event.take("author", str)
+        event.take("partial", bool)
+        event.leave("hidden_parts", [parts[place] for place in sorted(hidden)])
+    *messages, last = _read_event(
+        event, author, hidden_places=sorted(hidden) or None, stand_in=stand_in is not None
+    )
+    if is_final or stand_in is not None:
+        extras = extras_for(event.context.format, last.extras, hints={"answer": True})
+        last = attrs.evolve(last, extras=extras)
+    return [*messages, last]
 
 
 def _read_event(event: Fields, author: str | None, **more: Any) -> list[Message]:
     content, spelling = event.child("content"), Spelling()
     usual = "user" if author == "user" else "model"
     parts = parts_of(event.data)
+    # ADK goes by the author: what an agent says is its own, also under the role `user`.
+    is_misnamed = (
+        content.data.get("role") == "user"
+        and author not in (None, "", "user")
+        and not (more.get("hidden_places") or any(map(is_result, parts)))
+        and any(part.get("text") for part in parts)
+    )
+    if is_misnamed:
+        content.data = {**content.data, "role": "model"}
+        content.leave("role", "model")
     is_answer = (content.data.get("role") or usual) == "model" and not (
         parts and is_result(parts[0])
     )
@@ -100,38 +157,20 @@ def _read_event(event: Fields, author: str | None, **more: Any) -> list[Message]
         counts = found(event.data, "usageMetadata")
         hints["thoughts"] = found(counts, "thoughtsTokenCount")
         hints["zero"] = bool(hints["thoughts"]) and found(counts, "candidatesTokenCount") == 0
-        hints["cited"] = any(found(event.data, key) for key in _SOURCES)
+        hints["fetched"] = found(counts, "toolUsePromptTokenCount")
+        hints["no_prompt"] = (
+            hints["fetched"] is not None and found(counts, "promptTokenCount") is None
+        )
+        hints["cited"] = any(found(event.data, key) for key in GROUNDING_KEYS)
     first, *others = read_content(
         content, event, role=usual, event_snake=spelling.snake, **hints, **more
     )
     if not isinstance(first, AIMessage):
         known = {"id": known["id"]}
     elif hints.get("cited"):
-        known["parts"] = _with_citations(first, event)
+        # The event keeps Google's own record too, which says more than these parts can.
+        grounding = in_camel_case({key: found(event.data, key) for key in GROUNDING_KEYS})
+        known["parts"] = add_grounding(first.parts, Fields(grounding, event))
+    if is_misnamed:
+        known["extras"] = extras_for(event.context.format, first.extras, hints={"role": "user"})
     return [attrs.evolve(first, **known), *others]
-
-
-_SOURCES = ("groundingMetadata", "citationMetadata")
-
-
-def _with_citations(turn: Message, event: Fields) -> list[Any]:
-    """The event keeps Google's record of the sources too, which says more than citations can."""
-    candidate = {key: found(event.data, key) for key in _SOURCES}
-    texts = [{"text": part.text} for part in turn.parts if isinstance(part, Text)]
-    response = {"candidates": [{**candidate, "content": {"parts": texts}}]}
-    cited = iter(event.context.read(response, "gemini")[0].messages[0].parts)
-    return [
-        attrs.evolve(part, citations=getattr(next(cited), "citations", ()))
-        if isinstance(part, Text)
-        else part
-        for part in turn.parts
-    ]
-
-
-def _transcript(event: Fields, author: str | None) -> Message | None:
-    """In a spoken conversation, the words are in events without content."""
-    for key, cls in (("inputTranscription", HumanMessage), ("outputTranscription", AIMessage)):
-        if text := event.child(Spelling().find(event, key)).take("text", str):
-            name, id = author if cls is AIMessage else None, event.take("id", str) or None
-            return cls(text, name=name, id=id, extras=event.extras(event.rest()))
-    return None

@@ -1,10 +1,21 @@
 """Writes events."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from dragoman import AIMessage, Conversation, Message, SystemMessage, ToolMessage, WriteContext
+from dragoman import (
+    AIMessage,
+    Conversation,
+    Message,
+    SystemMessage,
+    Text,
+    ToolMessage,
+    WriteContext,
+)
 
 from ..gemini import Spelling, write_contents
+from . import chunks
+from .answers import checksum, is_copy, without_action, without_copies
 
 DEFAULT_AGENT = "agent"
 
@@ -20,7 +31,7 @@ _FINISH_REASONS = {
 def write_events(conversation: Conversation, context: WriteContext) -> list[dict[str, Any]]:
     agent = default = context.options["agent"]
     firsts: set[int] = set()
-    hidden: list[list[int]] = []
+    layouts: list[Mapping[str, Any]] = []
 
     def event(message: Message, content: dict[str, Any]) -> dict[str, Any]:
         nonlocal agent
@@ -35,8 +46,7 @@ def write_events(conversation: Conversation, context: WriteContext) -> list[dict
             context.omit(message, "name")
         if message.id:
             out["id"] = message.id
-        if places := context.hints(message).get("hidden_places"):
-            hidden.append(places)
+        layouts.append(context.hints(message))
         return out | _outcome(message, context) if isinstance(message, AIMessage) else out
 
     # Instructions belong to the agent, and are in no session.
@@ -45,12 +55,20 @@ def write_events(conversation: Conversation, context: WriteContext) -> list[dict
         for message in conversation.messages
         if not isinstance(message, SystemMessage) or context.format in message.extras
     ]
-    events = write_contents(messages, context, event, wrapper="result")
-    owners = (out for out in events if "hidden_parts" in out)
-    for places, out in zip(hidden, owners, strict=False):
-        parts = out.pop("hidden_parts")
-        for place, part in zip(places, parts if context.checking else (), strict=False):
-            out["content"]["parts"].insert(place, part)
+    # An answer that was edited is written as plain text, so that no copy keeps the old words.
+    answers = context.hints(conversation).get("answers")
+    is_intact = context.checking and answers in (None, checksum(messages, context.format))
+    events = []
+    written = write_contents(messages, context, event, wrapper="result")
+    for out, hints in zip(written, layouts, strict=True):
+        hidden = out.pop("hidden_parts", ())
+        if context.checking and hidden:
+            _put_back(hidden, out["content"]["parts"], hints, is_intact=is_intact)
+        if not is_intact:
+            out = without_action(out)
+            if hints.get("stand_in") and out["content"].get("role") == "user":
+                out["author"] = "user"  # A rejection that is no longer a result.
+        events += chunks.split(out, hints["chunk_sizes"]) if "chunk_sizes" in hints else [out]
     for message in messages:
         if id(message) not in firsts:
             context.omit(message, "id", "usage", "model", "finish_reason")
@@ -58,8 +76,18 @@ def write_events(conversation: Conversation, context: WriteContext) -> list[dict
     for place, other in zip(
         context.hints(conversation).get("event_places", ()), others, strict=False
     ):
-        events.insert(place, other)
+        events.insert(place, other if is_intact or answers is None else without_copies(other))
     return events
+
+
+def _put_back(
+    hidden: list[Any], parts: list[Any], hints: Mapping[str, Any], *, is_intact: bool
+) -> None:
+    if is_intact and hints.get("stand_in"):
+        parts.pop()
+    for place, part in zip(hints.get("hidden_places", ()), hidden, strict=False):
+        if is_intact or not is_copy(part):
+            parts.insert(place, part)
 
 
 def _outcome(turn: AIMessage, context: WriteContext) -> dict[str, Any]:
@@ -73,10 +101,16 @@ def _outcome(turn: AIMessage, context: WriteContext) -> dict[str, Any]:
         made = turn.usage.output_tokens
         if made and hints.get("thoughts"):  # Their count comes back with the extras.
             made = max(made - hints["thoughts"], 0) or (0 if hints.get("zero") else None)
-        counts = {"promptTokenCount": turn.usage.input_tokens, "candidatesTokenCount": made}
+        given = turn.usage.input_tokens
+        if given is not None and hints.get("fetched") is not None:
+            given = max(given - hints["fetched"], 0) or (None if hints.get("no_prompt") else 0)
+        counts = {"promptTokenCount": given, "candidatesTokenCount": made}
         out["usageMetadata"] = _spelt(counts, hints)
     for part in turn.parts if hints.get("cited") else ():
-        context.take(part, "citations")
+        if isinstance(part, Text) or context.hints(part).get("grounding"):
+            context.take(part, "citations")
+            for citation in part.citations if isinstance(part, Text) else ():
+                context.take(citation)
     return _spelt(out, hints)
 
 

@@ -105,7 +105,7 @@ def test_an_edited_schema_replaces_one_that_was_spelt_oddly():
 def test_a_response():
     conversation = dragoman.read(RESPONSE)
     (turn,) = conversation.messages
-    assert turn.parts[1].citations == (
+    assert turn.parts[-1].citations == (
         Citation("https://example.com/rain", title="Rain", start=11, end=20),
         Citation(title="Notes", text="Bring a coat."),
     )
