@@ -32,10 +32,12 @@ def read_request(request: Fields, adapter: TurnsAdapter) -> Conversation:
     tools, places = read_tools(request, _read_tool)
     metadata = request.columns(SETTINGS)
     thread = request.data.get("thread")
+    is_continued = type(thread) is dict and thread.get("type") == "continue"
     extras = request.extras(
         tool_places=places,
         issuer=issuer if issuer != ISSUER else None,
-        continues=type(thread) is dict and thread.get("type") == "continue",
+        continues=is_continued,
+        continued=is_continued,
     )
     return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
 

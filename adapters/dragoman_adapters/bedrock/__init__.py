@@ -27,7 +27,7 @@ from . import cache_points, rules
 from .blocks import BLOCK_KEYS, UNNAMED, is_block, read_block, takes_reasoning, write_block
 from .media import takes_media
 from .objects import FREE_FORM, with_bytes
-from .request import SETTINGS, read_request, write_request
+from .request import SETTINGS, has_stored_prompt, read_request, write_request
 from .response import read_response
 from .results import is_result, read_result, write_result
 from .stream import ERRORS, EVENTS, read_stream
@@ -84,6 +84,8 @@ class Bedrock(TurnsAdapter):
                 return Match(Match.MARKED, "output.message beside stopReason")
             if "messages" not in sample.top:
                 return None
+        if "modelId" in sample.top and has_stored_prompt(sample.data):
+            return Match(Match.MARKED, "the ARN of a stored prompt")
         history = sample.history("messages")
         if "role" not in history.keys or "meta" in history.keys:  # Haystack's text is spelt alike.
             return None

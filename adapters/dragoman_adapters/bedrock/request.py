@@ -1,5 +1,7 @@
 """Requests and their tool definitions, both ways."""
 
+from typing import Any
+
 from dragoman import Conversation, Message, Tool, WriteContext
 from dragoman.toolkit import Fields
 
@@ -22,8 +24,17 @@ _ANSWER_KEYS = """output stopReason usage metrics trace additionalModelResponseF
     ResponseMetadata""".split()
 
 
+def has_stored_prompt(request: dict[str, Any]) -> bool:
+    """Whether `modelId` names a prompt of Prompt management, which the messages only add to."""
+    model = request.get("modelId")
+    return type(model) is str and model.startswith("arn:") and ":prompt/" in model
+
+
 def read_request(request: Fields, adapter: TurnsAdapter) -> Conversation:
-    request.need("messages", list)
+    if is_continued := has_stored_prompt(request.data):
+        request.absent(messages=[])
+    else:
+        request.need("messages", list)
     issuer = issuer_of(request.data.get("modelId"), UNNAMED)
     messages = adapter._read_system(request) + adapter._read_history(
         request.each("messages"), issuer
@@ -32,7 +43,10 @@ def read_request(request: Fields, adapter: TurnsAdapter) -> Conversation:
     tools, places = read_tools(request.child("toolConfig"), _read_tool)
     metadata = request.columns(SETTINGS)
     extras = request.extras(
-        tool_places=places, issuer=issuer if issuer != UNNAMED else None, derived=bool(answer)
+        tool_places=places,
+        issuer=issuer if issuer != UNNAMED else None,
+        derived=bool(answer),
+        continued=is_continued,
     )
     return Conversation(messages + answer, tools=tools, metadata=metadata, extras=extras)
 

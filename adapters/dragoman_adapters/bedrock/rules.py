@@ -72,7 +72,14 @@ def _is_turn(message: Message, context: WriteContext) -> bool:
 
 def user_opens(conversation: Conversation, context: WriteContext) -> Conversation:
     """Most models want the user's turn first. Some don't, so a check doesn't insist."""
+    if _follows_prompt(conversation, context):
+        return conversation
     return (_any_turn if context.checking else _user_first)(conversation, context)
+
+
+def _follows_prompt(conversation: Conversation, context: WriteContext) -> bool:
+    """A stored prompt has the opening turns and the tools."""
+    return context.shape == "request" and bool(context.hints(conversation).get("continued"))
 
 
 def errors_say_something(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -171,7 +178,8 @@ def needs_tools(conversation: Conversation, context: WriteContext) -> Conversati
     hints = context.hints(conversation)
     if context.shape != "request" or (context.checking and hints.get("bare")):
         return conversation
-    return conversation if hints.get("tool_places") else with_stand_in_tools(conversation, context)
+    has_tools = hints.get("tool_places") or _follows_prompt(conversation, context)
+    return conversation if has_tools else with_stand_in_tools(conversation, context)
 
 
 def with_stand_in_tools(conversation: Conversation, context: WriteContext) -> Conversation:

@@ -43,7 +43,8 @@ def read_request(request: Fields) -> Conversation:
     messages += read_contents(_contents(request, hints), request.context.format)
     if type(model := request.data.get("model")) is str and (match := _GENERATION.search(model)):
         hints["generation"] = int(match[1])
-    hints["cached"] = any(map(config.data.get, ("cachedContent", "cached_content")))
+    is_cached = any(map(config.data.get, ("cachedContent", "cached_content")))
+    hints["cached"] = hints["continued"] = is_cached
     metadata = request.columns(_SETTINGS)
     extras = request.extras(aside, **hints)
     return Conversation(messages, tools=tools, metadata=metadata, extras=extras)

@@ -27,6 +27,7 @@ STAND_IN = "skip_thought_signature_validator"
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]*={0,2}")
 _PAIRED, _PAIRED_IN_ORDER = steps.pair_results(), steps.pair_results(in_call_order=True)
+_PAIRED_AFTER_CACHE = steps.pair_results(orphans="keep")
 _NO_EMPTY_TURNS, _NO_BLANKS = steps.drop_blank(text=False), steps.drop_blank()
 _ANY_TURN, _USER_FIRST = steps.user_first(always=False), steps.user_first()
 
@@ -51,6 +52,10 @@ def own_roles(conversation: Conversation, context: WriteContext) -> Conversation
 
 def paired(conversation: Conversation, context: WriteContext) -> Conversation:
     """Without ids results pair by position. The wrong order misleads, but isn't refused."""
+    if context.shape == "request" and context.hints(conversation).get("cached"):
+        opening = next((m for m in conversation.messages if m.role != "system"), None)
+        if isinstance(opening, ToolMessage):  # Its call is in the cache.
+            return _PAIRED_AFTER_CACHE(conversation, context)
     return (_PAIRED if context.checking else _PAIRED_IN_ORDER)(conversation, context)
 
 

@@ -8,7 +8,10 @@ from dragoman.toolkit import Fields
 from ..gemini import Spelling
 from .history import found, parts_of
 
-_SPEAKERS = {"inputTranscription": HumanMessage, "outputTranscription": AIMessage}
+_SPEAKERS: dict[str, type[HumanMessage | AIMessage]] = {
+    "inputTranscription": HumanMessage,
+    "outputTranscription": AIMessage,
+}
 
 
 class Transcripts:
