@@ -444,3 +444,13 @@ def test_usage_includes_what_a_compaction_took():
     assert dragoman.read(reply, "anthropic").messages[0].usage == dragoman.Usage(
         1000, output_tokens=52
     )
+
+
+@pytest.mark.parametrize(("format", "tag"), [("anthropic", {"type": "text"}), ("bedrock", {})])
+def test_a_bot_is_the_assistant(format, tag):
+    turns = [{"role": role, "content": [tag | {"text": "Hi."}]} for role in ("user", "bot")]
+    assert [m.role for m in dragoman.read(turns, format).messages] == ["user", "assistant"]
+    same = dragoman.convert(turns, to=format, source=format)
+    assert (same.data["messages"], [n.code for n in same.notices]) == (turns, ["role-changed"])
+    mended = dragoman.convert(turns, to=format, source=format, repair=True)
+    assert mended.data["messages"][1]["role"] == "assistant"

@@ -15,7 +15,7 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, extras_for
+from dragoman.toolkit import Fields, extras_for, usual_role
 
 Block = dict[str, Any]
 
@@ -89,6 +89,8 @@ class TurnsAdapter(dragoman.Adapter):
                 "role",
             )
         hints: dict[str, Any] = {}
+        if role not in ROLES and usual_role(role) == "assistant":
+            hints["role"], role = role, "assistant"
         if role == "system":
             hints["inline"] = True
         elif role == "user" and isinstance(before, ToolMessage):
@@ -178,6 +180,8 @@ class TurnsAdapter(dragoman.Adapter):
         first = group[0]
         blocks: list[Block] = []
         turn: Block = {"role": "user" if isinstance(first, ToolMessage) else first.role}
+        if context.checking:
+            turn["role"] = context.hints(first).get("role", turn["role"])
         for message in group:
             if isinstance(message, ToolMessage):
                 blocks.append(self._write_result(message, context))

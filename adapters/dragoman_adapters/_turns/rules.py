@@ -19,8 +19,18 @@ from dragoman.toolkit import steps
 
 from .adapter import is_own
 
+_known_roles = steps.known_roles()
 _drop_unheld = steps.drop_unheld()
 _drop_blank = steps.drop_blank()
+
+
+def known_roles(conversation: Conversation, context: WriteContext) -> Conversation:
+    """A role such as `bot` was read as the assistant's. The writer mends it."""
+    for message in conversation.messages if context.native else ():
+        if message.extras and (role := context.hints(message).get("role")):
+            problem = f"{context.format} has no role {role!r}"
+            context.fault("role-changed", problem, "make it 'assistant'", role, at=message)
+    return _known_roles(conversation, context)
 
 
 def place_system(conversation: Conversation, context: WriteContext) -> Conversation:

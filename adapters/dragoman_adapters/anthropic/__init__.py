@@ -75,7 +75,7 @@ class Anthropic(TurnsAdapter):
     _takes_strings = True
     _write_usual = staticmethod(write_usual)
     steps: tuple[Any, ...] = (
-        steps.known_roles(),
+        shared.known_roles,
         shared.place_system,
         rules.results_follow_calls,
         shared.drop_refused,

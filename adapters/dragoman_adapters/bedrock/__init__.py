@@ -60,7 +60,7 @@ class Bedrock(TurnsAdapter):
     generality = 40
     _alternates = True
     steps: tuple[Any, ...] = (
-        steps.known_roles(),
+        shared.known_roles,
         shared.place_system,
         steps.pair_results(),
         steps.move_result_media(),
