@@ -14,6 +14,7 @@ from dragoman import (
     InvalidInputError,
     Message,
     ReadContext,
+    Text,
     Tool,
     ToolCall,
     ToolMessage,
@@ -128,7 +129,7 @@ def _conversation(
     messages = [*_instructions(calls, context), *_turns(run.links, context)]
     for index, message in enumerate(messages):
         if id(message) in used:  # Requests share equal messages, and conversations must not.
-            messages[index] = copy.deepcopy(message)
+            messages[index] = _copied(message)
         used[id(message)] = message
     offered: dict[str, Tool] = {tool.name: tool for call in calls for tool in call.tools}
     if results:
@@ -155,6 +156,15 @@ def _conversation(
         metadata=columns | _metadata(sources),
         extras=derived(context, unread),
     )
+
+
+def _copied(message: Message) -> Message:
+    if message.extras or any(
+        type(part) is not Text or part.extras or part.citations for part in message.parts
+    ):
+        return copy.deepcopy(message)
+    # Fast path for system text, which every run repeats.
+    return attrs.evolve(message, parts=[attrs.evolve(part) for part in message.parts])
 
 
 def _with_results(messages: list[Message], runs: Runs, context: ReadContext) -> list[Message]:

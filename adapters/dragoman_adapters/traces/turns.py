@@ -30,6 +30,8 @@ _FRESH_START = re.compile(r"[.!?:)`}][^\sa-z\d.,;:!?)]|[a-z\d][A-Z]")
 
 def whole_turns(messages: Sequence[Message], *, is_reply: bool = False) -> list[Message]:
     """The messages, with each turn of the model's as one message."""
+    if len(messages) == 1 and type(messages[0]) is not ToolMessage:  # Fast path for a reply.
+        return [_tidied(messages[0])]
     turns: list[list[Message]] = []
     for given in messages:
         message = _as_server_result(given) if type(given) is ToolMessage else given

@@ -35,6 +35,7 @@ BODIES = (
     ("gen_ai.prompt", "gen_ai.completion"),
     ("gcp.vertex.agent.llm_request", "gcp.vertex.agent.llm_response"),
 )
+BODY_KEYS = tuple(key for pair in BODIES for key in pair)
 # A quick sign of sources in a raw response, in any provider's spelling.
 _CITES = re.compile(r'(?:itations|annotations|rounding_?[cC]hunks|itationSources)":\s*\[\s*[{"]')
 # What a raw body may hold and a span's messages lack, by the block type or the key that shows it.
@@ -92,6 +93,8 @@ def fall_back(call: Call, *, input: bool, output: bool) -> tuple[bool, bool]:
 
 def complete_from_bodies(call: Call) -> None:
     """Read a raw body in place of the span's messages, where it holds more than they do."""
+    if call.span.attributes.data.keys().isdisjoint(BODY_KEYS):
+        return
     request, response = _body_keys(call)
     call.input = _fuller(call, request, call.input, {"system", "result", "media", "call"})
     call.output = _fuller(call, response, call.output, {*_PART_KINDS.values()})

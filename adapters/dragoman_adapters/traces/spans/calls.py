@@ -69,11 +69,15 @@ def indexed(fields: Fields, prefix: str) -> list[tuple[int, Fields]]:
     groups: dict[int, dict[str, Any]] = {}
     start, lead = len(prefix) + 1, prefix + "."
     keys = [key for key in fields.data if type(key) is str and key.startswith(lead)]
+    if not keys:
+        return []
+    taken = []
     for key in keys:
         number, _, rest = key[start:].partition(".")
         if number.isdecimal() and len(number) < 10:
             groups.setdefault(int(number), {})[rest] = fields.data[key]
-            fields.ignore(key)
+            taken.append(key)
+    fields.ignore(*taken)
     return [(n, Fields(groups[n], fields, f"{prefix}.{n}")) for n in sorted(groups)]
 
 

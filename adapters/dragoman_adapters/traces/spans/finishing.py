@@ -12,7 +12,7 @@ from dragoman.toolkit import extras_for
 
 from ..absent import HOLLOW, settle
 from ..turns import whole_turns
-from .bodies import BODIES, add_citations, complete_from_bodies
+from .bodies import BODY_KEYS, add_citations, complete_from_bodies
 from .calls import Call
 from .export import as_data
 from .usage import read_usage
@@ -23,9 +23,8 @@ def finish(call: Call, known: Mapping[str, Any]) -> None:
     attributes = call.span.attributes
     for key, values in call.unread.items():
         attributes.leave(key, values[0] if len(values) == 1 else values)
-    bodies = [key for pair in BODIES for key in pair]
-    unread = {key: attributes.data[key] for key in bodies if attributes.data.get(key)}
-    attributes.ignore(*bodies, "input.mime_type", "output.mime_type")
+    unread = {key: attributes.data[key] for key in BODY_KEYS if attributes.data.get(key)}
+    attributes.ignore(*BODY_KEYS, "input.mime_type", "output.mime_type")
     call.input, call.output = whole_turns(call.input), whole_turns(call.output, is_reply=True)
     complete_from_bodies(call)
     _settle(call)

@@ -50,6 +50,8 @@ class MessageReader:
         return [message for item in items for message in self._message(item, hints)]
 
     def _message(self, item: Fields, given: dict[str, Any]) -> list[Message]:
+        if not given and (plain := _plain_message(item.data)):
+            return [plain]
         spelt = item.word("role", ROLES)
         role, blocks = role_of(spelt), item.each("parts")
         if not blocks and type(item.data.get("content")) is str:  # Older releases had no parts.
@@ -184,6 +186,19 @@ class MessageReader:
                 block, type=None if kind in ("blob", "uri", "file") else kind, no_modality=not named
             ),
         )
+
+
+def _plain_message(data: dict[str, Any]) -> Message | None:
+    """Fast path for a role and one text in the usual spelling, which need no extras."""
+    role, blocks = data.get("role"), data.get("parts")
+    if list(data) != ["role", "parts"] or role not in ("system", "user", "assistant"):
+        return None
+    if type(blocks) is not list or len(blocks) != 1 or type(block := blocks[0]) is not dict:
+        return None
+    if list(block) != ["type", "content"] or block["type"] != "text":
+        return None
+    text = block["content"]
+    return message_of(role, [Text(text)]) if text and type(text) is str else None
 
 
 def _extras(block: Fields, **hints: Any) -> Any:

@@ -44,6 +44,7 @@ from .finishing import finish
 
 _KIND = "openinference.span.kind"
 _KINDS: dict[str, Kind] = {"LLM": "model", "TOOL": "tool", "AGENT": "agent"}
+_SPEAKERS = ("system", "user", "assistant")
 _DEFAULT_LIMIT = 128  # The SDK's `to_json()` doesn't say that it dropped attributes.
 _RESPONSE_ID = re.compile(r'\{\s*"id":\s*"([^"]+)"')
 _SIGNATURES = tuple(f"message_content.{key}" for key in ("signature", "encrypted_content", "data"))
@@ -81,7 +82,8 @@ def read_call(call: Call, memory: Memory) -> None:
         _read_completion(call)
     _read_function_call(call)
     _complete(call, [number for number, _ in asked], remnant)
-    if any(message.text == REDACTED for message in (*call.input, *call.output)):
+    may_hide = REDACTED in attributes.data.values() or call.settings
+    if may_hide and any(message.text == REDACTED for message in (*call.input, *call.output)):
         call.lacks("the instrumentation was set to hide what was said")
     _read_bodies(call)
     attributes.ignore(_KIND)
@@ -164,6 +166,9 @@ def _read_bodies(call: Call) -> None:
 
 def _read_message(item: Fields, default: str, issuer: str) -> Message:
     spelt = (item.take("message.role", str) or "").strip().lower().removeprefix("messagerole.")
+    text = item.data.get("message.content")
+    if len(item.data) == 2 and spelt in _SPEAKERS and text and type(text) is str:  # Fast path.
+        return message_of(spelt, [Text(text)])
     parts = [_read_block(block, issuer) for _, block in indexed(item, "message.contents")]
     texts = [item.take("message.content", object)]
     texts += [piece.data.get("") for _, piece in indexed(item, "message.content")]

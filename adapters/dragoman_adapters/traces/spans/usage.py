@@ -53,11 +53,10 @@ def read_usage(attributes: Fields) -> Usage | None:
 def _count(attributes: Fields, keys: tuple[str, ...], *, take: bool = False) -> int | None:
     """Some backends save every number as a float or as text."""
     for key in keys:
-        value = attributes.data.get(key)
+        if (value := attributes.data.get(key)) is None:
+            continue
         is_digits = type(value) is str and value.isdecimal() and len(value) < 20
-        if value is not None and (
-            type(value) is int or is_digits or (type(value) is float and value.is_integer())
-        ):
+        if type(value) is int or is_digits or (type(value) is float and value.is_integer()):
             if take:
                 attributes.ignore(key)
             return int(value)
