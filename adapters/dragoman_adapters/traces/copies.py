@@ -48,6 +48,7 @@ def is_same_request(outer: Observation, inner: Observation) -> bool:
 def complete(kept: Observation, other: Observation) -> None:
     """Give `kept` the tools and token counts that only another record of the same call has."""
     kept.tools = kept.tools or other.tools
+    kept.output_tools = {*kept.output_tools, *other.output_tools}
     match kept.output[-1:], other.output[-1:]:
         case [AIMessage(usage=None) as reply], [AIMessage(usage=usage)] if usage:
             kept.output[-1] = attrs.evolve(reply, usage=usage)

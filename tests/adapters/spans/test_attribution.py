@@ -67,6 +67,13 @@ def test_one_call_whose_reply_the_framework_reworded():
     assert (outline(conversation), codes(conversation)) == (["Bolts?", "412."], ["copy-dropped"])
 
 
+def test_structured_output_that_only_the_frameworks_span_declares():
+    answer = calling("a", "Count", n=412)
+    declared = {"model_request_parameters": '{"output_tools": [{"name": "Count"}]}'}
+    spans = nested(genai([ASK], answer) | declared, flattened([ASK], answer))
+    assert outlines(spans) == [["Bolts?", '{"n": 412}']]
+
+
 def test_a_span_around_a_whole_loop_repeats_it():
     step = [calling("a"), result("a", "412")]
     spans = nested(genai([ASK], DONE), genai([ASK], step[0]), genai([ASK, *step], DONE))
