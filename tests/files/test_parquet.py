@@ -37,6 +37,7 @@ def test_nulls_in_json_text_are_the_models_own(tmp_path):
 
 BOMBS = {
     "dictionary": lambda: pa.DictionaryArray.from_arrays([0] * 13_000, ["x" * 100_000]),
+    "fixed-width": lambda: pa.array([b"x" * 20_000] * 2000, pa.binary(20_000)),
     "run-length": lambda: pa.repeat(pa.scalar(1, pa.int8()), 10_000_000),
 }
 MEASURE = """
@@ -50,7 +51,9 @@ print(type(errors[0]).__name__, pyarrow.default_memory_pool().max_memory())
 @pytest.mark.parametrize("encoding", BOMBS)
 def test_a_small_file_with_a_huge_row_is_refused_in_little_memory(encoding, tmp_path):
     values = BOMBS[encoding]()
-    column = pa.ListArray.from_arrays([0] + [len(values)] * 100, values)
+    column = pa.ListArray.from_arrays(
+        [0] + [len(values)] * (1 if encoding == "fixed-width" else 100), values
+    )
     pq.write_table(pa.table({"m": column}), tmp_path / "f", compression="zstd", store_schema=False)
     error, peak = subprocess.check_output([sys.executable, "-c", MEASURE, tmp_path / "f"]).split()
     assert error == b"LimitError"

@@ -10,6 +10,7 @@ from .records import Record
 _ROWS_AT_ONCE = 64
 _HARMLESS_BYTES = 32 << 20  # Decoding this much in order to measure it does no harm.
 _VALUES_A_BYTE = 1000  # Only lists of thousands of equal values are stored more densely.
+_LONG_LIST = 1000  # Values a row.
 
 
 def rows(name: str, file: IO[bytes], limit: int) -> Iterator[Record]:
@@ -49,9 +50,13 @@ def _is_too_large(group: Any, columns: list[Any], schema: Any, limit: int) -> bo
     runs = 0
     for position, column in enumerate(columns):
         in_lists = column.num_values - group.num_rows
-        size = in_lists * max(schema.column(position).length, 8)
-        if size > 8 * _VALUES_A_BYTE * column.total_uncompressed_size:
-            runs += size
+        width = max(schema.column(position).length, 8)
+        if "DELTA_BYTE_ARRAY" in column.encodings:  # Each string may repeat all of the last one.
+            width = column.total_uncompressed_size
+        is_dense = in_lists > _VALUES_A_BYTE * column.total_uncompressed_size
+        row_size = in_lists * width // max(group.num_rows, 1)
+        is_long = in_lists > _LONG_LIST * group.num_rows
+        runs += in_lists * width if is_dense else row_size if is_long else 0
     return runs > max(limit, _HARMLESS_BYTES)
 
 
