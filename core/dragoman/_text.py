@@ -95,6 +95,7 @@ def _skip_space(text: str, start: int) -> int:
 
 def _explain(text: str, error: json.JSONDecodeError) -> TextError:
     rest = text[error.pos : error.pos + 4096].rstrip()
+    before = text[max(error.pos - 4096, 0) : error.pos].rstrip()
     cut_off = (
         not rest
         or error.msg.startswith("Unterminated")
@@ -105,6 +106,12 @@ def _explain(text: str, error: json.JSONDecodeError) -> TextError:
         reason = "the JSON is cut off before its end"
     elif _PYTHON.match(rest):
         reason = f"a Python repr, not JSON, at column {error.colno}; save it with json.dumps"
+    elif rest.startswith("```"):
+        reason = "a Markdown code fence, not JSON; remove the lines with ```"
+    elif rest.startswith(("//", "/*", "#")):
+        reason = f"not JSON: a comment at column {error.colno}; remove it"
+    elif "trailing comma" in error.msg or (rest[0] in "]}" and before.endswith(",")):
+        reason = f"not JSON: a comma before a closing bracket, near column {error.colno}; remove it"
     else:
         cause = error.msg.removesuffix(" at").lower()
         reason = f"not JSON ({cause} at column {error.colno}, before {rest[:20]!r})"

@@ -57,6 +57,15 @@ def results(folder, error):
     return {"summary": error, **{path.name: path.read_bytes() for path in files}}
 
 
+def test_records_over_the_size_limit_reach_the_rejects(cluster, tmp_path):
+    large = lines(chat(padding="x" * 2000))
+    (tmp_path / "a").write_bytes((large + lines(chat())) * 3)
+    (tmp_path / "b").write_bytes(gzip.compress(large))
+    flags = *FLAGS, "--max-bytes", 1000, "--scheduler", cluster.scheduler.address
+    assert dragoman("convert", "a", "b", *flags, cwd=tmp_path).returncode == 0
+    assert (tmp_path / "rejects").read_bytes() == large * 4
+
+
 def test_a_worker_is_killed_and_no_record_is_lost_or_doubled(cluster, tmp_path):
     write_inputs(tmp_path / "runs")
     alone = results(tmp_path, dragoman("convert", "runs/*.jsonl", *FLAGS, cwd=tmp_path).err)
