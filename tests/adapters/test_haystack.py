@@ -274,3 +274,56 @@ def test_an_origin_without_arguments_comes_back():
     turn = message("assistant", {"tool_call": call("a", "bolt")})
     document = [turn, message("tool", result("412", origin))]
     assert dragoman.convert(document, to="haystack").data == document
+
+
+@pytest.mark.parametrize("id", [None, "count_stock"])
+def test_an_origins_arguments_tie_a_result_to_its_call(id):
+    bolts, nuts = call(id, "bolts"), call(id, "nuts")
+    history = [message("assistant", {"tool_call": bolts}, {"tool_call": nuts})]
+    history += [message("tool", result("9 nuts", nuts)), message("tool", result("7 bolts", bolts))]
+    turn, *results = dragoman.convert(history, to="openai-chat").data["messages"]
+    told = {each["tool_call_id"]: each["content"] for each in results}
+    assert [told[made["id"]] for made in turn["tool_calls"]] == ["7 bolts", "9 nuts"]
+    assert dragoman.convert(history, to="haystack").data == history
+
+
+def test_a_save_from_before_2_9_comes_back_as_it_was():
+    history = [{**message("assistant", model="m"), "content": "Seven."}]
+    assert dragoman.read(history).messages[0].model == "m"
+    assert dragoman.convert(history, to="haystack").data == history
+
+
+@pytest.mark.parametrize(
+    ("more", "counts"),
+    [
+        ({"cache_read_input_tokens": 500, "cache_creation_input_tokens": 40}, (560, 3)),
+        ({"cache_read_input_tokens": 15, "total_tokens": 23}, (20, 3)),
+        ({"thoughts_token_count": 100, "total_tokens": 123}, (20, 103)),
+    ],
+)
+def test_tokens_that_are_counted_apart_are_added(more, counts):
+    usage = {"prompt_tokens": 20, "completion_tokens": 3, **more}
+    history = [message("assistant", {"text": "7"}, usage=usage)]
+    read = dragoman.read(history).messages[0].usage
+    assert (read.input_tokens, read.output_tokens) == counts
+    assert dragoman.convert(history, to="haystack").data == history
+
+
+def test_a_stream_keeps_what_each_chunk_adds():
+    first = {"trace": "T1", "refusal": "I can", "usage": {"input_tokens": 20}}
+    last = {"trace": "T2", "refusal": "not.", "usage": {"output_tokens": 3}}
+    chunks = [chunk(meta=first), chunk(meta=last, finish_reason="stop")]
+    (turn,) = dragoman.read(chunks).messages
+    assert (turn.text, turn.usage) == ("I cannot.", Usage(20, output_tokens=3))
+    assert "['T1', 'T2']" in str([n.value for n in dragoman.convert(chunks, to="ragas").notices])
+
+
+def test_a_history_left_on_the_server_is_a_problem():
+    history = [message("assistant", {"text": "9"}, previous_response_id="resp_1")]
+    assert [notice.code for notice in dragoman.read(history).notices] == ["content-missing"]
+
+
+def test_a_cited_answer_gets_no_line_breaks():
+    cited = dragoman.Text("green", citations=[dragoman.Citation(title="t")])
+    turn = AIMessage([dragoman.Text("It is "), cited, dragoman.Text(".")])
+    assert dragoman.convert([turn], to="haystack", objects=True).data[0].text == "It is green."

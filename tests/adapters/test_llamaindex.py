@@ -411,3 +411,51 @@ def test_each_stream_of_responses_is_read():
 def test_a_message_among_events_is_refused():
     with pytest.raises(dragoman.InvalidInputError, match=r"\[4\]\.role"):
         dragoman.read([*EVENTS, {"role": "user", "content": "Hi"}], source="llamaindex")
+
+
+@pytest.mark.parametrize("content", [b"Seven bolts.", base64.b64encode(b"Seven bolts.")])
+def test_a_text_document_is_decoded_once_in_every_form(content):
+    foreign = Conversation([HumanMessage(Media("document", data=content, media_type="text/plain"))])
+    (live,) = dragoman.write(foreign, to="llamaindex", objects=True).data
+    for form in (live, live.model_dump(), live.model_dump(mode="json"), live.model_dump_json()):
+        assert base64.b64decode(dragoman.read(form).messages[0].parts[0].data) == content
+
+
+def test_a_cited_answer_gets_no_line_breaks():
+    cited = dragoman.Text("green", citations=[Citation(title="t")])
+    turn = dragoman.AIMessage([dragoman.Text("It is "), cited, dragoman.Text(".")])
+    assert dragoman.convert([turn], to="llamaindex", objects=True).data[0].content == "It is green."
+
+
+def test_reasoning_and_a_copy_with_another_id_in_additional_kwargs():
+    copy = {"id": "fc_1", "name": "count_stock", "arguments": {"item": "bolts"}}
+    history = [
+        message("assistant", call("c1", {"item": "bolts"}), tool_calls=[copy], thinking="Hm.")
+    ]
+    read = dragoman.read(history)
+    thought, made = read.messages[0].parts
+    assert (thought, made.id, read.notices) == (Reasoning("Hm."), "c1", ())
+    assert dragoman.write(read, to="llamaindex").data == history
+
+
+def test_a_response_has_the_calls_that_openai_ran():
+    hosted = {"type": "mcp_call", "id": "m", "name": "count", "arguments": "{}", "output": "7"}
+    response = {"message": message("assistant", text("Seven."))}
+    response["additional_kwargs"] = {"built_in_tool_calls": [hosted]}
+    (turn,) = dragoman.read(response).messages
+    assert (turn.parts[0].name, turn.text) == ("count", "Seven.")
+
+
+def test_events_tie_results_to_calls_that_share_an_id_and_keep_unknown_keys():
+    made = [call("count_stock", {"item": item}) for item in ("bolts", "nuts")]
+    events = [{"current_agent_name": "a", "response": message("assistant", *made)}]
+    for item in ("nuts", "bolts"):
+        named = {"tool_name": "count_stock", "tool_id": "count_stock", "trace": f"T-{item}"}
+        events.append(
+            {**named, "tool_kwargs": {"item": item}, "tool_output": {"blocks": [text(item)]}}
+        )
+    written = dragoman.convert(events, to="openai-chat")
+    turn, *results = written.data["messages"]
+    told = {result["tool_call_id"]: result["content"] for result in results}
+    assert [told[each["id"]] for each in turn["tool_calls"]] == ["bolts", "nuts"]
+    assert "['T-nuts', 'T-bolts']" in str([notice.value for notice in written.notices])

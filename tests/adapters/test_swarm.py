@@ -33,3 +33,8 @@ def test_senders_come_back_through_ragas_metadata():
     messages = [{"role": "assistant", "content": "Hi.", "sender": name} for name in ("A b", "C")]
     there = dragoman.convert(messages, to="ragas", options={"metadata": True}).data
     assert dragoman.convert(there, to="swarm").data == messages
+
+
+def test_a_bots_sender_is_its_name():
+    (turn,) = dragoman.read([{"role": "bot", "content": "Hi.", "sender": "Desk"}], "swarm").messages
+    assert (turn.role, turn.name) == ("assistant", "Desk")

@@ -7,7 +7,7 @@ import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
 from dragoman.toolkit import require, steps
 
-from .read import read_agent_output, read_messages, read_replies
+from .read import ROLES, read_agent_output, read_messages, read_replies
 from .stream import read_stream
 from .write import takes_media, write_messages
 
@@ -93,6 +93,9 @@ def _judge(history: Sample) -> Match | None:
         return Match(Match.MARKED, "tool_call or tool_call_result parts")
     if "meta" in keys and content.keys and "type" not in content.keys and keys <= _KEYS:
         return Match(Match.MARKED, "meta beside a list of untagged parts")
+    is_old = all(item.keys() == _KEYS and type(item["content"]) is str for item in history.items)
+    if is_old and history.values("role") <= ROLES and history.inner("meta").items:
+        return Match(Match.LIKELY, "name and meta beside text, as saved before 2.9")
     return None
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import attrs
+
 from dragoman import (
     Conversation,
     InvalidInputError,
@@ -21,6 +23,7 @@ from dragoman.toolkit import Fields, extras_for, media_kind, to_text
 
 from .._carriers import split
 from .._values import one_of
+from .links import linked
 
 ROLES = frozenset({"system", "user", "assistant", "tool"})
 FINISH_REASONS: dict[str, Any] = {
@@ -41,6 +44,12 @@ _TELLING_FIELD = {
     "image": "base64_image",
     "file": "base64_data",
 }
+_INPUT_APART = (
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+    "cache_write_input_tokens",
+    "tool_use_prompt_token_count",
+)
 _OF_AGENTS = ("step_count", "token_usage", "tool_call_counts", "exit_reason")
 
 Extras = Mapping[str, Mapping[str, Any]]
@@ -68,14 +77,30 @@ def read_replies(output: Fields) -> Conversation:
 
 def read_messages(items: list[Fields]) -> list[Message]:
     reader = _Reader()
-    return [message for item in items for message in reader.read(item)]
+    messages = [message for item in items for message in reader.read(item)]
+    _note_server_history(items)
+    return linked(messages, reader.answers, items[0].context.format) if items else messages
+
+
+def _note_server_history(items: list[Fields]) -> None:
+    """The Responses API's generator keeps the response's fields in `meta`."""
+    for item in items:
+        if (item.data.get("role") or item.data.get("_role")) == "assistant":
+            meta = item.data.get("meta") or item.data.get("_meta") or {}
+            if earlier := meta.get("previous_response_id"):
+                problem = "the turns before the first answer were left on the provider's server"
+                item.context.note("problem", "content-missing", problem, earlier)
+            return
 
 
 class _Reader:
     """Remembers the calls, so that a result's `origin` is known for the copy that it is."""
 
     def __init__(self) -> None:
-        self._waiting: dict[str, list[dict[str, Any]]] = {}
+        self._waiting: dict[str, list[tuple[dict[str, Any], Part]]] = {}
+        self.answers: list[Part] = []
+        """The answered calls that share their link with another, in their results' order."""
+        self._shared: set[str] = set()
 
     def read(self, message: Fields) -> list[Message]:
         if message.data.get("role") is not None or message.data.get("_role") is None:
@@ -97,7 +122,7 @@ class _Reader:
         else:
             message.need("content", list)
             if role == "assistant":
-                self._waiting = {}
+                self._waiting, self._shared = {}, set()
             items += map(self._read_item, message.each("content"))
         message.absent(name=None, meta={})
         fields: dict[str, Any] = {}
@@ -106,7 +131,11 @@ class _Reader:
             if role == "assistant":
                 fields |= _read_meta(message.child("meta"), items)
         message.refuse_strays()
-        return split(message, role, items, **fields)
+        messages = split(message, role, items, **fields)
+        if type(text) is str:
+            extras = extras_for(message.context.format, messages[0].extras, hints={"string": True})
+            messages[0] = attrs.evolve(messages[0], extras=extras)
+        return messages
 
     def _read_item(self, item: Fields) -> Part | ToolMessage:
         data = item.data
@@ -129,16 +158,22 @@ class _Reader:
 
         if kind == "tool_call_result":
             return self._read_result(body, keep)
+        part = _READERS[kind](body, keep)
         if kind == "tool_call":
-            self._waiting.setdefault(_link(body), []).append(body.data)
-        return _READERS[kind](body, keep)
+            if calls := self._waiting.setdefault(_link(body), []):
+                self._shared.add(_link(body))
+            calls.append((body.data, part))
+        return part
 
     def _read_result(self, result: Fields, keep: Keep) -> ToolMessage:
         result.need("origin", dict)
         origin = result.child("origin")
         name, id = origin.need("tool_name", str), origin.take("id", str)
-        calls = self._waiting.get(_link(origin))
-        is_copy = bool(calls and calls.pop(0) == origin.data)
+        calls = self._waiting.get(_link(origin), [])
+        arguments = origin.data.get("arguments")
+        alike = (i for i, (data, _) in enumerate(calls) if data["arguments"] == arguments)
+        copy, call = calls.pop(next(alike, 0)) if calls else (None, None)
+        is_copy = copy == origin.data
         if is_copy:
             origin.ignore(*origin.data)
         else:
@@ -153,7 +188,11 @@ class _Reader:
         is_error = bool(result.take("error", bool))
         result.absent(error=False)
         parsed = not is_list and type(value) is not str
-        extras = keep(list=is_list, parsed=parsed, own_origin=not is_copy)
+        is_shared = False
+        if call and _link(origin) in self._shared:
+            self.answers.append(call)
+            is_shared = True
+        extras = keep(list=is_list, parsed=parsed, own_origin=not is_copy, shared_link=is_shared)
         return ToolMessage(parts, name=name, tool_call_id=id, is_error=is_error, extras=extras)
 
 
@@ -245,6 +284,26 @@ def _read_usage(usage: Fields) -> Usage | None:
     if asked is None and answered is None:
         return None
     usage.spelling("total_tokens")
-    return Usage(
-        asked, output_tokens=answered, extras=Fields({}, usage).extras(input_output=is_new)
-    )
+    apart = None
+    if asked is not None and answered is not None:
+        apart = _counted_apart(usage.data, asked + answered)
+        asked, answered = (asked + apart[0], answered + apart[1]) if apart else (asked, answered)
+    extras = Fields({}, usage).extras(input_output=is_new, apart=apart)
+    return Usage(asked, output_tokens=answered, extras=extras)
+
+
+def _counted_apart(usage: dict[str, Any], counted: int) -> list[int] | None:
+    """The input and output tokens that a provider's two counts leave out. A total shows which."""
+
+    def count(owner: Any, *keys: str) -> int:
+        values = map(owner.get, keys) if type(owner) is dict else ()
+        return sum(value for value in values if type(value) is int)
+
+    asked = count(usage, *_INPUT_APART)
+    thought = count(usage, "thoughts_token_count")
+    options = [[asked, thought]]
+    if total := count(usage, "total_tokens"):
+        thought = thought or count(usage.get("completion_tokens_details"), "reasoning_tokens")
+        options = [[asked, thought], [0, thought], [asked, 0]]
+        options = [option for option in options if counted + sum(option) == total]
+    return next(filter(any, options), None)

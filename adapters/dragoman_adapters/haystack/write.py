@@ -4,6 +4,8 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
+import attrs
+
 from dragoman import (
     AIMessage,
     Media,
@@ -21,6 +23,7 @@ from dragoman.toolkit import answered_calls, from_text, media_bytes, media_type_
 
 from .._carriers import joins, result_role
 from .._images import RASTER_TYPES, head_of
+from .links import saved_id
 from .read import FINISH_REASONS
 
 _DATA_KEYS = {"image": "base64_image", "file": "base64_data"}
@@ -36,7 +39,7 @@ def write_messages(messages: tuple[Message, ...], context: WriteContext) -> list
             out = writer.result(message, calls.get(index))
         else:
             out = writer.turn(message)
-        if joins(message, written, context):
+        if joins(message, written, context) and type(written[-1]["content"]) is list:
             written[-1]["content"] += out["content"]
         else:
             written.append(out)
@@ -68,14 +71,15 @@ class _Writer:
         content = self._content(message)
         role = "system" if isinstance(message, SystemMessage) else message.role
         if not context.native:
-            content = _with_one_text(content) if role != "user" else content
+            content = _with_one_text(content, message, context) if role != "user" else content
             if not content and role != "assistant":  # Its generators refuse an empty message.
                 content = [{"text": ""}]
+        spelt: Any = content
+        if context.native and context.hints(message).get("string"):
+            spelt = message.text if content in ([], [{"text": message.text}]) else content
         meta = _meta(message, context) if isinstance(message, AIMessage) else {}
         name = None if isinstance(message, ToolMessage) else message.name
-        out = context.restore(
-            message, {"role": role, "meta": meta, "name": name, "content": content}
-        )
+        out = context.restore(message, {"role": role, "meta": meta, "name": name, "content": spelt})
         if isinstance(message, AIMessage) and message.finish_reason:
             _add_finish_reason(message.finish_reason, out)
         return out
@@ -92,7 +96,7 @@ class _Writer:
         if call is not None and not hints.get("own_origin") and id(call) in self._calls:
             origin = deepcopy(self._calls[id(call)])
         else:
-            name, link = result.name or "", result.tool_call_id
+            name, link = result.name or "", saved_id(result, result.tool_call_id, context)
             origin = {"tool_name": name, "arguments": {}, "id": link, "extra": None}
             context.take(result, "name")
         carrier: dict[str, Any] = {"role": result_role(result, context), "meta": {}, "name": None}
@@ -119,12 +123,15 @@ class _Writer:
         return content
 
 
-def _with_one_text(content: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _with_one_text(
+    content: list[dict[str, Any]], message: Message, context: WriteContext
+) -> list[dict[str, Any]]:
     """Of a system's or a model's texts, Haystack's `text` and its generators see only the first."""
     texts = [item for item in content if _is_text(item)]
     if len(texts) < 2:
         return content
-    texts[0]["text"] = "\n".join([item["text"] for item in texts])
+    said = [part for part in message.parts if not context.hints(part).get("in_meta")]
+    texts[0]["text"] = attrs.evolve(message, parts=said).text
     return [item for item in content if not _is_text(item) or item is texts[0]]
 
 
@@ -139,7 +146,12 @@ def _write_text(part: Text | Refusal, context: WriteContext) -> dict[str, Any] |
 
 def _write_call(call: ToolCall, context: WriteContext) -> dict[str, Any]:
     arguments = context.arguments(call)
-    body = {"tool_name": call.name, "arguments": arguments, "id": call.id, "extra": None}
+    body = {
+        "tool_name": call.name,
+        "arguments": arguments,
+        "id": saved_id(call, call.id, context),
+        "extra": None,
+    }
     return {"tool_call": body}
 
 
@@ -180,8 +192,9 @@ def _meta(message: AIMessage, context: WriteContext) -> dict[str, Any]:
     if usage := message.usage:
         is_new = context.hints(usage).get("input_output")
         keys = ("input", "output") if is_new else ("prompt", "completion")
-        counts = zip(keys, (usage.input_tokens, usage.output_tokens), strict=True)
-        meta["usage"] = {f"{key}_tokens": count for key, count in counts if count is not None}
+        apart = context.hints(usage).get("apart", (0, 0))
+        counts = zip(keys, (usage.input_tokens, usage.output_tokens), apart, strict=True)
+        meta["usage"] = {f"{key}_tokens": n - less for key, n, less in counts if n is not None}
     for part in message.parts:
         if isinstance(part, Refusal) and context.hints(part).get("in_meta"):
             context.take(part)

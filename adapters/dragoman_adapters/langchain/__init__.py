@@ -33,6 +33,17 @@ class LangChain(dragoman.Adapter):
     )
     packages: tuple[str, ...] = ("langchain_core", "langgraph")
     steps: tuple[Any, ...] = (loadable_arguments, steps.pair_results(), steps.call_ids())
+    codes: dict[str, Any] = {
+        "message-superseded": (
+            "change",
+            "A message that a later one removes or replaces is no turn.",
+        ),
+        "id-reused": ("problem", "Two turns share an id, so one may be a revision of the other."),
+        "removal-unclear": (
+            "problem",
+            "A stream clears its history, and doesn't say what it kept.",
+        ),
+    }
 
     def detect(self, sample: Sample) -> Match | None:
         return detect(sample)

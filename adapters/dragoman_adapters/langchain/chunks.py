@@ -1,19 +1,29 @@
 """Joins the chunks of a stream into the messages that they spell."""
 
 from collections.abc import Callable
-from itertools import groupby
 from typing import Any
 
 from dragoman import ToolCall
 from dragoman.toolkit import Fields, from_text
 
+from .._repeats import by_key, every_value, gathered
 from .._values import without_nulls
+from .cut_text import PROSE, join_pieces
 from .forms import CHUNK_TYPES, Entry
-from .metadata import FINISH_KEYS
+from .metadata import FINISH_KEYS, MODEL_KEYS
 
 # Keys whose text is repeated from chunk to chunk, where that of any other is continued.
 _REPEATED = frozenset({"type", "id", "index", "call_id", "mime_type", "status", "format", "phase"})
 _CALL_KEYS = ("tool_call_chunks", "tool_calls", "invalid_tool_calls")
+_LABELS = ("name", "role", "status", "tool_call_id")
+# Keys of `response_metadata` whose last value supersedes the others.
+_UPDATED = frozenset({*FINISH_KEYS, *MODEL_KEYS, "id", "status", "usage", "token_usage"}) | {
+    "created_at",
+    "done",
+    "model_provider",
+    "output_version",
+    "service_tier",
+}
 
 
 class _Group:
@@ -104,9 +114,9 @@ def join_chunks(entries: list[Entry]) -> list[Entry]:
 
 def _message(group: _Group) -> Entry:
     bodies = [chunk.body for chunk in group.chunks]
-    data: dict[str, Any] = {}
+    data = gathered(body.data for body in bodies)
     for body in bodies:
-        data |= without_nulls(body.data)
+        data |= without_nulls({key: body.data.get(key) for key in _LABELS})
     is_cut_off = not group.ended and len(bodies) > 1 and group.kind == "ai" and "run" in group.ids
     for key in ("type", "chunk_position", *_CALL_KEYS):
         data.pop(key, None)
@@ -114,7 +124,7 @@ def _message(group: _Group) -> Entry:
     data["content"] = _content(bodies)
     joins: dict[str, Callable[[list[Any]], Any]] = {
         "additional_kwargs": _continued,
-        "response_metadata": _latest,
+        "response_metadata": _metadata,
         "usage_metadata": _summed,
     }
     for key, join in joins.items():
@@ -136,11 +146,7 @@ def _content(bodies: list[Fields]) -> Any:
         items += content if type(content) is list else [content] if content else []
     if all(type(item) is str for item in items):
         return "".join(items)
-    joined: list[Any] = []
-    for is_text, run in groupby(_by_index(items), key=lambda item: type(item) is str):
-        pieces = list(run)
-        joined += ["".join(pieces)] if is_text else map(_finished, pieces)
-    return joined
+    return [_finished(block.item) for block in join_pieces(_by_index(items), is_streamed=True)]
 
 
 def _finished(block: Any) -> Any:
@@ -166,13 +172,14 @@ def _calls(bodies: list[Fields]) -> list[Any]:
         pieces += [piece.data for piece in given or body.each("tool_calls")]
         pieces += [piece.data for piece in ([] if given else body.each("invalid_tool_calls"))]
     return [
-        {"name": call.get("name") or "", "args": call.get("args"), "id": call.get("id")}
+        {key: value for key, value in call.items() if key not in ("type", "index", "error")}
+        | {"name": call.get("name") or "", "args": call.get("args"), "id": call.get("id")}
         for call in _by_index(pieces)
     ]
 
 
 def _by_index(items: list[Any]) -> list[Any]:
-    """Joins the items that share an `index`, unless their ids differ."""
+    """Joins the items that share an `index`, unless their ids or their kinds of prose differ."""
     runs: list[list[Any]] = []
     open_runs: dict[int | str, tuple[list[Any], Any]] = {}
     for item in items:
@@ -181,7 +188,7 @@ def _by_index(items: list[Any]) -> list[Any]:
             runs.append([item])
             continue
         run, id = open_runs.get(index, (None, None))
-        if run is None or (id and item.get("id") and item["id"] != id):
+        if run is None or (id and item.get("id") and item["id"] != id) or _differ(run[0], item):
             runs.append(run := [])
             id = None
         run.append(item)
@@ -189,12 +196,9 @@ def _by_index(items: list[Any]) -> list[Any]:
     return [_continued(run) if len(run) > 1 else run[0] for run in runs]
 
 
-def _by_key(values: list[Any]) -> dict[str, list[Any]]:
-    found: dict[str, list[Any]] = {}
-    for value in values:
-        for key, item in value.items():
-            found.setdefault(key, []).append(item)
-    return found
+def _differ(first: dict[str, Any], item: dict[str, Any]) -> bool:
+    kinds = first.get("type"), item.get("type")
+    return kinds[0] != kinds[1] and all(kind in PROSE for kind in kinds)
 
 
 def _alike(values: list[Any]) -> tuple[list[Any], type | None]:
@@ -209,7 +213,7 @@ def _alike(values: list[Any]) -> tuple[list[Any], type | None]:
 def _continued(values: list[Any], key: str = "") -> Any:
     given, kind = _alike(values)
     if kind is dict:
-        return {key: _continued(items, key) for key, items in _by_key(given).items()}
+        return {key: _continued(items, key) for key, items in by_key(given).items()}
     if kind is list:
         return _by_index([item for value in given for item in value])
     if kind is not str:
@@ -220,10 +224,20 @@ def _continued(values: list[Any], key: str = "") -> Any:
     return next(filter(None, reversed(given)), "") if is_repeated else "".join(given)
 
 
+def _metadata(values: list[Any]) -> Any:
+    given, kind = _alike(values)
+    if kind is dict:
+        return {
+            key: (_latest if key in _UPDATED else _metadata)(items)
+            for key, items in by_key(given).items()
+        }
+    return _latest(given) if kind is list else every_value(filter(None, given)) or given[-1]
+
+
 def _latest(values: list[Any]) -> Any:
     given, kind = _alike(values)
     if kind is dict:
-        return {key: _latest(items) for key, items in _by_key(given).items()}
+        return {key: _latest(items) for key, items in by_key(given).items()}
     if kind is list:
         return [item for value in given for item in value]
     return next(filter(None, reversed(given)), given[-1])
@@ -232,5 +246,5 @@ def _latest(values: list[Any]) -> Any:
 def _summed(values: list[Any]) -> Any:
     given, kind = _alike(values)
     if kind is dict:
-        return {key: _summed(items) for key, items in _by_key(given).items()}
+        return {key: _summed(items) for key, items in by_key(given).items()}
     return sum(given) if kind is int else given[-1]

@@ -10,13 +10,13 @@ from dragoman.toolkit import Fields
 from .answers import RESPONSE_KEY, Signs, is_agents_reply, may_have_answers, read_answers
 from .chunks import join_chunks
 from .events import Event, Write, events_of, is_token, writes_in
-from .forms import WRAPPER, Entry, is_pair, is_repr, open_entries
+from .forms import Entry, is_pair, is_repr, open_entries
 from .keys import holder
 from .read import read_messages
+from .revisions import REMOVE_ALL, revise, set_aside
 from .states import is_internal, is_unstarted, state_key
 from .subruns import split_subruns
 
-_REMOVE_ALL = "__remove_all__"
 # The modes that hold messages, the fullest first.
 _PREFERRED = ("values", "updates", "messages")
 _NO_SIGNS = Signs()
@@ -52,7 +52,17 @@ def _read_kept_state(envelope: Fields, key: str) -> Conversation:
     if is_unstarted(envelope.data, key) and "messages" not in state.data:
         empty = _conversation([], state.context, envelope.rest(), derived=True)
         return attrs.evolve(empty, metadata=state.columns())
+    _report_pending(envelope)
     return _read_state(state, envelope.rest())
+
+
+def _report_pending(envelope: Fields) -> None:
+    """A saver's tuple lists what the next step's tasks wrote, as (task, channel, value)."""
+    writes = envelope.data.get("pending_writes")
+    for write in writes if type(writes) is list else ():
+        if type(write) is list and len(write) == 3 and write[1] == "messages" and write[2]:
+            why = "a pending write isn't in this checkpoint; convert `graph.get_state()` for it"
+            envelope.context.note("content", "message-dropped", why, write[2])
 
 
 def _read_state(state: Fields, aside: dict[str, Any]) -> Conversation:
@@ -73,14 +83,21 @@ def _conversation(
     joined = join_chunks(entries)
     results = [entry for entry in entries if entry.type == "tool"]
     derived = derived or joined is not entries or any(map(_lacks_its_link, results))
-    # A RemoveMessage is an order to a graph and no turn. It waits among the extras.
-    removals = {index: entry for index, entry in enumerate(joined) if entry.type == "remove"}
-    kept = Fields({"removals": list(map(_removal, removals.values()))} if removals else {}, context)
-    turns = [entry for entry in joined if entry.type != "remove"]
+    revised = revise(joined, is_update=any(entry.type == "remove" for entry in joined))
+    turns = [joined[index] for index in revised.turns]
+    removals, hints = set_aside(joined, revised.turns) if len(turns) < len(joined) else ([], {})
+    for saved in removals:
+        if saved["type"] != "remove":
+            why = "a later message removes or replaces this one"
+            context.note("change", "message-superseded", why, saved["data"])
+    for entry in revised.doubtful:
+        problem = f"two messages have the id {entry.id!r}; both were read, but a graph keeps one"
+        context.note("problem", "id-reused", problem, entry.id)
+    kept = Fields({"removals": removals} if removals else {}, context)
     messages = read_messages(turns)
     if may_have_answers(results, signs):
         messages = read_answers(messages, turns, signs)
-    extras = kept.extras(aside, derived=derived, removal_places=list(removals) or None)
+    extras = kept.extras(aside, derived=derived, **hints)
     return Conversation(messages, extras=extras)
 
 
@@ -89,9 +106,13 @@ def _lacks_its_link(entry: Entry) -> bool:
     return not entry.wrapped and "tool_call_id" not in entry.body.data
 
 
-def _removal(entry: Entry) -> dict[str, Any]:
-    entry.body.need("id", str)
-    return {"type": "remove", "data": entry.body.data, **entry.body.rest().get(WRAPPER, {})}
+def _without_clearing(entries: list[Entry], context: ReadContext) -> list[Entry]:
+    """Mode `messages` sends a message once, so not again when a graph clears and restores it."""
+    kept = [entry for entry in entries if entry.type != "remove" or entry.id != REMOVE_ALL]
+    if len(kept) < len(entries) and kept[:1] == entries[:1]:
+        problem = "the graph cleared its messages, and all were read; stream `updates` or `values`"
+        context.note("problem", "removal-unclear", problem)
+    return kept
 
 
 def _read_stream(events: list[Event], context: ReadContext) -> Conversation:
@@ -124,6 +145,7 @@ def _read_stream(events: list[Event], context: ReadContext) -> Conversation:
         entries = writes.pop()[1]
     else:
         entries, inner = split_subruns(groups.pop(best))
+        entries = _without_clearing(entries, context)
     inner = join_chunks(inner)
     for entry in inner:
         _report(entry, "this message is of a run inside a tool or middleware, and is no turn")
@@ -148,28 +170,17 @@ def _report_revisions(entries: list[Entry]) -> None:
 
 def _reduce(writes: list[tuple[Write, list[Entry]]]) -> list[Entry]:
     """Applies updates as `add_messages` does: a known id replaces or removes its message."""
-    state: dict[object, Entry] = {}
-    gone: list[Entry] = []
-    for write, entries in writes:
-        if write.overwrites:
-            gone += state.values()
-            state.clear()
-        for entry in entries:
-            if entry.type == "remove" and entry.id == _REMOVE_ALL:
-                gone += state.values()
-                state.clear()
-                continue
-            key = entry.id or object()
-            if key in state:
-                gone.append(state[key])
-            if entry.type != "remove":
-                state[key] = entry
-            else:
-                state.pop(key, None)
-    for entry in gone:
-        if entry.id not in state or state[entry.id].body.data != entry.body.data:
+    entries: list[Entry] = []
+    start = 0
+    for write, written in writes:
+        start = len(entries) if write.overwrites else start
+        entries += written
+    state = [entries[start + index] for index in revise(entries[start:], is_update=True).turns]
+    latest = {entry.id or id(entry): entry.body.data for entry in state}
+    for entry in entries:
+        if entry.type != "remove" and latest.get(entry.id or id(entry)) != entry.body.data:
             _report(entry, "a later update removed or replaced this message")
-    return list(state.values())
+    return state
 
 
 def _report(entry: Entry, why: str) -> None:

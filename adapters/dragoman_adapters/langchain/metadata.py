@@ -8,10 +8,10 @@ from dragoman.toolkit import Fields
 
 from .._issuers import issuer_of
 from .._values import without_nulls
-from .keys import first_text, put
+from .keys import first_text, put, value_at
 
 _CONVERSE = "bedrock_converse"
-_MODEL_KEYS = ("model_name", "model", "model_id")
+MODEL_KEYS = ("model_name", "model", "model_id")
 
 # LangChain's own word first, and then each provider's.
 FINISH_KEYS = (
@@ -62,9 +62,9 @@ def read_metadata(body: Fields, hints: dict[str, Any]) -> dict[str, Any]:
     if not body.take("response_metadata", dict):
         return known
     metadata = body.child("response_metadata")
-    if key := first_text(metadata.data, _MODEL_KEYS):
+    if key := first_text(metadata.data, MODEL_KEYS):
         known["model"] = metadata.data[key]
-        keys = [key for key in _MODEL_KEYS if metadata.data.get(key) == known["model"]]
+        keys = [key for key in MODEL_KEYS if metadata.data.get(key) == known["model"]]
         metadata.ignore(*keys)
         hints["model_keys"] = keys if keys != ["model_name"] else None
     words = {key: w for key in FINISH_KEYS if type(w := metadata.data.get(key)) is str and w}
@@ -82,7 +82,26 @@ def _read_usage(usage: Fields) -> Usage:
     is_sum = None not in counts and usage.data.get("total_tokens") == sum(filter(None, counts))
     if is_sum:
         usage.ignore("total_tokens")
-    return Usage(counts[0], output_tokens=counts[1], extras=usage.extras(own_total=not is_sum))
+    apart = None if is_sum else _counted_apart(usage.data, counts)
+    if apart:
+        counts = (counts[0] or 0) + apart[0], (counts[1] or 0) + apart[1]
+    extras = usage.extras(own_total=not is_sum, apart=apart)
+    return Usage(counts[0], output_tokens=counts[1], extras=extras)
+
+
+def _counted_apart(usage: dict[str, Any], counts: tuple[Any, Any]) -> list[int] | None:
+    """The cached and the reasoning tokens that only the total includes, as some integrations'."""
+
+    def count(*keys: str) -> int:
+        return sum(value for key in keys if type(value := value_at(usage, key)) is int)
+
+    if None in counts:
+        return None
+    cached = count("input_token_details.cache_read", "input_token_details.cache_creation")
+    reasoning = count("output_token_details.reasoning")
+    missing = count("total_tokens") - sum(counts)
+    options = [0, reasoning], [cached, 0], [cached, reasoning]
+    return next((option for option in options if sum(option) == missing), None)
 
 
 def write_metadata(message: AIMessage, data: dict[str, Any], context: WriteContext) -> None:
@@ -98,7 +117,8 @@ def write_metadata(message: AIMessage, data: dict[str, Any], context: WriteConte
             put(data, f"response_metadata.{key}", word)
     if usage := message.usage:
         counts = {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}
-        given = without_nulls(counts)
+        apart = dict(zip(counts, context.hints(usage).get("apart", (0, 0)), strict=True))
+        given = {key: count - apart[key] for key, count in without_nulls(counts).items()}
         if context.hints(usage).get("own_total"):
             data["usage_metadata"] = context.restore(usage, given)
         elif len(given) == len(counts):

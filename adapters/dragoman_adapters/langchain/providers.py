@@ -2,10 +2,13 @@
 
 from typing import Any
 
-from dragoman import Part, ToolMessage, Unknown, WriteContext
-from dragoman.toolkit import Fields
+import attrs
+
+from dragoman import Part, ServerToolCall, ToolMessage, Unknown, WriteContext
+from dragoman.toolkit import Fields, from_text, to_text
 
 from .. import anthropic, bedrock, gemini, openai_chat, openai_responses
+from .._values import without_nulls
 from .keys import hinted
 
 _PROVIDERS: dict[str, Any] = {
@@ -50,13 +53,36 @@ def read_block(block: Fields) -> Part | None:
         return None
     if name == "bedrock":
         block.spelling("type")
+    streamed = _streamed_input(block) if name == "anthropic" else None
     part: Part = _PROVIDERS[name].read_block(block)
+    if streamed and isinstance(part, ServerToolCall):
+        part = attrs.evolve(part, arguments=from_text(streamed, streamed))
+        spelt = {"text": streamed, "input": block.data.get("input")}
+        part = hinted(part, block.context.format, streamed=spelt)
     return part if isinstance(part, Unknown) else hinted(part, block.context.format, provider=name)
+
+
+def _streamed_input(block: Fields) -> str | None:
+    """langchain-anthropic leaves a streamed call's `input` empty, and has its text beside it."""
+    data = block.data
+    if data.get("type") not in ("server_tool_use", "mcp_tool_use") or data.get("input"):
+        return None
+    return block.take("partial_json", str)
 
 
 def write_block(part: Part, context: WriteContext) -> dict[str, Any] | None:
     provider = _PROVIDERS[context.hints(part)["provider"]]
     block: dict[str, Any] | None = provider.write_block(part, context)
+    if (
+        block
+        and isinstance(part, ServerToolCall)
+        and (spelt := context.hints(part).get("streamed"))
+    ):
+        is_same = from_text(spelt["text"], spelt["text"]) == part.arguments
+        block["partial_json"] = spelt["text"] if is_same else to_text(part.arguments)
+        if is_same:
+            block.pop("input", None)
+            block |= without_nulls({"input": spelt["input"]})
     return block
 
 

@@ -1,6 +1,6 @@
 """Reads messages."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -16,20 +16,20 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import Fields, message_class, to_text
+from dragoman.toolkit import Fields, message_class, to_text, usual_role
 
 from . import providers
-from .forms import ROLE_KEY, WRAPPER, Entry
-from .keys import hinted
+from .cut_text import join_pieces
+from .forms import CHUNK_TYPES, ROLE_KEY, WRAPPER, Entry
+from .keys import hinted, value_at
 from .kwargs import read_after, read_before
 from .metadata import issuer_for, read_metadata
-from .read_blocks import is_block, read_block
+from .read_blocks import is_block, read_block, with_providers_name
 from .read_calls import Call, Calls
 from .usual import read_usual, read_usual_parts
 
 HOST = "(message)"
 
-ROLE_OF_WORD = {"human": "user", "ai": "assistant", "function": "tool"}
 _USUAL_ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool"}
 
 
@@ -87,7 +87,7 @@ def _read_message(entry: Entry, entries: Sequence[Entry] = (), following: int = 
         unread: list[Any] = []
         if (parts := read_usual_parts(body)) is None:
             answered = partial(_answered, entries, following)
-            parts = _read_turn(Calls(body, unread), made.get("model"), hints, answered)
+            parts = _read_turn(Calls(body, unread, answered), made.get("model"), hints)
         message = AIMessage(parts, name=name, id=id, **made, extras=_extras(body, hints))
         for copy in unread:
             why = "this copy of a call disagrees with the message's `tool_calls`, which were read"
@@ -138,11 +138,16 @@ def _read_result(
 def _role(body: Fields, kind: str, hints: dict[str, Any]) -> str:
     if kind == "chat":
         word = body.need("role", str)
-        hints["role"] = word if word in ROLE_OF_WORD else None
-        return ROLE_OF_WORD.get(word, word)
+        hints["role"] = word if role_of(word) != word else None
+        return role_of(word)
     if kind == "system" and body.child("additional_kwargs").data.get(ROLE_KEY) == "developer":
         return body.child("additional_kwargs").need(ROLE_KEY, str)
-    return ROLE_OF_WORD.get(kind, kind)
+    return role_of(kind)
+
+
+def role_of(word: str) -> str:
+    """The canonical role for a message's type, or for the `role` of a `ChatMessage`."""
+    return "tool" if word == "function" else usual_role(word) or word
 
 
 def _read_content(body: Fields, hints: dict[str, Any], calls: Calls | None = None) -> list[Any]:
@@ -155,7 +160,19 @@ def _read_content(body: Fields, hints: dict[str, Any], calls: Calls | None = Non
     if type(content) is not list:
         body.fail("expected a string or a list of blocks", "content")
     hints["list"] = True
-    return [_read_item(item, body, index, calls) for index, item in enumerate(content)]
+    if calls is None:
+        return [_read_item(item, body, index, None) for index, item in enumerate(content)]
+    provider = str(value_at(body.data, "response_metadata.model_provider"))
+    # Gemini's reply is its parts with nothing between them, also where it wasn't streamed.
+    is_streamed = hints.get("type") in CHUNK_TYPES or provider.startswith("google")
+    parts: list[Any] = []
+    for index, item, pieces in join_pieces(content, is_streamed):
+        part = _read_item(item, body, index, calls)
+        if not isinstance(part, Call):
+            part = with_providers_name(part, provider, body.context.format)
+            part = hinted(part, body.context.format, pieces=pieces) if pieces else part
+        parts.append(part)
+    return parts
 
 
 def _is_blocks(content: list[Any]) -> bool:
@@ -174,15 +191,13 @@ def _read_item(item: Any, body: Fields, index: int, calls: Calls | None) -> Part
     return part
 
 
-def _read_turn(
-    calls: Calls, model: str | None, hints: dict[str, Any], answered: Callable[[], Collection[str]]
-) -> list[Part]:
+def _read_turn(calls: Calls, model: str | None, hints: dict[str, Any]) -> list[Part]:
     body = calls.body
     kwargs = body.child("additional_kwargs")
     items = _read_content(body, hints, calls)
     if any(kwargs.data.values()):
         items = [*read_before(kwargs, items, hints), *items, *read_after(kwargs)]
-    calls.finish(kwargs, answered)
+    calls.finish(kwargs)
     items += [call for call in calls.all if "block" not in call.copies]
     if calls.all:
         hints["orders"] = calls.orders([item for item in items if type(item) is Call])

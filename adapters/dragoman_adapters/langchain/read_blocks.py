@@ -6,6 +6,8 @@ A part's hint `keys` says under which key its block had each value.
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import attrs
+
 from dragoman import (
     Citation,
     Media,
@@ -18,7 +20,7 @@ from dragoman import (
     Text,
     Unknown,
 )
-from dragoman.toolkit import Fields, media_kind, to_text
+from dragoman.toolkit import Fields, hints_of, media_kind, to_text
 
 from . import providers
 from .keys import first_text, hinted, take_text, value_at
@@ -185,13 +187,31 @@ def _media(block: Fields) -> Part | None:
 
 def _server_call(block: Fields) -> Part:
     keys: dict[str, str | None] = {"name": "name", "id": "id", "arguments": "args"}
+    name, arguments = block.take("name", str) or "", block.take("args", object)
+    if name == "remote_mcp" and (key := first_text(block.data, ["extras.tool_name"])):
+        block.leave("name", name)
+        block.spelling("name")
+        keys["name"], name = key, take_text(block, key)
+    if arguments is None and (key := first_text(block.data, ["extras.arguments"])):
+        keys["arguments"], arguments = key, take_text(block, key)  # They are no JSON.
     return ServerToolCall(
-        block.take("name", str) or "",
+        name,
         id=block.take("id", str),
-        arguments=block.take("args", object),
+        arguments=arguments,
         signature=_signature(block, keys),
         extras=_extras(block, keys),
     )
+
+
+def with_providers_name(part: Part, provider: str, format: str) -> Part:
+    """A standard block has OpenAI's name for Anthropic's and Google's tool that runs code."""
+    if not isinstance(part, ServerToolCall) or part.name != "code_interpreter":
+        return part
+    is_standard = hints_of(part, format).get("keys", {}).get("name") == "name"
+    if not (is_standard and provider.startswith(("anthropic", "google"))):
+        return part
+    names = {"code_execution": part.name}
+    return hinted(attrs.evolve(part, name="code_execution"), format, names=names)
 
 
 def _server_result(block: Fields) -> Part:
@@ -199,8 +219,11 @@ def _server_result(block: Fields) -> Part:
     keys = {"output": "output", "tool_call_id": "tool_call_id", "is_error": "status", "name": named}
     is_error = block.data.get("status") == "error"
     (block.ignore if is_error else block.spelling)("status")
+    output = block.take("output", object)
+    if output is None and (key := first_text(block.data, ["extras.error"])):
+        keys["output"], output = key, take_text(block, key)
     return ServerToolResult(
-        block.take("output", object),
+        output,
         tool_call_id=block.take("tool_call_id", str),
         name=named and take_text(block, named),
         is_error=is_error,

@@ -6,6 +6,7 @@ place, which key repeats which of its values, so that every copy follows an edit
 """
 
 from collections.abc import Callable, Collection
+from functools import cache
 from typing import Any, NamedTuple
 
 from dragoman import Signature, ToolCall
@@ -45,6 +46,12 @@ PROVIDERS_BLOCKS = {
     "tool_use": Layout("id", "name", ("partial_json", "input")),
     "toolUse": Layout("toolUse.toolUseId", "toolUse.name", ("toolUse.input",)),
     "functionCall": Layout("functionCall.id", "functionCall.name", ("functionCall.args",)),
+}
+
+_ID_KEYS = {
+    f"{wrapper}{layout.id}"
+    for layout in (OWN_BLOCKS | PROVIDERS_BLOCKS).values()
+    for wrapper in ("", "value.")
 }
 
 # The places that are lists, each with its key in a message.
@@ -153,13 +160,17 @@ def _arguments(value: Any, layout: Layout) -> dict[str, Any] | None:
 class Calls:
     """Collects one message's calls: the listed ones, then blocks one by one, then the rest."""
 
-    def __init__(self, body: Fields, unread: list[Any]) -> None:
+    def __init__(
+        self, body: Fields, unread: list[Any], answered: Callable[[], Collection[str]]
+    ) -> None:
         self.body = body
+        self._answered = cache(answered)
         self.unread = unread
         """Takes the copies that disagree with the listed calls."""
         self.all: list[Call] = []
         self._by_id: dict[str | None, list[Call]] = {}
         self._stale: list[int] = []
+        self._uncopied: dict[str, list[Call]] = {}
         for place in ("tool_calls", "invalid_tool_calls"):
             for index, copy in enumerate(body.each(place)):
                 layout = _STANDARD if copy.data.get("function") is None else _OPENAI
@@ -177,17 +188,35 @@ class Calls:
             self.unread.append(copy.data)
 
     def _find(self, place: str, copy: Fields, layout: Layout) -> Call | None:
-        """By id, or where either has none, by name and arguments."""
+        """By id, or else by name and arguments."""
         id = _text_at(copy, layout.id)
         for call in self._by_id.get(id, ()) if id else ():
             if place not in call.copies:
                 return call
-        candidates = self._by_id.get(None) if id else self.all
-        if not candidates:
+        if not (candidates := self._without_copy(place)):
             return None
         other = Call(copy, layout)
-        alike = (c for c in candidates if (c.name, c.arguments) == (other.name, other.arguments))
-        return next((call for call in alike if place not in call.copies), None)
+        if id and id in self._answered():  # With a result of its own, it is a call of its own.
+            candidates = [call for call in candidates if call.id is None]
+        named = [c for c in candidates if c.name == other.name and place not in c.copies]
+        alike = [call for call in named if call.arguments == other.arguments]
+        # A streamed block may never have got its arguments.
+        return next(
+            iter(alike or (named if place == "block" and other.arguments == {} else ())), None
+        )
+
+    def _without_copy(self, place: str) -> list[Call]:
+        """The calls from other places whose ids no copy in this place has."""
+        if place not in self._uncopied:
+            items = value_at(self.body.data, LISTS.get(place, "content"))
+            ids = {
+                id
+                for item in (items if type(items) is list and place != "function_call" else ())
+                for key in (_ID_KEYS if type(item) is dict else ())
+                if type(id := value_at(item, key)) is str
+            }
+            self._uncopied[place] = [call for call in self.all if call.id not in ids]
+        return self._uncopied[place]
 
     def block(self, block: Fields) -> Call | None:
         """The call that a block holds or repeats. A provider's unlisted call is left to it."""
@@ -214,12 +243,12 @@ class Calls:
         self._add(call, "block", block, layout)
         return call
 
-    def finish(self, kwargs: Fields, answered: Callable[[], Collection[str]]) -> None:
+    def finish(self, kwargs: Fields) -> None:
         for index, copy in enumerate(self.body.each("tool_call_chunks")):
             call = self._find("chunk", copy, _STANDARD) or self._new(copy, _STANDARD)
             self._add(call, "chunk", copy, _STANDARD, index)
         if kwargs.data.get("tool_calls"):
-            self._raw_copies(kwargs, answered)
+            self._raw_copies(kwargs)
         if type(legacy := kwargs.data.get("function_call")) is dict and legacy.get("name"):
             copy = Fields(legacy, kwargs, "function_call")
             found = self._find("function_call", copy, _LEGACY)
@@ -229,17 +258,16 @@ class Calls:
             else:
                 self.unread.append(copy.data)
 
-    def _raw_copies(self, kwargs: Fields, answered: Callable[[], Collection[str]]) -> None:
+    def _raw_copies(self, kwargs: Fields) -> None:
         """A raw copy that isn't listed is what someone removed, unless a result answers it."""
         is_unset = self.body.data.get("tool_calls") is None
-        stale, ids = [], None
+        stale = []
         for index, copy in enumerate(kwargs.each("tool_calls")):
             layout = _OPENAI if copy.data.get("args") is None else _STANDARD
             call = self._find("raw", copy, layout)
-            if call is None and _text_at(copy, layout.name):
-                ids = answered() if ids is None else ids
-                if is_unset or _text_at(copy, layout.id) in ids:
-                    call = self._new(copy, layout)
+            is_unlisted = call is None and _text_at(copy, layout.name)
+            if is_unlisted and (is_unset or _text_at(copy, layout.id) in self._answered()):
+                call = self._new(copy, layout)
             if call:
                 self._add(call, "raw", copy, layout, index)
             else:

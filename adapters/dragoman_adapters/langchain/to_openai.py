@@ -5,12 +5,11 @@ Chat Completions. Blocks that the original passes on go past the adapter, untouc
 """
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple, overload
 
 import dragoman
-from dragoman import Media, Message, Part, Refusal, Text, ToolCall
+from dragoman import Media, Part, Refusal, Text, ToolCall
 
 from .keys import value_at
 from .likes import Like, like_of
@@ -70,10 +69,10 @@ def convert_to_openai_messages(
     likes = [like_of(value, f"messages[{index}]") for index, value in enumerate(given)]
     drafts = [draft for like in likes for draft in _drafts(like, pass_through_unknown_blocks)]
     converted = []
-    for draft, message in zip(drafts, _read(drafts), strict=True):
-        out = _write(draft, message, text_format)
-        if include_id and message.id:
-            out["id"] = message.id
+    for draft in drafts:
+        out = _write(draft, text_format)
+        if include_id and draft.like.id:
+            out["id"] = draft.like.id
         # A message that only carried results gives way to them.
         if out["content"] or not any(fate.result for fate in draft.fates):
             converted.append(out)
@@ -104,30 +103,26 @@ def _drafts(like: Like, passes_unknown: bool) -> Iterator[_Draft]:
             yield from _drafts(like_of(result, f"{like.place}.content[{index}]"), True)
 
 
-def _read(drafts: list[_Draft]) -> Sequence[Message]:
-    """A canonical message for each draft. Its parts are the blocks read, then the listed calls.
+def _read(draft: _Draft) -> list[Part]:
+    """The parts for the blocks that are read, and then the listed calls.
 
-    Results go without their call's id, so that structured output stays a call, as in the original.
+    They are read apart, since the original joins no copies of a call and replaces no message.
     """
-    documents = []
-    for like, fates in drafts:
-        document: Data = {"type": like.kind if like.kind in ("ai", "tool") else "human"}
-        is_text = isinstance(like.content, str)
-        document["content"] = like.content if is_text else [f.read for f in fates if f.read]
-        document |= {"name": like.name, "id": like.id}
-        if like.kind == "ai":
-            document["tool_calls"] = like.calls
-        documents.append(document)
+    like, fates = draft
+    kind = like.kind if like.kind in ("ai", "tool") else "human"
+    content = like.content if isinstance(like.content, str) else [f.read for f in fates if f.read]
+    documents: list[Data] = [{"type": kind, "content": content, "name": like.name, "id": like.id}]
+    if like.kind == "ai" and like.calls:
+        documents.append({"type": "ai", "content": "", "tool_calls": like.calls})
     try:
-        return dragoman.read(documents, source="langchain").messages
+        messages = dragoman.read(documents, source="langchain").messages
     except dragoman.InvalidInputError as error:
-        index = re.match(r"\[(\d+)\]", error.path)
-        place = drafts[int(index[1])].like.place if index else "messages"
-        raise ValueError(f"{place}: {error.message}") from error
+        raise ValueError(f"{like.place}: {error.message}") from error
+    return [part for message in messages for part in message.parts]
 
 
-def _write(draft: _Draft, message: Message, text_format: TextFormat) -> Data:
-    like, parts = draft.like, iter(message.parts)
+def _write(draft: _Draft, text_format: TextFormat) -> Data:
+    like, parts = draft.like, iter(_read(draft))
     blocks, calls = [], []
     for index, fate in enumerate(draft.fates):
         if fate.read and isinstance(part := next(parts), ToolCall):

@@ -18,11 +18,13 @@ from dragoman.toolkit import from_text
 from .._values import without_nulls
 from . import providers
 from .answers import unfold
+from .cut_text import cut_again
 from .forms import KIND_OF_TYPE, ROLE_KEY, WRAPPER
 from .keys import copied, put, value_at
 from .kwargs import write_kwargs
 from .metadata import issuer_for, provider_of, write_metadata
-from .read import HOST, ROLE_OF_WORD
+from .read import HOST, role_of
+from .revisions import put_back
 from .write_blocks import write_block
 from .write_calls import write_copies, write_lists
 
@@ -64,12 +66,19 @@ def write_messages(conversation: Conversation, context: WriteContext) -> list[Da
             written.append(_write_message(message, context))
             content = written[-1]["data"]["content"]
             host = content if hints.get("sequel") is False and type(content) is list else None
-    if places := context.hints(conversation).get("removal_places"):
-        for place, removal in zip(
-            places, context.restore(conversation, {})["removals"], strict=True
-        ):
-            written.insert(place, removal)
-    return written
+    if not context.native:
+        _drop_repeated_ids(written, context)
+    return put_back(written, conversation, context)
+
+
+def _drop_repeated_ids(written: list[Data], context: WriteContext) -> None:
+    """A graph would keep only the last of the messages that share an id."""
+    seen = set()
+    for message in written:
+        if (id := message["data"].get("id")) and id in seen:
+            message["data"]["id"] = None
+            context.note("detail", "id-dropped", "an earlier message has this id", id)
+        seen.add(id)
 
 
 def _host(hints: Mapping[str, Any], kept: Data) -> Data:
@@ -105,7 +114,7 @@ def _write_message(message: Message, context: WriteContext, answers: Answers = N
             data["status"] = "error"
     kind = _type(message, hints, data)
     if KIND_OF_TYPE[kind] == "chat":
-        is_same = ROLE_OF_WORD.get(hints.get("role", "")) == message.role
+        is_same = role_of(hints.get("role", "")) == message.role
         data["role"] = hints["role"] if is_same else message.role
     elif message.role == "developer":
         put(data, f"additional_kwargs.{ROLE_KEY}", message.role)
@@ -162,7 +171,8 @@ def _blocks(parts: Iterable[Part], context: WriteContext) -> list[Any]:
             context.take(part)
             blocks.append({"type": "text", "text": part.text})
         elif (block := write_block(part, context)) is not None:
-            blocks.append(block)
+            pieces = context.native and context.hints(part).get("pieces")
+            blocks += cut_again(block, pieces) if pieces else [block]
     return blocks
 
 

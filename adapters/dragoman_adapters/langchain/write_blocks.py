@@ -70,6 +70,8 @@ def _as_read(
     keys = hints["keys"]
     if "json" in keys:
         values["json"] = from_text(text := values.pop("text"), text)
+    if "names" in hints:
+        values["name"] = hints["names"].get(values["name"], values["name"])
     if "argument_keys" in hints:
         arguments = values.pop("arguments", None)
         for name, value in arguments.items() if type(arguments) is dict else ():

@@ -39,7 +39,8 @@ def add_copies(parts: list[Part], kwargs: Fields) -> None:
         return
     items = kwargs.each(key) if key == "tool_calls" else [kwargs.one(key)]
     blocks = {index: part for index, part in enumerate(parts) if isinstance(part, ToolCall)}
-    copies = [_read_copy(item, key) for item in items]
+    ids = {call.id for call in blocks.values()}
+    copies = [_read_copy(item, key, ids) for item in items]
     format = kwargs.context.format
     if not blocks:
         for item, copy in zip(items, copies, strict=True):
@@ -70,13 +71,16 @@ def _agree(call: ToolCall, copy: _Copy | None) -> bool:
     return call.arguments == copy.call.arguments
 
 
-def _read_copy(item: Fields, under: str) -> _Copy | None:
+def _read_copy(item: Fields, under: str, block_ids: set[str | None]) -> _Copy | None:
+    """An id that no block has is the copy's own, and stays among its extras."""
     is_wrapped = type(item.data.get("function")) is dict
     function = item.child("function") if is_wrapped else item
     id_key, name_key = _key(item, _ID_KEYS), _key(function, _NAME_KEYS)
     if not name_key or not (arguments_key := _key(function, _ARGUMENT_KEYS)):
         return None
     item.spelling("type", "index")
+    if id_key and block_ids and all(block_ids) and str(item.data[id_key]) not in block_ids:
+        id_key = None
     name, id = function.need(name_key, str), item.take(id_key, str) if id_key else None
     arguments = function.need(arguments_key, object)
     layout = {"under": under, "wrapped": is_wrapped, "text": type(arguments) is str}

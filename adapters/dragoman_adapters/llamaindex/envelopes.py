@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+import attrs
+
 from dragoman import Conversation, Message, ToolCall
 from dragoman.toolkit import Fields, from_text
 
+from .. import openai_responses
+from .._repeats import gathered
 from .._values import merged
 from .read import read_message, read_messages
 
@@ -72,11 +76,23 @@ def read_responses(responses: list[Fields]) -> Iterator[Conversation]:
     """Each streamed response holds all that has arrived, so a stream's last is its whole."""
     is_stream = any(response.data.get("delta") is not None for response in responses)
     turns = [read_message(response.one("message")) for response in responses]
+    left: list[dict[str, Any]] = []
     for place, (response, turn) in enumerate(zip(responses, turns, strict=True), 1):
+        response.ignore("delta")
+        turn = _with_hosted_calls(turn, response.child("additional_kwargs"))
+        left.append(response.rest())
         if is_stream and place < len(turns) and _grows(turn, turns[place], responses[place]):
             continue
-        response.ignore("delta")
-        yield Conversation([turn], extras=response.extras(response.rest(), derived=True))
+        yield Conversation([turn], extras=response.extras(gathered(left), derived=True))
+        left = []
+
+
+def _with_hosted_calls(turn: Message, kwargs: Fields) -> Message:
+    """The Responses API's plugin lists the calls that OpenAI ran beside the message."""
+    if not (items := kwargs.each("built_in_tool_calls")):
+        return turn
+    hosted = [p for message in openai_responses.read_items(items) for p in message.parts]
+    return attrs.evolve(turn, parts=[*hosted, *turn.parts])
 
 
 def _grows(old: Message, new: Message, response: Fields) -> bool:

@@ -27,7 +27,7 @@ _AUDIO_TYPES = media_types("audio", "wav", "mp3", "m4a")
 _AUDIO_FORMATS = media_formats(_AUDIO_TYPES)
 
 
-def read_media(block: Fields) -> Part:
+def read_media(block: Fields, was_bytes: bool) -> Part:
     kind = block.data["block_type"]
     data_key, type_key = KEYS[kind]
     data, media_type = block.take(data_key, str), block.take(type_key, str)
@@ -43,7 +43,8 @@ def read_media(block: Fields) -> Part:
     elif kind == "document":
         known["filename"] = block.take("title", str) or None
     if data:
-        return Media(kind, data=_once(data, kind), **known, extras=block.extras(**hints))
+        data = _once(data, kind, media_type, was_bytes)
+        return Media(kind, data=data, **known, extras=block.extras(**hints))
     assert url
     hints["no_url"] = not _is_url(url)
     if url.startswith("data:"):  # It has a type of its own.
@@ -58,7 +59,7 @@ def _audio_type(format: str) -> str:
     return _AUDIO_TYPES.get(format, f"audio/{format}")
 
 
-def _once(data: str, kind: str) -> str:
+def _once(data: str, kind: str, media_type: str | None, was_bytes: bool) -> str:
     """A block holds base64 as bytes, so a `model_dump()` has been encoded again on its way here."""
     head = media_bytes(Media("document", data=data[:32])) or b""
     if len(head) < 4 or not head.rstrip(b"=").translate(None, b"+/").isalnum():
@@ -67,15 +68,11 @@ def _once(data: str, kind: str) -> str:
     once = Media("document", data=inner)
     if len(inner) % 4 or not inner.rstrip("=").translate({43: "A", 47: "A"}).isalnum():
         return data
-    if not (content := media_bytes(once)):
+    if not media_bytes(once):
         return data
-    if kind != "document" or media_type_of(once):
-        return inner
-    try:  # A text document may be a word that happens to be base64.
-        is_text = "".join(content.decode().split()).isprintable()
-    except UnicodeDecodeError:
-        is_text = False
-    return inner if is_text or len(inner) >= 256 else data
+    # Only a document can be base64 text, and not one that is declared a PDF or the like.
+    is_other_file = media_type is not None and media_type_of(once) == media_type
+    return inner if was_bytes or kind != "document" or is_other_file else data
 
 
 def takes_media(media: Media, context: WriteContext) -> bool:

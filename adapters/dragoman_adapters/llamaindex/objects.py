@@ -8,12 +8,29 @@ from dragoman.toolkit import attributes
 from .._values import class_names
 from .media import KEYS
 
+# Copies that no parser and no literal gives, so that `is` tells them from equal strings.
+_LIVE_ROLES = {
+    role: role.encode().decode()
+    for role in ("system", "developer", "user", "assistant", "chatbot", "model", "tool", "function")
+}
+
+
+def holds_bytes(message: Any) -> bool:
+    """Whether this was a live message or its `model_dump()`, and not JSON.
+
+    Those hold base64 as bytes, which dragoman has encoded again. Only they have a `MessageRole`.
+    """
+    role = message.get("role")
+    return type(role) is str and _LIVE_ROLES.get(role) is role
+
 
 def unpack(value: Any) -> Any:
     classes = class_names(value)
     if "BaseContentBlock" in classes and getattr(value, "block_type", None) in KEYS:
         key = KEYS[value.block_type][0]
         return {**attributes(value), key: _data(getattr(value, key))}
+    if "MessageRole" in classes:
+        return _LIVE_ROLES.get(value.value, value.value)
     if "BaseMemory" in classes:
         return value.get_all()
     if "Context" in classes:
@@ -26,11 +43,11 @@ def unpack(value: Any) -> Any:
 
 
 def _data(data: Any) -> Any:
-    """Bytes are base64 already. A stream may be either, and the reader tells which."""
+    """Bytes, as in a `model_dump()`."""
     if isinstance(data, io.IOBase):
         place = data.tell()
         data.seek(0)
         content = data.read()
         data.seek(place)
         return content
-    return data.decode() if isinstance(data, bytes) and data.isascii() else data
+    return data

@@ -11,6 +11,7 @@ from dragoman import (
     Message,
     Part,
     Reasoning,
+    Refusal,
     Signature,
     Text,
     ToolMessage,
@@ -20,6 +21,7 @@ from dragoman.toolkit import Fields, extras_for, message_class
 from .._values import label, one_of
 from .calls import add_copies, read_call
 from .media import KEYS, read_media
+from .objects import holds_bytes
 
 ROLES = {
     "system": "system",
@@ -30,6 +32,11 @@ ROLES = {
     "model": "assistant",
     "tool": "tool",
     "function": "tool",
+}
+_PROSE_KEYS: dict[str, type[Reasoning | Refusal]] = {
+    "reasoning_content": Reasoning,
+    "thinking": Reasoning,
+    "refusal": Refusal,
 }
 # The key under which each provider's plugin keeps its signature.
 _ISSUERS = {"signature": "anthropic", "encrypted_content": "openai", "thought_signature": "google"}
@@ -57,12 +64,13 @@ def read_message(message: Fields) -> Message:
         parts: list[Part] = [Text(text)] if text else []
         hints["content"] = "null" if text is None else "text"
     else:
-        parts = read_blocks(message, hints)
+        parts = read_blocks(message, hints, holds_bytes(message.data))
     message.absent(additional_kwargs={}, blocks=[])
     kwargs = message.child("additional_kwargs")
     name = label(kwargs, "name")
     if role == "assistant" and kwargs.data:
         add_copies(parts, kwargs)
+        _add_prose(parts, kwargs)
     message.refuse_strays()
     if role == "tool":
         id = label(kwargs, "tool_call_id")
@@ -71,7 +79,17 @@ def read_message(message: Fields) -> Message:
     return message_class(role)(parts, role=role, name=name, extras=message.extras(**hints))
 
 
-def read_blocks(owner: Fields, hints: dict[str, Any]) -> list[Part]:
+def _add_prose(parts: list[Part], kwargs: Fields) -> None:
+    """Some plugins keep reasoning and refusals in `additional_kwargs`, and in no block."""
+    for key, cls in _PROSE_KEYS.items():
+        text = kwargs.data.get(key)
+        if type(text) is str and text and not any(isinstance(part, cls) for part in parts):
+            kwargs.ignore(key)
+            part = cls(text, extras=extras_for(kwargs.context.format, hints={"kwarg": key}))
+            parts.insert(0 if cls is Reasoning else len(parts), part)
+
+
+def read_blocks(owner: Fields, hints: dict[str, Any], was_bytes: bool) -> list[Part]:
     parts: list[Part] = []
     cache_points: dict[int, Any] = {}
     for place, block in enumerate(owner.each("blocks")):
@@ -79,19 +97,19 @@ def read_blocks(owner: Fields, hints: dict[str, Any]) -> list[Part]:
         if kind == "cache":
             cache_points[place] = block.data
         elif kind == "citable":
-            parts += _read_citable(block)
+            parts += _read_citable(block, was_bytes)
         elif kind == "citation" and _cites_last(block, parts):
             cited: Any = parts[-1]
             parts[-1] = attrs.evolve(cited, citations=(*cited.citations, _read_citation(block)))
         else:
-            parts.append(_read_block(block))
+            parts.append(_read_block(block, was_bytes))
     if cache_points:
         owner.leave("cache_points", list(cache_points.values()))
         hints["cache_places"] = list(cache_points)
     return parts
 
 
-def _read_block(block: Fields) -> Part:
+def _read_block(block: Fields, was_bytes: bool) -> Part:
     kind = block.need("block_type", str)
     if kind == "text":
         return Text(block.need("text", str), extras=block.extras())
@@ -99,7 +117,7 @@ def _read_block(block: Fields) -> Part:
         return read_call(block)
     if kind == "thinking":
         return _read_thinking(block)
-    return read_media(block) if kind in KEYS else block.unknown()
+    return read_media(block, was_bytes) if kind in KEYS else block.unknown()
 
 
 def _read_thinking(block: Fields) -> Part:
@@ -112,11 +130,11 @@ def _read_thinking(block: Fields) -> Part:
     return Reasoning(text or "", signature=signature, extras=extras)
 
 
-def _read_citable(block: Fields) -> list[Part]:
+def _read_citable(block: Fields, was_bytes: bool) -> list[Part]:
     """A source that the model may cite is what it holds. Its first part keeps the wrapping."""
     if type(block.data.get("content")) is not list or not block.data["content"]:
         return [block.unknown()]
-    parts = [_read_block(item) for item in block.each("content")]
+    parts = [_read_block(item, was_bytes) for item in block.each("content")]
     if not all(isinstance(part, Text | Media) for part in parts):
         return [block.unknown()]
     block.ignore("block_type")

@@ -23,7 +23,9 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields
 
+from .._repeats import gathered
 from .._values import derived
+from .objects import holds_bytes
 from .read import read_blocks, read_message
 
 
@@ -52,7 +54,10 @@ def read_stream(events: list[Fields], context: ReadContext) -> Iterator[Conversa
 class _Run:
     def __init__(self, context: ReadContext) -> None:
         self.messages: list[Message] = []
-        self.aside: dict[str, Any] = {}
+        self._left: list[dict[str, Any]] = []
+        self._own_events: list[Any] = []
+        self._holds_bytes = False
+        self._waiting: dict[str | None, list[ToolCall]] = {}  # By the id that events have.
         self.cut_off: list[Message] = []
         self._context = context
         self._system: list[Message] = []
@@ -72,7 +77,8 @@ class _Run:
         for message in self.cut_off:
             problem = "the events end in the middle of this turn"
             self._context.note("problem", "stream-cut-off", problem, at=message)
-        return Conversation(self.messages, extras=derived(self._context, self.aside))
+        aside = gathered([*self._left, {"events": self._own_events or None}])
+        return Conversation(self.messages, extras=derived(self._context, aside))
 
     def ends_before(self, event: Fields) -> bool:
         if event.data.get("input") is None:
@@ -119,7 +125,7 @@ class _Run:
     def read(self, event: Fields) -> None:
         data = event.data
         if not is_event(data):  # The application's own.
-            self.aside.setdefault("events", []).append(data)
+            self._own_events.append(data)
             return
         if data.get("input") is not None:
             self._input(event)
@@ -136,7 +142,7 @@ class _Run:
             self._is_stopped = output is not event
             output.ignore("response", "tool_calls", "retry_messages", "current_agent_name")
         event.ignore("current_agent_name")
-        self.aside |= {key: value for key, value in event.rest().items() if value}
+        self._left.append({key: value for key, value in event.rest().items() if value})
 
     def end_stream(self) -> None:
         """Deltas that no output follows are all there is of their turn."""
@@ -168,6 +174,7 @@ class _Run:
 
     def _output(self, event: Fields) -> None:
         turn = read_message(event.one("response"))
+        self._holds_bytes = holds_bytes(event.data["response"])
         turn = attrs.evolve(turn, name=turn.name or event.take("current_agent_name", str))
         own = {part.id for part in turn.parts if isinstance(part, ToolCall)}
         listed = event.each("tool_calls")
@@ -192,7 +199,7 @@ class _Run:
             name = None if passed and place <= passed[-1] else agent
             self._add_turn(AIMessage(_call(item), name=name))
             if item.data.get("tool_output") is not None:
-                self.messages.append(_result(item))
+                self.messages.append(self._result(item))
         if any(item.data.get("tool_output") is None for item in items):
             problem = (
                 "an output that was dumped, or that a `return_direct` tool gave, has the run's "
@@ -212,14 +219,31 @@ class _Run:
             self._turn_ids.add(call.id)
             self._ids.add(call.id)
         if event.data.get("tool_output") is not None:
-            self.messages.append(_result(event))
+            self.messages.append(self._result(event))
 
     def _add_turn(self, turn: Message) -> None:
         self._stream, self._thoughts = None, []
         self._turn = len(self.messages)
         self._turn_ids = {part.id for part in turn.parts if isinstance(part, ToolCall)}
         self._ids |= self._turn_ids
-        self.messages.append(turn)
+        self._waiting = {}
+        parts = [self._wait_for(p) if isinstance(p, ToolCall) else p for p in turn.parts]
+        self.messages.append(attrs.evolve(turn, parts=parts))
+
+    def _wait_for(self, call: ToolCall) -> ToolCall:
+        """Some plugins use the tool's name as the id, and results come in any order."""
+        sharing = self._waiting.setdefault(call.id, [])
+        if sharing and call.id:
+            call = attrs.evolve(call, id=f"{call.id}_{len(sharing) + 1}")
+        sharing.append(call)
+        return call
+
+    def _result(self, event: Fields) -> ToolMessage:
+        id, arguments = event.data["tool_id"], event.data.get("tool_kwargs")
+        if calls := self._waiting.get(id):
+            alike = (index for index, call in enumerate(calls) if call.arguments == arguments)
+            id = calls.pop(next(alike, 0)).id
+        return _result(event, id, self._holds_bytes)
 
 
 def _call(item: Fields) -> ToolCall:
@@ -227,12 +251,12 @@ def _call(item: Fields) -> ToolCall:
     return ToolCall(name, id=id, arguments=item.take("tool_kwargs", dict))
 
 
-def _result(event: Fields) -> ToolMessage:
+def _result(event: Fields, id: str, was_bytes: bool) -> ToolMessage:
     output = event.one("tool_output")
-    parts = read_blocks(output, {})
+    parts = read_blocks(output, {}, was_bytes)
     name, is_error = output.take("tool_name", str), bool(output.take("is_error", bool))
     output.ignore("raw_input")
-    result = ToolMessage(parts, name=name, tool_call_id=event.data["tool_id"], is_error=is_error)
+    result = ToolMessage(parts, name=name, tool_call_id=id, is_error=is_error)
     if output.data.get("raw_output") == result.text:
         output.ignore("raw_output")
     return attrs.evolve(result, extras=output.extras(output.rest()))

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from dragoman import (
+    AIMessage,
     Citation,
     Media,
     Message,
+    Part,
     Reasoning,
     Refusal,
     Text,
@@ -55,7 +57,13 @@ def write_message(message: Message, context: WriteContext) -> dict[str, Any]:
 def _write_blocks(message: Message, kwargs: dict[str, Any], context: WriteContext) -> list[Any]:
     blocks: list[Any] = []
     source: list[Any] | None = None  # The content of the citable block that is open.
+    previous: Part | None = None
     for part in message.parts:
+        before, previous = previous, part
+        if isinstance(part, Reasoning | Refusal) and (key := context.hints(part).get("kwarg")):
+            context.take(part)
+            kwargs[key] = part.text
+            continue
         if isinstance(part, Unknown):
             context.take(part)
             blocks.append(part.data)
@@ -72,12 +80,25 @@ def _write_blocks(message: Message, kwargs: dict[str, Any], context: WriteContex
             source = None
         if "copy" in hints:
             _add_copy(block.pop("copy"), hints["copy"]["under"], kwargs)
-        if not (hints.get("no_block") and context.native):
+        if _continues(message, before, part, context):
+            blocks[-1]["text"] += block["text"]
+        elif not (hints.get("no_block") and context.native):
             (blocks if source is None else source).append(block)
         if isinstance(part, Text) and part.citations and all(map(context.hints, part.citations)):
             context.take(part, "citations")
             blocks += [_write_citation(citation, context) for citation in part.citations]
     return blocks
+
+
+def _continues(message: Message, before: Part | None, part: Part, context: WriteContext) -> bool:
+    """Whether another format cut one text here. LlamaIndex puts a line break between blocks."""
+    if not (isinstance(message, AIMessage) and isinstance(before, Text) and isinstance(part, Text)):
+        return False
+    if context.native or any(
+        context.format in n.extras for n in (message, before, part, *before.citations)
+    ):
+        return False
+    return AIMessage([before, part]).text == before.text + part.text
 
 
 def _add_copy(copy: Any, under: str, kwargs: dict[str, Any]) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import dragoman
 from dragoman import Conversation, Match, Message, ReadContext, Sample, WriteContext
-from dragoman.toolkit import Fields, attributes, steps
+from dragoman.toolkit import Fields, attributes, steps, usual_role
 
 from ..openai_chat import OpenAIChat, read_message, write_message
 from .to_ragas import convert_to_ragas_messages
@@ -62,7 +62,8 @@ class Swarm(OpenAIChat):
             yield Conversation([self.read_message(item) for item in context.each(data)])
 
     def read_message(self, fields: Fields) -> Message:
-        key = _NAME_KEYS.get(str(fields.data.get("role")).strip().lower(), "name")
+        role = str(fields.data.get("role")).strip().lower()
+        key = _NAME_KEYS.get(usual_role(role) or role, "name")
         return read_message(fields, name_key=key)
 
     def write_message(self, message: Message, context: WriteContext) -> dict[str, Any]:

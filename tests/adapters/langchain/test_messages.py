@@ -289,7 +289,7 @@ class TestCalls:
             ({"tool_calls": None}, False, ["c1"]),
             ({"tool_calls": []}, False, []),
             ({"tool_calls": []}, True, ["c1"]),
-            ({"tool_calls": [call("c2")]}, False, ["c2"]),
+            ({"tool_calls": [call("c2", bin=2)]}, False, ["c2"]),
         ],
     )
     def test_when_a_raw_copy_counts(self, fields, answered, expected):
