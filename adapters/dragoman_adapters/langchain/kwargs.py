@@ -6,9 +6,10 @@ from dragoman import AIMessage, Media, Part, Reasoning, Refusal, Text, WriteCont
 from dragoman.toolkit import Fields, extras_for, hints_of
 
 from .. import openai_chat
+from . import providers
 from .keys import first_text, hinted, put, take_text
 from .read_blocks import read_block
-from .write_blocks import write_block
+from .write_blocks import write_block, write_blocks
 
 # Chat Completions' vendors' fields, which their integrations pass on.
 _VENDORS_KEYS = {"reasoning_details": list, "reasoning_content": str, "reasoning": str}
@@ -32,8 +33,9 @@ def read_before(kwargs: Fields, content: list[Part], hints: dict[str, Any]) -> l
     if type(data.get("reasoning")) is dict and data["reasoning"].get("type") == "reasoning":
         parts.append(hinted(read_block(kwargs.one("reasoning")), format, kwarg="reasoning"))
     if type(data.get("tool_outputs")) is list:
-        blocks = map(read_block, kwargs.each("tool_outputs"))
-        parts += [hinted(part, format, kwarg="tool_outputs") for part in blocks]
+        for block in kwargs.each("tool_outputs"):
+            read = providers.read_hosted(block) or [read_block(block)]
+            parts += [hinted(part, format, kwarg="tool_outputs") for part in read]
     return parts
 
 
@@ -77,7 +79,7 @@ def write_kwargs(message: AIMessage, data: dict[str, Any], context: WriteContext
             written = openai_chat.write_message(AIMessage(parts, extras=extras), context)
             kwargs |= {key: written[key] for key in _VENDORS_KEYS if key in written}
         elif key == "tool_outputs":
-            kwargs[key] = [write_block(part, context) for part in parts]
+            kwargs[key] = write_blocks(parts, context)
         elif key == "reasoning":
             kwargs[key] = write_block(parts[0], context)
         elif key:

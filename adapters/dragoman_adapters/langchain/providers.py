@@ -18,6 +18,14 @@ _PROVIDERS: dict[str, Any] = {
     "openai-chat": openai_chat,
     "openai-responses": openai_responses,
 }
+_HOSTED_TYPES = (
+    "code_interpreter_call",
+    "file_search_call",
+    "image_generation_call",
+    "mcp_call",
+    "mcp_list_tools",
+    "web_search_call",
+)
 # langchain-aws puts a type on Bedrock's blocks, which have none.
 _BEDROCK_TYPES = ("image", "document", "video", "audio")
 
@@ -60,6 +68,21 @@ def read_block(block: Fields) -> Part | None:
         spelt = {"text": streamed, "input": block.data.get("input")}
         part = hinted(part, block.context.format, streamed=spelt)
     return part if isinstance(part, Unknown) else hinted(part, block.context.format, provider=name)
+
+
+def read_hosted(block: Fields) -> list[Part]:
+    """The call and the outcome in an item of a tool that OpenAI ran. Any other block has none."""
+    if block.data.get("type") not in _HOSTED_TYPES:
+        return []
+    block.spelling("index")
+    parts = [part for turn in openai_responses.read_items([block]) for part in turn.parts]
+    return [hinted(part, block.context.format, provider="openai-responses") for part in parts]
+
+
+def add_outcome(part: Part, blocks: list[Any], context: WriteContext) -> None:
+    """Puts what `read_hosted` split off back into its call's block, which is the last."""
+    call = blocks[-1] if blocks and type(blocks[-1]) is dict else {}
+    openai_responses.add_outcome(part, call, context)
 
 
 def _streamed_input(block: Fields) -> str | None:

@@ -167,6 +167,11 @@ def _read_content(body: Fields, hints: dict[str, Any], calls: Calls | None = Non
     is_streamed = hints.get("type") in CHUNK_TYPES or provider.startswith("google")
     parts: list[Any] = []
     for index, item, pieces in join_pieces(content, is_streamed):
+        if type(item) is dict and (
+            hosted := providers.read_hosted(Fields(item, body, "content", index))
+        ):
+            parts += hosted
+            continue
         part = _read_item(item, body, index, calls)
         if not isinstance(part, Call):
             part = with_providers_name(part, provider, body.context.format)

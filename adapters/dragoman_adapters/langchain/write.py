@@ -1,6 +1,6 @@
 """Writes messages as `messages_to_dict` does."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from dragoman import (
@@ -18,14 +18,13 @@ from dragoman.toolkit import from_text
 from .._values import without_nulls
 from . import providers
 from .answers import unfold
-from .cut_text import cut_again
 from .forms import KIND_OF_TYPE, ROLE_KEY, WRAPPER
 from .keys import copied, put, value_at
 from .kwargs import write_kwargs
 from .metadata import issuer_for, provider_of, write_metadata
 from .read import HOST, role_of
 from .revisions import put_back
-from .write_blocks import write_block
+from .write_blocks import add_block, write_blocks
 from .write_calls import write_copies, write_lists
 
 Data = dict[str, Any]
@@ -61,7 +60,7 @@ def write_messages(conversation: Conversation, context: WriteContext) -> list[Da
             host.append(block)
         elif host is not None and hints.get("sequel") and context.checking:
             context.take(message)
-            host += _blocks(message.parts, context)
+            host += write_blocks(message.parts, context)
         else:
             written.append(_write_message(message, context))
             content = written[-1]["data"]["content"]
@@ -164,18 +163,6 @@ def _wrap(kind: str, data: Data, exact: bool) -> Data:
     return {"type": kind, "data": fields, **wrapper}
 
 
-def _blocks(parts: Iterable[Part], context: WriteContext) -> list[Any]:
-    blocks: list[Any] = []
-    for part in parts:
-        if type(part) is Text and not (part.extras or part.citations or part.signature):
-            context.take(part)
-            blocks.append({"type": "text", "text": part.text})
-        elif (block := write_block(part, context)) is not None:
-            pieces = context.native and context.hints(part).get("pieces")
-            blocks += cut_again(block, pieces) if pieces else [block]
-    return blocks
-
-
 def _content(blocks: list[Any], hints: Mapping[str, Any]) -> Any:
     only = blocks[0]
     if hints.get("list") or len(blocks) > 1 or type(only) is not dict:
@@ -190,7 +177,7 @@ def _write_parts(
 ) -> list[Any]:
     """Returns the blocks of `content`, and puts into `data` what goes elsewhere."""
     if not isinstance(message, AIMessage):
-        return _blocks(message.parts, context)
+        return write_blocks(message.parts, context)
     is_own = context.format in message.extras
     parts = write_kwargs(message, data, context) if is_own else list(message.parts)
     if answers:
@@ -202,10 +189,11 @@ def _write_parts(
     if is_standard:
         put(data, "response_metadata.output_version", "v1")
     has_new = any(isinstance(part, ToolCall) and not context.hints(part) for part in parts)
-    blocks, calls = [], []
+    blocks: list[Any] = []
+    calls = []
     for part in parts:
         if not isinstance(part, ToolCall) or (context.native and "provider" in context.hints(part)):
-            blocks += _blocks([part], context)
+            add_block(part, blocks, context)
             continue
         calls.append((part, copies := write_copies(part, context, exact, has_new)))
         if "block" in copies:

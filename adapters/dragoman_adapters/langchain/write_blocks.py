@@ -1,6 +1,6 @@
 """Writes content blocks: under the keys that a part's hint `keys` names, or else standard ones."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from dragoman import (
@@ -19,10 +19,29 @@ from dragoman.toolkit import from_text, media_bytes, media_type_of
 
 from .._values import without_nulls
 from . import providers
+from .cut_text import cut_again
 from .keys import put
 from .read_blocks import CITATION_KEYS, MEDIA_KEYS, SOURCES
 
 Block = dict[str, Any]
+
+
+def write_blocks(parts: Iterable[Part], context: WriteContext) -> list[Any]:
+    blocks: list[Any] = []
+    for part in parts:
+        add_block(part, blocks, context)
+    return blocks
+
+
+def add_block(part: Part, blocks: list[Any], context: WriteContext) -> None:
+    if type(part) is Text and not (part.extras or part.citations or part.signature):
+        context.take(part)
+        blocks.append({"type": "text", "text": part.text})
+    elif "outcome" in (hints := context.hints(part)):
+        providers.add_outcome(part, blocks, context)
+    elif (block := write_block(part, context)) is not None:
+        pieces = context.native and hints.get("pieces")
+        blocks += cut_again(block, pieces) if pieces else [block]
 
 
 def write_block(part: Part, context: WriteContext) -> Block | str | None:

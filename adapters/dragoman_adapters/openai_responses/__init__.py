@@ -15,7 +15,7 @@ from .._keywords import with_extra_body
 from .._tool_lists import read_tools
 from . import rules
 from .blocks import OPAQUE_TYPES, is_block, read_block, write_block
-from .builtin import BUILTIN_CALLS
+from .builtin import BUILTIN_CALLS, add_outcome
 from .calls import CALL_TYPES, read_tool
 from .content import takes_media
 from .read import ROLES, SETTINGS, read_items, read_request
@@ -27,6 +27,7 @@ from .write import write_items, write_request
 
 __all__ = [
     "OpenAIResponses",
+    "add_outcome",
     "is_block",
     "is_result",
     "read_block",

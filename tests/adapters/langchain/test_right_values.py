@@ -150,6 +150,13 @@ def test_a_providers_call_has_its_real_name_and_arguments(provider, block, is_st
     assert (made.name, made.arguments) == (block["name"], {"bin": 1})
 
 
+def test_a_hosted_item_is_a_call_and_its_result():
+    item = {**MCP, "arguments": '{"bin": 1}', "output": "7", "index": 0}
+    for turn in (saved("ai", [item]), saved("ai", additional_kwargs={"tool_outputs": [item]})):
+        made, result = read_and_return([turn]).messages[0].parts
+        assert (made.arguments, result.output, result.tool_call_id) == ({"bin": 1}, "7", "m")
+
+
 def test_a_failed_mcp_call_has_its_error_as_output():
     failed = {**MCP, "arguments": "{}", "error": "offline"}
     blocks = AIMessage([failed], response_metadata={"model_provider": "openai"}).content_blocks
