@@ -89,6 +89,8 @@ def read_answers(messages: list[Message], entries: list[Entry], signs: Signs) ->
             read[place] = hinted(feedback, format, feedback=link)
         answer = {"id": call.id, "name": call.name, "text": call.raw_arguments}
         hints = {"answer": answer, "receipt_wrapped": entry.wrapped}
+        if text.startswith(_RECEIPT):  # It only repeats the answer, so no words are lost with it.
+            hints["receipt_text"] = kept["receipt"].pop("content")
         extras = extras_for(format, call.extras, leftovers=kept, hints=hints)
         texts[id(call)] = Text(to_text(call.arguments), signature=call.signature, extras=extras)
     for turn in {reply.turn for reply in replies}:
@@ -197,7 +199,8 @@ def unfold(messages: Sequence[Message], turn: int, context: WriteContext) -> Unf
             extras=part.extras,
         )
         if receipt:
-            found.receipts.append((dict(receipt), bool(hints.get("receipt_wrapped"))))
+            receipt = {"content": hints.get("receipt_text"), **receipt}
+            found.receipts.append((receipt, bool(hints.get("receipt_wrapped"))))
         elif feedback:
             context.restore(feedback, {})
             found.feedback[id(feedback)] = ToolMessage(
