@@ -38,3 +38,10 @@ def _other_input(usage: dict[str, Any], input_key: str) -> int:
 def _count(counts: Any, key: str) -> int:
     count = counts.get(key) if type(counts) is dict else None
     return count if type(count) is int else 0
+
+
+def counted_apart(total: Any, asked: Any, answered: Any, part: Any) -> int:
+    """`part`, if the total shows that it is in neither `asked` nor `answered`, and else 0."""
+    if not all(type(count) is int for count in (total, asked, answered, part)):
+        return 0
+    return int(part) if 0 < part <= total - asked - answered else 0

@@ -358,3 +358,17 @@ def test_a_retry_hides_no_cut_off(again):
     conversation = dragoman.read([*first, *again, *EVENTS[9:]])
     assert texts_of(conversation, "assistant") == ["Ais", "Aisle 3."]
     assert [notice.code for notice in conversation.notices] == ["stream-cut-off"]
+
+
+def test_a_call_that_is_streamed_again_after_an_approval_is_one():
+    def run(id):
+        return [
+            event("RUN_STARTED", threadId="t", runId=id),
+            event("TOOL_CALL_START", toolCallId="a", toolCallName="locate"),
+            event("TOOL_CALL_END", toolCallId="a"),
+            event("RUN_FINISHED", threadId="t", runId=id),
+        ]
+
+    given = event("TOOL_CALL_RESULT", messageId="m", toolCallId="a", content="Aisle 3")
+    read = dragoman.read([*run("1"), *run("2"), given])
+    assert [message.role for message in read.messages] == ["assistant", "tool"]

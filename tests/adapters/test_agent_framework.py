@@ -352,3 +352,29 @@ def test_a_message_among_updates_is_refused(stray):
 def test_a_streamed_call_may_open_with_null_arguments():
     pieces = [update(call("a", None)), update(call("a", '{"item":"bolt"}'), finish_reason="stop")]
     assert calls_of(dragoman.read(pieces)) == CALLS[:1]
+
+
+def test_hosted_tools_have_their_own_arguments_and_output():
+    parts = dragoman.read(HOSTED).messages[0].parts
+    assert [part.output for part in parts[1:6:2]] == ["Found.", "2", "9"]
+    assert parts[2].arguments == {"code": "1 + 1"}
+
+
+def test_approvals_leave_no_blank_turns():
+    asks = message("assistant", item("function_approval_request", function_call=call("a", {})))
+    history = [YES[1], APPROVED[0], asks, *APPROVED[1:]]
+    assert [m.role for m in dragoman.read(history).messages] == ["assistant", "tool", "tool"]
+    assert dragoman.convert(history, to="agent-framework").data == history
+
+
+def test_a_session_that_the_service_keeps_may_lack_turns():
+    session = {"type": "session", "session_id": "s", "service_session_id": "conv_1"}
+    read = dragoman.read(session | {"state": {"audit": {"messages": RICH[:2]}}})
+    assert [notice.code for notice in read.notices] == ["content-missing"]
+
+
+def test_tokens_that_were_counted_apart_are_added():
+    counts = {"input": 2, "cache_read_input": 50, "output": 3, "reasoning_output": 9, "total": 64}
+    usage = {f"{key}_token_count": count for key, count in counts.items()}
+    read = dragoman.read({"type": "chat_response", "messages": RICH[-1:], "usage_details": usage})
+    assert read.messages[0].usage == Usage(52, output_tokens=12)

@@ -392,3 +392,16 @@ def test_what_is_written_reads_back_from_a_line_each(source, shape, tmp_path):
     file = tmp_path / "run.jsonl"
     file.write_text("".join(json.dumps(message) + "\n" for message in written))
     assert [told(each) for each in dragoman.read_file(file)] == [told(dragoman.read(written))]
+
+
+@pytest.mark.parametrize("summary", ["Aisle 3\nBad JSON", "See aisle 3."])
+def test_chat_messages_come_back_and_their_copies_follow_edits(summary):
+    thread = [*THREAD[:6], THREAD[6] | {"content": summary}, *THREAD[7:11]]
+    read = dragoman.read(thread)
+    assert dragoman.write(read, to="autogen", shape="chat").data == thread
+    edited = [m.with_text("Hidden") if m.role == "tool" else m for m in read.messages]
+    assert "Aisle" not in repr(dragoman.write(edited, to="autogen", shape="chat").data)
+
+
+def test_a_source_named_human_is_the_user():
+    assert dragoman.read([item("TextMessage", "Hi.", "Human")]).messages[0].role == "user"

@@ -443,3 +443,60 @@ def test_a_part_that_starts_again_is_a_retry_unless_it_goes_on(again, texts, cod
     ]
     read = dragoman.read([*EVENTS[3:5], *events])
     assert (texts_of(read, "assistant"), [n.code for n in read.notices]) == (texts, codes)
+
+
+@pytest.mark.parametrize("name", ["final_result", "final_result_Count", "give_count"])
+def test_an_unmarked_output_tool_gives_the_answer(name):
+    history = [
+        response(call("a", {"n": "x"}, name)),
+        request({"part_kind": "retry-prompt", "content": "No.", "tool_name": name}),
+        response(call("b", {"n": 7}, name), call("c", {"n": 8}, name)),
+        request(
+            returned("b", "Final result processed.", name),
+            returned("c", "Output tool not used - a final result was already processed.", name),
+        ),
+    ]
+    read = dragoman.read(history)
+    assert [message.role for message in read.messages] == ["assistant", "user", "assistant"]
+    assert (calls_of(read), json.loads(read.messages[-1].text)) == ([], {"n": 7})
+    assert dragoman.write(read, to="pydantic-ai").data == history
+
+
+def test_a_real_tool_named_final_result_stays_a_call():
+    history = [
+        response(call("a", {}, "final_result")),
+        request(returned("a", "3:1", "final_result")),
+    ]
+    assert calls_of(dragoman.read(history)) == [("final_result", {})]
+
+
+def test_cut_text_is_one_text():
+    history = [response(*[{"part_kind": "text", "content": text} for text in ("The le", "ft.")])]
+    assert dragoman.read(history).messages[0].text == "The left."
+    assert dragoman.convert(history, to="pydantic-ai").data == history
+
+
+@pytest.mark.parametrize("spell", [dict, json.dumps])
+def test_an_mcp_call_has_its_real_name(spell):
+    named = {"tool_name": "mcp_server:stock", "tool_call_id": "m"}
+    args = spell({"action": "call_tool", "tool_name": "count", "tool_args": {"bin": 1}})
+    history = [
+        response(
+            {"part_kind": "builtin-tool-call", "args": args, **named},
+            {
+                "part_kind": "builtin-tool-return",
+                "content": {"output": "7", "error": None},
+                **named,
+            },
+        )
+    ]
+    made, got = dragoman.read(history).messages[0].parts
+    assert (made.name, made.arguments, got.output) == ("count", {"bin": 1}, "7")
+    assert dragoman.convert(history, to="pydantic-ai").data == history
+
+
+def test_thoughts_that_were_counted_apart_are_output():
+    usage = {"request_tokens": 2, "response_tokens": 3, "total_tokens": 15}
+    history = [response(call("a", {}, "f"), usage=usage | {"details": {"thoughts_tokens": 10}})]
+    assert dragoman.read(history).messages[0].usage.output_tokens == 13
+    assert dragoman.convert(history, to="pydantic-ai").data == history

@@ -153,6 +153,25 @@ def test_calls_keep_the_models_order_and_their_own_results():
     assert texts_of(conversation, "tool") == [count_stock(**given) for _, given in calls]
 
 
+def test_lines_that_may_be_one_result_are_a_problem():
+    read = dragoman.read([TASK, step(call("a", "ls"), call("b", "touch"), observations="x\ny")])
+    assert [(n.kind, n.code) for n in read.notices] == [("problem", "results-split")]
+    read = dragoman.read([TASK, step(call("a"), call("b"), observations="[1,\n2]")])
+    assert read.messages[2].text == "[1,\n2]"
+
+
+@pytest.mark.parametrize(("id", "observations"), [("a", "Done.\n412"), ("c", "412\nDone.")])
+def test_the_answer_is_no_part_of_another_calls_result(id, observations):
+    calls = call("b"), call(id, "final_answer", answer="Done.")
+    read = dragoman.read([TASK, step(*calls, observations=observations, is_final_answer=True)])
+    assert [message.text for message in read.messages[2:]] == ["412", "Done."]
+
+
+def test_a_calls_unknown_key_is_reported():
+    steps = [TASK, step(call("a") | {"x": "T1"}, observations="1")]
+    assert "T1" in repr([n.value for n in dragoman.convert(steps, to="smolagents").notices])
+
+
 def test_joined_results_are_not_guessed_apart_but_a_stream_has_them():
     calls = [("multiline", given) for _, given in CALLS]
     saved = dragoman.read(run_agent(calls, FINAL, tool=multiline)[1])

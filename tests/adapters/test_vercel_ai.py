@@ -434,3 +434,26 @@ def test_pydantic_ai_s_ui_objects_read_like_their_dumps():
     assert calls_of(dragoman.read(objects)) == calls_of(RUN)
     chunk = response_types.ToolInputAvailableChunk(tool_call_id="a", tool_name="locate", input={})
     assert calls_of(dragoman.read([chunk])) == [("locate", {})]
+
+
+@pytest.mark.parametrize(("key", "shape"), [("content", "messages"), ("parts", "ui")])
+def test_cut_text_is_one_text(key, shape):
+    pieces = [part("text", text="The le"), part("text", text="ft.", x=1)]
+    history = [{"id": role, "role": role, key: pieces} for role in ("user", "assistant")]
+    read = dragoman.read(history, source="vercel-ai")
+    assert [message.text for message in read.messages] == ["The le\nft.", "The left."]
+    assert dragoman.write(read, to="vercel-ai", shape=shape).data == history
+
+
+def test_a_step_start_s_own_keys_come_back_or_are_reported():
+    parts = [part("step-start", x="T1"), part("text", text="A.")] * 2
+    history = [{"id": "m", "role": "assistant", "parts": parts}]
+    back = dragoman.convert(history, to="vercel-ai", shape="ui")
+    assert (back.data, back.notices) == (history, ())
+    assert "T1" in repr([n.value for n in dragoman.convert(history, to="ragas").notices])
+
+
+def test_a_history_left_on_the_server_is_missing_elsewhere():
+    request = {"prompt": "And?", "providerOptions": {"openai": {"previousResponseId": "r"}}}
+    result = dragoman.convert(request, source="vercel-ai", to="anthropic")
+    assert "content-missing" in [notice.code for notice in result.notices]

@@ -31,6 +31,24 @@ def left_out(old: list[Draft], new: list[Draft]) -> list[Draft]:
     ]
 
 
+def without_replays(drafts: list[Draft]) -> list[Draft]:
+    """A run that resumes after an approval may stream the waiting call again."""
+    waiting: dict[_Said, Any] = {}  # Each call's id, by what it says.
+    out = []
+    for draft in drafts:
+        if draft["role"] == "tool":
+            id = draft.get("toolCallId") or draft.get("tool_call_id")
+            waiting = {said: other for said, other in waiting.items() if other != id}
+        calls = [(_said({"role": "assistant", "toolCalls": [c]}), c) for c in calls_in(draft)]
+        new = [call for said, call in calls if said not in waiting]
+        waiting |= {said: call["id"] for said, call in calls}
+        if len(new) == len(calls):
+            out.append(draft)
+        elif new or finished(draft.get("content")):
+            out.append({k: v for k, v in draft.items() if k != "tool_calls"} | {"toolCalls": new})
+    return out
+
+
 def merged(held: list[Draft], given: list[Draft], *, resumes: bool) -> list[Draft]:
     """The history that a run goes on from.
 

@@ -8,7 +8,7 @@ from dragoman.toolkit import Fields
 
 from .._pieces import append, finished
 from .._values import derived, without_nulls
-from .history import Draft, calls_in, left_out, merged
+from .history import Draft, calls_in, left_out, merged, without_replays
 from .keys import found
 from .read import ROLES, read_messages, read_tools
 
@@ -78,7 +78,7 @@ class _Thread:
         self._latest: dict[str, str | None] = {}
 
     def conversation(self, context: ReadContext) -> Conversation:
-        items = [Fields(finished(draft), context) for draft in self.messages]
+        items = [Fields(finished(draft), context) for draft in without_replays(self.messages)]
         messages = read_messages(items)
         for cause, draft in self._replaced:
             problem = f"{cause} changed this message or left it out"
@@ -148,6 +148,8 @@ class _Thread:
             role = given or (said if said in ("user", "system", "developer") else None) or role
         draft = self._growing(id, role, event)
         if name := event.take("name", str):
+            if draft.get("name", name) != name:
+                event.leave("name", draft["name"])
             draft["name"] = name
         append(draft, "content", event.take("delta", str) or "")
 

@@ -143,18 +143,37 @@ def _read_hosted_call(content: Fields) -> Part:
 
 
 def _read_hosted_input(content: Fields, kind: str, name: str, id: str | None, key: str) -> Part:
-    arguments = content.take(key, object)
-    return ServerToolCall(name, id=id, arguments=arguments, extras=content.extras(hosted=kind))
+    arguments, inner = content.take(key, object), None
+    if kind == "code_interpreter" and (code := _bare_text(arguments)) is not None:
+        arguments, inner = {"code": code}, "code"
+    elif kind in ("code_interpreter", "shell") and type(arguments) is list and arguments:
+        arguments, inner = {key: arguments}, key
+    extras = content.extras(hosted=kind, inner=inner)
+    return ServerToolCall(name, id=id, arguments=arguments, extras=extras)
+
+
+def _bare_text(items: Any) -> str | None:
+    """The words of a list that holds one text and nothing else."""
+    match items:
+        case [{"text": str(text)}] if items == _as_items(text):
+            return text
+    return None
+
+
+def _as_items(value: Any) -> Any:
+    return [content("text", text=value)] if type(value) is str else value
 
 
 def _read_hosted_result(content: Fields) -> Part:
     kind = content.data["type"].removesuffix("_tool_result")
     id_key, _, key = _HOSTED[kind]
+    output = content.take(key, object)
+    text = _bare_text(output)
     return ServerToolResult(
-        content.take(key, object),
+        output if text is None else text,
         tool_call_id=content.take(id_key, str),
         name=content.take("tool_name", str),
-        extras=content.extras(hosted=kind),
+        extras=content.extras(hosted=kind, items=text is not None),
     )
 
 
@@ -163,9 +182,15 @@ def read_hosted_function_result(content: Fields) -> Part:
     content.ignore("type")
     content.absent(additional_properties={})
     id = content.take("call_id", str)
-    output = {key: content.take(key, object) for key in ("result", "items") if key in content.data}
+    output: Any = {
+        key: content.take(key, object) for key in ("result", "items") if key in content.data
+    }
     is_error = content.data.get("exception") is not None
-    extras = content.extras(hosted="function_call")
+    text = _bare_text(output.get("items"))
+    is_text = text is not None and text == output.get("result")
+    is_bare = is_text or list(output) == ["result"]
+    output = output["result"] if is_bare else output
+    extras = content.extras(hosted="function_call", bare=is_bare, items=is_text)
     return ServerToolResult(output, tool_call_id=id, is_error=is_error, extras=extras)
 
 
@@ -260,21 +285,26 @@ def _write_hosted_call(call: ServerToolCall, context: WriteContext) -> dict[str,
     if kind not in _HOSTED:
         return None
     id_key, key, _ = _HOSTED[kind]
-    return content(
-        f"{kind}_tool_call", tool_name=call.name, **{id_key: call.id, key: call.arguments}
-    )
+    given, inner = call.arguments, context.hints(call).get("inner")
+    if type(given) is dict and list(given) == [inner]:
+        given = _as_items(given[inner])
+    return content(f"{kind}_tool_call", tool_name=call.name, **{id_key: call.id, key: given})
 
 
 def _write_hosted_result(result: ServerToolResult, context: WriteContext) -> dict[str, Any] | None:
-    kind, id = context.hints(result).get("hosted"), result.tool_call_id
+    hints = context.hints(result)
+    kind, id = hints.get("hosted"), result.tool_call_id
+    items = _as_items(result.output) if "items" in hints else result.output
     if kind == "function_call":
         is_whole = type(result.output) is dict and result.output.keys() <= {"result", "items"}
-        output = result.output if is_whole else {"result": result.output}
+        output = result.output if is_whole and "bare" not in hints else {"result": result.output}
+        if items is not result.output:
+            output["items"] = items
         return content("function_result", call_id=id, **output)
     if kind not in _HOSTED:
         return None
     id_key, _, key = _HOSTED[kind]
-    return content(f"{kind}_tool_result", tool_name=result.name, **{id_key: id, key: result.output})
+    return content(f"{kind}_tool_result", tool_name=result.name, **{id_key: id, key: items})
 
 
 RESULT_WRITERS: dict[type, Callable[[Any, WriteContext], Any]] = {

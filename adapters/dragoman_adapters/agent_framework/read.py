@@ -12,12 +12,14 @@ from dragoman import (
     Part,
     ServerToolCall,
     Tool,
+    ToolCall,
     ToolMessage,
     Usage,
 )
 from dragoman.toolkit import Fields, extras_for
 
 from .._carriers import split
+from .._usage import counted_apart
 from .blocks import read_block, read_hosted_function_result
 from .results import read_result
 
@@ -27,27 +29,39 @@ _TOOLS_KEY = "agent_framework.evaluation"
 
 
 def read_messages(items: list[Fields]) -> list[Message]:
-    """A user's bare approvals are no turn: they wait in the extras of the message before them."""
+    """Bare approvals are no turn. They wait in the extras of the message before, or the first."""
     messages: list[Message] = []
     approvals: dict[int, list[Any]] = {}
-    for item, group in zip(items, read_groups(items), strict=True):
-        if messages and _only_approves(item.data):
+    groups = read_groups(items)
+    parts = [part for group in groups for message in group for part in message.parts]
+    called = {part.name for part in parts if isinstance(part, ToolCall | ServerToolCall)}
+    are_bare = [_only_approves(item.data, called) for item in items]
+    has_turns = not all(are_bare)
+    for item, group, is_bare in zip(items, groups, are_bare, strict=True):
+        if is_bare and (messages or has_turns):
             approvals.setdefault(len(messages) - 1, []).append(item.data)
         else:
             messages += group
     for place, replies in approvals.items():
+        key, place = ("approvals", place) if place >= 0 else ("earlier_approvals", 0)
         context, message = items[0].context, messages[place]
-        inner = {"approvals": Fields({"messages": replies}, context).extras()}
+        inner = {key: Fields({"messages": replies}, context).extras()}
         extras = extras_for(context.format, message.extras, inner=inner, hints={"approved": True})
         messages[place] = attrs.evolve(message, extras=extras)
     return messages
 
 
-def _only_approves(message: dict[str, Any]) -> bool:
+def _only_approves(message: dict[str, Any], called: set[str]) -> bool:
     contents = message.get("contents")
-    if message.get("role") != "user" or type(contents) is not list or not contents:
-        return False
-    return all(content.get("type") == "function_approval_response" for content in contents)
+    return bool(contents) and all(_is_approval(content, called) for content in contents or ())
+
+
+def _is_approval(content: dict[str, Any], called: set[str]) -> bool:
+    """A request counts only where it isn't all that tells of its tool."""
+    match content:
+        case {"type": "function_approval_request", "function_call": {"name": str(name)}}:
+            return name in called
+    return content.get("type") == "function_approval_response"
 
 
 def read_groups(items: list[Fields]) -> list[list[Message]]:
@@ -109,10 +123,25 @@ def _ending(response: Fields, is_only_turn: bool) -> dict[str, Any]:
         is_known = type(reason) is str and reason in _FINISH_REASONS
         ending["finish_reason"] = response.take("finish_reason", str) if is_known else "other"
     if is_only_turn and (usage := response.child("usage_details")).data:
-        usage.ignore("total_token_count")
-        asked, answered = (usage.take(f"{key}_token_count", int) for key in ("input", "output"))
-        ending["usage"] = Usage(asked, output_tokens=answered)
+        ending["usage"] = _read_usage(usage)
     return ending
+
+
+def _read_usage(usage: Fields) -> Usage:
+    """Each client passes on its provider's counts, which may leave out the cache or reasoning."""
+    asked, answered = (usage.take(f"{key}_token_count", int) for key in ("input", "output"))
+    counts = {key: count for key, count in usage.data.items() if type(count) is int}
+    total = counts.get("total_token_count")
+    cached = sum(counts.get(f"cache_{key}_input_token_count", 0) for key in ("creation", "read"))
+    if asked is not None and (cached > asked or counted_apart(total, asked, answered, cached)):
+        asked += cached
+    if answered is not None:
+        answered += counted_apart(
+            total, asked, answered, counts.get("reasoning_output_token_count")
+        )
+    if total in (None, (asked or 0) + (answered or 0)):
+        usage.ignore("total_token_count")
+    return Usage(asked, output_tokens=answered)
 
 
 def _read_tools(properties: Fields) -> list[Tool]:
@@ -142,7 +171,8 @@ def read_session(session: Fields) -> Iterator[Conversation]:
         for key, value in state.data.items()
         if type(value) is dict and type(value.get("messages")) is list
     }
-    if not histories and session.data.get("service_session_id"):
+    on_server = session.data.get("service_session_id")
+    if on_server and not any(histories.values()):
         session.fail(
             "this session's messages are kept by the service; convert the agent's responses",
             "service_session_id",
@@ -150,5 +180,10 @@ def read_session(session: Fields) -> Iterator[Conversation]:
     metadata = {"session_id": id} if (id := session.take("session_id", str)) else {}
     extras = session.extras(session.rest(), derived=True)
     for key, items in (histories or {"": []}).items():
+        if on_server:
+            problem = (
+                "the service keeps this session's history, and may have turns that aren't here"
+            )
+            session.context.note("problem", "content-missing", problem, on_server)
         source = {"source_id": key} if len(histories) > 1 else {}
         yield Conversation(read_messages(items), metadata=metadata | source, extras=extras)

@@ -21,7 +21,9 @@ def read_stream(updates: list[Fields], context: ReadContext) -> Conversation:
         if update.data.get("type") not in UPDATES:
             update.fail("expected a streamed update; convert messages on their own", "type")
         stream.add(update)
-        response |= {key: value for key, value in update.rest().items() if value}
+        for key, value in update.rest().items():
+            if value:
+                _replace(response, key, value)
     if stream.messages and stream.messages[-1].is_open:
         stream.messages[-1].is_left = True
         response.pop("finish_reason", None)  # An earlier turn's.
@@ -83,6 +85,13 @@ class _Stream:
         return self._current
 
 
+def _replace(owner: dict[str, Any], key: str, value: Any) -> None:
+    """The last value counts. Earlier ones stay beside it, so that their loss is reported."""
+    if owner.get(key) and owner[key] != value and key != "finish_reason":
+        owner.setdefault("earlier_values", []).append({key: owner[key]})
+    owner[key] = value
+
+
 def _count(content: Fields, usage: dict[str, int]) -> None:
     if content.data.get("merge_mode") == "replace":
         usage.clear()
@@ -134,7 +143,7 @@ class _Message:
             elif _ADDING.get(name) is type(value) is type(item.get(name)):
                 item[name] = item[name] | value if type(value) is dict else item[name] + value
             elif name != "merge_mode" and (value or name not in item):
-                item[name] = value
+                _replace(item, name, value)
 
     def _earlier(self, new: dict[str, Any], call_id: str | None) -> int | None:
         """The item that a piece goes on with."""

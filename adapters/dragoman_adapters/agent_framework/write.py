@@ -22,6 +22,8 @@ def write_messages(messages: tuple[Message, ...], context: WriteContext) -> list
             out, is_sibling = _write_turn(message, context), False
             owner = out
         approvals = owner.pop("approvals", {}) if hints.get("approved") else {}
+        if hints.get("approved"):
+            written += owner.pop("earlier_approvals", {}).get("messages", ())
         if is_sibling or joins(message, written, context):
             written[-1]["contents"] = written[-1].get("contents") or []
             written[-1]["contents"] += out["contents"]

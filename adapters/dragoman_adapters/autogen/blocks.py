@@ -28,6 +28,8 @@ CALLS, RESULTS = "ToolCallRequestEvent", "ToolCallExecutionEvent"
 
 # The key under which the first of a row of results keeps the fields of the message around them.
 ENCLOSING = "enclosing_message"
+# The keys under which a message keeps the events beside it in which nothing new is said.
+BEFORE, AFTER = "events_before", "events_after"
 
 
 def read_content(message: Fields) -> list[Part]:

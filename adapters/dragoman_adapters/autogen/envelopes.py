@@ -84,7 +84,7 @@ def _read_thread(
 ) -> Conversation:
     thread = Thread(context, humans)
     messages = thread.read(items)
-    aside = merged(aside, {"events": thread.bookkeeping}) if thread.bookkeeping else aside
+    aside = merged(aside, {"events": thread.unplaced}) if thread.unplaced else aside
     return Conversation(messages, extras=derived(context, aside), **known)
 
 

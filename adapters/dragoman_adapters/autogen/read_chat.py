@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection
 from typing import Any
 
+import attrs
+
 from dragoman import (
     AIMessage,
     HumanMessage,
@@ -10,13 +12,15 @@ from dragoman import (
     Part,
     ReadContext,
     Reasoning,
+    ServerToolCall,
     ServerToolResult,
     Text,
 )
-from dragoman.toolkit import Fields, to_text
+from dragoman.toolkit import Fields, extras_for, to_text, usual_role
 
 from . import blocks
-from .blocks import CALLS, RESULTS, Block
+from .blocks import AFTER, BEFORE, CALLS, RESULTS, Block
+from .copies import COPIES, Originals
 from .model import MODEL_TYPES, read_model_message
 from .subruns import without_subruns
 
@@ -27,8 +31,12 @@ class Thread:
     """Reads a run's messages in order. Each call and result is read once, though stored twice."""
 
     def __init__(self, context: ReadContext, humans: Collection[str] = ()) -> None:
-        self.bookkeeping: list[Block] = []
-        """The events, and the remains of copies, in which nothing is said."""
+        # The events in which nothing new is said, by the number of messages before them.
+        self._bookkeeping: dict[int, list[Block]] = {}
+        self._originals = Originals()
+        self._code: dict[str, Any] = {}
+        self.unplaced: list[Block] = []
+        """The events, and the remains of summaries, that no message keeps."""
         self._context = context
         self._messages: list[Message] = []
         self._humans = {"user", *humans}
@@ -49,6 +57,14 @@ class Thread:
             if kind != CHUNK:
                 self._chunks.pop(source, None)
             _READERS.get(kind, Thread._other)(self, item, source)
+            self._originals.add(item.data)
+        for count, events in self._bookkeeping.items() if self._messages else ():
+            key, place = (AFTER, count - 1) if count else (BEFORE, 0)
+            message = self._messages[place]
+            extras = extras_for(self._context.format, message.extras, leftovers={key: events})
+            self._messages[place] = attrs.evolve(message, extras=extras)
+        if not self._messages:
+            self.unplaced += self._bookkeeping.get(0, [])
         for source in dict.fromkeys([*self._thoughts, *self._events, *self._chunks]):
             text = "".join(self._chunks.get(source, ()))
             self._say(Fields({}, self._context), source, [Text(text)] if text else [])
@@ -57,20 +73,24 @@ class Thread:
                 self._context.note("problem", "stream-cut-off", problem, at=self._messages[-1])
         return self._messages
 
+    def _keep(self, event: Block) -> None:
+        self._bookkeeping.setdefault(len(self._messages), []).append(event)
+
     def _say(
         self, item: Fields, source: str, parts: list[Part], calls: bool = False, **hints: Any
     ) -> None:
-        is_human = source in self._humans and not calls
+        is_named_so = usual_role(source) == "user" and not item.data.get("models_usage")
+        is_human = (source in self._humans or is_named_so) and not calls
         first = self._events.pop(source, [])
         for thought in self._thoughts.pop(source, ()):
             # Beside calls, a thought is the model's text.
             cls: Any = Text if calls else Reasoning
-            first.append(cls(thought.need("content", str), extras=thought.extras(thought.rest())))
+            first.append(cls(thought.need("content", str), extras=thought.extras(event=True)))
         usage = None if is_human else blocks.read_usage(item, "models_usage")
         name = None if source in ("user", "assistant") else source
         known: dict[str, Any] = {"name": name, "id": item.take("id", str)}
         item.refuse_strays()
-        known["extras"] = item.extras(chat=True, **hints)
+        known["extras"] = item.extras(chat=True, person=is_human and name is not None, **hints)
         parts = [*first, *parts]
         self._messages.append(
             HumanMessage(parts, **known) if is_human else AIMessage(parts, usage=usage, **known)
@@ -79,6 +99,8 @@ class Thread:
     def _text(self, item: Fields, source: str) -> None:
         parts, kind = blocks.read_content(item), item.data["type"]
         is_list = type(item.data["content"]) is list
+        if kind == "CodeGenerationEvent":
+            self._code[source] = item.data.get("code_blocks")
         is_usual = kind in ("TextMessage", "MultiModalMessage")
         self._say(item, source, parts, list=is_list, type=None if is_usual else kind)
 
@@ -98,33 +120,45 @@ class Thread:
         """An agent's reply when it doesn't reflect: its last calls and results over again."""
         calls, results = item.take("tool_calls", list), item.take("results", list)
         made = self._calls.get(source, [])
-        if calls and made[-len(calls) :] != list(map(_identity, calls)):
+        is_copy = not calls or made[-len(calls) :] == list(map(_identity, calls))
+        if not is_copy:
             self._request(Fields({"tool_calls": calls}, item), source, "tool_calls")
             if results:
                 self._execution(Fields({"results": results}, item), source, "results")
         self._calls.pop(source, None)
         text, given = item.need("content", str), self._results.pop(source, None)
-        if given is not None and text == "\n".join(given):
-            self.bookkeeping.append(item.rest())
-        else:  # The application has a `tool_call_summary_format`, and so words of its own.
-            self._say(Fields(item.rest(), item), source, [Text(text)] if text else [])
+        copies = self._originals.referred(item.data, "tool_calls", "results") if is_copy else {}
+        if given is None or text != "\n".join(given):
+            # The application has a `tool_call_summary_format`, and so words of its own.
+            said = Fields(item.rest() | ({COPIES: copies} if copies else {}), item)
+            kind = item.data["type"] if is_copy else None
+            self._say(said, source, [Text(text)] if text else [], type=kind)
+        elif is_copy:
+            self._keep(item.data | copies | self._originals.referred(item.data, "content"))
+        else:
+            self.unplaced.append(item.rest())
 
     def _handoff(self, item: Fields, source: str) -> None:
         """Its context repeats the turn's other calls for the next agent."""
         passed = item.each("context")
-        if not self._calls.pop(source, None):
+        if self._calls.pop(source, None):
+            copies = self._originals.referred(item.data, "context")
+        else:
+            copies = {"context": []} if "context" in item.data else {}
             self._messages += [message for each in passed for message in read_model_message(each)]
         # The hand-off tool's result is also the message's text.
         if item.data.get("content") in self._results.pop(source, ()):
-            item.ignore("content")
-            self.bookkeeping.append(item.rest())
+            self._keep(item.data | copies | self._originals.referred(item.data, "content"))
         else:
+            if copies.get("context"):
+                item.leave("context", copies["context"])
             self._text(item, source)
 
     def _code_result(self, item: Fields, source: str) -> None:
         result = item.need("result", dict)
         part = ServerToolResult(result, name="code", is_error=bool(result.get("exit_code")))
-        self._say(item, source, [part], type="CodeExecutionEvent")
+        call = ServerToolCall("code", arguments={"code_blocks": self._code.pop(source, None) or []})
+        self._say(item, source, [call, part], type="CodeExecutionEvent")
 
     def _thought(self, item: Fields, source: str) -> None:
         self._thoughts.setdefault(source, []).append(item)
@@ -134,10 +168,10 @@ class Thread:
 
     def _prompt(self, item: Fields, source: str) -> None:
         self._humans.add(source)
-        self.bookkeeping.append(item.data)
+        self._keep(item.data)
 
     def _note(self, item: Fields, source: str) -> None:
-        self.bookkeeping.append(item.data)
+        self._keep(item.data)
 
     def _other(self, item: Fields, source: str) -> None:
         """A structured message, or a class of the application's own."""
@@ -152,7 +186,7 @@ class Thread:
 
 
 def _identity(call: Any) -> Any:
-    return [call.get(key) for key in ("id", "name", "arguments")] if type(call) is dict else call
+    return [call.get(key) for key in ("name", "arguments")] if type(call) is dict else call
 
 
 _READERS: dict[str, Callable[[Thread, Fields, str], None]] = {

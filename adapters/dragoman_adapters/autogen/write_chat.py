@@ -5,17 +5,19 @@ from collections.abc import Sequence
 from dragoman import (
     AIMessage,
     Message,
+    ServerToolCall,
     ServerToolResult,
     SystemMessage,
     ToolMessage,
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import from_text
+from dragoman.toolkit import from_text, usual_role
 
 from .._values import called_names
 from . import blocks
-from .blocks import CALLS, RESULTS, Block
+from .blocks import AFTER, BEFORE, CALLS, RESULTS, Block
+from .copies import Originals
 
 
 def write_chat(messages: Sequence[Message], context: WriteContext) -> list[Block]:
@@ -25,18 +27,37 @@ def write_chat(messages: Sequence[Message], context: WriteContext) -> list[Block
         if isinstance(message, ToolMessage):
             head = {"source": agent, "type": RESULTS}
             blocks.add_result(message, called.get(index, ""), written, head, context)
+            owner = written[-1]["content"][-1]
+            written[-1:-1] = owner.pop(BEFORE, ())
+            written += owner.pop(AFTER, ())
         elif not isinstance(message, SystemMessage):
             source = _source(message, context)
             agent = source if isinstance(message, AIMessage) else agent
-            written += _write_turn(message, source, context)
+            events = _write_turn(message, source, context)
+            written += [*events[-1].pop(BEFORE, ()), *events, *events[-1].pop(AFTER, ())]
+    return _with_copies(written, context)
+
+
+def _with_copies(events: list[Block], context: WriteContext) -> list[Block]:
+    originals, written = Originals(), []
+    for event in events:
+        if (whole := originals.resolved(event)) is None:
+            problem = "this message repeats calls or results that are gone, and was left out"
+            context.note("content", "message-dropped", problem, event)
+        else:
+            originals.add(whole)
+            written.append(whole)
     return written
 
 
 def _source(message: Message, context: WriteContext) -> str:
-    """Only the source "user" tells a person from an agent."""
-    source = "user"
+    """Only the source tells a person from an agent."""
+    source = message.name if message.name and "person" in context.hints(message) else "user"
     if isinstance(message, AIMessage):
-        source = "assistant" if message.name in (None, "user") else str(message.name)
+        source = message.name or "assistant"
+        is_model = message.name != "user" and (message.usage or message.tool_calls)
+        if usual_role(source) == "user" and not is_model:
+            source = "assistant"
     if source != message.name:
         context.omit(message, "name")
     return source
@@ -58,6 +79,9 @@ def _write_turn(message: Message, source: str, context: WriteContext) -> list[Bl
         out |= {"content": blocks.write_calls(calls, context), "type": CALLS}
     elif hints.get("type") == "CodeExecutionEvent" and (ran := _code_result(message)):
         context.take(ran)
+        for part in message.parts:
+            if isinstance(part, ServerToolCall):  # The event before has its code.
+                context.take(part)
         thought = ""
         out |= {"result": ran.output, "type": "CodeExecutionEvent"}
     else:
@@ -70,7 +94,11 @@ def _write_turn(message: Message, source: str, context: WriteContext) -> list[Bl
         else:
             out |= {"content": content, "type": "MultiModalMessage"}
     if thought:
-        events.append({"source": source, "content": thought, "type": "ThoughtEvent"})
+        event = {"source": source, "content": thought, "type": "ThoughtEvent"}
+        for part in message.parts:
+            if not isinstance(part, Unknown) and "event" in context.hints(part):
+                context.restore(part, event)
+        events.append(event)
     if message.id:
         out["id"] = message.id
         context.take(message, "id")

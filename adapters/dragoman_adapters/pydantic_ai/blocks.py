@@ -18,10 +18,18 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, from_text, to_text
 
+from .._cut_text import write_pieces
 from .._issuers import issuer_of
 from .._values import tool_call
 from .citations import read_citations, write_citations
 from .content import is_file, read_file, write_file
+from .server_tools import (
+    linked,
+    read_server_call,
+    read_server_result,
+    write_server_call,
+    write_server_result,
+)
 
 Block = dict[str, Any]
 
@@ -80,37 +88,29 @@ def _read_thinking(part: Fields, model: str | None) -> Part:
     return Reasoning(text, redacted=redacted, signature=signature, extras=part.extras(signed=key))
 
 
-def _read_call(part: Fields, model: str | None) -> Part:
-    signature, key = _read_signature(part, model)
+def _read_args(part: Fields) -> Any:
     args = part.take("args", object)
     if args is not None and type(args) not in (str, dict):
         part.fail("expected an object or JSON text", "args")
     part.absent(args={})
-    # Structured output arrives as a call, but it is the model's answer and no tool is run.
-    if part.data.get("tool_kind") == "output":
-        extras = part.extras(answer=True, parsed=type(args) is not str, signed=key)
-        return Text(to_text({} if args is None else args), signature=signature, extras=extras)
+    return args
+
+
+def read_answer(part: Fields, model: str | None) -> Part:
+    """Structured output arrives as a call, but it is the model's answer and no tool is run."""
+    signature, key = _read_signature(part, model)
+    args = _read_args(part)
+    part.ignore("part_kind")
+    extras = part.extras(answer=True, parsed=type(args) is not str, signed=key)
+    return Text(to_text({} if args is None else args), signature=signature, extras=extras)
+
+
+def _read_call(part: Fields, model: str | None) -> Part:
+    signature, key = _read_signature(part, model)
+    args = _read_args(part)
     name, id = part.need("tool_name", str), part.take("tool_call_id", str)
     extras = part.extras(text=type(args) is str, signed=key, no_id=not id)
     return tool_call(name, id, args, signature=signature, extras=extras)
-
-
-def _read_server_call(part: Fields, model: str | None) -> Part:
-    name, id = part.need("tool_name", str), part.take("tool_call_id", str)
-    args = part.take("args", object)
-    extras = part.extras(misfit=args is not None and type(args) not in (dict, str))
-    return ServerToolCall(name, id=id, arguments=args, extras=extras)
-
-
-def _read_server_result(part: Fields, model: str | None) -> Part:
-    part.absent(content=None)
-    return ServerToolResult(
-        part.take("content", object),
-        name=part.need("tool_name", str),
-        tool_call_id=part.take("tool_call_id", str),
-        is_error=read_outcome(part),
-        extras=part.extras(),
-    )
 
 
 def _is_inline(value: Any) -> bool:
@@ -134,8 +134,8 @@ _READERS: dict[str, Callable[[Fields, str | None], Part | None]] = {
     "text": _read_text,
     "thinking": _read_thinking,
     "tool-call": _read_call,
-    "builtin-tool-call": _read_server_call,
-    "builtin-tool-return": _read_server_result,
+    "builtin-tool-call": lambda part, model: read_server_call(part),
+    "builtin-tool-return": lambda part, model: read_server_result(part, read_outcome(part)),
     "file": _read_file,
 }
 
@@ -152,12 +152,12 @@ def write_parts(parts: Iterable[Part], context: WriteContext) -> list[Block]:
         elif (writer := _WRITERS.get(type(part))) and (block := writer(part, context)):
             if part.signature is not None:
                 _sign(block, part, part.signature.issuer, context)
-            blocks.append(context.restore(part, block))
+            blocks += write_pieces(part, block, "content", context, context.restore)
             if isinstance(part, ServerToolCall):
                 server_tools[part.id] = part.name
             elif isinstance(part, ServerToolResult):
-                block["tool_name"] = part.name or server_tools.get(part.tool_call_id, "")
-                write_outcome(block, part.is_error)
+                block.setdefault("tool_name", part.name or server_tools.get(part.tool_call_id, ""))
+                write_outcome(block, part.is_error and "failed_inside" not in context.hints(part))
     return blocks
 
 
@@ -202,29 +202,10 @@ def _write_call(call: ToolCall, context: WriteContext) -> Block:
     return linked({"tool_name": call.name, "args": args, "part_kind": "tool-call"}, call.id)
 
 
-def _write_server_call(call: ServerToolCall, context: WriteContext) -> Block:
-    block: Block = {"tool_name": call.name, "part_kind": "builtin-tool-call"}
-    if (args := call.arguments) is not None:
-        is_as_read = context.checking and "misfit" in context.hints(call)
-        block["args"] = args if type(args) is dict or is_as_read else to_text(args)
-    return linked(block, call.id)
-
-
-def _write_server_result(result: ServerToolResult, context: WriteContext) -> Block:
-    block = {"content": result.output, "part_kind": "builtin-tool-return"}
-    return linked(block, result.tool_call_id)
-
-
 def _write_file(media: Media, context: WriteContext) -> Block | None:
     if media.data is None:
         return None
     return {"content": write_file(media, context), "part_kind": "file"}
-
-
-def linked(block: Block, id: str | None) -> Block:
-    if id:
-        block["tool_call_id"] = id
-    return block
 
 
 _WRITERS: dict[type, Callable[[Any, WriteContext], Block | None]] = {
@@ -232,7 +213,7 @@ _WRITERS: dict[type, Callable[[Any, WriteContext], Block | None]] = {
     Refusal: _write_text,
     Reasoning: _write_thinking,
     ToolCall: _write_call,
-    ServerToolCall: _write_server_call,
-    ServerToolResult: _write_server_result,
+    ServerToolCall: write_server_call,
+    ServerToolResult: write_server_result,
     Media: _write_file,
 }

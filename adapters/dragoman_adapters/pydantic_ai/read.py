@@ -1,14 +1,19 @@
 """Reads a history. A response is one message, and a request is one for each of its parts."""
 
+from collections.abc import Collection
+from itertools import groupby
 from typing import Any
 
 import attrs
 
 from dragoman import AIMessage, HumanMessage, Message, Part, SystemMessage, ToolMessage, Usage
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, hints_of
 
-from .._values import one_of
-from .blocks import read_outcome, read_parts
+from .._cut_text import join_pieces
+from .._usage import counted_apart
+from .._values import first_value, one_of
+from .answers import is_output, is_receipt, output_tools, passed_over
+from .blocks import read_answer, read_outcome, read_parts
 from .content import is_feedback, read_prompt, read_returned
 
 KINDS = frozenset({"request", "response"})
@@ -25,6 +30,7 @@ FINISH_REASONS: dict[str, Any] = {
 
 RETRIES = ("retry-prompt", "retry-feedback")
 
+_THOUGHTS = ("thoughts_tokens", "reasoning_tokens")
 _RESULTS = ("tool-return", "retry-prompt")
 _SPOKEN = ("system-prompt", "user-prompt", "retry-feedback", "speech", *_RESULTS)
 
@@ -33,29 +39,32 @@ def read_messages(items: list[Fields]) -> list[Message]:
     messages: list[Message] = []
     response: Fields | None = None  # It waits, in case the next request joins its extras.
     instructions: str | None = None
+    outputs = output_tools(items)
     for item in items:
         kind = one_of(item, "kind", KINDS)
         item.need("parts", list)
         if item.data.get("state") == "complete" and kind == "response":
             item.spelling("state")
-        request = _Request(item, instructions) if kind == "request" else None
+        request = _Request(item, instructions, outputs) if kind == "request" else None
         if response is not None:
+            unused = passed_over(item)
             if request and request.is_silent:
                 response.leave(NEXT, request.leftovers)
-                messages.append(_read_response(response, next_uninstructed=request.uninstructed))
+                hints = {"next_uninstructed": request.uninstructed}
+                messages.append(_read_response(response, outputs, unused, **hints))
                 response = None
                 continue
-            messages.append(_read_response(response))
+            messages.append(_read_response(response, outputs, unused))
         if request:
             messages += request.messages()
             instructions = request.new_instructions or instructions
         response = None if request else item
-    return [*messages, _read_response(response)] if response else messages
+    return [*messages, _read_response(response, outputs, ())] if response else messages
 
 
 class _Request:
-    def __init__(self, request: Fields, instructions: str | None) -> None:
-        self._request = request
+    def __init__(self, request: Fields, instructions: str | None, outputs: set[str]) -> None:
+        self._request, self._outputs = request, outputs
         # Every request repeats the instructions. They are a message only where they change.
         given = request.take("instructions", str) if request.data.get("instructions") else None
         self.new_instructions = given if given != instructions else None
@@ -63,7 +72,7 @@ class _Request:
         self._parts: list[Fields] = []
         receipts = []
         for index, part in enumerate(request.each("parts")):
-            if _is_receipt(part.data):
+            if is_receipt(part.data, outputs):
                 receipts.append([index, part.data])
             else:
                 self._parts.append(part)
@@ -84,7 +93,7 @@ class _Request:
                 strange.append(part)
         if self.new_instructions:
             # After any results, so that these stay next to their calls.
-            others = (i for i, (part, _) in enumerate(spoken) if not _is_result(part.data))
+            others = (i for i, (part, _) in enumerate(spoken) if not self._is_result(part))
             data = {"part_kind": "instructions", "content": self.new_instructions}
             spoken.insert(next(others, len(spoken)), (Fields(data, self._request), []))
         spoken = spoken or [(Fields({"part_kind": "nothing"}, self._request), [])]
@@ -115,7 +124,7 @@ class _Request:
             return HumanMessage(parts, extras=kept.extras(loose=True, **hints))
         parts = read_returned(part, hints)
         hints["misfit"] = kind in RETRIES and not is_feedback(part.data["content"])
-        if not _is_result(part.data):  # Feedback on an answer, which the model gets as a prompt.
+        if not self._is_result(part):  # Feedback on an answer, which the model gets as a prompt.
             return HumanMessage(parts, extras=part.extras(part_kind=kind, **hints))
         name, id = part.need("tool_name", str), part.take("tool_call_id", str)
         is_retry = kind == "retry-prompt"
@@ -123,25 +132,37 @@ class _Request:
         extras = part.extras(retry=is_retry, no_id=not id, **hints)
         return ToolMessage(parts, name=name, tool_call_id=id, is_error=is_error, extras=extras)
 
-
-def _is_result(part: dict[str, Any]) -> bool:
-    if part.get("part_kind") == "retry-prompt":
-        return part.get("tool_name") is not None
-    return part.get("part_kind") == "tool-return" and part.get("tool_kind") != "output"
-
-
-def _is_receipt(part: dict[str, Any]) -> bool:
-    """Whether this is the framework's "Final result processed.", in reply to an answer."""
-    return (
-        part.get("tool_kind") == "output"
-        and part.get("part_kind") == "tool-return"
-        and part.get("outcome") in (None, "success", "skipped")
-    )
+    def _is_result(self, part: Fields) -> bool:
+        kind = part.data.get("part_kind")
+        if kind == "retry-prompt" and part.data.get("tool_name") is None:
+            return False
+        return kind in _RESULTS and not is_output(part.data, self._outputs)
 
 
-def _read_response(response: Fields, **hints: Any) -> AIMessage:
+def _read_said(
+    response: Fields, model: str | None, outputs: set[str], unused: Collection[Any]
+) -> list[Part]:
+    format = response.context.format
+    said: list[Part] = []
+    # Texts with different ids were separate messages of the provider's.
+    for _, items in groupby(response.each("parts"), lambda item: item.data.get("id")):
+        parts: list[Part] = []
+        for item in items:
+            if item.data.get("part_kind") != "tool-call" or not is_output(item.data, outputs):
+                parts += read_parts(item, model)
+            elif (id := item.data.get("tool_call_id")) and id in unused:
+                parts.append(item.unknown())
+            else:
+                parts.append(read_answer(item, model))
+        said += join_pieces(parts, format, lambda text: not hints_of(text, format))
+    return said
+
+
+def _read_response(
+    response: Fields, outputs: set[str], unused: Collection[Any], **hints: Any
+) -> AIMessage:
     model = response.take("model_name", str)
-    parts = [part for item in response.each("parts") for part in read_parts(item, model)]
+    parts = _read_said(response, model, outputs, unused)
     reason = response.data.get("finish_reason")
     finish_reason = FINISH_REASONS.get(reason) if type(reason) is str else None
     if finish_reason:
@@ -157,4 +178,9 @@ def _read_usage(usage: Fields) -> Usage:
     given = usage.take("request_tokens" if is_old else "input_tokens", int)
     made = usage.take("response_tokens" if is_old else "output_tokens", int)
     usage.spelling(*[key for key, value in usage.data.items() if value == 0])
-    return Usage(given, output_tokens=made, extras=usage.extras(old_names=is_old))
+    details = usage.data.get("details")
+    thoughts = first_value(details, *_THOUGHTS) if type(details) is dict else None
+    if apart := counted_apart(usage.data.get("total_tokens"), given, made, thoughts):
+        made = (made or 0) + apart
+    extras = usage.extras(old_names=is_old, reasoning_apart=apart or None)
+    return Usage(given, output_tokens=made, extras=extras)

@@ -6,7 +6,7 @@ from typing import Any
 from dragoman import Conversation, Message, ReadContext
 from dragoman.toolkit import Fields
 
-from .._values import derived
+from .._values import derived, without_nulls
 from .read import read_messages
 
 _DELTAS = {
@@ -135,6 +135,17 @@ class _Run:
         for source, key in _DELTAS.items():
             piece, old = delta.data.get(source), part.get(key)
             if type(piece) is dict:
+                delta.ignore(source)
                 part[key] = {**old, **piece} if type(old) is dict else piece
             elif piece := delta.take(source, str):
                 pieces.setdefault(key, [old] if type(old) is str else []).append(piece)
+        delta.ignore("part_delta_kind")
+        for key, value in without_nulls(delta.rest()).items():
+            old = part.get(key)
+            if type(old) is dict and type(value) is dict:
+                if replaced := {k: old[k] for k in value if old.get(k) not in (None, value[k])}:
+                    self.others.append({"index": index, key: replaced})
+                value = old | value
+            elif old not in (None, value):
+                self.others.append({"index": index, key: old})
+            part[key] = value

@@ -16,9 +16,10 @@ from dragoman import (
 )
 
 from .._values import called_names, text_of
-from .blocks import Block, linked, write_outcome, write_parts
+from .blocks import Block, write_outcome, write_parts
 from .content import is_feedback, write_content
 from .read import ENCLOSING, FINISH_REASONS, NEXT, RETRIES
+from .server_tools import linked
 
 _FINISH_WORDS = {reason: word for word, reason in FINISH_REASONS.items()}
 
@@ -167,5 +168,8 @@ def _write_response(message: AIMessage, context: WriteContext) -> Block:
 def _write_usage(usage: Usage, context: WriteContext) -> Block:
     is_old = "old_names" in context.hints(usage)
     keys = ("request_tokens", "response_tokens") if is_old else ("input_tokens", "output_tokens")
-    counts: Any = zip(keys, (usage.input_tokens, usage.output_tokens), strict=True)
+    made = usage.output_tokens
+    if made is not None:
+        made = max(made - context.hints(usage).get("reasoning_apart", 0), 0)
+    counts: Any = zip(keys, (usage.input_tokens, made), strict=True)
     return context.restore(usage, {key: count for key, count in counts if count is not None})

@@ -29,7 +29,7 @@ class Smolagents(dragoman.Adapter):
         {"system", "tool-calls", "call-ids", "tool-errors", "images", "usage"}
     )
     codes = {
-        "results-split": ("change", "One text was read as several calls' results, a line each."),
+        "results-split": ("problem", "One text was read as several calls' results, a line each."),
         "results-joined": ("rule", "A smolagents step holds several calls' results as one text."),
     }
     packages: tuple[str, ...] = ("smolagents", _pil.PACKAGE)

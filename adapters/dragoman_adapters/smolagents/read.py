@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import attrs
+
 from dragoman import (
     AIMessage,
     Conversation,
@@ -15,14 +17,20 @@ from dragoman import (
     ToolCall,
     ToolMessage,
     Unknown,
+    Usage,
 )
-from dragoman.toolkit import Fields, media_from_url, to_text
+from dragoman.toolkit import Fields, from_text, leftovers_of, media_from_url, to_text
 
-from .._values import derived, merged, text_of
+from .._usage import counted_apart
+from .._values import derived, merged, text_of, without_nulls
 from .blocks import is_image, read_call, read_content, read_usage
 
 _ANSWER = "final_answer"
 _INTERPRETER = "python_interpreter"
+_STREAMED = frozenset(
+    """arguments content id is_final_answer name observation output token_usage tool_call
+    tool_calls""".split()
+)
 
 
 def read_result(result: Fields) -> Conversation:
@@ -101,13 +109,23 @@ class _Run:
             self._messages.insert(0, SystemMessage(read_content(given[0], "content")))
 
     def _plan(self, step: Fields) -> None:
-        plan, usage = step.need("plan", str), read_usage(step)
+        plan = step.need("plan", str)
         step.ignore("model_input_messages")
         reply = step.one("model_output_message") if step.data.get("model_output_message") else None
         aside: dict[str, Any] = {}
-        fields = _about(reply, aside)[0]
+        fields, thoughts = _about(reply, aside)
+        usage = _usage(step, reply)
         extras = step.extras(aside, step="plan")
-        self._messages.append(AIMessage(_said(plan), usage=usage, **fields, extras=extras))
+        self._messages.append(
+            AIMessage([*thoughts, *_said(plan)], usage=usage, **fields, extras=extras)
+        )
+        self._end_step()
+
+    def _end_step(self) -> None:
+        """The whole step repeats what was streamed of it, but for keys that we don't know."""
+        for item in self._streamed:
+            if others := without_nulls({k: v for k, v in item.items() if k not in _STREAMED}):
+                self._aside.setdefault("streamed", []).append(others)
         self._streamed = []
 
     def _action(self, step: Fields) -> None:
@@ -117,7 +135,7 @@ class _Run:
         aside: dict[str, Any] = {}
         fields, parts = _about(reply, aside)
         parts += read_content(step, "model_output")
-        calls = _calls(step, reply)
+        calls = _calls(step, reply, aside)
         error = step.child("error")
         failure = error.need("message", str) if error.data else None
         is_final = step.take("is_final_answer", bool)
@@ -126,7 +144,11 @@ class _Run:
             step.ignore("error")
             error.ignore(*error.data)
         observations = step.take("observations", str)
+        is_answer_first = bool(calls) and min(calls, key=lambda c: c.id or "").name == _ANSWER
+        has_answer_call = any(call.name == _ANSWER for call in calls)
         answer, calls = _answer(step, calls, is_final, failure)
+        if observations and answer and calls and has_answer_call:
+            observations = _without_answer(observations, text_of(answer).strip(), is_answer_first)
         if observations and answer is not None and not calls:
             if observations != text_of(answer).strip():
                 aside["observations"] = observations
@@ -136,7 +158,7 @@ class _Run:
             images = []  # An agent starts each step with the task's images.
         if data.get("action_output") is not None and answer is None:
             aside["action_output"] = step.take("action_output", object)
-        usage = read_usage(step)
+        usage = _usage(step, reply)
         results = self._results(calls, observations, failure)
         extras = step.extras(aside, step="action")
         # The answer is a turn of its own, so that it isn't scored together with the thoughts.
@@ -160,7 +182,7 @@ class _Run:
             self._has_code = True
             problem = "a CodeAgent records the code that it ran, and not the tools that this called"
             self._context.note("problem", "calls-missing", problem, at=turn)
-        self._streamed = []
+        self._end_step()
 
     def _results(
         self, calls: list[ToolCall], observations: str | None, failure: str | None
@@ -185,15 +207,18 @@ class _Run:
     def _shared(self, calls: list[ToolCall], observations: str) -> list[Message]:
         """Parallel results are saved as one text, a line break between them, in the ids' order."""
         lines = observations.split("\n")
-        is_clear = len(lines) == len(calls)
+        is_clear = len(lines) == len(calls) and not _is_one_value(observations)
         texts = lines if is_clear else [observations] + [""] * (len(calls) - 1)
         order = sorted(range(len(calls)), key=lambda index: calls[index].id or "")
         results = [
             _result(calls[index], text) for index, text in sorted(zip(order, texts, strict=True))
         ]
         if is_clear:
-            text = f"one text of {len(lines)} lines was read as the results of as many calls"
-            self._context.note("change", "results-split", text, observations, at=results[0])
+            text = (
+                f"one text of {len(lines)} lines was read as the results of as many calls, which "
+                "is wrong if the last result was empty; a streamed run has them apart"
+            )
+            self._context.note("problem", "results-split", text, observations, at=results[0])
         else:
             text = (
                 f"the results of {len(calls)} calls were saved as one text, which is all in one of "
@@ -203,6 +228,18 @@ class _Run:
                 "problem", "results-joined", text, observations, at=results[order[0]]
             )
         return results
+
+
+def _is_one_value(text: str) -> bool:
+    """Whether these lines make one JSON document, and so one result."""
+    return type(from_text(text)) in (dict, list)
+
+
+def _without_answer(observations: str, answer: str, is_first: bool) -> str:
+    """The text of a step's results, in which `final_answer` has put the answer too."""
+    if is_first:
+        return observations.removeprefix(f"{answer}\n")
+    return f"{observations}\n".replace(f"\n{answer}\n", "\n", 1).removesuffix("\n")
 
 
 def _was_run(step: dict[str, Any]) -> bool:
@@ -215,17 +252,26 @@ def _result(call: ToolCall, text: str, is_error: bool = False) -> Message:
     return ToolMessage(_said(text), name=call.name, tool_call_id=call.id, is_error=is_error)
 
 
-def _calls(step: Fields, reply: Fields | None) -> list[ToolCall]:
+def _calls(step: Fields, reply: Fields | None, aside: dict[str, Any]) -> list[ToolCall]:
     """The reply has them in the model's order, and also when the step failed."""
     recorded = step.each("tool_calls")
     items = (reply.each("tool_calls") if reply else []) or recorded
     calls = [read_call(item) for item in items]
+    copies = items is not recorded and [read_call(item) for item in recorded]
+    if others := [keys for call in (*calls, *(copies or ())) if (keys := _own_keys(call, step))]:
+        aside["tool_calls"] = others
     is_code = len(calls) == 1 and calls[0].name == _INTERPRETER
     if is_code and type(code := items[0].data["function"].get("arguments")) is str:
         if step.data.get("code_action") == code:
             step.ignore("code_action")
         return [ToolCall(_INTERPRETER, id=calls[0].id, arguments={"code": code})]
     return calls
+
+
+def _own_keys(call: ToolCall, step: Fields) -> dict[str, Any]:
+    """What a call holds beside its id, name and arguments."""
+    format = step.context.format
+    return without_nulls({**leftovers_of(call, format), **leftovers_of(call, format, "function")})
 
 
 def _answer(
@@ -265,6 +311,19 @@ def _argument(call: ToolCall) -> Any:
     return call.arguments["answer"] if list(call.arguments) == ["answer"] else call.arguments
 
 
+def _usage(step: Fields, reply: Fields | None) -> Usage | None:
+    """smolagents copies two of the provider's counts, which may leave out reasoning."""
+    usage = read_usage(step)
+    match reply.data.get("raw") if reply else None:
+        case {"usage": {"total_tokens": total, "completion_tokens_details": dict(details)}} if (
+            usage
+        ):
+            asked, answered = usage.input_tokens, usage.output_tokens
+            if apart := counted_apart(total, asked, answered, details.get("reasoning_tokens")):
+                return attrs.evolve(usage, output_tokens=(answered or 0) + apart)
+    return usage
+
+
 def _about(reply: Fields | None, aside: dict[str, Any]) -> tuple[dict[str, Any], list[Part]]:
     """What only the provider's own response says of a turn: its fields, and its reasoning."""
     if reply is None:
@@ -276,12 +335,14 @@ def _about(reply: Fields | None, aside: dict[str, Any]) -> tuple[dict[str, Any],
         case None | "None":
             return {}, []
         case {"choices": [{"message": dict(message)} as choice], "model": str(model)}:
-            told: tuple[str, ...] = ("choices", "model", "usage", "_type", "object")
+            told: tuple[str, ...] = ("choices", "model", "_type", "object")
             aside["raw"] = {key: value for key, value in raw.items() if key not in told}
             thought = message.get("reasoning_content") or message.get("reasoning")
             parts: list[Part] = [Reasoning(thought)] if thought and type(thought) is str else []
             told = ("role", "content", "tool_calls", "_type", "reasoning_content", "reasoning")
             aside["raw"]["message"] = {k: v for k, v in message.items() if k not in told}
+            told = ("message", "finish_reason", "index", "_type")
+            aside["raw"]["choice"] = {k: v for k, v in choice.items() if k not in told}
             reason = choice.get("finish_reason")
             is_cut = reason in ("length", "content_filter")
             return {"model": model, "finish_reason": reason if is_cut else None}, parts

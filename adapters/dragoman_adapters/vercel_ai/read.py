@@ -20,6 +20,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields
 
+from .._cut_text import join_pieces
 from .blocks import ENCLOSING, read_call, read_signature, read_value, read_words
 from .media import SOURCE_KEYS, read_media
 from .read_ui import is_ui_message, read_ui_message
@@ -31,6 +32,7 @@ _CLASSES: dict[str, type[Message]] = {
     "tool": ToolMessage,
 }
 _FAILURES = ("error-text", "error-json", "execution-denied")
+_STORED_HISTORY = ("previousResponseId", "previousInteractionId", "conversation")
 # Other keys are a dataset's columns.
 _SETTINGS = frozenset(
     """activeTools allowSystemInMessages frequencyPenalty headers maxOutputTokens maxRetries
@@ -57,9 +59,16 @@ def read_request(request: Fields) -> Conversation:
         request.need(key, list)
         history, is_ui = read_messages(request.each(key))
         messages += history
+    continued = _is_continued(request.data.get("providerOptions"))
     metadata = request.columns(_SETTINGS)
-    extras = request.extras(derived=is_ui, prompt=is_prompt, request=True)
+    extras = request.extras(derived=is_ui, prompt=is_prompt, request=True, continued=continued)
     return Conversation(messages, metadata=metadata, extras=extras)
+
+
+def _is_continued(options: Any) -> bool:
+    """Whether `providerOptions` name earlier turns that only the provider has."""
+    owns = options.values() if type(options) is dict else ()
+    return any(own.get(key) for own in owns if type(own) is dict for key in _STORED_HISTORY)
 
 
 def read_messages(items: list[Fields]) -> tuple[list[Message], bool]:
@@ -72,6 +81,8 @@ def read_messages(items: list[Fields]) -> tuple[list[Message], bool]:
         if is_ui_message(item.data):
             messages += read_ui_message(item, role)
             is_ui = True
+        elif role == "assistant" and messages and _only_asks_approval(item):
+            later.setdefault(len(messages) - 1, []).append(item.unknown(beside="next"))
         elif role != "tool":
             messages.append(_read_message(item, role))
         elif results := _read_results(item):
@@ -85,6 +96,13 @@ def read_messages(items: list[Fields]) -> tuple[list[Message], bool]:
     return messages, is_ui
 
 
+def _only_asks_approval(message: Fields) -> bool:
+    content = message.data.get("content")
+    if type(content) is not list or not content:
+        return False
+    return all(type(p) is dict and p.get("type") == "tool-approval-request" for p in content)
+
+
 def _read_message(message: Fields, role: str) -> Message:
     content = message.need("content", object)
     if type(content) is str:
@@ -93,6 +111,8 @@ def _read_message(message: Fields, role: str) -> Message:
         parts = [_read_part(Fields(item, message, "content", i)) for i, item in enumerate(content)]
     else:
         message.fail("expected a string or a list of parts", "content")
+    if role == "assistant":
+        parts = join_pieces(parts, message.context.format, lambda text: True)
     message.refuse_strays()
     extras = message.extras(list=type(content) is list)
     return _CLASSES.get(role, Message)(parts, role=role, extras=extras)

@@ -15,9 +15,13 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields
 
+from .._cut_text import join_pieces
 from .blocks import read_call, read_signature, read_value, read_words
 from .media import read_media
 from .version4 import upgraded
+
+# The key of the extras for what a turn's `step-start` parts hold, by their places.
+STEP_KEYS = "step_start_fields"
 
 _ANSWERED = ("output-available", "output-error", "output-denied")
 
@@ -104,15 +108,22 @@ def _read_step(step: list[Fields], message: Fields | None, id: str | None) -> li
     parts: list[Part] = []
     results: list[Message] = []
     marks = []
+    owner = Fields({}, step[0]) if message is None else message
+    own_keys = {}
     for place, part in enumerate(step):
         if part.data["type"] == "step-start":
-            marks.append([place, part.data])
+            marks.append([place, {"type": "step-start"}])
+            if rest := part.rest():
+                own_keys[str(place)] = rest
         elif _is_tool(part.data["type"]):
             _read_tool(part, parts, results)
         else:
             parts.append(_read_part(part))
+    parts = join_pieces(parts, owner.context.format, lambda text: True)
+    if own_keys:
+        owner.leave(STEP_KEYS, own_keys)
     if message is None:
-        extras = Fields({}, step[0]).extras(ui=True, step_starts=marks, continues=True)
+        extras = owner.extras(ui=True, step_starts=marks, continues=True)
         return [AIMessage(parts, extras=extras), *results]
     extras = message.extras(ui=True, step_starts=marks, no_id=not id)
     return [AIMessage(parts, id=id, extras=extras), *results]

@@ -142,6 +142,13 @@ class _Run:
             self._pieces.append((part, key, self._growing[id(part)]))
         self._growing[id(part)] += [chunk.take(name, str) or "" for name in names]
 
+    def _set_metadata(self, part: Block, key: str, chunk: Fields) -> None:
+        """The client keeps only the last, so an earlier one goes with the other chunks."""
+        if metadata := chunk.take("providerMetadata", dict):
+            if part.get(key, metadata) != metadata:
+                self._others.append({"type": part["type"], key: part[key]})
+            part[key] = metadata
+
     def _text(self, chunk: Fields, kind: str, phase: str) -> None:
         key = kind, chunk.take("id", str)
         if phase == "start" and key in self._open:
@@ -151,8 +158,7 @@ class _Run:
             self._parts.append(self._texts[key])
         part = self._texts[key]
         self._extend(part, "text", chunk, "delta", "text", "textDelta")
-        if metadata := chunk.take("providerMetadata", dict):
-            part["providerMetadata"] = metadata
+        self._set_metadata(part, "providerMetadata", chunk)
         if phase == "start":
             self._open.add(key)
         elif phase == "end":
@@ -182,8 +188,8 @@ class _Run:
         chunk.ignore("toolName")
         if chunk.take("providerExecuted", bool):
             part["providerExecuted"] = True
-        if begins and (metadata := chunk.take("providerMetadata", dict)):
-            part["callProviderMetadata"] = metadata
+        if begins:
+            self._set_metadata(part, "callProviderMetadata", chunk)
         if kind in ("tool-input-start", "tool-input-delta"):
             self._open.add(("tool", id))
             self._extend(part, "rawInput", chunk, "inputTextDelta", "delta")

@@ -1,6 +1,7 @@
 """Writes model messages, in a form that versions 6 and 7 both take."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from dragoman import (
@@ -20,6 +21,7 @@ from dragoman import (
     WriteContext,
 )
 
+from .._cut_text import write_pieces
 from .._values import called_names
 from .blocks import ENCLOSING, Block, is_own, restore, sign, write_input, write_value
 from .media import write_media
@@ -104,7 +106,7 @@ def _write_parts(parts: list[Part], role: str, context: WriteContext) -> list[Bl
         elif role == "assistant" or context.checking:
             block = _write_action(part, context)
         if block is not None:
-            blocks.append(restore(part, block, context))
+            blocks += write_pieces(part, block, "text", context, partial(restore, context=context))
     return blocks
 
 

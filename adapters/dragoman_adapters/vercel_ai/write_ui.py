@@ -1,6 +1,7 @@
 """Writes UI messages. A result goes into its call's part, and a run's turns into one message."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from dragoman import (
@@ -19,11 +20,13 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import answered_calls, to_text
+from dragoman.toolkit import answered_calls, leftovers_of, to_text
 
+from .._cut_text import write_pieces
 from .._ids import message_id
 from .blocks import Block, is_own, restore, sign, write_input, write_value
 from .media import write_media
+from .read_ui import STEP_KEYS
 
 _Results = dict[int, ToolMessage]  # By the identity of the call.
 
@@ -45,7 +48,7 @@ def write_ui_messages(messages: Sequence[Message], context: WriteContext) -> lis
         else:
             continues = not message.id and isinstance(messages[index - 1], ToolMessage)
         if in_run and continues and isinstance(message, AIMessage):
-            context.take(message)
+            restore(message, {}, context)
             written[-1]["parts"] += parts
             continue
         out: Block = {"id": message.id} if message.id else {}
@@ -58,6 +61,7 @@ def write_ui_messages(messages: Sequence[Message], context: WriteContext) -> lis
             parts = [{"type": "text", "text": ""}]  # Only the assistant's may be empty.
         role = "system" if isinstance(message, SystemMessage) else message.role
         written.append(restore(message, {**out, "role": role, "parts": parts}, context))
+        written[-1].pop(STEP_KEYS, None)
         if not message.id and ("no_id" not in hints or context.repair):
             unnamed.append(written[-1])
     _give_ids(unnamed, {message.id for message in messages}, context)
@@ -93,11 +97,12 @@ def _write_parts(message: Message, results: _Results, context: WriteContext) -> 
         elif isinstance(part, ServerToolCall) and is_model and is_ours:
             blocks.append(_write_server_tool(part, served.pop(part.id, None), context))
         if block is not None:
-            blocks.append(restore(part, block, context))
+            blocks += write_pieces(part, block, "text", context, partial(restore, context=context))
     if is_model:
         usual = [[0, {"type": "step-start"}]]
+        own_keys = leftovers_of(message, context.format).get(STEP_KEYS, {})
         for place, mark in context.hints(message).get("step_starts", usual):
-            blocks.insert(place, mark)
+            blocks.insert(place, mark | own_keys.get(str(place), {}))
     return blocks
 
 
