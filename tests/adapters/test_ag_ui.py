@@ -372,3 +372,9 @@ def test_a_call_that_is_streamed_again_after_an_approval_is_one():
     given = event("TOOL_CALL_RESULT", messageId="m", toolCallId="a", content="Aisle 3")
     read = dragoman.read([*run("1"), *run("2"), given])
     assert [message.role for message in read.messages] == ["assistant", "tool"]
+
+
+def test_a_bot_is_the_assistant():
+    history = [{"id": "1", "role": "bot", "content": "Hi."}]
+    read = dragoman.read(history, source="ag-ui")
+    assert read.messages[0].role == "assistant"

@@ -378,3 +378,9 @@ def test_tokens_that_were_counted_apart_are_added():
     usage = {f"{key}_token_count": count for key, count in counts.items()}
     read = dragoman.read({"type": "chat_response", "messages": RICH[-1:], "usage_details": usage})
     assert read.messages[0].usage == Usage(52, output_tokens=12)
+
+
+def test_a_bot_is_the_assistant():
+    history = [message("bot", text("Hi."))]
+    read = dragoman.read(history, source="agent-framework")
+    assert read.messages[0].role == "assistant"

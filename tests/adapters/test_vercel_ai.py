@@ -457,3 +457,17 @@ def test_a_history_left_on_the_server_is_missing_elsewhere():
     request = {"prompt": "And?", "providerOptions": {"openai": {"previousResponseId": "r"}}}
     result = dragoman.convert(request, source="vercel-ai", to="anthropic")
     assert "content-missing" in [notice.code for notice in result.notices]
+
+
+def test_a_source_in_mid_sentence_leaves_the_text_whole():
+    source = part("source-url", sourceId="s", url="https://stock.example")
+    parts = [part("text", text="The le"), source, part("text", text="ft"), source]
+    history = [{"id": "m", "role": "assistant", "parts": [*parts, part("text", text=".")]}]
+    assert dragoman.read(history).messages[0].text == "The left."
+    assert dragoman.convert(history, to="vercel-ai", shape="ui").data == history
+
+
+def test_a_bot_is_the_assistant():
+    history = [{"role": "bot", "content": "Hi."}]
+    read = dragoman.read(history, source="vercel-ai")
+    assert read.messages[0].role == "assistant"

@@ -17,7 +17,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, message_class
 
-from .._values import read_definition, text_of
+from .._values import read_definition, read_role, text_of
 from .blocks import read_content
 from .keys import found
 
@@ -50,7 +50,7 @@ def read_messages(items: list[Fields]) -> list[Message]:
     waiting: list[Part] = []
     later: dict[int, list[Part]] = {}
     for item in items:
-        role = item.word("role", ROLES)
+        role = read_role(item, ROLES)
         if role == "reasoning":
             waiting.append(_read_reasoning(item))
         elif role == "activity" and messages and not waiting:

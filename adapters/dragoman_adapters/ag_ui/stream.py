@@ -7,7 +7,7 @@ from dragoman import Conversation, ReadContext, Tool
 from dragoman.toolkit import Fields
 
 from .._pieces import append, finished
-from .._values import derived, without_nulls
+from .._values import derived, read_role, without_nulls
 from .history import Draft, calls_in, left_out, merged, without_replays
 from .keys import found
 from .read import ROLES, read_messages, read_tools
@@ -238,7 +238,7 @@ class _Thread:
 
 def _drafts(items: list[Fields]) -> list[Draft]:
     """Copies, which later events may add to."""
-    roles = [item.word("role", ROLES) for item in items]
+    roles = [read_role(item, ROLES) for item in items]
     drafts = [finished(item.data) | {"role": role} for item, role in zip(items, roles, strict=True)]
     # Here, a fault in them still has its path.
     read_messages([Fields(draft, item) for draft, item in zip(drafts, items, strict=True)])

@@ -20,6 +20,7 @@ from dragoman.toolkit import Fields, extras_for
 
 from .._carriers import split
 from .._usage import counted_apart
+from .._values import read_role
 from .blocks import read_block, read_hosted_function_result
 from .results import read_result
 
@@ -71,7 +72,7 @@ def read_groups(items: list[Fields]) -> list[list[Message]]:
 
 
 def _read_message(message: Fields, hosted: set[str | None]) -> list[Message]:
-    role = message.word("role", _ROLES)
+    role = read_role(message, _ROLES)
     if message.data.get("type") == "message":
         message.ignore("type")
     elif message.data.get("type") is not None:

@@ -21,6 +21,7 @@ from dragoman import (
 from dragoman.toolkit import Fields
 
 from .._cut_text import join_pieces
+from .._values import read_role
 from .blocks import ENCLOSING, read_call, read_signature, read_value, read_words
 from .media import SOURCE_KEYS, read_media
 from .read_ui import is_ui_message, read_ui_message
@@ -77,7 +78,7 @@ def read_messages(items: list[Fields]) -> tuple[list[Message], bool]:
     later: dict[int, list[Part]] = {}
     is_ui = False
     for item in items:
-        role = item.word("role", _CLASSES)
+        role = read_role(item, _CLASSES)
         if is_ui_message(item.data):
             messages += read_ui_message(item, role)
             is_ui = True

@@ -1,6 +1,9 @@
 """Reads UI messages. An assistant's holds a whole run: each step is a turn and its results."""
 
+from itertools import groupby
 from typing import Any
+
+import attrs
 
 from dragoman import (
     AIMessage,
@@ -10,10 +13,11 @@ from dragoman import (
     ServerToolCall,
     ServerToolResult,
     SystemMessage,
+    Text,
     ToolMessage,
     Unknown,
 )
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, extras_for
 
 from .._cut_text import join_pieces
 from .blocks import read_call, read_signature, read_value, read_words
@@ -119,7 +123,7 @@ def _read_step(step: list[Fields], message: Fields | None, id: str | None) -> li
             _read_tool(part, parts, results)
         else:
             parts.append(_read_part(part))
-    parts = join_pieces(parts, owner.context.format, lambda text: True)
+    parts = join_pieces(_sources_last(parts), owner.context.format, lambda text: True)
     if own_keys:
         owner.leave(STEP_KEYS, own_keys)
     if message is None:
@@ -127,6 +131,27 @@ def _read_step(step: list[Fields], message: Fields | None, id: str | None) -> li
         return [AIMessage(parts, extras=extras), *results]
     extras = message.extras(ui=True, step_starts=marks, no_id=not id)
     return [AIMessage(parts, id=id, extras=extras), *results]
+
+
+def _is_source(part: Part) -> bool:
+    return isinstance(part, Unknown) and part.data["type"].startswith("source")
+
+
+def _sources_last(parts: list[Part]) -> list[Part]:
+    """A source may arrive in mid-sentence. Its hint `before` counts the texts that followed it."""
+    ordered: list[Part] = []
+    for _, group in groupby(parts, lambda part: isinstance(part, Text) or _is_source(part)):
+        sources: list[Part] = []
+        others: list[Part] = []
+        for part in reversed(list(group)):
+            if not (isinstance(part, Unknown) and _is_source(part)):
+                others.append(part)
+                continue
+            hints = {"before": len(others)} if others else {}
+            extras = extras_for(part.format, part.extras, hints=hints)
+            sources.append(attrs.evolve(part, extras=extras))
+        ordered += [*reversed(others), *reversed(sources)]
+    return ordered
 
 
 def _read_steering(part: Fields) -> Message:

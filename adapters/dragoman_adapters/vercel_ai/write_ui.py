@@ -91,7 +91,8 @@ def _write_parts(message: Message, results: _Results, context: WriteContext) -> 
         elif isinstance(part, Media) and (is_ours or not isinstance(message, SystemMessage)):
             block = write_media(part, message.role, context)
         elif isinstance(part, Unknown) and is_own(part, context):
-            block = part.data
+            place = max(len(blocks) - context.hints(part).get("before", 0), 0)
+            blocks.insert(place, restore(part, part.data, context))
         elif isinstance(part, ToolCall) and is_model:
             blocks.append(_write_tool(part, results.get(id(part)), context))
         elif isinstance(part, ServerToolCall) and is_model and is_ours:
