@@ -31,6 +31,8 @@ class Spoken:
             for part in message.parts:
                 for field in ("text", "raw_arguments", "arguments", "output"):
                     texts += strings_in(getattr(part, field, None))
+            if message.text.startswith(("{", "[")):  # A structured answer or result.
+                texts += strings_in(from_text(message.text))
         self._whole = {text.strip() for text in texts}
         self._joined = "\n".join(self._whole)
         self._searches = 200  # Each is a pass over all the text, so their number is bounded.

@@ -54,6 +54,7 @@ def test_a_subclass_of_a_part_is_that_part(target):
         ({**ASK, "note": {"afterthought": "And take the dog."}}, ["words-dropped"]),
         ({**ASK, "note": "犬も連れて行って"}, ["words-dropped"]),
         ({**ASK, "x-trace": "ab12", "created_at": "1 May 2026"}, []),
+        ({"role": "user", "content": '{"a": "x \\"y\\" z"}', "raw": {"a": 'x "y" z'}}, []),
         ({"role": "user", "content": "Take the dog.", "raw": "Take the dog."}, []),
     ],
 )

@@ -26,7 +26,8 @@ def test_has_an_entry_point_for_each_adapter(wheel):
     archive, points = zipfile.ZipFile(wheel), configparser.ConfigParser()
     (name,) = [name for name in archive.namelist() if name.endswith("/entry_points.txt")]
     points.read_string(archive.read(name).decode())
-    packages = [path.parent.name for path in ROOT.glob("adapters/*/[a-z]*/__init__.py")]
+    found = {path.parent.name for path in ROOT.glob("adapters/*/[a-z]*/__init__.py")}
+    packages = found - {"common", "traces"}
     assert dict(points["dragoman.adapters"]) == {
         package.replace("_", "-"): f"dragoman_adapters.{package}" for package in packages
     }
