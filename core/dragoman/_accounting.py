@@ -175,7 +175,7 @@ class _Account:
                 self._lose("content", code, what, part, part)
                 self._server_history(part, part)
                 return
-        elif isinstance(part, ToolCall):
+        elif isinstance(part, ToolCall | ServerToolCall):
             self._field(part, "id", _LOST_FIELD["tool_call_id"])
         elif isinstance(part, Text):
             self._field(part, "citations", _LOST_FIELD["citations"])

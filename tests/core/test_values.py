@@ -126,3 +126,9 @@ def test_a_dialect_does_not_take_over_detection():
 def test_a_whole_number_is_a_number():
     fields = dragoman.toolkit.Fields({"degrees": 70}, dragoman.ReadContext("heat", None))
     assert fields.take("degrees", float) == 70
+
+
+def test_the_lost_id_of_a_call_that_the_provider_ran_is_reported():
+    search = dragoman.ServerToolCall("search", id="ws_1", arguments={"q": "x"})
+    result = convert([HumanMessage("Go."), AIMessage([search, "Found."])], to="ragas")
+    assert ("id-dropped", "ws_1") in [(notice.code, notice.value) for notice in result.notices]
