@@ -28,8 +28,8 @@ bench: .venv-bench/ready
 	.venv-bench/bin/python -m tests.benchmarks $(ONLY)
 
 docs: .venv/ready
-	.venv/bin/python tools/formats_table.py
-	.venv/bin/python tools/notices_table.py
+	.venv/bin/python docs/tools/formats_table.py
+	.venv/bin/python docs/tools/notices_table.py
 
 lint: .venv/ready
 	.venv/bin/ruff check .
@@ -48,17 +48,17 @@ $(UV):
 	$(PYTHON) -m venv .venv-uv
 	.venv-uv/bin/pip install -q uv
 
-.venv/ready: requirements/test.txt
-.venv-crewai/ready: requirements/crewai.txt
-.venv-bench/ready: requirements/bench.txt
-.venv-oldest/ready: requirements/oldest.txt
+.venv/ready: tests/requirements/test.txt
+.venv-crewai/ready: tests/requirements/crewai.txt
+.venv-bench/ready: tests/requirements/bench.txt
+.venv-oldest/ready: tests/requirements/oldest.txt
 .venv/ready .venv-crewai/ready .venv-bench/ready .venv-oldest/ready: pyproject.toml | $(UV)
 	$(UV) venv -q --allow-existing --python .venv-uv/bin/python $(@D)
 	$(UV) pip install -q --python $(@D) --compile-bytecode -r $(filter %.txt,$^) -e .
 	touch $@
 
 pins: | $(UV)
-	for list in requirements/*.in; do \
+	for list in tests/requirements/*.in; do \
 		$(UV) pip compile -q --python-version 3.11 --no-header --no-annotate \
 			$$list -o $${list%.in}.txt || exit; \
 	done

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import dragoman
-from dragoman._notices import CODES
+from dragoman._model.notices import CODES
 
 ROOT = Path(__file__).parent.parent
 CORE = sorted((ROOT / "core").rglob("*.py"))

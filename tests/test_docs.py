@@ -82,7 +82,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_page_of_notices_is_current_and_has_every_code():
-    from tools import notices_table
+    from docs.tools import notices_table
 
     text = (ROOT / "docs" / "notices.md").read_text("utf-8")
     assert text == notices_table.page(), "run `make docs`"

@@ -1,9 +1,9 @@
 import attrs
-from tools.formats_table import PAGE, built_in, render
+from docs.tools.formats_table import PAGE, built_in, render
 
 
 def test_the_table_is_fresh():
-    assert PAGE.read_text("utf-8") == render(built_in()), "run: python tools/formats_table.py"
+    assert PAGE.read_text("utf-8") == render(built_in()), "run: python docs/tools/formats_table.py"
 
 
 def test_the_table_follows_the_adapters():

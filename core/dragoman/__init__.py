@@ -1,11 +1,14 @@
 """Converts LLM and agent conversations between formats, and says what didn't fit."""
 
-from ._adapter import Adapter, Match, Step
-from ._catalogue import FormatInfo
-from ._conversion import Conversion
-from ._converter import Converter
-from ._detection import Candidate, Detection
-from ._errors import (
+from ._api.converter import Converter
+from ._api.registry import DEFAULT as _DEFAULT
+from ._api.registry import Registry
+from ._contract.adapter import Adapter, Match, Step
+from ._contract.hookspec import hookimpl
+from ._contract.read_context import ReadContext
+from ._contract.sample import Sample
+from ._contract.write_context import WriteContext
+from ._model.errors import (
     DetectionError,
     DragomanError,
     InvalidInputError,
@@ -16,8 +19,7 @@ from ._errors import (
     PluginError,
     UnknownFormatError,
 )
-from ._hookspec import hookimpl
-from ._messages import (
+from ._model.messages import (
     AIMessage,
     Conversation,
     FinishReason,
@@ -29,8 +31,8 @@ from ._messages import (
     ToolMessage,
     Usage,
 )
-from ._notices import Notice
-from ._parts import (
+from ._model.notices import Notice
+from ._model.parts import (
     Citation,
     Media,
     MediaKind,
@@ -44,11 +46,9 @@ from ._parts import (
     ToolCall,
     Unknown,
 )
-from ._read_context import ReadContext
-from ._registry import DEFAULT as _DEFAULT
-from ._registry import Registry
-from ._sample import Sample
-from ._write_context import WriteContext
+from ._plugins.catalogue import FormatInfo
+from ._reading.detection import Candidate, Detection
+from ._writing.conversion import Conversion
 
 __version__ = "0.1.0"
 

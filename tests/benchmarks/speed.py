@@ -7,8 +7,8 @@ import json
 import time
 
 import dragoman
-from dragoman._detection import ask
-from dragoman._sample import Sample
+from dragoman._contract.sample import Sample
+from dragoman._reading.detection import ask
 
 from .peers import MODEL, PEERS, PURE_PYTHON
 from .runs import chat_runs

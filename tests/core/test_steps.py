@@ -17,8 +17,8 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman._pairing import pair
-from dragoman._survey import Survey
+from dragoman._model.pairing import pair
+from dragoman._model.survey import Survey
 from dragoman.toolkit import answered_calls, steps
 
 

@@ -17,12 +17,12 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._errors import DragomanError, OptionError, one_line
 from .._files.chunks import BOUNDARY, Chunk, chunks, spool
 from .._files.reader import Fragment, Reader
 from .._files.records import Record
 from .._files.sources import is_plain_text
-from .._messages import Location
+from .._model.errors import DragomanError, OptionError, one_line
+from .._model.messages import Location
 from ..toolkit import require
 from .job import Done, Job, Outcome
 

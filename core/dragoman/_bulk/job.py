@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from .. import _writing
-from .._dispatch import Found
-from .._errors import DragomanError, InvalidInputError
 from .._files.chunks import Chunk
 from .._files.reader import Fragment, Reader
 from .._files.records import Record
-from .._json import to_line
-from .._plain import plain
-from .._settings import Settings
+from .._model.errors import DragomanError, InvalidInputError
+from .._model.json_text import to_line
+from .._reading.dispatch import Found
+from .._reading.to_json import plain
+from .._writing import writer
+from .._writing.options import Settings
 
 Code = tuple[str, str]  # A notice's kind and code.
 
@@ -100,7 +100,7 @@ class Job:
         kept = {key: plain(conversation.metadata.get(key, columns.get(key))) for key in self.keep}
         if absent := [k for k in self.keep if k not in conversation.metadata and k not in columns]:
             raise InvalidInputError(f"the record has no column {absent[0]!r} to keep")
-        result = _writing.write(conversation, self.settings, found.format, kept=self.keep)
+        result = writer.write(conversation, self.settings, found.format, kept=self.keep)
         line = to_line(_beside(result.data, kept) if kept else result.data) + b"\n"
         if not self.report:
             return _Written(line, result._codes(), [])

@@ -16,9 +16,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
 from typing import Any
 
-from .._errors import DragomanError
 from .._files.chunks import Chunk
 from .._files.records import Record
+from .._model.errors import DragomanError
 from .job import Done, Job
 
 _BATCH_BYTES = 1 << 20

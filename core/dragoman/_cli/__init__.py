@@ -8,7 +8,7 @@ import threading
 from collections.abc import Sequence
 from typing import NoReturn
 
-from .._errors import DragomanError, OptionError, UnknownFormatError
+from .._model.errors import DragomanError, OptionError, UnknownFormatError
 from .arguments import parser
 from .terminal import say
 

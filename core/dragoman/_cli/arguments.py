@@ -3,7 +3,7 @@
 import argparse
 
 from .. import __version__
-from .._json import MAX_BYTES
+from .._model.json_text import MAX_BYTES
 
 
 def parser() -> argparse.ArgumentParser:

@@ -14,15 +14,15 @@ from typing import Any
 
 import attrs
 
-from .._adapter import Adapter
+from .._api.registry import DEFAULT
 from .._bulk import run_job
 from .._bulk.job import Code, Job, Outcome
-from .._errors import DragomanError, InvalidInputError, LossError, OptionError
+from .._contract.adapter import Adapter
 from .._files.reader import Reader
 from .._files.staging import Staged
-from .._json import from_text, to_line
-from .._notices import KINDS
-from .._registry import DEFAULT
+from .._model.errors import DragomanError, InvalidInputError, LossError, OptionError
+from .._model.json_text import from_text, to_line
+from .._model.notices import KINDS
 from .inputs import find_inputs
 from .outputs import Outputs, is_earlier_output
 from .terminal import counted, progress, say

@@ -6,10 +6,10 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
+from .._api.registry import DEFAULT
 from .._files.folders import files_in, listed, natural_order
 from .._files.overwriting import STDOUT, identity
 from .._files.sources import STDIN
-from .._registry import DEFAULT
 from .terminal import say
 
 

@@ -8,17 +8,17 @@ from typing import Any, TypeVar
 
 import attrs
 
-from .. import _writing
-from .._detection import candidates
-from .._dispatch import Found
-from .._errors import DragomanError, InvalidInputError
+from .._api.registry import DEFAULT
 from .._files.overwriting import STDOUT, check_destinations
 from .._files.reader import Reader
 from .._files.staging import Staged, check_ending
-from .._json import to_line
-from .._messages import Conversation, Location
-from .._notices import Notice
-from .._registry import DEFAULT
+from .._model.errors import DragomanError, InvalidInputError
+from .._model.json_text import to_line
+from .._model.messages import Conversation, Location
+from .._model.notices import Notice
+from .._reading.detection import candidates
+from .._reading.dispatch import Found
+from .._writing import writer
 from .inputs import find_inputs
 from .terminal import counted, emit, say
 
@@ -57,7 +57,7 @@ def check(arguments: argparse.Namespace) -> int:
 
 def _faults(found: Found) -> list[Notice]:
     adapter = DEFAULT.get_adapter(found.conversation.source or found.format)
-    return _writing.check(found.conversation, adapter)
+    return writer.check(found.conversation, adapter)
 
 
 def show(arguments: argparse.Namespace) -> int:

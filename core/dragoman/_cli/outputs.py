@@ -10,14 +10,14 @@ from typing import Self
 
 import attrs
 
-from .._dispatch import Found
-from .._errors import DragomanError, OptionError
 from .._files.folders import SUFFIXES, listed
 from .._files.overwriting import STDOUT, check_destinations, identity
 from .._files.reader import Reader
 from .._files.sources import STDIN
 from .._files.staging import Staged, check_ending, keep_copy
-from .._json import to_line
+from .._model.errors import DragomanError, OptionError
+from .._model.json_text import to_line
+from .._reading.dispatch import Found
 from .inputs import Inputs
 from .terminal import say
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import attrs
 
-from .._json import to_line
-from .._registry import DEFAULT
+from .._api.registry import DEFAULT
+from .._model.json_text import to_line
 from .terminal import emit, say
 
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 
 import attrs
 
-from .._discovery import warn
-from .._errors import DragomanError
-from .._messages import Conversation
+from .._model.errors import DragomanError
+from .._model.messages import Conversation
+from .._plugins.discovery import warn
 from .folders import files_in
 from .reader import Reader
 

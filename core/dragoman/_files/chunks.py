@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-from .._errors import LimitError
+from .._model.errors import LimitError
 from .records import Record
 
 BOUNDARY = re.compile(rb"[}\]][ \t\r]*\n\s*?(?<=\n)(?=[ \t]*(?:\xef\xbb\xbf)?[{\[])")

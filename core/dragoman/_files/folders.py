@@ -7,12 +7,12 @@ import re
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
-from .._errors import InvalidInputError
-from .._messages import Location
+from .._model.errors import InvalidInputError
+from .._model.messages import Location
 from .sources import adapter_for
 
 if TYPE_CHECKING:
-    from .._registry import Registry
+    from .._api.registry import Registry
 
 SUFFIXES = re.compile(r"(?i)\.(json|jsonl|ndjson|sse|parquet)(\.(gz|bz2|xz))?$|\.(gz|bz2|xz)$")
 

@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Collection, Hashable, Iterable
 
-from .._errors import OptionError
+from .._model.errors import OptionError
 from .sources import STDIN
 from .staging import DESCRIPTOR
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import attrs
 
-from .._dispatch import Found
-from .._notices import Notice
-from .._parts import Part, ServerToolCall, ToolCall
+from .._model.notices import Notice
+from .._model.parts import Part, ServerToolCall, ToolCall
+from .._reading.dispatch import Found
 
 _ARGUMENTS = ("args", "arguments", "input", "input_parameters", "kwargs")
 _MESSAGE = "null arguments were read as absent, since Parquet pads each call with the others' keys"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import IO, Any
 
-from .._errors import LimitError
+from .._model.errors import LimitError
 from ..toolkit import require
 from .records import Record
 

@@ -8,20 +8,20 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import attrs
 
-from .._dispatch import Found
-from .._errors import DragomanError, InvalidInputError, LimitError, join_path
-from .._fields import holds_turns
-from .._json import MAX_BYTES, kind_of, to_line
-from .._messages import Location
-from .._notices import Notice
-from .._plain import plain
+from .._contract.fields import holds_turns
+from .._model.errors import DragomanError, InvalidInputError, LimitError, join_path
+from .._model.json_text import MAX_BYTES, kind_of, to_line
+from .._model.messages import Location
+from .._model.notices import Notice
+from .._reading.dispatch import Found
+from .._reading.to_json import plain
 from .chunks import Chunk, spill, spool
 from .padding import without_padding
 from .records import Record, parse
 from .sources import pieces_of
 
 if TYPE_CHECKING:
-    from .._registry import Registry
+    from .._api.registry import Registry
 
 T = TypeVar("T")
 

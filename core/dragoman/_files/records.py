@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .._errors import DragomanError, InvalidInputError
-from .._json import from_bytes
-from .._messages import Location
-from .._text import TextError, documents, events, is_event_stream
+from .._model.errors import DragomanError, InvalidInputError
+from .._model.json_text import from_bytes
+from .._model.messages import Location
+from .._reading.text import TextError, documents, events, is_event_stream
 
 _START = re.compile(r"[^ \t\r\n\ufeff]")
 _UNDECODED = re.compile("[\udc80-\udcff]")

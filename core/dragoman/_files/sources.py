@@ -11,14 +11,14 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from .._adapter import Adapter
-from .._errors import DragomanError, InvalidInputError, LimitError, is_system_fault, one_line
+from .._contract.adapter import Adapter
+from .._model.errors import DragomanError, InvalidInputError, LimitError, is_system_fault, one_line
 from .chunks import Chunk, chunks, spool
 from .parquet import rows
 from .records import Record
 
 if TYPE_CHECKING:
-    from .._registry import Registry
+    from .._api.registry import Registry
 
 STDIN = "<stdin>"
 

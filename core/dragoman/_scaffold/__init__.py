@@ -6,8 +6,8 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from .._errors import OptionError
-from .._registry import Registry
+from .._api.registry import Registry
+from .._model.errors import OptionError
 
 _NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
 _FILES = {

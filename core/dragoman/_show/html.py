@@ -4,9 +4,9 @@ import base64
 import html
 from collections.abc import Iterable, Iterator
 
-from .._media import media_bytes, media_type_of
-from .._messages import Conversation
-from .._parts import Media
+from .._model.messages import Conversation
+from .._model.parts import Media
+from ..toolkit._media import media_bytes, media_type_of
 from .harmless import harmless
 from .transcript import Block, transcript
 

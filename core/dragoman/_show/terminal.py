@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .._messages import Conversation
+from .._model.messages import Conversation
 from ..toolkit import require
 from .harmless import harmless
 from .transcript import Block, transcript

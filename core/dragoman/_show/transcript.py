@@ -6,13 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._credentials import masked
-from .._json import to_text
-from .._media import media_bytes, media_type_of
-from .._messages import AIMessage, Conversation, Message, ToolMessage
-from .._notices import Notice
-from .._pairing import pair
-from .._parts import (
+from .._model.credentials import masked
+from .._model.json_text import to_text
+from .._model.messages import AIMessage, Conversation, Message, ToolMessage
+from .._model.notices import Notice
+from .._model.pairing import pair
+from .._model.parts import (
     Media,
     Part,
     Reasoning,
@@ -23,7 +22,8 @@ from .._parts import (
     ToolCall,
     Unknown,
 )
-from .._plain import plain
+from .._reading.to_json import plain
+from ..toolkit._media import media_bytes, media_type_of
 
 _TURN = re.compile(r"messages\[(\d+)\]")
 

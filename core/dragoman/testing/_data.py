@@ -6,10 +6,10 @@ from typing import Any
 
 import attrs
 
-from .._errors import join_path
-from .._json import from_text
-from .._messages import Conversation
-from .._node import Node
+from .._model.errors import join_path
+from .._model.json_text import from_text
+from .._model.messages import Conversation
+from .._model.node import Node
 
 Path = tuple[str | int, ...]
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from .._adapter import Match
-from .._detection import ask
-from .._errors import DragomanError
-from .._messages import AIMessage, Conversation, HumanMessage, SystemMessage
-from .._registry import Registry
-from .._sample import Sample
+from .._api.registry import Registry
+from .._contract.adapter import Match
+from .._contract.sample import Sample
+from .._model.errors import DragomanError
+from .._model.messages import AIMessage, Conversation, HumanMessage, SystemMessage
+from .._reading.detection import ask
 from ._data import difference, null_filled, said
 from ._probes import RUNS
 from ._subject import Subject

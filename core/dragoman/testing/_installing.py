@@ -5,10 +5,10 @@ import sys
 from collections.abc import Iterator
 from types import ModuleType
 
-from .._adapter import ABILITIES
-from .._errors import one_line
-from .._registry import Registry
-from .._settings import unknown
+from .._api.registry import Registry
+from .._contract.adapter import ABILITIES
+from .._model.errors import one_line
+from .._writing.options import unknown
 from ..toolkit import steps
 from ._data import difference
 from ._subject import Subject

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from .._conversion import Conversion
-from .._errors import DragomanError
-from .._loading import abilities_of
-from .._messages import Conversation
-from .._notices import CODES, KINDS, Notice
+from .._model.errors import DragomanError
+from .._model.messages import Conversation
+from .._model.notices import CODES, KINDS, Notice
+from .._plugins.loading import abilities_of
+from .._writing.conversion import Conversion
 from ._data import brief, content, mentions, spelt, walk
 from ._probes import MARK, Probe
 from ._subject import Subject

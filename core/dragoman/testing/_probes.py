@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from .._adapter import Adapter, ability_for
-from .._messages import (
+from .._contract.adapter import Adapter, ability_for
+from .._model.messages import (
     AIMessage,
     Conversation,
     HumanMessage,
@@ -17,8 +17,8 @@ from .._messages import (
     ToolMessage,
     Usage,
 )
-from .._pairing import answered_calls
-from .._parts import (
+from .._model.pairing import answered_calls
+from .._model.parts import (
     Citation,
     Media,
     MediaKind,

@@ -5,12 +5,12 @@ import traceback
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .._errors import DragomanError, InvalidInputError, PluginError, one_line
-from .._messages import Conversation
-from .._read_context import ReadContext
-from .._running import run_reader
-from .._sample import Sample
-from .._vetting import vetted
+from .._contract.read_context import ReadContext
+from .._contract.sample import Sample
+from .._model.errors import DragomanError, InvalidInputError, PluginError, one_line
+from .._model.messages import Conversation
+from .._reading.reader import run_reader
+from .._writing.validate import vetted
 from ._data import (
     REMOVED,
     Path,

@@ -6,9 +6,9 @@ from typing import Any
 
 import attrs
 
-from .._errors import InvalidInputError
-from .._messages import AIMessage, Conversation, HumanMessage, Message, ToolMessage
-from .._parts import Text, ToolCall
+from .._model.errors import InvalidInputError
+from .._model.messages import AIMessage, Conversation, HumanMessage, Message, ToolMessage
+from .._model.parts import Text, ToolCall
 from ._data import brief, column, content, difference, everything, mentions, replaced, spelt, walk
 from ._probes import MARK
 from ._subject import Subject

@@ -6,14 +6,14 @@ from typing import Any
 
 import pytest
 
-from .._adapter import Adapter
-from .._conversion import Conversion
-from .._errors import DragomanError, PluginError, UnknownFormatError
-from .._loading import verified
-from .._messages import Conversation
-from .._plain import Copier
-from .._registry import Registry
-from .._text import decode, parse
+from .._api.registry import Registry
+from .._contract.adapter import Adapter
+from .._model.errors import DragomanError, PluginError, UnknownFormatError
+from .._model.messages import Conversation
+from .._plugins.loading import verified
+from .._reading.text import decode, parse
+from .._reading.to_json import Copier
+from .._writing.conversion import Conversion
 from ._probes import RUNS, Probe, probes_for
 
 

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 import pytest
 
-from .._adapter import Adapter
-from .._errors import DragomanError
+from .._contract.adapter import Adapter
+from .._model.errors import DragomanError
 from . import _detecting, _installing, _losing, _reading, _returning
 from ._subject import Subject
 

@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 import pytest
 
-from .._registry import Registry
+from .._api.registry import Registry
 from ._data import everything
 from ._probes import RUNS, probes_for
 from ._subject import Subject

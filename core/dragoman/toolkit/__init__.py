@@ -1,9 +1,14 @@
 """What adapters are built from: a reader of JSON objects, the crossing steps, and small helpers."""
 
-from .._credentials import is_credential
-from .._fields import Fields
-from .._json import from_text, to_text
-from .._media import (
+from .._contract.fields import Fields
+from .._model.credentials import is_credential
+from .._model.json_text import from_text, to_text
+from .._model.pairing import answered_calls
+from .._reading.to_json import attributes
+from . import steps
+from ._imports import require
+from ._kept import extras_for, extras_without, hints_of, leftovers_of
+from ._media import (
     media_bytes,
     media_formats,
     media_from_url,
@@ -13,11 +18,6 @@ from .._media import (
     media_types,
     media_url,
 )
-from .._pairing import answered_calls
-from .._plain import attributes
-from . import steps
-from ._imports import require
-from ._kept import extras_for, extras_without, hints_of, leftovers_of
 from ._roles import message_class, usual_role
 from .steps._edit import with_messages
 

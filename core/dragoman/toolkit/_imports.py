@@ -4,7 +4,7 @@ import importlib
 import re
 from typing import Any
 
-from .._errors import MissingDependencyError, one_line
+from .._model.errors import MissingDependencyError, one_line
 
 _OF_AN_EXTRA = re.compile(r"""(([\w.-]+)[^;]*);\s*extra == ['"](.+)['"]""")
 

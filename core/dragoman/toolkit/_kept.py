@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .._node import NOTHING, Extras, Node
+from .._model.node import NOTHING, Extras, Node
 
 _BY_KEY = ("fields", "blank", "absent", "inner", "columns")
 

@@ -1,6 +1,6 @@
 """The usual words for each role, and the class of its messages."""
 
-from .._messages import CLASS_OF_ROLE, Message
+from .._model.messages import CLASS_OF_ROLE, Message
 
 _WORDS = {
     "user": "user human customer prompter",

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
-from ..._adapter import Step
-from ..._messages import VISIBLE, Conversation, HumanMessage, Message, ToolMessage
-from ..._parts import Media, Part, Text
-from ..._write_context import WriteContext
+from ..._contract.adapter import Step
+from ..._contract.write_context import WriteContext
+from ..._model.messages import VISIBLE, Conversation, HumanMessage, Message, ToolMessage
+from ..._model.parts import Media, Part, Text
 from ._edit import with_changes, with_messages
 
 _MOVED = "The result's media is in the next user message."

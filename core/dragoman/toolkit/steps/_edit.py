@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from operator import is_
 
-from ..._messages import Conversation, Message
-from ..._parts import Text
-from ..._write_context import WriteContext
+from ..._contract.write_context import WriteContext
+from ..._model.messages import Conversation, Message
+from ..._model.parts import Text
 
 
 def with_messages(

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from ..._adapter import Step
-from ..._messages import Conversation, Message, ToolMessage
-from ..._node import Node
-from ..._pairing import Place
-from ..._parts import ToolCall
-from ..._survey import Survey
-from ..._write_context import WriteContext
+from ..._contract.adapter import Step
+from ..._contract.write_context import WriteContext
+from ..._model.messages import Conversation, Message, ToolMessage
+from ..._model.node import Node
+from ..._model.pairing import Place
+from ..._model.parts import ToolCall
+from ..._model.survey import Survey
 from ._edit import with_changes
 from ._spelling import Spelling
 

@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from ..._adapter import Step
-from ..._messages import Conversation, Tool, ToolMessage
-from ..._node import Node
-from ..._parts import ToolCall
-from ..._write_context import WriteContext
+from ..._contract.adapter import Step
+from ..._contract.write_context import WriteContext
+from ..._model.messages import Conversation, Tool, ToolMessage
+from ..._model.node import Node
+from ..._model.parts import ToolCall
 from ._edit import with_messages
 from ._spelling import Spelling
 

@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from ..._adapter import Step
-from ..._messages import AIMessage, Conversation, HumanMessage, Message, ToolMessage
-from ..._parts import ToolCall
-from ..._write_context import WriteContext
+from ..._contract.adapter import Step
+from ..._contract.write_context import WriteContext
+from ..._model.messages import AIMessage, Conversation, HumanMessage, Message, ToolMessage
+from ..._model.parts import ToolCall
 from ._edit import recast, with_messages
 
 _NO_RESULT = "No result was recorded for this call."

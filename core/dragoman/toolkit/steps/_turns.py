@@ -1,7 +1,8 @@
 """Steps on who speaks when."""
 
-from ..._adapter import Step
-from ..._messages import (
+from ..._contract.adapter import Step
+from ..._contract.write_context import WriteContext
+from ..._model.messages import (
     CLASS_OF_ROLE,
     AIMessage,
     Conversation,
@@ -10,8 +11,7 @@ from ..._messages import (
     SystemMessage,
     ToolMessage,
 )
-from ..._parts import Part, ToolCall
-from ..._write_context import WriteContext
+from ..._model.parts import Part, ToolCall
 from ._edit import recast, with_messages
 
 

@@ -1,0 +1,1 @@
+"""What an adapter is, and what it is given: the hookspec, the sample and the two contexts."""

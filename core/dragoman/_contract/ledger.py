@@ -1,0 +1,35 @@
+"""The record that a `WriteContext` keeps, and that the accounting reads."""
+
+from .._model.node import Node
+from .._model.notes import Note
+
+
+class Ledger:
+    """What happened to the nodes of one conversation while it was written. Nodes go by id."""
+
+    __slots__ = (
+        "as_it_came",
+        "fields",
+        "itemised",
+        "kept",
+        "mendable",
+        "notes",
+        "origins",
+        "output",
+        "restored",
+        "settled",
+        "taken",
+    )
+
+    def __init__(self) -> None:
+        self.taken: set[int] = set()
+        self.restored: set[int] = set()
+        self.settled: set[int] = set()  # Removed, with a notice that holds them whole.
+        self.fields: dict[tuple[int, str], bool] = {}
+        self.origins: dict[int, int] = {}
+        self.kept: list[Node] = []  # An id is unique only while its object lives.
+        self.notes: list[Note] = []
+        self.output: object = None  # What the writer gave.
+        self.mendable = False  # Some problem would go away with repair=True.
+        self.itemised = True  # Only what was taken arrived. Otherwise `holds` says what did.
+        self.as_it_came = False  # It goes back to its own format, unnormalised.

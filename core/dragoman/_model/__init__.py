@@ -1,0 +1,1 @@
+"""The canonical messages, with notices and errors. This room imports no other."""

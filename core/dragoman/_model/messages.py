@@ -1,0 +1,208 @@
+"""Canonical messages, and the conversation that holds them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Self
+
+import attrs
+
+from .construct import MAKERS, quick
+from .node import NOTHING, Node
+from .notices import Notice
+from .parts import Part, Refusal, Text, ToolCall
+
+FinishReason = Literal["stop", "length", "tool_calls", "content_filter", "error", "other"]
+
+VISIBLE = (Text, Refusal)
+_text = MAKERS[Text]
+
+
+def visible_text(message: Message, separator: str) -> str:
+    pieces: list[str] = []
+    before = None
+    for part in message.parts:
+        if isinstance(part, VISIBLE):
+            if pieces and not (message.role == "assistant" and runs_on(before, part)):
+                pieces.append(separator)
+            pieces.append(part.text)
+        before = part
+    return "".join(pieces)
+
+
+def runs_on(before: Part | None, after: Part) -> bool:
+    """Whether two neighbours in a model's turn are one text, cut at a citation or a chunk.
+
+    A citation without offsets is for its whole block, which was cut out for that purpose.
+    """
+    if not (isinstance(before, Text) and isinstance(after, Text)):
+        return False
+    return (
+        any(citation.start is None for citation in (*before.citations, *after.citations))
+        or before.text[-1:].isspace()
+        or after.text[:1].isspace()
+        or after.text[:1] in ".,;:?)。、，"
+        or not before.text
+    )
+
+
+def _parts(value: str | Part | Iterable[str | Part]) -> tuple[Part, ...]:
+    if type(value) is str:
+        return (_text(value),)
+    if type(value) is not list:
+        if isinstance(value, str):
+            return (Text(value),)
+        if isinstance(value, Part):
+            return (value,)
+    parts: tuple[Any, ...] = tuple(value)
+    for part in parts:
+        if type(part) is not Text and isinstance(part, str):
+            return tuple([Text(part) if isinstance(part, str) else part for part in parts])
+    return parts
+
+
+@quick
+@attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
+class Message(Node):
+    """One turn. Use this class itself for a role of your own. A string stands for a `Text`."""
+
+    parts: tuple[Part, ...] = attrs.field(default=(), converter=_parts)
+    role: str = attrs.field(kw_only=True)
+    name: str | None = attrs.field(default=None, kw_only=True)
+    id: str | None = attrs.field(default=None, kw_only=True)
+
+    @property
+    def text(self) -> str:
+        """The visible text. Reasoning isn't in it.
+
+        Parts are joined by a newline, except where a provider cut the model's text in pieces.
+        """
+        return visible_text(self, "\n")
+
+    def with_text(self, text: str) -> Self:
+        """A copy with `text` in place of all visible text, and the other parts as they were."""
+        parts = [part for part in self.parts if not isinstance(part, VISIBLE)]
+        for index, part in enumerate(self.parts):
+            if isinstance(part, VISIBLE):
+                if part.text != text:  # Signatures and citations vouch for the old words.
+                    part = type(part)(text, extras=part.extras)
+                parts.insert(index, part)
+                break
+        else:
+            calls = (index for index, part in enumerate(parts) if isinstance(part, ToolCall))
+            parts.insert(next(calls, len(parts)), Text(text))
+        return attrs.evolve(self, parts=parts)
+
+
+@quick
+@attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
+class SystemMessage(Message):
+    """Instructions, under the role `system` or `developer`."""
+
+    role: str = attrs.field(default="system", kw_only=True)
+
+
+@quick
+@attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
+class HumanMessage(Message):
+    """The user's turn."""
+
+    role: str = attrs.field(default="user", kw_only=True)
+
+
+@attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
+class Usage(Node):
+    """Tokens that a turn took. `input_tokens` includes cached ones, `output_tokens` reasoning."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = attrs.field(default=None, kw_only=True)
+
+
+@quick
+@attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
+class AIMessage(Message):
+    """The model's turn."""
+
+    role: str = attrs.field(default="assistant", kw_only=True)
+    usage: Usage | None = attrs.field(default=None, kw_only=True)
+    model: str | None = attrs.field(default=None, kw_only=True)
+    finish_reason: FinishReason | None = attrs.field(default=None, kw_only=True)
+
+    @property
+    def tool_calls(self) -> tuple[ToolCall, ...]:
+        """The calls that the application runs, in order."""
+        return tuple([part for part in self.parts if isinstance(part, ToolCall)])
+
+
+@quick
+@attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
+class ToolMessage(Message):
+    """The result of one call. `name` is the tool's, and a structured result is JSON text."""
+
+    role: str = attrs.field(default="tool", kw_only=True)
+    tool_call_id: str | None = attrs.field(default=None, kw_only=True)
+    is_error: bool = attrs.field(default=False, kw_only=True)
+
+
+CLASS_OF_ROLE: dict[str, type[Message]] = {
+    "system": SystemMessage,
+    "developer": SystemMessage,
+    "user": HumanMessage,
+    "assistant": AIMessage,
+    "tool": ToolMessage,
+}
+
+
+@attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
+class Tool(Node):
+    """A tool that the model was offered. `parameters` is a JSON Schema."""
+
+    name: str
+    description: str | None = attrs.field(default=None, kw_only=True)
+    parameters: dict[str, Any] | None = attrs.field(default=None, kw_only=True)
+
+
+@attrs.frozen
+class Location:
+    """Where in a file a conversation, or an error, was found."""
+
+    file: str
+    line: int | None = attrs.field(default=None, kw_only=True)
+
+    def __str__(self) -> str:
+        return self.file if self.line is None else f"{self.file}:{self.line}"
+
+
+def _messages(value: Iterable[Message]) -> tuple[Message, ...]:
+    return tuple(value)
+
+
+def _tools(value: Iterable[Tool]) -> tuple[Tool, ...]:
+    return tuple(value)
+
+
+def _notices(value: Iterable[Notice]) -> tuple[Notice, ...]:
+    return tuple(value)
+
+
+@quick
+@attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
+class Conversation(Node):
+    """Messages, with the tools on offer and, in `metadata`, a dataset record's other columns.
+
+    `notices` come from reading, `source` is the format read, and `location` the file and line.
+    """
+
+    messages: tuple[Message, ...] = attrs.field(default=(), converter=_messages)
+    tools: tuple[Tool, ...] = attrs.field(default=(), kw_only=True, converter=_tools)
+    metadata: Mapping[str, Any] = attrs.field(default=NOTHING, kw_only=True)
+    notices: tuple[Notice, ...] = attrs.field(
+        default=(), kw_only=True, eq=False, converter=_notices
+    )
+    source: str | None = attrs.field(default=None, kw_only=True, eq=False)
+    location: Location | None = attrs.field(default=None, kw_only=True, eq=False)
+
+    def _repr_html_(self) -> str:
+        from .._show.html import fragment
+
+        return fragment(self)

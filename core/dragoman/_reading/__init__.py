@@ -1,0 +1,1 @@
+"""From any input to conversations: plain data, detection and dispatch."""

@@ -1,0 +1,66 @@
+"""Runs one adapter's reader, and holds it to its contract."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from .._contract.adapter import Adapter
+from .._contract.read_context import ReadContext
+from .._model.construct import changed
+from .._model.errors import DragomanError, InvalidInputError, PluginError, one_line
+from .._model.messages import Conversation, Message
+from .._model.notes import Note, notices_from
+from .result_names import add_names
+from .schemas import unpadded_tools
+
+
+def run_reader(
+    adapter: Adapter, data: Any, nested: Callable[[Any, str | None], list[Conversation]]
+) -> list[Conversation]:
+    if type(data) is list and not data:
+        return [Conversation(source=adapter.name)]
+    context = ReadContext(adapter.dialect_of or adapter.name, nested)
+    found: list[tuple[Conversation, list[Note]]] = []
+    try:
+        for conversation in adapter.read(data, context):
+            _check_type(conversation)
+            found.append((conversation, context._notes))
+            context._notes = []
+        if found:
+            found[-1][1].extend(context._notes)
+            return [_finished(conversation, notes, adapter) for conversation, notes in found]
+    except DragomanError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise PluginError(
+            f"the adapter {adapter.name!r} failed to read this input ({one_line(error)}); "
+            "report it to the adapter's authors"
+        ) from error
+    raise InvalidInputError(f"this {adapter.name} document holds no conversation")
+
+
+def _check_type(conversation: object) -> None:
+    if not isinstance(conversation, Conversation):
+        raise TypeError(f"read must yield Conversation, not {type(conversation).__name__}")
+    for cls in set(map(type, conversation.messages)):
+        if not issubclass(cls, Message):
+            raise TypeError(f"a Conversation holds Message, not {cls.__name__}")
+
+
+def _finished(conversation: Conversation, notes: list[Note], adapter: Adapter) -> Conversation:
+    notices = conversation.notices
+    if notes:
+        # Once for each spelling of a role is enough.
+        once = {note.value if note.code == "role-respelt" else id(note): note for note in notes}
+        notices = (*notices, *notices_from(list(once.values()), conversation))
+    if "extras" in adapter.holds:  # Such a store says itself where its conversation came from.
+        return changed(conversation, notices=notices)
+    format = adapter.dialect_of or adapter.name
+    return changed(
+        conversation,
+        messages=add_names(conversation.messages, format),
+        tools=unpadded_tools(conversation.tools, format),
+        notices=notices,
+        source=adapter.name,
+    )

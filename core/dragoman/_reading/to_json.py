@@ -1,0 +1,157 @@
+"""Copies any input into plain JSON data, so that live objects and their saves read alike."""
+
+from __future__ import annotations
+
+import base64
+import dataclasses
+import enum
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from typing import Any
+
+import attrs
+
+from .._contract.adapter import Adapter
+from .._model.errors import DragomanError, InvalidInputError, LimitError, one_line
+from .._model.json_text import MAX_DEPTH
+from .._model.node import Node
+
+_SCALARS = frozenset({str, int, float, bool, type(None)})
+# Modules whose objects are spelt in full by `str`.
+_PRINTABLE = frozenset({"uuid", "decimal", "fractions", "pathlib", "ipaddress", "datetime"})
+
+
+def attributes(value: Any, *, only_set: bool = False, by_alias: bool = False) -> dict[str, Any]:
+    """A live object's fields, one level deep: a pydantic model's, a dataclass's, or any other's.
+
+    `only_set` and `by_alias` mean what pydantic's `exclude_unset` and `by_alias` do.
+    """
+    cls = type(value)
+    if _is_model(cls):
+        found = {
+            (by_alias and field.alias) or name: value.__dict__[name]
+            for name, field in cls.model_fields.items()
+            if name in value.__dict__
+            and not field.exclude
+            and (not only_set or name in value.model_fields_set)
+        }
+        return found | (value.__pydantic_extra__ or {})
+    if dataclasses.is_dataclass(cls):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(cls)}
+    if attrs.has(cls):
+        return {field.name: getattr(value, field.name) for field in attrs.fields(cls)}
+    return {name: item for name, item in vars(value).items() if not name.startswith("_")}
+
+
+def _is_model(cls: type) -> bool:
+    return hasattr(cls, "__pydantic_fields_set__") and hasattr(cls, "model_fields")
+
+
+class Copier:
+    """Makes one input's copy, and remembers what it met on the way."""
+
+    __slots__ = ("_adapters", "_classes", "_kept", "origins", "unreadable")
+
+    def __init__(self, adapters: Callable[[], Iterable[Adapter]] = tuple) -> None:
+        self._adapters = adapters
+        self._classes: dict[type, tuple[frozenset[str], list[Adapter]]] = {}
+        self._kept: list[Any] = []  # An id is unique only while its object lives.
+        self.origins: dict[int, frozenset[str]] = {}
+        self.unreadable: list[str] = []
+
+    def copy(self, value: Any, depth: int = 1) -> Any:
+        cls = type(value)
+        if depth > MAX_DEPTH and cls not in _SCALARS:
+            raise LimitError(f"the data is nested over {MAX_DEPTH} levels deep, or contains itself")
+        if cls is dict:
+            result = value.copy()
+            for key, item in value.items():
+                if type(key) is not str and type(key) not in _SCALARS:
+                    return self.copy({self._key(k): v for k, v in value.items()}, depth)
+                if type(item) is not str and type(item) not in _SCALARS:
+                    result[key] = self.copy(item, depth + 1)
+            return result
+        if cls is list or cls is tuple:
+            result = []
+            for item in value:
+                result.append(item if type(item) is str else self.copy(item, depth + 1))
+            return result
+        return value if cls in _SCALARS else self._live(value, depth)
+
+    def _key(self, key: Any) -> Any:
+        plain = self.copy(key)
+        return plain if type(plain) in _SCALARS else str(plain)
+
+    def _live(self, value: Any, depth: int) -> Any:
+        packages, adapters = self._known(type(value))
+        try:
+            for adapter in adapters:
+                if (data := adapter.unpack(value)) is not NotImplemented:
+                    break
+            else:
+                data = self._general(value)
+        except DragomanError:
+            raise
+        except (Exception, SystemExit) as error:
+            message = f"a {_class_name(value)} can't be read ({one_line(error)})"
+            raise InvalidInputError(message) from error
+        # One object may stand for another, and so on without end.
+        result = self.copy(data, depth if type(data) in (dict, list, tuple) else depth + 1)
+        if type(result) is dict:
+            self.origins[id(result)] = packages
+            self._kept.append(result)
+        return result
+
+    def _known(self, cls: type) -> tuple[frozenset[str], list[Adapter]]:
+        """A class's packages, and the adapters that know them, the nearest class's first."""
+        if cls not in self._classes:
+            names = dict.fromkeys(str(base.__module__).partition(".")[0] for base in cls.__mro__)
+            foreign = [name for name in names if name not in sys.stdlib_module_names]
+            adapters = [a for name in foreign for a in self._adapters() if name in a.packages]
+            self._classes[cls] = frozenset(foreign), adapters
+        return self._classes[cls]
+
+    def _general(self, value: Any) -> Any:
+        cls = type(value)
+        if isinstance(value, Node):
+            raise InvalidInputError(
+                f"a canonical {cls.__name__} stands among other data; read that data first, "
+                "and give one Conversation or a list of messages"
+            )
+        if isinstance(value, enum.Enum):
+            return value.value
+        if isinstance(value, str):
+            return str.__str__(value)
+        if isinstance(value, int | float):
+            return int(value) if isinstance(value, int) else float(value)
+        if isinstance(value, bytes | bytearray | memoryview):
+            return base64.b64encode(value).decode()
+        if isinstance(value, Mapping):
+            return dict(value)
+        if _is_model(cls):
+            return value.root if cls.__pydantic_root_model__ else attributes(value)
+        if dataclasses.is_dataclass(cls) or attrs.has(cls) or cls.__name__ == "SimpleNamespace":
+            return attributes(value)
+        if isinstance(value, Sequence | deque):
+            return list(value)
+        if isinstance(value, Set):
+            return sorted(value, key=repr)
+        if not isinstance(value, type):
+            for method in ("isoformat", "tolist"):  # Dates and times; arrays and their scalars.
+                if callable(getattr(cls, method, None)):
+                    return getattr(value, method)()
+            if cls.__module__.partition(".")[0] in _PRINTABLE or cls.__name__.endswith("Url"):
+                return str(value)
+        # A repr may hold an address, which would differ from run to run.
+        self.unreadable.append(_class_name(value))
+        return f"<{_class_name(value)} object>"
+
+
+def _class_name(value: Any) -> str:
+    return f"{type(value).__module__}.{type(value).__qualname__}"
+
+
+def plain(value: Any) -> Any:
+    """A copy as JSON data that shares nothing mutable with `value`."""
+    return Copier().copy(value)

@@ -1,0 +1,1 @@
+"""From a conversation to a target's data: validation, steps, and the account of what is lost."""

@@ -1,0 +1,287 @@
+"""Works out what a writer didn't take, so that no loss depends on being remembered."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+from .._contract.adapter import Adapter, ability_for
+from .._contract.ledger import Ledger
+from .._model.extras import said
+from .._model.messages import (
+    CLASS_OF_ROLE,
+    AIMessage,
+    Conversation,
+    Message,
+    SystemMessage,
+    ToolMessage,
+)
+from .._model.node import Node
+from .._model.notes import Note
+from .._model.notices import NoticeKind
+from .._model.pairing import answered_calls
+from .._model.parts import (
+    Media,
+    Part,
+    Reasoning,
+    Refusal,
+    ServerToolCall,
+    ServerToolResult,
+    Text,
+    ToolCall,
+    Unknown,
+)
+from .arguments import lost_in_parsing
+from .words import Spoken, strings_in, turns_in, words_in
+
+_LOST_PART: dict[type, tuple[str, str]] = {
+    Text: ("text-dropped", "this text"),
+    Refusal: ("text-dropped", "this refusal"),
+    Reasoning: ("reasoning-dropped", "this reasoning"),
+    Media: ("media-dropped", "this media"),
+    ToolCall: ("call-dropped", "this tool call"),
+    ServerToolCall: ("server-tool-dropped", "this call of a provider's own tool"),
+    ServerToolResult: ("server-tool-dropped", "this result of a provider's own tool"),
+    Unknown: ("unknown-dropped", "this block of another format"),
+}
+
+# For a field: the ability that covers it, and the notice for its loss.
+_Loss = tuple[str, NoticeKind, str, str]
+_LOST_FIELD: dict[str, _Loss] = {
+    "name": ("names", "detail", "name-dropped", "the name"),
+    "id": ("ids", "detail", "id-dropped", "the message's id"),
+    "usage": ("usage", "detail", "usage-dropped", "the token counts"),
+    "model": ("model", "detail", "model-dropped", "the model's name"),
+    "finish_reason": ("finish-reason", "detail", "finish-reason-dropped", "the finish reason"),
+    "is_error": ("tool-errors", "content", "error-flag-dropped", "the mark of a failed result"),
+    "tool_call_id": ("call-ids", "detail", "id-dropped", "the call's id"),
+    "citations": ("citations", "content", "citations-dropped", "the citations"),
+    "filename": ("filenames", "detail", "filename-dropped", "the file name"),
+}
+_WORDS: tuple[NoticeKind, str] = ("content", "words-dropped")
+_EXTRAS: tuple[NoticeKind, str] = ("detail", "extras-dropped")
+_COLUMN: tuple[NoticeKind, str] = ("detail", "metadata-dropped")
+_SILENT = frozenset({"hints", "blank", "absent", "columns"})
+_EMPTY_TEXT = Text("")
+
+
+def notes_for(conversation: Conversation, adapter: Adapter, ledger: Ledger) -> list[Note]:
+    """What the steps and the writer noted, then what was lost."""
+    if "extras" in adapter.holds:
+        return list(ledger.notes)
+    account = _Account(conversation, adapter, ledger)
+    account.settle()
+    return account.notes
+
+
+class _Account:
+    def __init__(self, conversation: Conversation, adapter: Adapter, ledger: Ledger) -> None:
+        self.conversation = conversation
+        self.format = adapter.name
+        self.own_extras = adapter.dialect_of or adapter.name
+        self.holds = adapter.holds
+        self.output = ledger.output
+        self.as_it_came = ledger.as_it_came
+        self.notes = list(ledger.notes)
+        self.tracked = ledger.itemised
+        self.taken, self.restored, self.settled = ledger.taken, ledger.restored, ledger.settled
+        self.fields = ledger.fields
+        if origins := ledger.origins:  # What was done to a step's copy counts for the original.
+            for copy, original in origins.items():
+                for nodes in (self.taken, self.restored, self.settled):
+                    if copy in nodes:
+                        nodes.add(original)
+            self.fields = {(origins.get(n, n), f): done for (n, f), done in self.fields.items()}
+
+    @cached_property
+    def answered(self) -> dict[int, ToolCall]:
+        return answered_calls(self.conversation.messages)
+
+    def settle(self) -> None:
+        conversation = self.conversation
+        self._messages()
+        for tool in conversation.tools:
+            if self._arrived(tool, "tools"):
+                self._extras(tool, tool)
+            elif id(tool) not in self.settled:
+                self._lose("detail", "tool-dropped", f"the tool {tool.name!r}", tool, tool)
+        for key, value in conversation.metadata.items():
+            if not self.fields.get((id(conversation), f"metadata.{key}"), "metadata" in self.holds):
+                is_said = turns_in(value) and self._has_new_words(value, key)
+                kind, code = _WORDS if is_said else _COLUMN
+                self._lose(kind, code, f"the column {key!r}", {key: value}, None)
+        self._extras(conversation, None)
+
+    def _messages(self) -> None:
+        """Most nodes were taken and have nothing further to lose, which the tests here show."""
+        taken, settled = self.taken, self.settled
+        keeps_ids = "call-ids" in self.holds and all(self.fields.values())
+        names: dict[str | None, str] = {}
+        labelled: object
+        for index, message in enumerate(self.conversation.messages):
+            if type(message) is AIMessage:
+                labelled = message.name or message.usage or message.model or message.finish_reason
+            elif type(message) is ToolMessage:
+                called = names.pop(message.tool_call_id, None)
+                labelled = message.is_error or called is None or message.name not in (called, None)
+            else:
+                labelled = message.name or message.role == "developer"
+            if labelled or message.id or id(message) not in taken:
+                if id(message) in settled or not self._message(message, index):
+                    continue
+            elif message.extras:
+                for kept in message.extras.values():
+                    if len(kept) > 1 or "hints" not in kept:
+                        self._extras(message, message)
+                        break
+            for part in message.parts:
+                if type(part) is Text:
+                    is_bare = not part.citations
+                elif type(part) is ToolCall:
+                    names[part.id] = part.name
+                    is_bare = keeps_ids
+                    if part.raw_arguments and part.arguments and id(part) in taken:
+                        self._arguments(part, part.raw_arguments, part.arguments)
+                else:
+                    is_bare = False
+                if not is_bare or part.signature or id(part) not in taken:
+                    if id(part) not in settled:
+                        self._part(part)
+                elif part.extras:
+                    self._extras(part, part)
+
+    def _message(self, message: Message, index: int) -> bool:
+        """Accounts for all but its parts, and says whether anything of it arrived."""
+        whole = self._arrived(message, _ability_for_role(message))
+        if not whole and not any(id(part) in self.taken for part in message.parts):
+            self._lose_message(message)
+            return False
+        if message.role == "developer" and "developer" not in self.holds and not self.as_it_came:
+            text = f"{self.format} has no role 'developer'; it is system text there"
+            self.notes.append(Note("change", "role-changed", text, message.role, id(message)))
+        fields = ["name", "id"]
+        if isinstance(message, AIMessage):
+            fields += ["usage", "model", "finish_reason"]
+        elif isinstance(message, ToolMessage):
+            fields, call = ["id", "is_error"], self.answered.get(index)
+            # What a result only repeats from its call is accounted for on the call.
+            if call is None or message.tool_call_id != call.id:
+                fields.append("tool_call_id")
+            if message.name and (call is None or message.name != call.name):
+                self._field(message, "name", _LOST_FIELD["name"], covered=False)
+        for field in fields:
+            if getattr(message, field):
+                self._field(message, field, _LOST_FIELD[field], covered=whole)
+        self._extras(message, message)
+        return True
+
+    def _part(self, part: Part) -> None:
+        if id(part) not in self.taken and not self._arrived(part, _ability_for_part(part)):
+            if part != _EMPTY_TEXT:
+                code, what = _LOST_PART.get(type(part), ("unknown-dropped", "this part"))
+                self._lose("content", code, what, part, part)
+                self._server_history(part, part)
+                return
+        elif isinstance(part, ToolCall | ServerToolCall):
+            self._field(part, "id", _LOST_FIELD["tool_call_id"])
+        elif isinstance(part, Text):
+            self._field(part, "citations", _LOST_FIELD["citations"])
+        elif isinstance(part, Media):
+            self._field(part, "filename", _LOST_FIELD["filename"])
+        elif isinstance(part, Refusal) and "refusals" not in self.holds:
+            text = f"{self.format} can't mark a refusal; it is ordinary text there"
+            self.notes.append(Note("change", "refusal-as-text", text, part.text, id(part)))
+        if part.signature and not self.fields.get((id(part), "signature")):
+            what = f"a signature issued by {part.signature.issuer!r}"
+            self._lose("detail", "signature-dropped", what, part.signature, part)
+        if part.extras:
+            self._extras(part, part)
+
+    def _arguments(self, call: ToolCall, text: str, arguments: dict[str, Any]) -> None:
+        if (lost := lost_in_parsing(text, arguments)) and text not in self.written:
+            self.notes += [Note(*notice, text, id(call)) for notice in lost]
+
+    @cached_property
+    def written(self) -> set[str]:
+        return set(strings_in(self.output))
+
+    def _field(self, node: Node, field: str, loss: _Loss, covered: bool = True) -> None:
+        if not (value := getattr(node, field)):
+            return
+        ability, kind, code, what = loss
+        if not self.fields.get((id(node), field), covered and ability in self.holds):
+            self._lose(kind, code, what, value, node)
+        elif type(value) is not str:
+            for inner in value if isinstance(value, tuple) else (value,):
+                if isinstance(inner, Node):
+                    self._extras(inner, node)
+
+    def _server_history(self, node: Node, at: Node | None) -> None:
+        """The hint `continued` marks extras that stand for content which only a server holds."""
+        for format, kept in node.extras.items():
+            is_written = format == self.own_extras and id(node) in self.restored
+            if not is_written and kept.get("hints", {}).get("continued"):
+                text = f"a part of this conversation is on the server, where only {format} finds it"
+                origin = None if at is None else id(at)
+                self.notes.append(Note("problem", "content-missing", text, None, origin))
+
+    def _extras(self, node: Node, at: Node | None) -> None:
+        self._server_history(node, at)
+        for format, kept in node.extras.items():
+            if not _SILENT.issuperset(kept):
+                written = format == self.own_extras and id(node) in self.restored
+                lost = said(kept, written=written)
+                words = {k: lost.pop(k) for k in list(lost) if self._is_said(node, k, lost[k])}
+                for (kind, code), values in ((_WORDS, words), (_EXTRAS, lost)):
+                    if values:
+                        what = f"{format}'s {', '.join(map(str, values))}"
+                        self._lose(kind, code, what, values, at)
+
+    def _is_said(self, node: Node, key: Any, value: Any) -> bool:
+        """Whether a leftover key holds words that a reader of the conversation would miss."""
+        if not isinstance(node, Message | Part):
+            return (
+                isinstance(node, Conversation)
+                and turns_in(value)
+                and self._has_new_words(value, key)
+            )
+        is_reply = isinstance(node, AIMessage) and (node.model or node.finish_reason or node.usage)
+        is_all = isinstance(node, Message) and not (node.parts or is_reply)
+        return self._has_new_words(value, key, is_all)
+
+    def _has_new_words(self, value: Any, key: Any, is_all: bool = False) -> bool:
+        return any(text not in self.spoken for text in words_in({key: value}, is_all=is_all))
+
+    @cached_property
+    def spoken(self) -> Spoken:
+        return Spoken(self.conversation)
+
+    def _lose_message(self, message: Message) -> None:
+        if isinstance(message, SystemMessage):
+            code, what = "system-dropped", "this system message"
+        elif isinstance(message, ToolMessage):
+            code, what = "result-dropped", "this result"
+        else:
+            code, what = "message-dropped", f"this {message.role!r} message"
+        self._lose("content", code, what, message, message)
+
+    def _arrived(self, node: Node, ability: str | None) -> bool:
+        if self.tracked:
+            return id(node) in self.taken
+        return ability is None or ability in self.holds
+
+    def _lose(self, kind: NoticeKind, code: str, what: str, value: Any, at: Node | None) -> None:
+        message = f"{self.format} has no place for {what}"
+        self.notes.append(Note(kind, code, message, value, None if at is None else id(at)))
+
+
+def _ability_for_part(part: Part) -> str | None:
+    return "extras" if isinstance(part, Unknown) else ability_for(part)
+
+
+def _ability_for_role(message: Message) -> str | None:
+    if message.role not in CLASS_OF_ROLE:
+        return "custom-roles"
+    if isinstance(message, SystemMessage):
+        return "system"
+    return "tool-calls" if isinstance(message, ToolMessage) else None

@@ -1,0 +1,72 @@
+"""The result of writing."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from .._model.messages import Conversation
+from .._model.notes import Note, notices_from
+from .._model.notices import Notice
+
+
+class Pending(NamedTuple):
+    """Notices that nobody has asked for yet."""
+
+    conversation: Conversation
+    notes: Callable[[], list[Note]]
+
+
+class Conversion:
+    """The output in `data`, the format that was read in `source`, and the `notices`."""
+
+    __slots__ = ("_data", "_notices", "_source")
+
+    def __init__(
+        self,
+        data: Any,
+        source: str | None,
+        notices: tuple[Notice, ...] | Pending,
+    ) -> None:
+        self._data = data
+        self._source = source
+        self._notices = notices
+
+    @property
+    def data(self) -> Any:
+        """JSON data, or with `objects=True` the target's own objects."""
+        return self._data
+
+    @property
+    def source(self) -> str | None:
+        """The format that the input was in. None for a conversation that was built by hand."""
+        return self._source
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        """The notices from reading, then those from writing. They are worked out on first use."""
+        notices = self._notices
+        if not isinstance(notices, Pending):
+            return notices
+        conversation, notes = notices.conversation, notices.notes()
+        self._notices = made = (*conversation.notices, *notices_from(notes, conversation))
+        return made
+
+    def _codes(self) -> list[tuple[str, str]]:
+        """Each notice's kind and code, without the work of its path and value."""
+        notices = self._notices
+        if not isinstance(notices, Pending):
+            return [(notice.kind, notice.code) for notice in notices]
+        earlier = [(notice.kind, notice.code) for notice in notices.conversation.notices]
+        return [*earlier, *[(note.kind, note.code) for note in notices.notes()]]
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Conversion):
+            return NotImplemented
+        return (self.data, self.source, self.notices) == (other.data, other.source, other.notices)
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Conversion, (self.data, self.source, self.notices)
+
+    def __repr__(self) -> str:
+        return f"Conversion(data={self.data!r}, source={self.source!r}, notices={self.notices!r})"
