@@ -3,11 +3,13 @@
 from ._api.converter import Converter
 from ._api.registry import DEFAULT as _DEFAULT
 from ._api.registry import Registry
-from ._contract.adapter import Adapter, Match, Step
+from ._contract.adapter import Adapter, Step
 from ._contract.hookspec import hookimpl
+from ._contract.match import Match
 from ._contract.read_context import ReadContext
 from ._contract.sample import Sample
 from ._contract.write_context import WriteContext
+from ._model.candidates import Candidate, Detection
 from ._model.errors import (
     DetectionError,
     DragomanError,
@@ -19,12 +21,12 @@ from ._model.errors import (
     PluginError,
     UnknownFormatError,
 )
+from ._model.location import Location
 from ._model.messages import (
     AIMessage,
     Conversation,
     FinishReason,
     HumanMessage,
-    Location,
     Message,
     SystemMessage,
     Tool,
@@ -47,7 +49,6 @@ from ._model.parts import (
     Unknown,
 )
 from ._plugins.catalogue import FormatInfo
-from ._reading.detection import Candidate, Detection
 from ._writing.conversion import Conversion
 
 __version__ = "0.1.0"
@@ -122,3 +123,8 @@ __all__ = [
     "register",
     "write",
 ]
+
+# Tracebacks, help and pickles name a class as users import it.
+for _name in __all__:
+    if isinstance(_public := globals()[_name], type):
+        _public.__module__ = __name__

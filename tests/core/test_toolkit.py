@@ -2,6 +2,8 @@
 
 import pytest
 
+import dragoman
+
 from dragoman import (
     Adapter,
     AIMessage,
@@ -37,7 +39,7 @@ def context():
 
 
 def kept():
-    block = Fields({"a": 1, "b": None, "meta": {"a": 2, "c": 3}}, ReadContext("toy", None))
+    block = Fields({"a": 1, "b": None, "meta": {"a": 2, "c": 3}}, ReadContext(type("Toy", (dragoman.Adapter,), {"name": "toy"})(), None))
     block.take("b", str)
     block.child("meta")
     return block.extras(a=True)

@@ -36,7 +36,7 @@ class Converter:
 
     def __attrs_post_init__(self) -> None:
         registry = self.registry or DEFAULT
-        registry._settings(self.to, **self._writing())
+        registry._options(self.to, **self._writing())
         check_limit(self.max_bytes)
         if self.source is not None:
             registry.get_adapter(self.source)

@@ -7,18 +7,19 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Never
 
 from .._contract.adapter import Adapter
-from .._model.errors import DragomanError, InvalidInputError, OptionError
+from .._model.candidates import Detection
+from .._model.errors import DragomanError, InvalidInputError, OptionError, unknown_name
 from .._model.json_text import MAX_BYTES
 from .._model.messages import Conversation, Message
 from .._model.notices import Notice
 from .._plugins.catalogue import Catalogue, FormatInfo
-from .._reading.detection import Detection, candidates
+from .._reading.detection import candidates
 from .._reading.dispatch import Dispatcher, Found
 from .._reading.text import is_open_file
 from .._writing import writer
 from .._writing.conversion import Conversion
-from .._writing.options import Settings, check_limit, settings_for, unknown
-from .._writing.validate import vetted
+from .._writing.options import WriteOptions, check_limit, write_options
+from .._writing.validate import validated
 
 _OPTIONS = ("shape", "objects", "repair", "fail_on", "allow", "options")
 
@@ -34,13 +35,6 @@ class Registry:
         self, *, prefer: Mapping[str, str] | None = None, entry_points: bool = True
     ) -> None:
         self._catalogue = Catalogue(prefer, entry_points)
-
-    def __getstate__(self) -> tuple[Any, ...]:
-        return self._catalogue.prefer, self._catalogue.entry_points, self._catalogue.registered
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._catalogue = Catalogue(state[0], state[1])
-        self._catalogue.registered = state[2]
 
     def formats(self) -> list[str]:
         """The formats' names, sorted. No adapter is imported."""
@@ -76,8 +70,8 @@ class Registry:
     ) -> Conversion:
         """Read one conversation as `read` does, and write it as `write` does."""
         if others:
-            raise OptionError(unknown("option of convert and write", min(others), _OPTIONS))
-        settings = self._settings(
+            raise OptionError(unknown_name("option of convert and write", min(others), _OPTIONS))
+        chosen = self._options(
             to,
             shape=shape,
             objects=objects,
@@ -87,9 +81,9 @@ class Registry:
             options=options,
         )
         if (given := _canonical(data := _listed(data))) is not None:
-            return writer.write(vetted(given), settings, given.source)
+            return writer.write(validated(given), chosen, given.source)
         found = _only(self._dispatcher(source, to, max_bytes).read(data, key))
-        return writer.write(found.conversation, settings, found.format)
+        return writer.write(found.conversation, chosen, found.format)
 
     def write(
         self,
@@ -185,7 +179,7 @@ class Registry:
         check_limit(max_bytes)
         if source is not None:
             self.get_adapter(source)
-        reader = Reader(registry=self, source=source, key=key, max_bytes=max_bytes)
+        reader = Reader(catalogue=self._catalogue, source=source, key=key, max_bytes=max_bytes)
         return read_file(reader, os.fsdecode(path), on_error)
 
     def detect(self, data: Any, *, key: str | None = None, max_bytes: int = MAX_BYTES) -> Detection:
@@ -205,7 +199,7 @@ class Registry:
     ) -> list[Notice]:
         """What the format's service or framework would refuse, as `problem` notices."""
         if (given := _canonical(data := _listed(data))) is not None:
-            conversation, format = vetted(given), source or given.source
+            conversation, format = validated(given), source or given.source
         else:
             conversation, read_as, _ = _only(
                 self._dispatcher(source, None, max_bytes).read(data, key)
@@ -215,15 +209,12 @@ class Registry:
             raise OptionError("this conversation came from no format; name one with source=")
         return writer.check(conversation, self.get_adapter(format))
 
-    def _settings(self, to: str, **given: Any) -> Settings:
-        return settings_for(self._catalogue.get(to), self._catalogue.working, **given)
+    def _options(self, to: str, **given: Any) -> WriteOptions:
+        return write_options(self._catalogue.get(to), self._catalogue.working, **given)
 
     def _dispatcher(self, source: str | None, target: str | None, max_bytes: int) -> Dispatcher:
         check_limit(max_bytes)
-        catalogue = self._catalogue
-        return Dispatcher(
-            catalogue.working, catalogue.get, source=source, target=target, max_bytes=max_bytes
-        )
+        return Dispatcher(self._catalogue, source, target, max_bytes)
 
 
 DEFAULT = Registry()
@@ -241,7 +232,7 @@ def _canonical(data: Any) -> Conversation | None:
     if isinstance(data, Message):
         return Conversation([data])
     if isinstance(data, list | tuple) and data and isinstance(data[0], Message):
-        return vetted(Conversation(data))
+        return validated(Conversation(data))
     if isinstance(data, Conversion):
         raise InvalidInputError("this is a Conversion; give its `data`")
     return None

@@ -22,7 +22,7 @@ from .._files.reader import Fragment, Reader
 from .._files.records import Record
 from .._files.sources import is_plain_text
 from .._model.errors import DragomanError, OptionError, one_line
-from .._model.messages import Location
+from .._model.location import Location
 from ..toolkit import require
 from .job import Done, Job, Outcome
 

@@ -16,7 +16,7 @@ from .._model.json_text import to_line
 from .._reading.dispatch import Found
 from .._reading.to_json import plain
 from .._writing import writer
-from .._writing.options import Settings
+from .._writing.options import WriteOptions
 
 Code = tuple[str, str]  # A notice's kind and code.
 
@@ -49,7 +49,7 @@ class Job:
     """`keep` are the columns to copy to the output, and `report` asks for the notices in full."""
 
     reader: Reader
-    settings: Settings
+    settings: WriteOptions
     keep: tuple[str, ...]
     report: bool
 
@@ -59,7 +59,7 @@ class Job:
 
     def warm_up(self) -> None:
         """For a process of our own. Records hold no cycles, so collecting often is a waste."""
-        self.reader.registry._catalogue.working()
+        self.reader.catalogue.working()
         gc.freeze()
         gc.set_threshold(200_000)
 

@@ -66,7 +66,7 @@ def _job(arguments: argparse.Namespace) -> Job:
         raise OptionError("--rejects needs --on-error skip")
     if "-" in (arguments.rejects, arguments.report) or arguments.output == "":
         raise OptionError("-o, --rejects and --report each need a file's name")
-    settings = DEFAULT._settings(
+    settings = DEFAULT._options(
         arguments.to,
         shape=arguments.shape,
         repair=arguments.repair,
@@ -79,7 +79,7 @@ def _job(arguments: argparse.Namespace) -> Job:
     if arguments.source is not None:
         DEFAULT.get_adapter(arguments.source)
     reader = Reader(
-        registry=DEFAULT,
+        catalogue=DEFAULT._catalogue,
         source=arguments.source,
         key=arguments.key,
         target=arguments.to,

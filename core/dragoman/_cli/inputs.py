@@ -49,7 +49,9 @@ def _expand(name: str) -> list[str]:
     if not paths:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
     paths.sort(key=natural_order)
-    return list(dict.fromkeys(file for path in paths for file in files_in(path, DEFAULT, _warn)))
+    return list(
+        dict.fromkeys(file for path in paths for file in files_in(path, DEFAULT._catalogue, _warn))
+    )
 
 
 def _is_redirection(file: str) -> bool:

@@ -14,7 +14,8 @@ from .._files.reader import Reader
 from .._files.staging import Staged, check_ending
 from .._model.errors import DragomanError, InvalidInputError
 from .._model.json_text import to_line
-from .._model.messages import Conversation, Location
+from .._model.location import Location
+from .._model.messages import Conversation
 from .._model.notices import Notice
 from .._reading.detection import candidates
 from .._reading.dispatch import Found
@@ -95,7 +96,10 @@ def _each(
     if source is not None:
         DEFAULT.get_adapter(source)
     reader = Reader(
-        registry=DEFAULT, source=source, key=arguments.key, max_bytes=arguments.max_bytes
+        catalogue=DEFAULT._catalogue,
+        source=source,
+        key=arguments.key,
+        max_bytes=arguments.max_bytes,
     )
     files = find_inputs(arguments.files).files
     check_destinations(files, [("-o", output or STDOUT)])

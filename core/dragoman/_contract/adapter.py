@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar
-
-import attrs
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from .._model.errors import InvalidInputError, OptionError
 from .._model.messages import Conversation, Message
@@ -19,10 +17,12 @@ from .._model.parts import (
     ToolCall,
     Unknown,
 )
+from .documents import Document, document_for
+from .match import Match
+from .read_context import ReadContext
+from .sample import Sample
 
 if TYPE_CHECKING:
-    from .read_context import ReadContext
-    from .sample import Sample
     from .write_context import WriteContext
 
 Step = Callable[[Conversation, "WriteContext"], Conversation]
@@ -70,31 +70,17 @@ def ability_for(part: Part) -> str | None:
     return _PART_ABILITY.get(type(part))
 
 
-@attrs.frozen
-class Match:
-    """A detector's answer. The highest `confidence`, from 0 to 1, wins; use the named levels."""
-
-    PLAIN: ClassVar[float] = 0.2
-    """Nothing but roles and text, which every format that takes it reads alike."""
-    LIKELY: ClassVar[float] = 0.5
-    """This format's structure, which dialects and relatives share."""
-    MARKED: ClassVar[float] = 0.8
-    """A marker that only this format has."""
-    CERTAIN: ClassVar[float] = 1.0
-    """This format's own envelope or classes, which may hold another format's messages."""
-
-    confidence: float
-    reason: str = ""
-
-
 class Adapter:
     """Reads one format into canonical messages, and writes it from them.
 
-    Only `name` and `read` are required. An adapter keeps no state, as threads share it.
+    It needs a `name`, and `documents` or a `read`. An adapter keeps no state, as threads share it.
     """
 
     name: str = ""
     description: str = ""
+
+    documents: Sequence[Document] = ()
+    """The kinds of document that it reads. The first that fits counts; the last is the default."""
 
     shapes: Sequence[str] = ()
     """The forms that `write` gives. The first is the default, and none means read-only."""
@@ -124,12 +110,18 @@ class Adapter:
     """Among formats that fit an input equally and read it alike, the most general is named."""
 
     def detect(self, sample: Sample) -> Match | None:
-        """Say how well the input fits this format. By default it must be asked for by name."""
-        return None
+        """Say how well the input fits this format. By default `documents` decide."""
+        if (document := document_for(sample, self.documents)) is None:
+            return None
+        return document.match if isinstance(document.match, Match) else document.match(sample)
 
     def read(self, data: Any, context: ReadContext) -> Iterable[Conversation]:
         """Yield the conversations in `data`, which is plain JSON data. Don't change it."""
-        raise InvalidInputError(f"the format {self.name!r} can be written but not read")
+        if not self.documents:
+            raise InvalidInputError(f"the format {self.name!r} can be written but not read")
+        document = document_for(context.sample(data), self.documents) or self.documents[-1]
+        found = document.read(data, context)
+        return (found,) if isinstance(found, Conversation) else found
 
     def write(self, conversation: Conversation, context: WriteContext) -> Any:
         """Return the conversation as JSON data in the shape `context.shape`."""
@@ -161,9 +153,12 @@ class Adapter:
     def is_fragment(self, record: dict[str, Any]) -> bool:
         """Whether a line of a file is only a piece of a document: a message, an event, a span.
 
-        Such lines in a row are read together, as a list.
+        Such lines in a row are read together, as a list. By default `documents` decide.
         """
-        return False
+        document = document_for(Sample(record, NOTHING), self.documents)
+        if document is None:
+            return False
+        return bool(document.lines(record) if callable(document.lines) else document.lines)
 
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
         """Whether `write` would take this part in this message. By default `holds` decides."""

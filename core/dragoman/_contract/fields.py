@@ -155,6 +155,12 @@ class Fields:
             if key not in self.data:
                 self._remember("absent", key, default)
 
+    def hint(self, **hints: Any) -> None:
+        """Add notes on spelling now, as `extras` would at the end."""
+        for name, hint in hints.items():
+            if hint is not None and hint is not False:
+                self._remember("hints", name, hint)
+
     def columns(self, settings: Collection[str] = ()) -> dict[str, Any]:
         """Take all that is left but the format's own `settings`, for a conversation's `metadata`.
 

@@ -8,7 +8,6 @@ class Ledger:
     """What happened to the nodes of one conversation while it was written. Nodes go by id."""
 
     __slots__ = (
-        "as_it_came",
         "fields",
         "itemised",
         "kept",
@@ -32,4 +31,3 @@ class Ledger:
         self.output: object = None  # What the writer gave.
         self.mendable = False  # Some problem would go away with repair=True.
         self.itemised = True  # Only what was taken arrived. Otherwise `holds` says what did.
-        self.as_it_came = False  # It goes back to its own format, unnormalised.

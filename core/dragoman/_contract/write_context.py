@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Set
 from typing import Any, TypeVar
 
+from .._model.base64_text import standard_base64
 from .._model.construct import changed
 from .._model.extras import put_back
 from .._model.json_text import to_text
@@ -14,7 +15,6 @@ from .._model.notes import Note, as_data
 from .._model.notices import NoticeKind
 from .._model.parts import Media, Part, Text, ToolCall, Unknown
 from .._model.survey import Survey
-from ..toolkit._media import standard_base64
 from .adapter import Adapter
 from .ledger import Ledger
 
@@ -65,7 +65,6 @@ class WriteContext:
         self.checking = native and not repair
         """Steps only report: what they return is not used."""
         self._ledger = Ledger()
-        self._ledger.as_it_came = self.checking
         self._taken = self._ledger.taken
         self._surveyed: Survey | None = None
 
@@ -229,28 +228,30 @@ class WriteContext:
     def evolve(self, node: N, **changes: Any) -> N:
         """`attrs.evolve` for steps: the copy keeps the node's place in notices and accounts."""
         copy = changed(node, **changes)
-        self._descend(node, copy)
+        self.replace(node, copy)
         return copy
 
     def answered(self, conversation: Conversation) -> dict[int, ToolCall]:
         """What `toolkit.answered_calls` gives, from the work that the steps share."""
-        survey = self._survey(conversation)
+        survey = self.survey(conversation)
         return {index: survey.calls[place] for index, place in survey.pairs.items()}
 
     def kinds(self, conversation: Conversation) -> Set[type]:
         """The classes of its messages and parts. A step can leave at once if none concerns it."""
-        return self._survey(conversation).kinds
+        return self.survey(conversation).kinds
 
     def discard(self, node: Node) -> None:
         """Record that a step removed a node, and that its own notice holds the node whole."""
         self._ledger.settled.add(id(node))
 
-    def _descend(self, old: Node, new: Node) -> None:
+    def replace(self, old: Node, new: Node) -> None:
+        """Record that `new` stands for `old` from here on, in notices and accounts."""
         ledger = self._ledger
         ledger.kept.append(new)
         ledger.origins[id(new)] = ledger.origins.get(id(old), id(old))
 
-    def _survey(self, conversation: Conversation) -> Survey:
+    def survey(self, conversation: Conversation) -> Survey:
+        """What one walk through the messages found. The steps share it."""
         survey = self._surveyed
         if survey is None or survey.messages is not conversation.messages:
             survey = self._surveyed = Survey(conversation.messages)

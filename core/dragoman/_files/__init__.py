@@ -16,7 +16,7 @@ from .reader import Reader
 def read_file(
     reader: Reader, path: str, on_error: Callable[[DragomanError], object] | None
 ) -> Iterator[Conversation]:
-    for file in files_in(path, reader.registry, warn):
+    for file in files_in(path, reader.catalogue, warn):
         for record in reader.records(file):
             for part, result in reader.read(record, lambda found, _: found.conversation):
                 if not isinstance(result, DragomanError):

@@ -5,21 +5,18 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING
 
 from .._model.errors import InvalidInputError
-from .._model.messages import Location
+from .._model.location import Location
+from .._plugins.catalogue import Catalogue
 from .sources import adapter_for
-
-if TYPE_CHECKING:
-    from .._api.registry import Registry
 
 SUFFIXES = re.compile(r"(?i)\.(json|jsonl|ndjson|sse|parquet)(\.(gz|bz2|xz))?$|\.(gz|bz2|xz)$")
 
 _NAMED = 3
 
 
-def files_in(path: str, registry: Registry, warn: Callable[[str], object]) -> list[str]:
+def files_in(path: str, catalogue: Catalogue, warn: Callable[[str], object]) -> list[str]:
     """A file itself, or a folder's data files at any depth. `warn` is told of what is left out."""
     if not os.path.isdir(path):
         return [path]
@@ -32,7 +29,7 @@ def files_in(path: str, registry: Registry, warn: Callable[[str], object]) -> li
         for name in names:
             file = os.path.join(folder, name)
             if not name.startswith(".") and (
-                SUFFIXES.search(name) or _is_container(file, registry)
+                SUFFIXES.search(name) or _is_container(file, catalogue)
             ):
                 found.append(file)
             else:
@@ -60,11 +57,11 @@ def natural_order(path: str) -> tuple[list[tuple[str, int]], str]:
     return [(text, int(number or -1)) for text, number in pieces], path
 
 
-def _is_container(path: str, registry: Registry) -> bool:
+def _is_container(path: str, catalogue: Catalogue) -> bool:
     if not os.path.isfile(path):
         return False
     with open(path, "rb") as file:
-        return adapter_for(file.read(16), registry) is not None
+        return adapter_for(file.read(16), catalogue) is not None
 
 
 def _raise(error: OSError) -> None:

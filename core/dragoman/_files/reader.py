@@ -4,24 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, TYPE_CHECKING, Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import attrs
 
 from .._contract.fields import holds_turns
 from .._model.errors import DragomanError, InvalidInputError, LimitError, join_path
 from .._model.json_text import MAX_BYTES, kind_of, to_line
-from .._model.messages import Location
+from .._model.location import Location
 from .._model.notices import Notice
-from .._reading.dispatch import Found
+from .._plugins.catalogue import Catalogue
+from .._reading.dispatch import Dispatcher, Found
 from .._reading.to_json import plain
 from .chunks import Chunk, spill, spool
 from .padding import without_padding
 from .records import Record, parse
 from .sources import pieces_of
-
-if TYPE_CHECKING:
-    from .._api.registry import Registry
 
 T = TypeVar("T")
 
@@ -41,7 +39,7 @@ class Reader:
     With an `overflow` folder, the text of each record over `max_bytes` is kept there.
     """
 
-    registry: Registry
+    catalogue: Catalogue
     source: str | None = None
     key: str | None = None
     target: str | None = None
@@ -54,7 +52,7 @@ class Reader:
     def pieces(
         self, path: str, advance: Callable[[int], object] | None = None
     ) -> Iterator[Chunk | Record]:
-        return pieces_of(path, self.registry, self.max_bytes, self.overflow, advance)
+        return pieces_of(path, self.catalogue, self.max_bytes, self.overflow, advance)
 
     def parsed(self, pieces: Iterable[Chunk | Record]) -> Iterator[Record]:
         for piece in pieces:
@@ -92,7 +90,7 @@ class Reader:
 
         A record succeeds or fails as a whole, but a list of documents is a record an item.
         """
-        dispatcher = self.registry._dispatcher(self.source, self.target, self.max_bytes)
+        dispatcher = Dispatcher(self.catalogue, self.source, self.target, self.max_bytes)
         try:
             if record.error is not None:
                 raise record.error
@@ -123,8 +121,7 @@ class Reader:
             return False
         if "role" in record.data and any(map(holds_turns, record.data.values())):
             return False  # A data set's row, with a column named like a message's key.
-        catalogue = self.registry._catalogue
-        for adapter in catalogue.working():
+        for adapter in self.catalogue.index().joiners(record.data):
             try:
                 if adapter.is_fragment(record.data):
                     return True

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from .._model.errors import DragomanError, InvalidInputError
 from .._model.json_text import from_bytes
-from .._model.messages import Location
+from .._model.location import Location
 from .._reading.text import TextError, documents, events, is_event_stream
 
 _START = re.compile(r"[^ \t\r\n\ufeff]")

@@ -9,16 +9,14 @@ import io
 import json
 import sys
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 from .._contract.adapter import Adapter
 from .._model.errors import DragomanError, InvalidInputError, LimitError, is_system_fault, one_line
+from .._plugins.catalogue import Catalogue
 from .chunks import Chunk, chunks, spool
 from .parquet import rows
 from .records import Record
-
-if TYPE_CHECKING:
-    from .._api.registry import Registry
 
 STDIN = "<stdin>"
 
@@ -30,7 +28,7 @@ _ZSTANDARD = b"\x28\xb5\x2f\xfd"
 
 def pieces_of(
     path: str,
-    registry: Registry,
+    catalogue: Catalogue,
     max_bytes: int,
     overflow: str | None,
     advance: Callable[[int], object] | None,
@@ -39,7 +37,7 @@ def pieces_of(
     with contextlib.ExitStack() as stack:
         raw = sys.stdin.buffer if path == STDIN else stack.enter_context(open(path, "rb", _BUFFER))
         done = 0
-        for piece in _pieces(path, raw, registry, max_bytes, overflow):
+        for piece in _pieces(path, raw, catalogue, max_bytes, overflow):
             if advance:
                 now = raw.tell() if raw.seekable() else done + len(piece.raw or b"")
                 advance(now - done)
@@ -53,13 +51,13 @@ def is_plain_text(head: bytes) -> bool:
     return start in (b"{", b"[") and json.detect_encoding(head).startswith("utf-8")
 
 
-def adapter_for(head: bytes, registry: Registry) -> Adapter | None:
-    adapters = registry._catalogue.working()
+def adapter_for(head: bytes, catalogue: Catalogue) -> Adapter | None:
+    adapters = catalogue.working()
     return next((adapter for adapter in adapters if head.startswith(tuple(adapter.magic))), None)
 
 
 def _pieces(
-    path: str, file: BinaryIO, registry: Registry, limit: int, overflow: str | None
+    path: str, file: BinaryIO, catalogue: Catalogue, limit: int, overflow: str | None
 ) -> Iterator[Chunk | Record]:
     line = None
     try:
@@ -68,7 +66,7 @@ def _pieces(
             file, head = _with_head(importlib.import_module(module).open(file), rewind=False)
         if head.startswith(_PARQUET):
             yield from rows(path, _seekable(file, limit), limit)
-        elif not is_plain_text(head) and (adapter := adapter_for(head, registry)):
+        elif not is_plain_text(head) and (adapter := adapter_for(head, catalogue)):
             for document in adapter.open(_seekable(file, limit), limit):
                 yield Record(path, None, None, document)
         elif head.startswith(_ZSTANDARD):

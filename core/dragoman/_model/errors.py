@@ -1,13 +1,11 @@
 """The errors that dragoman raises. Each also derives from the built-in that fits it."""
 
-from __future__ import annotations
+from collections.abc import Collection
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from .._reading.detection import Candidate
-    from .messages import Location
-    from .notices import Notice
+from .candidates import Candidate
+from .location import Location
+from .notices import Notice
 
 
 class DragomanError(Exception):
@@ -96,3 +94,13 @@ def one_line(error: BaseException) -> str:
 def is_system_fault(error: Exception) -> bool:
     """Whether reading failed for want of memory or a working disk, and not for what was read."""
     return isinstance(error, MemoryError) or bool(getattr(error, "errno", None))
+
+
+def unknown_name(what: str, name: object, known: Collection[str]) -> str:
+    """The message for a name that isn't among the known ones."""
+    import difflib
+
+    near = difflib.get_close_matches(str(name).lower(), known, n=3, cutoff=0.6)
+    hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
+    listed = f"Known: {', '.join(known)}." if known else "There are none."
+    return f"{name!r} is no {what}.{hint} {listed}"

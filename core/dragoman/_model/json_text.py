@@ -83,6 +83,15 @@ def _too_deep(text: str, value: Any) -> bool:
     return bool(level)
 
 
+def copied(value: Any) -> Any:
+    """JSON data that shares nothing mutable with `value`. Any other object is given as text."""
+    if isinstance(value, dict):
+        return {key: item if type(item) is str else copied(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [item if type(item) is str else copied(item) for item in value]
+    return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
 def is_strict(value: Any) -> bool:
     try:
         json.dumps(value, allow_nan=False)

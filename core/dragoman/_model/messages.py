@@ -1,13 +1,12 @@
 """Canonical messages, and the conversation that holds them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
 import attrs
 
-from .construct import MAKERS, quick
+from .construct import fast_init
+from .location import Location
 from .node import NOTHING, Node
 from .notices import Notice
 from .parts import Part, Refusal, Text, ToolCall
@@ -15,10 +14,9 @@ from .parts import Part, Refusal, Text, ToolCall
 FinishReason = Literal["stop", "length", "tool_calls", "content_filter", "error", "other"]
 
 VISIBLE = (Text, Refusal)
-_text = MAKERS[Text]
 
 
-def visible_text(message: Message, separator: str) -> str:
+def visible_text(message: "Message", separator: str) -> str:
     pieces: list[str] = []
     before = None
     for part in message.parts:
@@ -48,7 +46,7 @@ def runs_on(before: Part | None, after: Part) -> bool:
 
 def _parts(value: str | Part | Iterable[str | Part]) -> tuple[Part, ...]:
     if type(value) is str:
-        return (_text(value),)
+        return (Text(value),)
     if type(value) is not list:
         if isinstance(value, str):
             return (Text(value),)
@@ -61,7 +59,7 @@ def _parts(value: str | Part | Iterable[str | Part]) -> tuple[Part, ...]:
     return parts
 
 
-@quick
+@fast_init
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class Message(Node):
     """One turn. Use this class itself for a role of your own. A string stands for a `Text`."""
@@ -94,7 +92,7 @@ class Message(Node):
         return attrs.evolve(self, parts=parts)
 
 
-@quick
+@fast_init
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class SystemMessage(Message):
     """Instructions, under the role `system` or `developer`."""
@@ -102,7 +100,7 @@ class SystemMessage(Message):
     role: str = attrs.field(default="system", kw_only=True)
 
 
-@quick
+@fast_init
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class HumanMessage(Message):
     """The user's turn."""
@@ -118,7 +116,7 @@ class Usage(Node):
     output_tokens: int | None = attrs.field(default=None, kw_only=True)
 
 
-@quick
+@fast_init
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class AIMessage(Message):
     """The model's turn."""
@@ -134,7 +132,7 @@ class AIMessage(Message):
         return tuple([part for part in self.parts if isinstance(part, ToolCall)])
 
 
-@quick
+@fast_init
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class ToolMessage(Message):
     """The result of one call. `name` is the tool's, and a structured result is JSON text."""
@@ -162,17 +160,6 @@ class Tool(Node):
     parameters: dict[str, Any] | None = attrs.field(default=None, kw_only=True)
 
 
-@attrs.frozen
-class Location:
-    """Where in a file a conversation, or an error, was found."""
-
-    file: str
-    line: int | None = attrs.field(default=None, kw_only=True)
-
-    def __str__(self) -> str:
-        return self.file if self.line is None else f"{self.file}:{self.line}"
-
-
 def _messages(value: Iterable[Message]) -> tuple[Message, ...]:
     return tuple(value)
 
@@ -185,7 +172,7 @@ def _notices(value: Iterable[Notice]) -> tuple[Notice, ...]:
     return tuple(value)
 
 
-@quick
+@fast_init
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class Conversation(Node):
     """Messages, with the tools on offer and, in `metadata`, a dataset record's other columns.

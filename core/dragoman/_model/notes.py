@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from .._reading.to_json import plain
 from .credentials import masked
 from .extras import said
+from .json_text import copied
 from .messages import Conversation, Message
 from .node import Node
 from .notices import Notice, NoticeKind
@@ -63,7 +63,7 @@ def as_data(value: Any) -> Any:
     if isinstance(value, tuple | list):
         return [as_data(item) for item in value]
     if not isinstance(value, Node):
-        return masked(plain(value))
+        return masked(copied(value))
     data: dict[str, Any] = {}
     if isinstance(value, Part):
         data["type"] = type(value).__name__
@@ -72,8 +72,8 @@ def as_data(value: Any) -> Any:
         is_role = field.name == "role" and isinstance(value, Message)
         if field.name != "extras" and (item != field.default or is_role):
             is_said = field.name in ("arguments", "output", "parameters")
-            data[field.name] = plain(item) if is_said or type(item) is str else as_data(item)
+            data[field.name] = copied(item) if is_said or type(item) is str else as_data(item)
     extras = {format: said(kept, written=False) for format, kept in value.extras.items()}
     if extras := {format: fields for format, fields in extras.items() if fields}:
-        data["extras"] = masked(plain(extras))
+        data["extras"] = masked(copied(extras))
     return data

@@ -4,14 +4,14 @@ from typing import Any, Literal, get_args
 
 import attrs
 
-from .construct import quick
+from .construct import fast_init
 
 NoticeKind = Literal["content", "detail", "change", "problem"]
 
 KINDS: tuple[str, ...] = get_args(NoticeKind)
 
 
-@quick
+@fast_init
 @attrs.frozen(unsafe_hash=False, weakref_slot=False)
 class Notice:
     """One thing to know about a conversion.

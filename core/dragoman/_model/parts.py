@@ -1,14 +1,12 @@
 """The parts that a canonical message is made of."""
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Iterable
 from typing import Any, Literal
 
 import attrs
 
-from .construct import quick
+from .construct import fast_init
 from .json_text import from_text, is_strict, same
 from .node import NOTHING, Extras, Node
 
@@ -48,7 +46,7 @@ def _citations(value: Iterable[Citation]) -> tuple[Citation, ...]:
     return tuple(value)
 
 
-@quick
+@fast_init
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class Text(Part):
     """Visible text."""
@@ -57,7 +55,7 @@ class Text(Part):
     citations: tuple[Citation, ...] = attrs.field(default=(), kw_only=True, converter=_citations)
 
 
-@quick
+@fast_init
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class Reasoning(Part):
     """A model's thinking. If it is `redacted`, the `signature` is the thinking, encrypted."""
@@ -101,7 +99,7 @@ def parse_arguments(text: str) -> dict[str, Any] | None:
     return {} if value == "" or not text.strip() else None
 
 
-@quick
+@fast_init
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class ToolCall(Part):
     """A call that the application runs.
@@ -131,7 +129,7 @@ class ToolCall(Part):
         id: str | None = None,
         signature: Signature | None = None,
         extras: Extras = NOTHING,
-    ) -> ToolCall:
+    ) -> "ToolCall":
         """A call whose arguments are JSON text. Broken text is kept, and is no error."""
         return cls(name, id=id, raw_arguments=text, signature=signature, extras=extras)
 

@@ -10,6 +10,8 @@ from .parts import Refusal, Text, ToolCall, Unknown
 
 
 class Survey:
+    """Facts about a conversation. A call's place is its message's index and its part's."""
+
     __slots__ = (
         "blank",
         "calls",
@@ -42,6 +44,11 @@ class Survey:
         self._walk()
         if not self.in_order:
             self.pairs = pair(messages)
+
+    def follow(self, messages: tuple[Message, ...], calls: dict[Place, ToolCall]) -> None:
+        """Go on to `messages`, in which only the ids of these calls and their results differ."""
+        self.messages = messages
+        self.calls |= calls
 
     def _walk(self) -> None:
         waiting: deque[Place] = deque()  # The calls that have no result yet.

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Mapping
+from typing import Any
 
 import attrs
 
 from .._contract.adapter import Adapter
-from .._forking import LOCK, delaying_forks
-from .._model.errors import OptionError, PluginError, UnknownFormatError
-from .._writing.options import options_for, unknown
+from .._contract.forking import LOCK, delaying_forks
+from .._contract.options import options_for
+from .._model.errors import OptionError, PluginError, UnknownFormatError, unknown_name
 from .discovery import Claim, preferences, ranked, scan, warn
+from .index import Index
 from .loading import abilities_of, load, unfinished_imports, verified
 
 
@@ -56,7 +58,12 @@ class Catalogue:
         self._loaded: dict[str, Adapter] = {}
         self._failed: dict[str, PluginError] = {}
         self._all: tuple[Adapter, ...] | None = None
+        self._index = Index(())
         self._thread = threading.local()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process finds the installed adapters anew."""
+        return Catalogue, (self.prefer, self.entry_points), {"registered": self.registered}
 
     def claims(self) -> dict[str, list[Claim]]:
         if self._claims is None:
@@ -82,12 +89,12 @@ class Catalogue:
 
     def get(self, name: str) -> Adapter:
         if not isinstance(name, str):
-            raise UnknownFormatError(unknown("format", name, self.names()))
+            raise UnknownFormatError(unknown_name("format", name, self.names()))
         adapter = self.registered.get(name) or self._loaded.get(name)
         if adapter is not None:
             return adapter
         if name not in self.claims():
-            raise UnknownFormatError(unknown("format", name, self.names()))
+            raise UnknownFormatError(unknown_name("format", name, self.names()))
         error = self._failed.get(name)
         if error is None and name in self._doubts():
             doubt, unfinished = self._doubts()[name]
@@ -140,6 +147,12 @@ class Catalogue:
             if final and registered is self.registered:
                 self._all = tuple(adapters)
         return tuple(adapters)
+
+    def index(self) -> Index:
+        adapters = self.working()
+        if (index := self._index).adapters is not adapters:
+            index = self._index = Index(adapters)
+        return index
 
     def describe(self, name: str) -> FormatInfo:
         claims = self.claims().get(name, [])

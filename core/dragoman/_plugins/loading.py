@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -10,10 +11,13 @@ import pluggy
 
 from .._contract import hookspec
 from .._contract.adapter import ABILITIES, Adapter
+from .._contract.documents import Document
+from .._contract.lazy import Deferred
 from .._model.errors import PluginError, one_line
 from .discovery import Claim
 
 _HOOK = "dragoman_get_adapters"
+_COLLECTIONS = {"shapes": str, "holds": str, "packages": str, "magic": bytes, "documents": Document}
 _MEMBERS: dict[str, tuple[type, str]] = {
     "description": (str, "a string"),
     "dialect_of": (str, "a format's name"),
@@ -72,7 +76,7 @@ def verified(adapter: Any) -> Adapter:
         raise PluginError(f"expected an instance of dragoman.Adapter, got {adapter!r}")
     if not isinstance(adapter.name, str) or not adapter.name:
         raise PluginError(f"{type(adapter).__name__} has no name")
-    for member, kind in (("shapes", str), ("holds", str), ("packages", str), ("magic", bytes)):
+    for member, kind in _COLLECTIONS.items():
         value = getattr(adapter, member)
         is_collection = isinstance(value, tuple | list | set | frozenset)
         if not is_collection or not all(isinstance(item, kind) for item in value):
@@ -80,8 +84,10 @@ def verified(adapter: Any) -> Adapter:
     for member, (cls, wanted) in _MEMBERS.items():
         if not isinstance(value := getattr(adapter, member), cls):
             raise PluginError(f"{member} must be {wanted}, not {value!r}")
-    if not isinstance(adapter.steps, tuple | list) or not all(map(callable, adapter.steps)):
-        raise PluginError(f"steps must be a tuple of functions, not {adapter.steps!r}")
+    if not isinstance(inspect.getattr_static(adapter, "steps"), Deferred):
+        steps = adapter.steps
+        if not isinstance(steps, tuple | list) or not all(map(callable, steps)):
+            raise PluginError(f"steps must be a tuple of functions, not {steps!r}")
     return adapter
 
 

@@ -5,34 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import attrs
-
-from .._contract.adapter import Adapter, Match
+from .._contract.adapter import Adapter
+from .._contract.match import Match
 from .._contract.sample import Sample
+from .._model.candidates import Candidate
 from .._model.errors import DetectionError, one_line
 from .._model.json_text import kind_of
 from .._model.messages import Conversation
-
-
-@attrs.frozen
-class Candidate:
-    """One format's answer. A detector that failed has no confidence, and its error as `reason`."""
-
-    format: str
-    confidence: float = attrs.field(kw_only=True)
-    reason: str = attrs.field(kw_only=True)
-
-    def __str__(self) -> str:
-        return f"{self.format} ({self.reason})"
-
-
-@attrs.frozen
-class Detection:
-    """The `format` that an input is read as, and all `candidates`, best first."""
-
-    format: str
-    candidates: tuple[Candidate, ...] = attrs.field(kw_only=True)
-
 
 Answer = tuple[Adapter, Match]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -23,6 +23,7 @@ from .._model.errors import (
 from .._model.json_text import MAX_BYTES, from_text
 from .._model.messages import Conversation
 from .._model.notices import Notice
+from .._plugins.catalogue import Catalogue
 from .detection import Answer, ask, best, candidates, disagreement, unrecognised
 from .reader import run_reader
 from .text import contents, decode, is_open_file, parse
@@ -46,19 +47,17 @@ class Dispatcher:
 
     def __init__(
         self,
-        installed: Callable[[], Sequence[Adapter]],
-        get_adapter: Callable[[str], Adapter],
-        *,
+        catalogue: Catalogue,
         source: str | None = None,
         target: str | None = None,
         max_bytes: int = MAX_BYTES,
     ) -> None:
-        self._installed = installed
-        self._get_adapter = get_adapter
-        self._source = None if source is None else get_adapter(source)
+        self._catalogue = catalogue
+        self._source = None if source is None else catalogue.get(source)
         self._target = target
         self._max_bytes = max_bytes
         self._copier = Copier(self._unpackers)
+        self._sample: Sample | None = None  # The last one made, which its reader gets too.
 
     def read(self, data: Any, key: str | None = None) -> list[Found]:
         if key is not None and type(key) is not str:
@@ -105,15 +104,17 @@ class Dispatcher:
         return data
 
     def _unpackers(self) -> Sequence[Adapter]:
-        return [self._source, *self._installed()] if self._source else self._installed()
+        installed = self._catalogue.working()
+        return [self._source, *installed] if self._source else installed
 
     def _nested(self, data: Any, source: str | None) -> list[Conversation]:
-        inner = Dispatcher(self._installed, self._get_adapter, source=source)
+        inner = Dispatcher(self._catalogue, source)
         return [found.conversation for found in inner.read(data)]
 
     def _ask(self, data: Any) -> list[Answer]:
-        adapters = [self._source] if self._source else self._installed()
-        return ask(adapters, Sample(data, self._copier.origins))
+        sample = self._sample = Sample(data, self._copier.origins)
+        adapters = [self._source] if self._source else self._catalogue.index().detectors(sample)
+        return ask(adapters, sample)
 
     def _knows(self, data: Any) -> bool:
         return bool(best(self._ask(data), None))
@@ -146,10 +147,12 @@ class Dispatcher:
             return self._settle(tied, data, answers)
         if self._is_container(data):
             return None
-        raise unrecognised(data, answers, self._installed())
+        raise unrecognised(data, answers, self._catalogue.working())
 
     def _run(self, adapter: Adapter, data: Any, answers: list[Answer]) -> list[Found]:
-        conversations = run_reader(adapter, data, self._nested)
+        if self._sample is None or self._sample.data is not data:
+            self._sample = Sample(data, self._copier.origins)
+        conversations = run_reader(adapter, self._sample, self._nested)
         return [Found(conversation, adapter.name, answers) for conversation in conversations]
 
     def _settle(self, tied: list[Adapter], data: Any, answers: list[Answer]) -> list[Found]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from .._contract.adapter import Adapter
 from .._contract.read_context import ReadContext
+from .._contract.sample import Sample
 from .._model.construct import changed
 from .._model.errors import DragomanError, InvalidInputError, PluginError, one_line
 from .._model.messages import Conversation, Message
@@ -16,11 +17,12 @@ from .schemas import unpadded_tools
 
 
 def run_reader(
-    adapter: Adapter, data: Any, nested: Callable[[Any, str | None], list[Conversation]]
+    adapter: Adapter, sample: Sample, nested: Callable[[Any, str | None], list[Conversation]]
 ) -> list[Conversation]:
+    data = sample.data
     if type(data) is list and not data:
         return [Conversation(source=adapter.name)]
-    context = ReadContext(adapter.dialect_of or adapter.name, nested)
+    context = ReadContext(adapter, nested, sample)
     found: list[tuple[Conversation, list[Note]]] = []
     try:
         for conversation in adapter.read(data, context):

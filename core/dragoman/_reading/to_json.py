@@ -16,36 +16,11 @@ from .._contract.adapter import Adapter
 from .._model.errors import DragomanError, InvalidInputError, LimitError, one_line
 from .._model.json_text import MAX_DEPTH
 from .._model.node import Node
+from ..toolkit._objects import attributes, is_model
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 # Modules whose objects are spelt in full by `str`.
 _PRINTABLE = frozenset({"uuid", "decimal", "fractions", "pathlib", "ipaddress", "datetime"})
-
-
-def attributes(value: Any, *, only_set: bool = False, by_alias: bool = False) -> dict[str, Any]:
-    """A live object's fields, one level deep: a pydantic model's, a dataclass's, or any other's.
-
-    `only_set` and `by_alias` mean what pydantic's `exclude_unset` and `by_alias` do.
-    """
-    cls = type(value)
-    if _is_model(cls):
-        found = {
-            (by_alias and field.alias) or name: value.__dict__[name]
-            for name, field in cls.model_fields.items()
-            if name in value.__dict__
-            and not field.exclude
-            and (not only_set or name in value.model_fields_set)
-        }
-        return found | (value.__pydantic_extra__ or {})
-    if dataclasses.is_dataclass(cls):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(cls)}
-    if attrs.has(cls):
-        return {field.name: getattr(value, field.name) for field in attrs.fields(cls)}
-    return {name: item for name, item in vars(value).items() if not name.startswith("_")}
-
-
-def _is_model(cls: type) -> bool:
-    return hasattr(cls, "__pydantic_fields_set__") and hasattr(cls, "model_fields")
 
 
 class Copier:
@@ -129,7 +104,7 @@ class Copier:
             return base64.b64encode(value).decode()
         if isinstance(value, Mapping):
             return dict(value)
-        if _is_model(cls):
+        if is_model(cls):
             return value.root if cls.__pydantic_root_model__ else attributes(value)
         if dataclasses.is_dataclass(cls) or attrs.has(cls) or cls.__name__ == "SimpleNamespace":
             return attributes(value)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-from .._contract.adapter import Adapter, ability_for
-from .._contract.ledger import Ledger
+from .._contract.adapter import ability_for
+from .._contract.write_context import WriteContext
 from .._model.extras import said
 from .._model.messages import (
     CLASS_OF_ROLE,
@@ -65,23 +65,24 @@ _SILENT = frozenset({"hints", "blank", "absent", "columns"})
 _EMPTY_TEXT = Text("")
 
 
-def notes_for(conversation: Conversation, adapter: Adapter, ledger: Ledger) -> list[Note]:
+def notes_for(conversation: Conversation, context: WriteContext) -> list[Note]:
     """What the steps and the writer noted, then what was lost."""
-    if "extras" in adapter.holds:
-        return list(ledger.notes)
-    account = _Account(conversation, adapter, ledger)
+    if "extras" in context.adapter.holds:
+        return list(context._ledger.notes)
+    account = _Account(conversation, context)
     account.settle()
     return account.notes
 
 
 class _Account:
-    def __init__(self, conversation: Conversation, adapter: Adapter, ledger: Ledger) -> None:
+    def __init__(self, conversation: Conversation, context: WriteContext) -> None:
+        adapter, ledger = context.adapter, context._ledger
         self.conversation = conversation
         self.format = adapter.name
         self.own_extras = adapter.dialect_of or adapter.name
         self.holds = adapter.holds
         self.output = ledger.output
-        self.as_it_came = ledger.as_it_came
+        self.checking = context.checking
         self.notes = list(ledger.notes)
         self.tracked = ledger.itemised
         self.taken, self.restored, self.settled = ledger.taken, ledger.restored, ledger.settled
@@ -113,7 +114,7 @@ class _Account:
         self._extras(conversation, None)
 
     def _messages(self) -> None:
-        """Most nodes were taken and have nothing further to lose, which the tests here show."""
+        """Skips nodes that were written whole, which are most."""
         taken, settled = self.taken, self.settled
         keeps_ids = "call-ids" in self.holds and all(self.fields.values())
         names: dict[str | None, str] = {}
@@ -156,7 +157,7 @@ class _Account:
         if not whole and not any(id(part) in self.taken for part in message.parts):
             self._lose_message(message)
             return False
-        if message.role == "developer" and "developer" not in self.holds and not self.as_it_came:
+        if message.role == "developer" and "developer" not in self.holds and not self.checking:
             text = f"{self.format} has no role 'developer'; it is system text there"
             self.notes.append(Note("change", "role-changed", text, message.role, id(message)))
         fields = ["name", "id"]

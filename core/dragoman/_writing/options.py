@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
 from .._contract.adapter import Adapter
-from .._model.errors import OptionError
+from .._contract.options import options_for
+from .._model.errors import OptionError, unknown_name
 from .._model.notices import CODES, KINDS
 
 _NUMBERS = (int, Real)
 
 
-class Settings(NamedTuple):
+class WriteOptions(NamedTuple):
     adapter: Adapter
     shape: str
     objects: bool
@@ -23,7 +24,7 @@ class Settings(NamedTuple):
     options: Mapping[str, Any]
 
 
-def settings_for(
+def write_options(
     adapter: Adapter,
     installed: Callable[[], Iterable[Adapter]],
     *,
@@ -33,12 +34,12 @@ def settings_for(
     fail_on: str | Iterable[str] | None = None,
     allow: str | Iterable[str] | None = None,
     options: Mapping[str, Any] | None = None,
-) -> Settings:
+) -> WriteOptions:
     if not adapter.shapes:
         raise OptionError(f"the format {adapter.name!r} can be read but not written")
     if shape is not None and shape not in adapter.shapes:
-        raise OptionError(unknown(f"shape of {adapter.name}", shape, adapter.shapes))
-    return Settings(
+        raise OptionError(unknown_name(f"shape of {adapter.name}", shape, adapter.shapes))
+    return WriteOptions(
         adapter,
         shape or adapter.shapes[0],
         objects,
@@ -47,23 +48,6 @@ def settings_for(
         _codes(allow, installed) if allow else frozenset(),
         options_for(adapter, options),
     )
-
-
-def options_for(adapter: Adapter, given: Mapping[str, Any] | None) -> dict[str, Any]:
-    options = {"issuer": None} if "signatures" in adapter.holds else {}
-    options.update(adapter.options)
-    if given is not None and not isinstance(given, Mapping):
-        raise OptionError(f"options must be a dict, not a {type(given).__name__}")
-    for name, value in (given or {}).items():
-        if name not in options:
-            raise OptionError(unknown(f"option of {adapter.name}", name, options))
-        default = options[name]
-        if name == "issuer" and value is not None:
-            default = ""
-        if default is not None and not isinstance(value, type(default)):
-            raise OptionError(f"the option {name!r} takes a {type(default).__name__}: {value!r}")
-        options[name] = value
-    return options
 
 
 def check_limit(max_bytes: object) -> None:
@@ -86,15 +70,5 @@ def _codes(
         if name not in KINDS and name not in CODES:
             known = [*KINDS, *CODES, *(code for adapter in installed() for code in adapter.codes)]
             if name not in known:
-                raise OptionError(unknown("notice kind or code", name, dict.fromkeys(known)))
+                raise OptionError(unknown_name("notice kind or code", name, dict.fromkeys(known)))
     return names
-
-
-def unknown(what: str, name: object, known: Collection[str]) -> str:
-    """The message for a name that isn't among the known ones."""
-    import difflib
-
-    near = difflib.get_close_matches(str(name).lower(), known, n=3, cutoff=0.6)
-    hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
-    listed = f"Known: {', '.join(known)}." if known else "There are none."
-    return f"{name!r} is no {what}.{hint} {listed}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._api.registry import Registry
-from .._contract.adapter import Match
+from .._contract.match import Match
 from .._contract.sample import Sample
 from .._model.errors import DragomanError
 from .._model.messages import AIMessage, Conversation, HumanMessage, SystemMessage

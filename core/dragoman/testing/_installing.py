@@ -7,8 +7,7 @@ from types import ModuleType
 
 from .._api.registry import Registry
 from .._contract.adapter import ABILITIES
-from .._model.errors import one_line
-from .._writing.options import unknown
+from .._model.errors import one_line, unknown
 from ..toolkit import steps
 from ._data import difference
 from ._subject import Subject

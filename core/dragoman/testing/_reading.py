@@ -10,7 +10,7 @@ from .._contract.sample import Sample
 from .._model.errors import DragomanError, InvalidInputError, PluginError, one_line
 from .._model.messages import Conversation
 from .._reading.reader import run_reader
-from .._writing.validate import vetted
+from .._writing.validate import validated
 from ._data import (
     REMOVED,
     Path,
@@ -114,7 +114,7 @@ def _crash(subject: Subject, data: Any) -> str | None:
 def _unfit(conversations: Iterable[Conversation]) -> str | None:
     for conversation in conversations:
         try:
-            vetted(conversation)
+            validated(conversation)
         except InvalidInputError as error:
             return f"the wrong value was read into the conversation ({error.message})"
     return None
@@ -123,7 +123,7 @@ def _unfit(conversations: Iterable[Conversation]) -> str | None:
 def _wrong_value(subject: Subject, data: Any) -> str | None:
     """The core may be first to trip over a wrong value, and would then seem to be the culprit."""
     try:
-        return _unfit(subject.adapter.read(data, ReadContext(subject.name, lambda *_: [])))
+        return _unfit(subject.adapter.read(data, ReadContext(subject.adapter, lambda *_: [])))
     except Exception:
         return None
 

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import base64
 import re
 from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from .._model.base64_text import decode_base64
 from .._model.parts import Media, MediaKind
 
 if TYPE_CHECKING:
     from .._contract.write_context import WriteContext
 
 _DATA_URL = re.compile(r"data:([^,]+);base64,")
-_TO_STANDARD = str.maketrans("-_", "+/", " \t\r\n=")
 _MAGIC = (
     (b"\x89PNG", 0, "image/png"),
     (b"\xff\xd8\xff", 0, "image/jpeg"),
@@ -99,7 +98,7 @@ def media_url(
 
 def media_bytes(media: Media) -> bytes | None:
     """Inline media's bytes, or None if it has no data or the data doesn't decode."""
-    return None if media.data is None else _decode(media.data)
+    return None if media.data is None else decode_base64(media.data)
 
 
 def media_text(media: Media) -> str | None:
@@ -116,7 +115,7 @@ def media_type_of(media: Media) -> str | None:
     """The declared media type, or else the one that the data's first bytes or the name show."""
     if media.media_type:
         return media.media_type
-    head = _decode((media.data or "")[:24]) or b""
+    head = decode_base64((media.data or "")[:24]) or b""
     for magic, offset, media_type in _MAGIC:
         if head.startswith(magic, offset):
             return media_type
@@ -130,18 +129,3 @@ def _types_by_suffix() -> dict[str, str]:
 
     # The built-in table alone: the system's would make output depend on the machine.
     return {**mimetypes.MimeTypes().types_map[True], ".webp": "image/webp"}
-
-
-def standard_base64(data: str) -> str:
-    if len(data) % 4 == 0 and not any(character in data for character in "-_\n "):
-        return data
-    decoded = _decode(data)
-    return data if decoded is None else base64.b64encode(decoded).decode()
-
-
-def _decode(data: str) -> bytes | None:
-    bare = data.translate(_TO_STANDARD)
-    try:
-        return base64.b64decode(bare + "=" * (-len(bare) % 4), validate=True)
-    except ValueError:
-        return None

@@ -22,7 +22,7 @@ def drop_unheld() -> Step:
         accepts = context.adapter.accepts
         messages = conversation.messages
         thinned = {}
-        for index in context._survey(conversation).rich:
+        for index in context.survey(conversation).rich:
             message = messages[index]
             for part in message.parts:
                 if type(part) is not Text and not accepts(part, message, context):
@@ -79,7 +79,7 @@ def drop_blank(*, text: bool = True) -> Step:
     """
 
     def step(conversation: Conversation, context: WriteContext) -> Conversation:
-        if not context._survey(conversation).blank:
+        if not context.survey(conversation).blank:
             return conversation
         kept: list[Message] = []
         for message in conversation.messages:

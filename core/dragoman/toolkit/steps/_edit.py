@@ -22,7 +22,7 @@ def recast(message: Message, cls: type[Message], context: WriteContext, lead: st
     """The message as another class, with `lead` as its first text."""
     parts = (Text(lead), *message.parts) if lead else message.parts
     changed = cls(parts, name=message.name, id=message.id, extras=message.extras)  # type: ignore[call-arg]
-    context._descend(message, changed)
+    context.replace(message, changed)
     return changed
 
 

@@ -1,6 +1,7 @@
 """The step that gives ids, and rewrites those that a target forbids."""
 
 from collections.abc import Callable
+from typing import Any
 
 from ..._contract.adapter import Step
 from ..._contract.write_context import WriteContext
@@ -11,6 +12,8 @@ from ..._model.parts import ToolCall
 from ..._model.survey import Survey
 from ._edit import with_changes
 from ._spelling import Spelling
+
+_Mend = Callable[..., bool]
 
 
 def call_ids(
@@ -56,7 +59,7 @@ class _CallIds:
         seen: set[str] = set()
         wrong: dict[Place, ToolCall] = {}
         last_turn = -1
-        for place, call in context._survey(conversation).calls.items():
+        for place, call in context.survey(conversation).calls.items():
             if not self._unique and place[0] != last_turn:
                 seen, last_turn = set(), place[0]
             if call.id and call.id not in seen and legal(call.id):
@@ -69,18 +72,10 @@ class _CallIds:
         """Give ids to the calls that were added to a native conversation, and change no other."""
         added = {
             place: call
-            for place, call in context._survey(conversation).calls.items()
+            for place, call in context.survey(conversation).calls.items()
             if not call.id and not _is_own(call, context)
         }
-        notes = context._ledger.notes
-        reported = len(notes)
-        context.checking = False
-        try:
-            return self._assign(conversation, added, context, completing=True)
-        finally:
-            context.checking = True
-            mended = {(note.code, note.at) for note in notes[reported:]}
-            notes[:reported] = [n for n in notes[:reported] if (n.code, n.at) not in mended]
+        return self._assign(conversation, added, context, completing=True)
 
     def _assign(
         self,
@@ -89,11 +84,12 @@ class _CallIds:
         context: WriteContext,
         completing: bool = False,
     ) -> Conversation:
-        survey, messages = context._survey(conversation), conversation.messages
+        survey, messages = context.survey(conversation), conversation.messages
         if not wrong and survey.in_order:
             return conversation
         exempt = _is_own if completing else self._exempt
-        mended = self._new_calls(wrong, survey, context)
+        mend = _completer(context) if completing else context.fault
+        mended = self._new_calls(wrong, survey, mend, context)
         changes: dict[int, Message] = {}
         for turn in {turn for turn, _ in mended}:
             parts = [mended.get((turn, i), part) for i, part in enumerate(messages[turn].parts)]
@@ -107,20 +103,19 @@ class _CallIds:
                     changes[index] = self._orphan(result, index, context)
             elif place in mended:
                 if result.tool_call_id and not wrong[place].id:
-                    _mend_id(result, result.tool_call_id, mended[place].id or "", context)
+                    _mend_id(result, result.tool_call_id, mended[place].id or "", mend, context)
                 changes[index] = context.evolve(result, tool_call_id=mended[place].id)
             elif not result.tool_call_id and not exempt(result, context):
                 wanted = survey.calls[place].id
-                if wanted and _mend_id(result, None, wanted, context):
+                if wanted and _mend_id(result, None, wanted, mend, context):
                     changes[index] = context.evolve(result, tool_call_id=wanted)
         conversation = with_changes(conversation, changes, context)
         if survey.in_order:  # Only ids differ, so the next step needn't walk it all again.
-            survey.messages = conversation.messages
-            survey.calls |= mended
+            survey.follow(conversation.messages, mended)
         return conversation
 
     def _new_calls(
-        self, wrong: dict[Place, ToolCall], survey: Survey, context: WriteContext
+        self, wrong: dict[Place, ToolCall], survey: Survey, mend: _Mend, context: WriteContext
     ) -> dict[Place, ToolCall]:
         used = {call.id or "" for call in survey.calls.values()}
         if not survey.in_order:
@@ -135,7 +130,7 @@ class _CallIds:
             else:  # A legal id is here for being used twice, so its numbers start at 2.
                 new = self._written.respell(old, used, count + bool(self._written.legal(old)))
             used.add(new)
-            if _mend_id(call, old, new, context):
+            if _mend_id(call, old, new, mend, context):
                 mended[place] = context.evolve(call, id=new)
         return mended
 
@@ -144,7 +139,7 @@ class _CallIds:
         if old and (self._checked if context.checking else self._written).legal(old):
             return result
         new = self._written.respell(f"{old or 'result'}_{index}", ())
-        if _mend_id(result, old, new, context):
+        if _mend_id(result, old, new, context.fault, context):
             return context.evolve(result, tool_call_id=new)
         return result
 
@@ -154,9 +149,19 @@ def _is_own(node: Node, context: WriteContext) -> bool:
     return context.native and context.format in node.extras
 
 
-def _mend_id(node: Node, old: str | None, new: str, context: WriteContext) -> bool:
+def _completer(context: WriteContext) -> _Mend:
+    """Like `context.fault`, but it always mends."""
+
+    def mend(code: str, problem: str, remedy: str, value: Any, *, at: Node) -> bool:
+        context.note("change", code, f"{problem}; dragoman had to {remedy}", value, at=at)
+        return True
+
+    return mend
+
+
+def _mend_id(node: Node, old: str | None, new: str, mend: _Mend, context: WriteContext) -> bool:
     if not old:
-        return context.fault("id-missing", "this needs an id", f"give it {new!r}", new, at=node)
+        return mend("id-missing", "this needs an id", f"give it {new!r}", new, at=node)
     problem = f"the id {old!r} is illegal in {context.adapter.name}, or is used twice"
     value = {"old": old, "new": new}
-    return context.fault("id-illegal", problem, f"rewrite it as {new!r}", value, at=node)
+    return mend("id-illegal", problem, f"rewrite it as {new!r}", value, at=node)

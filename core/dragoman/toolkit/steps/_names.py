@@ -23,7 +23,7 @@ def tool_names(characters: str, *, max_length: int | None = None, first: str | N
 
     def step(conversation: Conversation, context: WriteContext) -> Conversation:
         named: dict[str, Node] = {tool.name: tool for tool in conversation.tools}
-        for call in context._survey(conversation).calls.values():
+        for call in context.survey(conversation).calls.values():
             if call.name not in named:
                 named[call.name] = call
         if not (new := _respelt(named, spelling, "tool's", context)):

@@ -26,7 +26,7 @@ def pair_results(
     """
 
     def step(conversation: Conversation, context: WriteContext) -> Conversation:
-        survey = context._survey(conversation)
+        survey = context.survey(conversation)
         if survey.in_order:
             return conversation
         messages, pairs = conversation.messages, survey.pairs

@@ -60,7 +60,7 @@ def one_call_a_turn() -> Step:
 
     def step(conversation: Conversation, context: WriteContext) -> Conversation:
         messages = conversation.messages
-        answers = {place: index for index, place in context._survey(conversation).pairs.items()}
+        answers = {place: index for index, place in context.survey(conversation).pairs.items()}
         split: list[Message] = []
         moved: set[int] = set()
         for turn, message in enumerate(messages):

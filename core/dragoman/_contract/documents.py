@@ -1,0 +1,66 @@
+"""The kinds of document that a format comes in: a request, a response, a stream, a log."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from .._model.messages import Conversation
+from .match import Match
+from .read_context import ReadContext
+from .sample import Sample
+
+
+class Document:
+    """One kind of document. Detection, `is_fragment` and the choice of reader follow from it.
+
+    An input is this kind if it has one of `keys`, and `when` agrees. The keys are looked for in
+    a lone object or a list's items, and in the list `under` a key such as `messages`. A kind
+    without keys is for input that has none, such as a list of strings.
+
+    `match` is how sure that makes the format: a level of `Match`, or a function that judges the
+    sample. `read(data, context)` gives one conversation or several. `lines` says that a file
+    may have this document's items one a line; it can be a function that judges a line.
+    """
+
+    __slots__ = ("keys", "lines", "match", "name", "read", "under", "when")
+
+    def __init__(
+        self,
+        name: str,
+        read: Callable[[Any, ReadContext], Conversation | Iterable[Conversation]],
+        *,
+        keys: Iterable[str] = (),
+        under: str = "",
+        when: Callable[[Sample], object] | None = None,
+        match: float | Callable[[Sample], Match | None] = Match.MARKED,
+        lines: bool | Callable[[dict[str, Any]], object] = False,
+    ) -> None:
+        if isinstance(keys, str):
+            raise TypeError(f"keys is a collection of keys, such as [{keys!r}]")
+        self.name: str = name
+        self.read: Callable[[Any, ReadContext], Conversation | Iterable[Conversation]] = read
+        self.keys: frozenset[str] = frozenset(keys)
+        self.under: str = under
+        self.when: Callable[[Sample], object] | None = when
+        self.match: Match | Callable[[Sample], Match | None] = (
+            match if callable(match) else Match(match, f"its {name}")
+        )
+        self.lines: bool | Callable[[dict[str, Any]], object] = lines
+
+    def __repr__(self) -> str:
+        return f"Document({self.name!r}, keys={sorted(self.keys)})"
+
+
+def document_for(sample: Sample, documents: Iterable[Document]) -> Document | None:
+    """The first kind that the input is."""
+    for document in documents:
+        keys, under = document.keys, document.under
+        if keys:
+            if keys.isdisjoint(sample.keys) and (
+                under not in sample.top or keys.isdisjoint(sample.inner(under).keys)
+            ):
+                continue
+        elif sample.keys:
+            continue
+        if document.when is None or document.when(sample):
+            return document
+    return None

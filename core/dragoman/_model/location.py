@@ -1,0 +1,14 @@
+"""A place in a file."""
+
+import attrs
+
+
+@attrs.frozen
+class Location:
+    """Where in a file a conversation, or an error, was found."""
+
+    file: str
+    line: int | None = attrs.field(default=None, kw_only=True)
+
+    def __str__(self) -> str:
+        return self.file if self.line is None else f"{self.file}:{self.line}"

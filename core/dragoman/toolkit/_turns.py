@@ -1,0 +1,170 @@
+"""For formats whose one message may hold several results, or results among other parts."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from .._contract.write_context import WriteContext
+from .._model.construct import changed
+from .._model.messages import HumanMessage, Message, ToolMessage
+from .._model.node import NOTHING, Extras
+from ._kept import extras_for, extras_without, hints_of
+from ._roles import message_class
+
+
+class Turns:
+    """Splits such a turn into canonical messages, and joins them again.
+
+    A turn is a message whose `parts` may also be `ToolMessage`s, so a format reads and writes it
+    like any other. Its first message keeps its extras. A result keeps them nested under `outer`.
+
+    `together` has the pairs of classes that share a turn when they are neighbours. Where an input
+    differs from that, the later message has the hint `joined` or `apart`. A result that opens a
+    turn gives it the role `role`.
+    """
+
+    def __init__(
+        self,
+        *,
+        together: Iterable[tuple[type[Message], type[Message]]] = (),
+        role: str = "user",
+        outer: str = "enclosing message",
+    ) -> None:
+        self.together: frozenset[tuple[type[Message], type[Message]]] = frozenset(together)
+        self.role: str = role
+        self.outer: str = outer
+
+    def split(self, turns: Iterable[Message], format: str) -> list[Message]:
+        """A message for each result, and for each run of other parts."""
+        messages: list[Message] = []
+        for turn in turns:
+            for part in turn.parts:
+                if type(part) is ToolMessage:  # type: ignore[comparison-overlap]
+                    self._split(turn, format, messages)
+                    break
+            else:
+                if messages and (type(messages[-1]), type(turn)) in self.together:
+                    turn = _hinted(turn, format, self.marks(turn, turn, messages[-1], True))
+                messages.append(turn)
+        return messages
+
+    def join(self, messages: Iterable[Message], context: WriteContext) -> list[Message]:
+        """The turns to write. Each message's place in notices and accounts is kept."""
+        groups: list[list[Message]] = []
+        together, format, before = self.together, context.format, None
+        for message in messages:
+            if groups and format in message.extras:
+                joins = self.joins(groups[-1], message, context)
+            else:
+                joins = (before, type(message)) in together
+            if joins:
+                groups[-1].append(message)
+            else:
+                groups.append([message])
+            before = type(message)
+        return [
+            group[0]
+            if len(group) == 1 and type(group[0]) is not ToolMessage
+            else self._turn(group, context)
+            for group in groups
+        ]
+
+    def marks(
+        self, turn: Message, message: Message, before: Message | None, is_first: bool
+    ) -> Mapping[str, Any]:
+        """The hints for one `message` of a `turn`. A format with its own overrides this."""
+        if is_first == ((type(before), type(message)) in self.together):
+            return {"apart" if is_first else "joined": True}
+        return NOTHING
+
+    def joins(self, group: list[Message], message: Message, context: WriteContext) -> bool:
+        """Whether a message that has the format's extras goes into the turn before it."""
+        hints = context.hints(message)
+        if context.native and (hints.get("joined") or hints.get("apart")):
+            return not hints.get("apart")
+        return (type(group[-1]), type(message)) in self.together
+
+    def role_of(self, result: Message, context: WriteContext) -> str:
+        """The role of the turn that a result opens."""
+        return self.role
+
+    def _split(self, turn: Message, format: str, messages: list[Message]) -> None:
+        runs: list[Any] = []
+        for part in turn.parts:
+            if type(part) is ToolMessage:  # type: ignore[comparison-overlap]
+                runs.append(part)
+            elif runs and type(runs[-1]) is list:
+                runs[-1].append(part)
+            else:
+                runs.append([part])
+        for run in runs:
+            is_first = run is runs[0]
+            if type(run) is not list:
+                message = _enclosed(run, turn, format, self.outer) if is_first else run
+            elif is_first:
+                message = changed(turn, parts=run)
+            else:
+                message = type(turn)(run, role=turn.role)
+            marks = self.marks(turn, message, messages[-1] if messages else None, is_first)
+            messages.append(_hinted(message, format, marks))
+
+    def _turn(self, group: list[Message], context: WriteContext) -> Message:
+        format, parts = context.format, []
+        extras: Extras = NOTHING
+        for message in group:
+            if type(message) is not ToolMessage:
+                parts += message.parts
+                context.take(message)
+                if format in message.extras:
+                    extras = _with(extras, format, message.extras[format])
+                    context.restore(message, {})
+            elif format in message.extras:
+                message, enclosing = self._released(message, context)
+                extras = _with(extras, format, enclosing)
+                parts.append(message)  # type: ignore[arg-type]
+            else:
+                parts.append(message)  # type: ignore[arg-type]
+        first = group[0]
+        if type(first) is not ToolMessage:
+            return context.evolve(first, parts=parts, extras=extras)
+        role = self.role_of(first, context)
+        if role == "user":
+            turn: Message = HumanMessage(parts, extras=extras)
+        else:
+            turn = (Message if role == "tool" else message_class(role))(
+                parts, role=role, extras=extras
+            )
+        context.replace(first, turn)
+        return turn
+
+    def _released(self, result: Message, context: WriteContext) -> tuple[Message, Any]:
+        """A result without the extras of the turn that it opened, and those extras."""
+        kept = result.extras[context.format]
+        enclosing = kept.get("inner", NOTHING).get(self.outer, NOTHING)
+        if keys := kept.get("fields", NOTHING).get(self.outer):  # As version 1 stored them.
+            enclosing = {"fields": keys}
+        if enclosing:
+            extras = extras_without(context.format, result.extras, self.outer.__eq__)
+            result = context.evolve(result, extras=extras)
+        return result, enclosing
+
+
+def _enclosed(result: Message, turn: Message, format: str, outer: str) -> Message:
+    if format not in turn.extras:
+        return result
+    kept = {shelf: held for shelf, held in turn.extras[format].items() if shelf != "hints"}
+    inner = {outer: {format: kept}} if kept else NOTHING
+    extras = extras_for(format, result.extras, inner=inner, hints=hints_of(turn, format))
+    return changed(result, extras=extras)
+
+
+def _hinted(message: Message, format: str, hints: Mapping[str, Any]) -> Message:
+    if not hints:
+        return message
+    return changed(message, extras=extras_for(format, message.extras, hints=hints))
+
+
+def _with(extras: Extras, format: str, more: Mapping[str, Any]) -> Extras:
+    """A turn's extras with those of one more of its messages. The earlier message's win."""
+    kept = extras.get(format, NOTHING)
+    merged = {**kept, **{shelf: {**held, **kept.get(shelf, {})} for shelf, held in more.items()}}
+    return {format: merged} if merged else extras

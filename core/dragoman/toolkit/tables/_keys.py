@@ -1,0 +1,347 @@
+"""What one key of a row can hold.
+
+Each kind gives the source that reads and writes its usual value. Any other value goes to a plain
+function of `Fields`, which a format may replace with its own: `otherwise`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..._contract.fields import Fields
+from ..._contract.write_context import WriteContext
+from ..._model.construct import unfrozen
+from ..._model.json_text import from_text, to_text
+from ..._model.parts import Signature, Text, ToolCall, parse_arguments
+from ._source import Source
+
+if TYPE_CHECKING:
+    from ._table import Table
+
+
+class Place(NamedTuple):
+    """Where a key is: the variable that holds its object, the keys that lead there, and itself."""
+
+    owner: str
+    at: tuple[str, ...]
+    key: str
+
+    @property
+    def value(self) -> str:
+        return f"{self.owner}.get({self.key!r})"
+
+    def unusual(self, source: Source, target: str, read: Callable[[Fields], Any]) -> str:
+        arguments = f"{source.name(read)}, kept, {self.at}, {self.owner}, context"
+        return f"{target}, kept = unusual({arguments}); is_odd = True"
+
+    def shelve(self, shelf: str, value: str) -> str:
+        return f"kept = shelve(kept, {self.at}, {shelf!r}, {self.key!r}, {value})"
+
+
+class Spec:
+    fields: tuple[str, ...] = ()
+    """The node's fields that it fills. In a reader each is a variable, with `_` after its name."""
+    is_always_read: bool = False
+    """Its source also deals with a key that is absent or null."""
+
+    def reading(self, source: Source, place: Place) -> str:
+        raise NotImplementedError
+
+    def writing(self, source: Source, place: Place) -> tuple[str, str]:
+        """An expression for the value, and the test for writing it, or "" for always."""
+        return "", ""
+
+
+class Key(Spec):
+    """A key that holds one field of the node, a `kind`. `object` stands for any type.
+
+    It must be there if `need`ed, and not empty either if `filled`. `write(node, context)` gives
+    the value to write in place of the field's.
+    """
+
+    def __init__(
+        self,
+        field: str,
+        kind: type = str,
+        *,
+        need: bool = False,
+        filled: bool = False,
+        write: Callable[[Any, WriteContext], Any] | None = None,
+        otherwise: Callable[[Fields], Any] | None = None,
+    ) -> None:
+        self.fields = (field,)
+        self.is_always_read = need or filled or bool(otherwise)
+        self._kind = kind
+        self._need = need or filled
+        self._filled = filled
+        self._write = write
+        self._otherwise = otherwise
+
+    def reading(self, source: Source, place: Place) -> str:
+        def read(fields: Fields) -> Any:
+            value = (fields.need if self._need else fields.take)(place.key, self._kind)
+            if self._filled and not value:
+                fields.fail("expected an id, found an empty string", place.key)
+            return value
+
+        target = f"{self.fields[0]}_"
+        wrong = (
+            "" if self._kind is object else f"type({target}) is not {source.name(self._kind)} or "
+        )
+        return f"""
+            {target} = {place.value}
+            if {wrong}not {target}:
+                {place.unusual(source, target, self._otherwise or read)}"""
+
+    def writing(self, source: Source, place: Place) -> tuple[str, str]:
+        write = self._write
+        value = f"{source.name(write)}(node, context)" if write else f"node.{self.fields[0]}"
+        if self._need:
+            return value, ""
+        return "value", f"(value := {value})" + ("" if self._kind is bool else " is not None")
+
+
+class Signed(Key):
+    """A key that holds the part's signature, from the `issuer` that the table is given."""
+
+    def __init__(self, *, need: bool = False) -> None:
+        super().__init__("signature", need=need, write=lambda part, to: to.signature(part))
+
+    def reading(self, source: Source, place: Place) -> str:
+        signature = f"{source.name(Signature)}(issuer, value=signature_)"
+        return f"""{super().reading(source, place)}
+            signature_ = {signature} if signature_ or {self._need} else None"""
+
+
+class Tag(Spec):
+    """A key that says which of several like objects this is. Its value is kept as a `hint`.
+
+    The row is for values that pass `test`. `write(node, context)` gives the value, if not the hint.
+    """
+
+    is_always_read = True
+
+    def __init__(
+        self,
+        hint: str,
+        test: Callable[[str], object] = bool,
+        *,
+        write: Callable[[Any, WriteContext], str | None] | None = None,
+    ) -> None:
+        self._hint = hint
+        self._test = test
+        self._write = write or (lambda node, context: context.hints(node).get(hint))
+
+    def reading(self, source: Source, place: Place) -> str:
+        source.guards.append(
+            f"type(tag := {place.value}) is str and {source.name(self._test)}(tag)"
+        )
+        return f"kept = shelve(kept, (), 'hints', {self._hint!r}, {place.value})"
+
+    def writing(self, source: Source, place: Place) -> tuple[str, str]:
+        write, test = source.name(self._write), source.name(self._test)
+        source.guards.append(f"(tag := {write}(node, context)) and {test}(tag)")
+        return "tag", ""
+
+
+class Default(Spec):
+    """A key that is written as `value`, and that an input may leave out."""
+
+    is_always_read = True
+
+    def __init__(self, value: str) -> None:
+        self._value = value
+
+    def reading(self, source: Source, place: Place) -> str:
+        def read(fields: Fields) -> None:
+            if given := fields.take(place.key, str):
+                fields.fail(f"expected {self._value!r}, found {given!r}", place.key)
+            fields.absent(**{place.key: self._value})
+
+        return f"""
+            if {place.value} != {self._value!r}:
+                {place.unusual(source, "_", read)}"""
+
+    def writing(self, source: Source, place: Place) -> tuple[str, str]:
+        return repr(self._value), ""
+
+
+class Rare(Spec):
+    """A key that is mostly absent or null. The row's own `read` takes any other value."""
+
+    def reading(self, source: Source, place: Place) -> str:
+        return "is_odd = True\n" + place.shelve("fields", place.value)
+
+
+class Arguments(Spec):
+    """A call's arguments: an object, or with `text` JSON text.
+
+    Anything else there is the model's mistake. It is read as data, and comes back as it was.
+    `otherwise` gives the arguments in any form, and `write(call, context)` the value to write.
+    """
+
+    fields = ("arguments", "raw_arguments")
+    is_always_read = True
+
+    def __init__(
+        self,
+        *,
+        text: bool = False,
+        write: Callable[[ToolCall, WriteContext], Any] | None = None,
+        otherwise: Callable[[Fields], Any] | None = None,
+    ) -> None:
+        self._text = text
+        self._write = write
+        self._otherwise = otherwise
+
+    def reading(self, source: Source, place: Place) -> str:
+        def noted(fields: Fields) -> Any:
+            given = fields.data.get(place.key)
+            spelling = "string" if type(given) is str else "value"
+            if given is None:
+                spelling = "null" if place.key in fields.data else "absent"
+            fields.hint(**{place.key: None if self._text and spelling == "string" else spelling})
+            return given
+
+        def read(fields: Fields) -> tuple[Any, str | None]:
+            given = (self._otherwise or noted)(fields)
+            if given is None or type(given) is dict:
+                return given or {}, None
+            return parse_arguments(text := to_text(given)), text
+
+        if self._text:
+            usual = f"""
+            if type(raw_arguments_ := {place.value}) is str and raw_arguments_:
+                arguments_ = {source.name(parse_arguments)}(raw_arguments_)"""
+        else:
+            usual = f"""
+            if type(arguments_ := {place.value}) is dict:
+                raw_arguments_ = None"""
+        return f"""{usual}
+            else:
+                {place.unusual(source, "(arguments_, raw_arguments_)", read)}"""
+
+    def writing(self, source: Source, place: Place) -> tuple[str, str]:
+        usual = WriteContext.arguments_text if self._text else WriteContext.arguments
+
+        def write(call: ToolCall, context: WriteContext) -> Any:
+            spelling = context.hints(call).get(place.key) if context.checking else None
+            if spelling == "string":
+                return context.arguments_text(call)
+            if spelling == "value" and (self._text or call.arguments is None):
+                return from_text(text := context.arguments_text(call), text)
+            if spelling in ("null", "absent") and call.arguments == {}:
+                return None if spelling == "null" else ...
+            return usual(call, context)
+
+        field = "raw_arguments" if self._text else "arguments"
+        test = f"(not node.extras and (value := node.{field}) is not None)"
+        written = f"{source.name(self._write or write)}(node, context)"
+        return "value", f"{test} or (value := {written}) is not ..."
+
+
+class Items(Spec):
+    """A list of objects, which `table` reads into the node's `field`. It is written if all can be.
+
+    With `need`, the row is only for objects whose list isn't empty.
+    """
+
+    def __init__(self, field: str, table: Table, *, need: bool = False) -> None:
+        self.fields = (field,)
+        self.is_always_read = need
+        self._table = table
+        self._need = need
+
+    def reading(self, source: Source, place: Place) -> str:
+        usual = f"type(items := {place.value}) is list and items"
+        if self._need:
+            source.guards.append(usual)
+        path = ".".join((*place.at, place.key))
+        read = f"{source.name(self._table.read_all)}(items, context, {path!r}, issuer)"
+        return f"""
+            if {usual}:
+                {self.fields[0]}_ += {read}
+            else:
+                {place.unusual(source, "_", lambda fields: fields.take(place.key, list))}"""
+
+    def writing(self, source: Source, place: Place) -> tuple[str, str]:
+        nodes = f"node.{self.fields[0]}"
+        written = f"{source.name(self._table.write_all)}({nodes}, context)"
+        return "value", f"{nodes} and len(value := {written}) == len({nodes})"
+
+
+class Content(Spec):
+    """A message's parts: a list of `table`'s blocks or, with `strings`, a string for plain text.
+
+    `empty` is written for no parts. A list of one text gets the hint `list`, and so does any list
+    if `hints_lists`. `takes(part, message, context)` picks the parts other than text to write.
+    `is_blocks(items)` says whether a list holds blocks; if not, it goes to `otherwise`.
+    """
+
+    fields = ("parts",)
+    is_always_read = True
+
+    def __init__(
+        self,
+        table: Table,
+        *,
+        strings: bool = True,
+        empty: Any = "",
+        hints_lists: bool = False,
+        takes: Callable[[Any, Any, WriteContext], object] | None = None,
+        is_blocks: Callable[[list[Any]], object] | None = None,
+        otherwise: Callable[[Fields], Any] | None = None,
+    ) -> None:
+        self._table = table
+        self._strings = strings
+        self._empty = empty if strings else []
+        self._hints_lists = hints_lists
+        self._takes = takes
+        self._is_blocks = is_blocks
+        self._otherwise = otherwise
+
+    def reading(self, source: Source, place: Place) -> str:
+        def noted(fields: Fields) -> None:
+            is_text = self._strings and type(fields.data.get(place.key)) is str
+            fields.take(place.key, str if is_text else list)
+            fields.absent(**{place.key: self._empty})
+
+        def read(fields: Fields) -> tuple[Any, ...]:
+            return tuple((self._otherwise or noted)(fields) or ())
+
+        path, text = ".".join((*place.at, place.key)), source.name(Text)
+        is_blocks = f" and {source.name(self._is_blocks)}(items)" if self._is_blocks else ""
+        is_one_text = f"len(parts_) == 1 and type(parts_[0]) is {text}"
+        is_hinted = self._strings and (self._hints_lists or is_one_text)
+        return f"""
+            if type(items := {place.value}) is str and items and {self._strings}:
+                part = {source.name(unfrozen(Text))}()
+                part.text = items; part.citations = (); part.signature = None; part.extras = NOTHING
+                part.__class__ = {text}
+                parts_ = (part,)
+            elif type(items) is list and items{is_blocks}:
+                parts_ = {source.name(self._table.read_all)}(items, context, {path!r}, issuer)
+                if {is_hinted}:
+                    kept = shelve(kept, (), 'hints', 'list', True)
+            elif {self._empty is not None} or items is not None or {place.key!r} not in {place.owner}:
+                {place.unusual(source, "parts_", read)}"""
+
+    def writing(self, source: Source, place: Place) -> tuple[str, str]:
+        return f"{source.name(self.write)}(node, context)", ""
+
+    def write(self, message: Any, context: WriteContext) -> Any:
+        """The content for a message's parts. It takes the parts that it writes, not the message."""
+        parts, format = message.parts, context.format
+        as_string = self._strings and not (
+            format in message.extras and context.hints(message).get("list")
+        )
+        if as_string and len(parts) == 1 and type(part := parts[0]) is Text:
+            if not (part.citations or part.signature or format in part.extras):
+                context._taken.add(id(part))
+                return part.text
+        blocks = self._table.write_all(parts, context, self._takes, message)
+        if as_string and len(blocks) == 1 and len(block := blocks[0]) == 2:
+            if block.get("type") == "text":
+                return block["text"]
+        return blocks or (self._empty if self._strings else [])
