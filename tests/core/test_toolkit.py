@@ -3,7 +3,6 @@
 import pytest
 
 import dragoman
-
 from dragoman import (
     Adapter,
     AIMessage,
@@ -39,7 +38,10 @@ def context():
 
 
 def kept():
-    block = Fields({"a": 1, "b": None, "meta": {"a": 2, "c": 3}}, ReadContext(type("Toy", (dragoman.Adapter,), {"name": "toy"})(), None))
+    block = Fields(
+        {"a": 1, "b": None, "meta": {"a": 2, "c": 3}},
+        ReadContext(type("Toy", (dragoman.Adapter,), {"name": "toy"})(), None),
+    )
     block.take("b", str)
     block.child("meta")
     return block.extras(a=True)

@@ -124,7 +124,9 @@ def test_a_dialect_does_not_take_over_detection():
 
 
 def test_a_whole_number_is_a_number():
-    fields = dragoman.toolkit.Fields({"degrees": 70}, dragoman.ReadContext(dragoman.Adapter(), None))
+    fields = dragoman.toolkit.Fields(
+        {"degrees": 70}, dragoman.ReadContext(dragoman.Adapter(), None)
+    )
     assert fields.take("degrees", float) == 70
 
 

@@ -5,9 +5,8 @@ from typing import Any
 
 import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import require, steps
+from dragoman.toolkit import require, steps, unpack_model
 
-from .._values import unpack_model
 from .read import ROLES, read_messages, read_request
 from .stream import is_event, read_stream
 from .write import write_messages, write_request

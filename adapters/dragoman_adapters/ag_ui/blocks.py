@@ -3,9 +3,8 @@
 from typing import Any
 
 from dragoman import Media, Part, Refusal, Text, Unknown, WriteContext
-from dragoman.toolkit import Fields, media_kind, media_type_of
+from dragoman.toolkit import Fields, media_kind, media_type_of, without_nulls
 
-from .._values import without_nulls
 from .keys import found, spelt
 
 Block = dict[str, Any]

@@ -3,9 +3,7 @@
 import json
 from typing import Any
 
-from dragoman.toolkit import from_text
-
-from .._pieces import finished
+from dragoman.toolkit import finished, from_text
 
 Draft = dict[str, Any]  # A message or a call whose text may still be in pieces.
 _Said = tuple[str, ...]

@@ -15,9 +15,8 @@ from dragoman import (
     Tool,
     ToolCall,
 )
-from dragoman.toolkit import Fields, message_class
+from dragoman.toolkit import Fields, message_class, read_definition, read_role, text_of
 
-from .._values import read_definition, read_role, text_of
 from .blocks import read_content
 from .keys import found
 

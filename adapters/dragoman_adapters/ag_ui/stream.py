@@ -4,10 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from dragoman import Conversation, ReadContext, Tool
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, append, derived, finished, read_role, without_nulls
 
-from .._pieces import append, finished
-from .._values import derived, read_role, without_nulls
 from .history import Draft, calls_in, left_out, merged, without_replays
 from .keys import found
 from .read import ROLES, read_messages, read_tools

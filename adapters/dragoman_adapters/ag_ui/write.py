@@ -18,7 +18,7 @@ from dragoman import (
     WriteContext,
 )
 
-from .._ids import message_id
+from ..common import message_id
 from .blocks import Block, write_content
 from .keys import spelt
 

@@ -23,9 +23,9 @@ from dragoman.toolkit import (
     media_kind,
     media_type_of,
     media_url,
+    tool_call,
+    without_nulls,
 )
-
-from .._values import tool_call, without_nulls
 
 # For each kind of tool that a provider runs: the keys of its id, its input and its output.
 _HOSTED = {

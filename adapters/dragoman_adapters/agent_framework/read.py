@@ -16,11 +16,10 @@ from dragoman import (
     ToolMessage,
     Usage,
 )
-from dragoman.toolkit import Fields, extras_for
+from dragoman.toolkit import Fields, extras_for, read_role
 
 from .._carriers import split
-from .._usage import counted_apart
-from .._values import read_role
+from ..common import counted_apart
 from .blocks import read_block, read_hosted_function_result
 from .results import read_result
 

@@ -5,13 +5,28 @@ from typing import Any
 
 from dragoman import Match, Sample
 
-from .._issuers import issuer_of
-from .._turns.adapter import ROLES
-from .blocks import ISSUER
-from .request import SETTINGS
-from .response import is_exchange
-from .stream import EVENTS
+from ..common import issuer_of
 
+ISSUER = "anthropic"
+# What the SDK's `messages.create` takes by name, or else `beta.messages.create`.
+KEYWORDS = frozenset(
+    """betas cache_control container diagnostics inference_geo max_tokens messages metadata model
+    output_config service_tier speed stop_sequences stream system thinking tool_choice tools
+    user_profile_id workspace_id""".split()
+)
+# A request's other keys are a dataset's columns.
+SETTINGS = KEYWORDS | frozenset(
+    """anthropic_beta anthropic_version billing_policy compaction context_management extra_body
+    extra_headers extra_query fallback_credit_token fallbacks mcp_servers output_format resumption
+    server_timeout_minutes temperature thread timeout top_k top_p""".split()
+)
+EVENTS = frozenset(
+    """message_start message_delta message_stop content_block_start content_block_delta
+    content_block_stop""".split()
+)
+
+_SDK_EVENTS = ("ping", "text", "citation", "thinking", "signature", "input_json")
+_ROLES = frozenset({"user", "assistant", "system"})
 _OWN_TYPES = frozenset(
     {"redacted_thinking", "server_tool_use", "mcp_tool_use", "container_upload", "tool_addition"}
     | {"tool_removal"}
@@ -25,27 +40,53 @@ _TEXT_KEYS = frozenset({"type", "text", "cache_control", "citations"})
 _DATED = re.compile(r"_20\d{6}$").search
 
 
-def detect(sample: Sample) -> Match | None:
-    if "type" in sample.keys and "role" not in sample.keys:
-        if sample.values("type") & EVENTS:
-            return Match(Match.MARKED, "its stream events")
-        if (
-            sample.top
-            and sample.values("type") == {"error"}
-            and "type" in sample.inner("error").keys
-        ):
-            return Match(Match.LIKELY, "its error response")
-    if (
-        "messages" in sample.keys
-        and "content" in sample.keys
-        and all(map(is_exchange, sample.items))
-    ):
-        return Match(Match.MARKED, "a request with its response")
+def is_response(data: dict[str, Any]) -> bool:
+    """Whether this is a response, and not only the turn that one holds."""
+    return data.get("stop_reason") is not None or (
+        data.get("type") == "message" and data.get("usage") is not None
+    )
+
+
+def is_exchange(data: dict[str, Any]) -> bool:
+    """Whether this is a log of a request, with its response's keys beside its own."""
+    return (
+        data.get("messages") is not None
+        and type(data.get("content")) is list
+        and (data.get("type") == "message" or data.get("stop_reason") is not None)
+    )
+
+
+def is_event(record: dict[str, Any]) -> bool:
+    kind = record.get("type")
+    return type(kind) is str and (
+        kind in EVENTS
+        or (kind in _SDK_EVENTS and (len(record) == 1 or "snapshot" in record or kind in record))
+        or (kind == "error" and type(record.get("error")) is dict)
+    )
+
+
+def is_stream(sample: Sample) -> bool:
+    return "messages" not in sample.top and (
+        any(map(is_event, sample.items[:3])) or not sample.values("type").isdisjoint(EVENTS)
+    )
+
+
+def judge_stream(sample: Sample) -> Match | None:
+    if "role" in sample.keys:
+        return None
+    if sample.values("type") & EVENTS:
+        return Match(Match.MARKED, "its stream events")
+    if sample.top and sample.values("type") == {"error"} and "type" in sample.inner("error").keys:
+        return Match(Match.LIKELY, "its error response")
+    return None
+
+
+def judge_history(sample: Sample) -> Match | None:
     history = sample.history("messages")
     if "content" not in history.keys or "tool_calls" in history.keys:
         return None
     roles = history.values("role")
-    if not roles or not (roles <= ROLES or _has_roles_of_its_own(sample, roles)):
+    if not roles or not (roles <= _ROLES or _has_roles_of_its_own(sample, roles)):
         return None
     blocks = history.inner("content")
     types = blocks.values("type")

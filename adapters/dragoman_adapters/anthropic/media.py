@@ -5,14 +5,13 @@ from typing import Any
 from dragoman import Media, WriteContext
 from dragoman.toolkit import Fields, media_text
 
-from .._turns.adapter import Block
-from .._turns.values import bare_texts, cut, plain_type, text_bytes
+from ..common.block_turns import Block, bare_texts, cut, plain_type, text_bytes
 
 _IMAGE_TYPES = frozenset({"image/jpeg", "image/png", "image/gif", "image/webp"})
 _PDF = "application/pdf"
 
 
-def read_media(block: Fields) -> Media | None:
+def read_media(block: Fields, issuer: str) -> Media | None:
     """The media in an `image` or a `document`, or None if its source is of an unknown kind."""
     kind = block.data["type"]
     block.need("source", dict)

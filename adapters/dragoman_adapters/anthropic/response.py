@@ -5,8 +5,9 @@ from typing import Any
 from dragoman import AIMessage, Usage
 from dragoman.toolkit import Fields
 
-from .._issuers import issuer_of
-from .blocks import ISSUER, read_block
+from ..common import issuer_of
+from .blocks import BLOCKS
+from .detect import ISSUER
 
 _FINISH_REASONS: dict[str | None, Any] = {
     None: None,
@@ -22,29 +23,13 @@ _FINISH_REASONS: dict[str | None, Any] = {
 _CACHED = ("cache_creation_input_tokens", "cache_read_input_tokens")
 
 
-def is_response(data: dict[str, Any]) -> bool:
-    """Whether this is a response, and not only the turn that one holds."""
-    return data.get("stop_reason") is not None or (
-        data.get("type") == "message" and data.get("usage") is not None
-    )
-
-
-def is_exchange(data: dict[str, Any]) -> bool:
-    """Whether this is a log of a request, with its response's keys beside its own."""
-    return (
-        data.get("messages") is not None
-        and type(data.get("content")) is list
-        and (data.get("type") == "message" or data.get("stop_reason") is not None)
-    )
-
-
 def read_response(response: Fields, error: Any = None) -> AIMessage:
     """`error` is what a stream reported in place of this response's end."""
     response.ignore("type", "role")
     model = response.take("model", str)
     issuer = issuer_of(model, ISSUER)
-    response.need("content", list)
-    parts = [read_block(block, issuer) for block in response.each("content")]
+    path = f"{response.path}.content".lstrip(".")
+    parts = BLOCKS.read_all(response.need("content", list), response.context, path, issuer)
     incomplete = response.take("incomplete_content", list)
     reason = response.take("stop_reason", str)
     finish_reason = _FINISH_REASONS.get(reason, "other")

@@ -1,4 +1,4 @@
-"""The rules of the Messages API that no step of the toolkit covers as it is."""
+"""What the Messages API takes."""
 
 from collections.abc import Sequence
 
@@ -6,31 +6,61 @@ from dragoman import (
     AIMessage,
     Conversation,
     HumanMessage,
+    Media,
     Message,
     Part,
+    Reasoning,
+    Refusal,
     ServerToolCall,
     ServerToolResult,
     Text,
     ToolCall,
     ToolMessage,
+    Unknown,
     WriteContext,
 )
-from dragoman.toolkit import steps
+from dragoman.toolkit import hints_of, steps
 
-from .._turns import rules
+from ..common.block_turns import rules
+from .blocks import server_type, takes_reasoning
+from .detect import ISSUER
+from .media import takes_media
 
-CODES = {
-    "incomplete-dropped": ("content", "Blocks that the service marked as unfinished weren't read."),
-    "server-tool-unpaired": (
-        "rule",
-        "A provider's own tool has a call or a result, but not both. `repair` removes that half.",
-    ),
-    "call-misplaced": ("rule", "A call precedes blocks of a provider's own tool; it is moved."),
-    "trailing-space": ("rule", "A final assistant turn ends in white space; that is removed."),
-}
+# OpenAI's blocks, which end up in Anthropic's requests by mistake. A block may also lack a type.
+_FOREIGN_TYPES = (
+    None,
+    "image_url",
+    "input_audio",
+    "file",
+    "input_text",
+    "input_image",
+    "output_text",
+)
+_NAME = "a-zA-Z0-9_-"
 
 _pair = steps.pair_results()
 _pair_in_thread = steps.pair_results(orphans="keep")
+
+
+def accepts(part: Part, message: Message, context: WriteContext) -> bool:
+    if isinstance(part, ToolCall):
+        return message.role == "assistant"
+    if isinstance(part, Text | Refusal):
+        return True
+    if isinstance(part, Unknown):
+        is_typed = type(part.data) is dict and part.data.get("type") not in _FOREIGN_TYPES
+        return part.format == context.format and is_typed
+    if isinstance(part, Media):
+        return message.role in ("user", "tool") and takes_media(part, context)
+    if message.role != "assistant":
+        return False
+    if isinstance(part, Reasoning):
+        return takes_reasoning(part, context)
+    return server_type(part, context) is not None
+
+
+def issuer(conversation: Conversation) -> str:
+    return str(hints_of(conversation, "anthropic").get("issuer", ISSUER))
 
 
 def results_follow_calls(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -148,3 +178,17 @@ def no_trailing_space(conversation: Conversation, context: WriteContext) -> Conv
         return conversation
     last = context.evolve(last, parts=(*last.parts[:-1], context.evolve(text, text=kept)))
     return context.evolve(conversation, messages=(*earlier, last))
+
+
+STEPS = (
+    rules.known_roles,
+    rules.place_system,
+    results_follow_calls,
+    rules.drop_refused,
+    server_tools,
+    no_blanks,
+    no_trailing_space,
+    steps.user_first(always=False),
+    steps.call_ids(_NAME, unique=True),
+    steps.tool_names(_NAME, max_length=128),
+)

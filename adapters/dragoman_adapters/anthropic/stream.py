@@ -6,15 +6,10 @@ from typing import Any
 from dragoman import Message, ReadContext
 from dragoman.toolkit import Fields
 
-from .._logs import refuse_messages
-from .._turns.adapter import Block
-from .._turns.values import joined_input
+from ..common import refuse_messages
+from ..common.block_turns import Block, joined_input
 from .response import read_response
 
-EVENTS = frozenset(
-    """message_start message_delta message_stop content_block_start content_block_delta
-    content_block_stop""".split()
-)
 # The SDK's `messages.stream()` adds events of its own, which only repeat the deltas.
 _SILENT = frozenset(
     {"ping", "text", "citation", "thinking", "signature", "input_json", "compaction"}
@@ -133,7 +128,7 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def read_stream(events: list[Fields], context: ReadContext) -> list[Message]:
+def read_events(events: list[Fields], context: ReadContext) -> list[Message]:
     """One turn for each message: a recording may hold all the streams of a tool loop."""
     refuse_messages(events)
     responses: list[_Response] = []

@@ -5,9 +5,8 @@ from typing import Any
 
 import dragoman
 from dragoman import Conversation, Match, Media, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import require, steps
+from dragoman.toolkit import derived, require, steps, unpack_model
 
-from .._values import derived, unpack_model
 from ..common import is_tool_listing
 from .blocks import takes_media
 from .read import read_steps, read_trajectory

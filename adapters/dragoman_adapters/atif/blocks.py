@@ -3,9 +3,7 @@
 from typing import Any
 
 from dragoman import Media, Message, Part, Refusal, Text, WriteContext
-from dragoman.toolkit import Fields, media_type_of, media_url, to_text
-
-from .._values import write_text
+from dragoman.toolkit import Fields, media_type_of, media_url, to_text, write_text
 
 _SUBTYPES = {
     "image": frozenset({"jpeg", "png", "gif", "webp"}),

@@ -15,10 +15,8 @@ from dragoman import (
     ToolMessage,
     Usage,
 )
-from dragoman.toolkit import Fields, to_text
+from dragoman.toolkit import Fields, one_of, read_tools, to_text
 
-from .._tool_lists import read_tools
-from .._values import one_of
 from ..openai_chat import read_tool
 from .blocks import read_content
 

@@ -11,10 +11,8 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import from_text
+from dragoman.toolkit import from_text, take_thoughts, with_tools, without_nulls
 
-from .._tool_lists import with_tools
-from .._values import take_thoughts, without_nulls
 from ..openai_chat import write_tool
 from .blocks import write_content
 from .read import IDS, ROOT_KEYS, UNKNOWN

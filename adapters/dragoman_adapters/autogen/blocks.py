@@ -17,10 +17,9 @@ from dragoman import (
     Usage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, media_type_of
+from dragoman.toolkit import Fields, media_type_of, take_thoughts
 
-from .._images import pillow_opens
-from .._values import take_thoughts
+from ..common import pillow_opens
 
 Block = dict[str, Any]
 

@@ -4,9 +4,8 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from dragoman import Conversation, ReadContext
-from dragoman.toolkit import Fields, to_text
+from dragoman.toolkit import Fields, derived, merged, to_text
 
-from .._values import derived, merged
 from .model import MODEL_TYPES, read_create_result, read_model_message
 from .read_chat import CHUNK, Thread
 

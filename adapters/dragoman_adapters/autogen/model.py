@@ -14,9 +14,8 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, called_names
 
-from .._values import called_names
 from . import blocks
 from .blocks import Block
 

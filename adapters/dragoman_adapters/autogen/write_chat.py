@@ -12,9 +12,8 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import from_text, usual_role
+from dragoman.toolkit import called_names, from_text, usual_role
 
-from .._values import called_names
 from . import blocks
 from .blocks import AFTER, BEFORE, CALLS, RESULTS, Block
 from .copies import Originals

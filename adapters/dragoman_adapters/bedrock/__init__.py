@@ -19,10 +19,9 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, extras_for, hints_of, steps
 
-from .._keywords import only_known
-from .._logs import refuse_history
-from .._turns import rules as shared
 from .._turns.adapter import Block, TurnsAdapter
+from ..common import only_known, refuse_history
+from ..common.block_turns import rules as shared
 from . import cache_points, rules
 from .blocks import BLOCK_KEYS, UNNAMED, is_block, read_block, takes_reasoning, write_block
 from .media import takes_media

@@ -19,8 +19,7 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields
 
-from .._turns.adapter import Block
-from .._turns.values import is_redacted, read_call, read_id, write_input
+from ..common.block_turns import Block, is_redacted, read_call, read_id, write_input
 from .media import KINDS, read_blob, read_media, write_blob, write_media
 from .text import read_cited, read_guarded, read_search_result, read_text, write_text
 

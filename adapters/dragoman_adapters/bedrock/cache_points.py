@@ -2,8 +2,7 @@
 
 from dragoman.toolkit import Fields
 
-from .._turns.adapter import Block
-from .._turns.values import filled
+from ..common.block_turns import Block, filled
 from .media import KINDS
 
 _BEFORE, _AFTER = "cachePoint before", "cachePoint after"

@@ -7,8 +7,7 @@ from typing import Any
 from dragoman import Media, WriteContext
 from dragoman.toolkit import Fields, media_bytes, media_formats, media_text, media_types
 
-from .._turns.adapter import Block
-from .._turns.values import bare_texts, cut, plain_type, text_bytes
+from ..common.block_turns import Block, bare_texts, cut, plain_type, text_bytes
 
 # For each kind, Converse's formats with their media types.
 _TYPES: dict[str, dict[str, str]] = {

@@ -3,13 +3,11 @@
 from typing import Any
 
 from dragoman import Conversation, Message, Tool, WriteContext
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, read_tools, with_tools
 
-from .._issuers import issuer_of
-from .._logs import split_off
-from .._tool_lists import read_tools, with_tools
 from .._turns.adapter import Block, TurnsAdapter
-from .._turns.values import object_schema
+from ..common import issuer_of, split_off
+from ..common.block_turns import object_schema
 from .blocks import UNNAMED
 from .response import read_response
 from .stream import EVENTS, read_stream

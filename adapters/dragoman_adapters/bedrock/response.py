@@ -3,10 +3,9 @@
 from typing import Any
 
 from dragoman import AIMessage, Usage
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, merged
 
-from .._logs import refuse_history
-from .._values import merged
+from ..common import refuse_history
 from .blocks import UNNAMED, read_block
 
 FINISH_REASONS: dict[str | None, Any] = {

@@ -5,8 +5,7 @@ from typing import Any
 from dragoman import Media, Part, Refusal, Text, ToolMessage, Unknown, WriteContext
 from dragoman.toolkit import Fields, from_text, to_text
 
-from .._turns.adapter import Block
-from .._turns.values import read_id
+from ..common.block_turns import Block, read_id
 from .blocks import failure, kind_of, read_block, write_block
 
 

@@ -6,9 +6,8 @@ from typing import Any
 from dragoman import Message, ReadContext
 from dragoman.toolkit import Fields
 
-from .._logs import refuse_messages
-from .._turns.adapter import Block
-from .._turns.values import filled, joined_input
+from ..common import refuse_messages
+from ..common.block_turns import Block, filled, joined_input
 from .blocks import UNNAMED
 from .media import decoded, read_blob
 from .response import read_response

@@ -5,8 +5,7 @@ from typing import Any
 from dragoman import Citation, Part, Text, WriteContext
 from dragoman.toolkit import Fields
 
-from .._turns.adapter import Block
-from .._turns.values import bare_texts, cut
+from ..common.block_turns import Block, bare_texts, cut
 from .media import read_media
 
 

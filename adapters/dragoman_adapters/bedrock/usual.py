@@ -16,7 +16,7 @@ from dragoman import (
     WriteContext,
 )
 
-from .._turns.adapter import Block
+from ..common.block_turns import Block
 
 
 def read_usual(turn: Any, before: Message | None) -> Message | None:

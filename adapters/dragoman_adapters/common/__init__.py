@@ -2,18 +2,48 @@
 
 from .evaluation import EVALUATION_CODES, final_answer, is_tool_listing, result_value, write_answer
 from .expected_calls import ExpectedCall, expected_calls
+from .ids import is_openai_file, message_id
+from .issuers import issuer_of
+from .keywords import only_known, report_unsent, with_extra_body
+from .logs import AMONG_EVENTS, refuse_history, refuse_messages, split_off
+from .pillow import RASTER_TYPES, head_of, pillow_opens
+from .pillow_objects import PIL_PACKAGE, unpack_image
+from .ragas import RAGAS_ADVICE, RAGAS_CLASSES, RAGAS_TYPES, may_be_ragas, ragas_object
 from .references import SHARED_NAMES, References, own_names, shared_names
+from .usage import counted_apart, read_usage
 
 __all__ = [
+    "AMONG_EVENTS",
     "EVALUATION_CODES",
+    "PIL_PACKAGE",
+    "RAGAS_ADVICE",
+    "RAGAS_CLASSES",
+    "RAGAS_TYPES",
+    "RASTER_TYPES",
     "SHARED_NAMES",
     "ExpectedCall",
     "References",
+    "counted_apart",
     "expected_calls",
     "final_answer",
+    "head_of",
+    "is_openai_file",
     "is_tool_listing",
+    "issuer_of",
+    "may_be_ragas",
+    "message_id",
+    "only_known",
     "own_names",
+    "pillow_opens",
+    "ragas_object",
+    "read_usage",
+    "refuse_history",
+    "refuse_messages",
+    "report_unsent",
     "result_value",
     "shared_names",
+    "split_off",
+    "unpack_image",
+    "with_extra_body",
     "write_answer",
 ]

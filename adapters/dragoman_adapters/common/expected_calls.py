@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from .._values import first_value, parsed
+from dragoman.toolkit import first_value, parsed
 
 _WRAPPERS = ("function", "functionCall", "function_call", "toolUse", "tool_use", "tool_call")
 _NAMES = ("name", "tool_name", "toolName", "function_name", "function", "tool")

@@ -5,8 +5,8 @@ from typing import Any
 
 import dragoman
 from dragoman import Conversation, Match, Message, ReadContext, Sample, Unknown, WriteContext
+from dragoman.toolkit import class_names
 
-from .._values import class_names
 from ..openai_chat import OpenAIChat, write_message
 from .read import is_prompt, is_prose_call, note_prose_calls, read_any_output, read_message
 

@@ -15,10 +15,9 @@ from dragoman import (
     ToolMessage,
     Unknown,
 )
-from dragoman.toolkit import Fields, answered_calls, extras_for
+from dragoman.toolkit import Fields, answered_calls, extras_for, merged
 
 from .. import openai_chat
-from .._values import merged
 
 _PROSE_CALL = re.compile(r"^Action ?\d*:[^\n]*\n\s*Action ?\d* ?Input ?\d*:", re.MULTILINE)
 _COLUMNS = ("description", "expected_output", "name")

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from dragoman import Conversation, WriteContext
+from dragoman.toolkit import without_nulls
 
-from .._values import without_nulls
 from ..common import ExpectedCall, References, own_names
 
 _CALL_KEYS = frozenset(

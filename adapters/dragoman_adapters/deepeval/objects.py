@@ -3,9 +3,7 @@
 import re
 from typing import Any
 
-from dragoman.toolkit import attributes, require
-
-from .._values import class_names
+from dragoman.toolkit import attributes, class_names, require
 
 # For each list of an MCP server's: the class of its items, and the class of their results.
 _MCP_CALLS = {

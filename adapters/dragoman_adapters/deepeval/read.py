@@ -19,9 +19,8 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import Fields, extras_for, from_text, hints_of, to_text
+from dragoman.toolkit import Fields, extras_for, from_text, hints_of, one_of, to_text
 
-from .._values import one_of
 from ..common import shared_names
 
 # Each key that is read may also have this spelling.

@@ -3,9 +3,8 @@
 from typing import Any
 
 from dragoman import Conversation, Message, Notice, Part
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, without_nulls
 
-from .._values import without_nulls
 from .layout import LAYOUT, PARTS, ROLES, SHELVES, VERSION, Key
 
 

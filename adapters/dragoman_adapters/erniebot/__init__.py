@@ -7,7 +7,7 @@ import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
 from dragoman.toolkit import Fields
 
-from .._keywords import only_known
+from ..common import only_known
 from . import objects
 from .files import ends_in_tag, has_tag
 from .read import SETTINGS, read_agent_response, read_memory, read_message, read_request

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from dragoman.toolkit import require
+from dragoman.toolkit import class_names, require
 
-from .._values import class_names
 from . import messages as drop_in
 
 _CLASSES = {

@@ -15,9 +15,8 @@ from dragoman import (
     ToolMessage,
     Usage,
 )
-from dragoman.toolkit import Fields, to_text
+from dragoman.toolkit import Fields, read_definition, read_role, to_text
 
-from .._values import read_definition, read_role
 from . import messages as drop_in
 from .files import ends_in_tag, read_attached
 

@@ -3,10 +3,9 @@
 from typing import Any
 
 from dragoman import AIMessage, Conversation, Part, ReadContext, Text, Usage
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, derived
 
-from .._usage import read_usage
-from .._values import derived
+from ..common import read_usage
 from .read import with_call
 
 _FINISH_REASONS: dict[str | None, Any] = {

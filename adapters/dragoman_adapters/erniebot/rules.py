@@ -8,8 +8,6 @@ from dragoman import (
 )
 from dragoman.toolkit import answered_calls, extras_for, leftovers_of, steps, with_messages
 
-from .._replies import reply_after_results
-
 
 def in_requests(step: Step) -> Step:
     def guarded(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -101,7 +99,7 @@ STEPS: tuple[Step, ...] = (
     OneCallATurn(),
     name_results,
     # Results stand in the user's places.
-    for_sending(reply_after_results("Understood.")),
+    for_sending(steps.reply_after_results("Understood.")),
     for_sending(steps.user_first()),
     for_sending(steps.user_last()),
     in_requests(system_or_functions),

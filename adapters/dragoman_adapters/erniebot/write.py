@@ -12,9 +12,8 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import from_text
+from dragoman.toolkit import from_text, take_thoughts, write_definition
 
-from .._values import take_thoughts, write_definition
 from .files import has_tag, write_tag
 
 _OF_OBJECTS_ONLY = ("_token_count", "clarify")

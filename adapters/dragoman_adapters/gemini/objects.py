@@ -5,7 +5,7 @@ from typing import Any
 from dragoman import WriteContext
 from dragoman.toolkit import attributes
 
-from .._keywords import report_unsent
+from ..common import report_unsent
 from .spelling import camel, snake
 
 # The keys of the SDK's `config` that a body has at its top. The rest are `generationConfig`.

@@ -8,7 +8,7 @@ import attrs
 from dragoman import Conversation, Message, SystemMessage, ToolMessage
 from dragoman.toolkit import Fields, extras_for
 
-from .._logs import split_off
+from ..common import split_off
 from .blocks import is_block
 from .contents import read_contents, read_parts
 from .objects import BODY_SETTINGS, CLIENT_SETTINGS

@@ -5,10 +5,9 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, Message, ToolCall, Usage
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, merged
 
-from .._logs import refuse_history
-from .._values import merged
+from ..common import refuse_history
 from .contents import read_content, read_contents
 from .grounding import add_grounding
 from .spelling import Spelling

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from dragoman import Conversation, ReadContext
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, Pieces, finished
 
-from .._logs import refuse_messages
-from .._pieces import Pieces, finished
+from ..common import refuse_messages
 from .blocks import kind_of, read_block
 from .response import HISTORY, read_response
 from .results import is_result

@@ -5,9 +5,8 @@ from typing import Any
 
 import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import require, steps
+from dragoman.toolkit import require, steps, unpack_model
 
-from .._values import unpack_model
 from ..gemini import Gemini
 from . import rules
 from .evals import EVAL_KEYS, SET_KEYS, read_evals

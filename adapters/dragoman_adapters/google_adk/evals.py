@@ -6,9 +6,8 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, Message
-from dragoman.toolkit import Fields, answered_calls, from_text
+from dragoman.toolkit import Fields, answered_calls, from_text, merged
 
-from .._values import merged
 from ..common import final_answer
 from ..gemini import Spelling, read_content
 from .history import found

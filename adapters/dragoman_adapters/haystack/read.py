@@ -19,10 +19,9 @@ from dragoman import (
     ToolMessage,
     Usage,
 )
-from dragoman.toolkit import Fields, extras_for, media_kind, to_text
+from dragoman.toolkit import Fields, extras_for, media_kind, one_of, to_text
 
 from .._carriers import split
-from .._values import one_of
 from .links import linked
 
 ROLES = frozenset({"system", "user", "assistant", "tool"})

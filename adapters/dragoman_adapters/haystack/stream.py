@@ -5,10 +5,8 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, Message, Part, ReadContext, Reasoning, Text, ToolCall
-from dragoman.toolkit import Fields, extras_for
+from dragoman.toolkit import Fields, by_key, derived, extras_for, gathered, without_nulls
 
-from .._repeats import by_key, gathered
-from .._values import derived, without_nulls
 from .read import read_messages
 
 _PROSE = ("content", "reasoning")

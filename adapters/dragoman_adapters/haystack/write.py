@@ -22,7 +22,7 @@ from dragoman import (
 from dragoman.toolkit import answered_calls, from_text, media_bytes, media_type_of
 
 from .._carriers import joins, result_role
-from .._images import RASTER_TYPES, head_of
+from ..common import RASTER_TYPES, head_of
 from .links import saved_id
 from .read import FINISH_REASONS
 

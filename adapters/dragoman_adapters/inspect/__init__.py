@@ -5,9 +5,8 @@ from typing import Any, BinaryIO
 
 import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import require, steps
+from dragoman.toolkit import class_names, require, steps, unpack_model
 
-from .._values import class_names, unpack_model
 from ..common import EVALUATION_CODES, is_tool_listing
 from .archive import read_archive
 from .blocks import takes_media

@@ -25,9 +25,8 @@ from dragoman.toolkit import (
     media_types,
     media_url,
     to_text,
+    without_nulls,
 )
-
-from .._values import without_nulls
 
 Block = dict[str, Any]
 

@@ -6,9 +6,8 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, HumanMessage, Message, Tool, ToolMessage, Usage
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, merged
 
-from .._values import merged
 from ..common import final_answer, shared_names
 from .copies import unrepeated
 from .read import read_message

@@ -9,10 +9,9 @@ from dragoman import (
     Text,
     ToolCall,
 )
-from dragoman.toolkit import Fields, message_class
+from dragoman.toolkit import Fields, message_class, one_of, text_of
 
-from .._issuers import issuer_of
-from .._values import one_of, text_of
+from ..common import issuer_of
 from .blocks import read_block
 
 _ROLES = ("system", "user", "assistant", "tool")

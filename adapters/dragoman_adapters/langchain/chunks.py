@@ -4,10 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from dragoman import ToolCall
-from dragoman.toolkit import Fields, from_text
+from dragoman.toolkit import Fields, by_key, every_value, from_text, gathered, without_nulls
 
-from .._repeats import by_key, every_value, gathered
-from .._values import without_nulls
 from .cut_text import PROSE, join_pieces
 from .forms import CHUNK_TYPES, Entry
 from .metadata import FINISH_KEYS, MODEL_KEYS

@@ -4,7 +4,7 @@ from typing import Any
 
 from dragoman import Match, Sample
 
-from .._ragas import may_be_ragas
+from ..common import may_be_ragas
 from .events import events_of, is_update, messages_in
 from .forms import KIND_OF_TYPE, dumped_type, is_pair, is_repr
 from .states import is_unstarted, state_key

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from dragoman import AIMessage, Usage, WriteContext
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, without_nulls
 
-from .._issuers import issuer_of
-from .._values import without_nulls
+from ..common import issuer_of
 from .keys import first_text, put, value_at
 
 _CONVERSE = "bedrock_converse"

@@ -3,9 +3,8 @@
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from dragoman.toolkit import attributes, require
+from dragoman.toolkit import attributes, require, without_nulls
 
-from .._values import without_nulls
 from .forms import TYPE_OF_CLASS
 
 

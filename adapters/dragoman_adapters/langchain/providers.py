@@ -5,10 +5,9 @@ from typing import Any
 import attrs
 
 from dragoman import Part, ServerToolCall, ToolMessage, Unknown, WriteContext
-from dragoman.toolkit import Fields, from_text, to_text
+from dragoman.toolkit import Fields, from_text, to_text, without_nulls
 
 from .. import anthropic, bedrock, gemini, openai_chat, openai_responses
-from .._values import without_nulls
 from .keys import hinted
 
 _PROVIDERS: dict[str, Any] = {

@@ -5,7 +5,7 @@ from typing import Any
 
 import dragoman
 
-from .._ragas import ADVICE, CLASS_OF_ROLE, ragas_object
+from ..common import RAGAS_ADVICE, RAGAS_CLASSES, ragas_object
 from .objects import class_names, type_of
 
 
@@ -38,10 +38,10 @@ def _essentials(source: Any, place: str) -> dict[str, Any]:
     """The fields that reach ragas. No other can make the reading fail."""
     names, own = class_names(source), type(source).__name__
     is_ai = "AIMessage" in names  # No other kind may be of a subclass.
-    if not is_ai and not (names[:1] == (own,) and own in CLASS_OF_ROLE.values()):
-        raise ValueError(f"{place}: ragas has no class for a {own}; {ADVICE}")
+    if not is_ai and not (names[:1] == (own,) and own in RAGAS_CLASSES.values()):
+        raise ValueError(f"{place}: ragas has no class for a {own}; {RAGAS_ADVICE}")
     if not isinstance(source.content, str):
-        raise TypeError(f"{place}: ragas takes only plain text as content; {ADVICE}")
+        raise TypeError(f"{place}: ragas takes only plain text as content; {RAGAS_ADVICE}")
     if not is_ai:
         return {"type": type_of(source), "content": source.content}
     raw = {"tool_calls": source.additional_kwargs.get("tool_calls")}

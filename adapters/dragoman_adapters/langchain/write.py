@@ -13,9 +13,8 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import from_text
+from dragoman.toolkit import from_text, without_nulls
 
-from .._values import without_nulls
 from . import providers
 from .answers import unfold
 from .forms import KIND_OF_TYPE, ROLE_KEY, WRAPPER

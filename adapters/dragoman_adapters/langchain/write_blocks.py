@@ -15,9 +15,8 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import from_text, media_bytes, media_type_of
+from dragoman.toolkit import from_text, media_bytes, media_type_of, without_nulls
 
-from .._values import without_nulls
 from . import providers
 from .cut_text import cut_again
 from .keys import put

@@ -5,9 +5,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from dragoman import Part, ToolCall, WriteContext
-from dragoman.toolkit import Fields, extras_for, from_text
-
-from .._values import tool_call
+from dragoman.toolkit import Fields, extras_for, from_text, tool_call
 
 # The plugins keep each provider's own spelling.
 _ID_KEYS = ("id", "tool_id", "toolUseId")

@@ -6,11 +6,9 @@ from typing import Any
 import attrs
 
 from dragoman import Conversation, Message, ToolCall
-from dragoman.toolkit import Fields, from_text
+from dragoman.toolkit import Fields, from_text, gathered, merged
 
 from .. import openai_responses
-from .._repeats import gathered
-from .._values import merged
 from .read import read_message, read_messages
 
 _NO_MESSAGES = "this memory keeps its messages in a database; convert `memory.get_all()` instead"

@@ -3,9 +3,8 @@
 import io
 from typing import Any
 
-from dragoman.toolkit import attributes
+from dragoman.toolkit import attributes, class_names
 
-from .._values import class_names
 from .media import KEYS
 
 # Copies that no parser and no literal gives, so that `is` tells them from equal strings.

@@ -16,9 +16,8 @@ from dragoman import (
     Text,
     ToolMessage,
 )
-from dragoman.toolkit import Fields, extras_for, message_class
+from dragoman.toolkit import Fields, extras_for, label, message_class, one_of
 
-from .._values import label, one_of
 from .calls import add_copies, read_call
 from .media import KEYS, read_media
 from .objects import holds_bytes

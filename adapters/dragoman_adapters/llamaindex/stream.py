@@ -21,10 +21,8 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, derived, gathered
 
-from .._repeats import gathered
-from .._values import derived
 from .objects import holds_bytes
 from .read import read_blocks, read_message
 

@@ -17,8 +17,8 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
+from dragoman.toolkit import without_nulls
 
-from .._values import without_nulls
 from .calls import write_call
 from .media import write_media
 from .read import ROLES

@@ -8,8 +8,7 @@ import dragoman
 from dragoman import Conversation, Match, Message, Part, Sample, WriteContext
 from dragoman.toolkit import Fields, attributes, steps, with_messages
 
-from .. import _replies
-from .._keywords import only_known
+from ..common import only_known
 from ..openai_chat import OpenAIChat, read_message, write_message
 from . import rules, spelling
 from .blocks import in_own_blocks, read_own_block, takes_media
@@ -41,7 +40,7 @@ class Mistral(OpenAIChat):
         rules.no_empty_turns,
         rules.system_placement,
         rules.text_apart_from_calls,
-        _replies.reply_after_results("OK."),
+        steps.reply_after_results("OK."),
         rules.first_turn,
         rules.last_turn,
         steps.call_ids("a-zA-Z0-9", min_length=9, max_length=9),

@@ -6,7 +6,7 @@ from typing import Any
 from dragoman import Conversation, Message, Part, Tool, Unknown, WriteContext
 from dragoman.toolkit import extras_for, extras_without, leftovers_of, with_messages
 
-from .._issuers import issuer_of
+from ..common import issuer_of
 from ..openai_chat import write_message, write_tool
 from .blocks import in_own_blocks
 

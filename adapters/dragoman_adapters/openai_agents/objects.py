@@ -3,9 +3,7 @@
 from typing import Any
 
 from dragoman import InvalidInputError
-from dragoman.toolkit import attributes
-
-from .._values import class_names
+from dragoman.toolkit import attributes, class_names
 
 _GUARDRAILS = ("input", "output", "tool_input", "tool_output")
 

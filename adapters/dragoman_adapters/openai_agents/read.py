@@ -6,10 +6,9 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, HumanMessage, Message, ReadContext, Usage
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, derived, merged, without_nulls
 
-from .._usage import read_usage
-from .._values import derived, merged, without_nulls
+from ..common import read_usage
 from ..openai_responses import read_items
 
 # The first of these that has items is read. `generated_items` is only what the model is still

@@ -6,9 +6,8 @@ from typing import Any
 import attrs
 
 from dragoman import Conversation, Message, Notice, ReadContext
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, derived
 
-from .._values import derived
 from .read import read_made
 
 EVENT_TYPES = frozenset(

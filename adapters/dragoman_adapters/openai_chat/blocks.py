@@ -1,11 +1,14 @@
 """The blocks of a message's content, both ways."""
 
-from collections.abc import Callable
 from typing import Any
 
-from dragoman import Media, Part, Reasoning, Refusal, Text, Unknown, WriteContext
+from dragoman import Media, Message, Part, Reasoning, Refusal, Text, WriteContext
 from dragoman.toolkit import (
+    Custom,
     Fields,
+    Key,
+    Shape,
+    Table,
     media_formats,
     media_from_url,
     media_text,
@@ -14,7 +17,7 @@ from dragoman.toolkit import (
     media_url,
 )
 
-from .._ids import is_openai_file
+from ..common import is_openai_file
 
 Block = dict[str, Any]
 
@@ -29,22 +32,7 @@ _LINKED: dict[str, Any] = {
 }
 
 
-def read_block(block: Fields) -> Part:
-    """The part for one block of a content list."""
-    kind = block.take("type", str)
-    reader = _READERS.get(kind or "")
-    return (reader and reader(block)) or block.unknown()
-
-
-def _text(block: Fields) -> Part:
-    return Text(block.need("text", str), extras=block.extras())
-
-
-def _refusal(block: Fields) -> Part:
-    return Refusal(block.need("refusal", str), extras=block.extras(block=True))
-
-
-def _linked(block: Fields) -> Part | None:
+def _linked(block: Fields, issuer: str) -> Part | None:
     key = block.data["type"]
     bare = type(block.data.get(key)) is str
     source = block if bare else block.child(key)
@@ -56,7 +44,7 @@ def _linked(block: Fields) -> Part | None:
     return media_from_url(url, _LINKED[key], extras=block.extras(key=vendor, bare=bare))
 
 
-def _audio(block: Fields) -> Part | None:
+def _audio(block: Fields, issuer: str) -> Part | None:
     if type(block.data.get("input_audio")) is str:
         return None
     audio = block.child("input_audio")
@@ -66,7 +54,7 @@ def _audio(block: Fields) -> Part | None:
     return Media("audio", data=data, media_type=media_type, extras=block.extras(key=vendor))
 
 
-def _file(block: Fields) -> Part | None:
+def _file(block: Fields, issuer: str) -> Part | None:
     given = block.data.get("file")
     if type(given) is not dict or type(given.get("file_data")) is dict:
         return None
@@ -80,7 +68,7 @@ def _file(block: Fields) -> Part | None:
     return Media("document", data=data, extras=block.extras(key="file", bare=True), **known)
 
 
-def _thinking(block: Fields) -> Part | None:
+def _thinking(block: Fields, issuer: str) -> Part | None:
     """Mistral's: a list of text chunks. Their lengths are kept, to cut the text there again."""
     chunks = block.data.get("thinking")
     if type(chunks) is str and not block.data.get("signature"):
@@ -94,18 +82,6 @@ def _thinking(block: Fields) -> Part | None:
 def _is_bare_text(chunk: Any) -> bool:
     text = chunk.get("text") if type(chunk) is dict else None
     return type(text) is str and chunk == {"type": "text", "text": text}
-
-
-_READERS: dict[str, Callable[[Fields], Part | None]] = {
-    "text": _text,
-    "refusal": _refusal,
-    "input_audio": _audio,
-    "file": _file,
-    "thinking": _thinking,
-    **dict.fromkeys(_LINKED, _linked),
-}
-
-BLOCK_TYPES = frozenset(_READERS)
 
 
 def takes_media(media: Media) -> bool:
@@ -122,20 +98,11 @@ def takes_media(media: Media) -> bool:
     return media.kind == "image"
 
 
-def write_block(part: Part, context: WriteContext) -> Block | None:
-    """The block for a part, with its extras restored, or None if there is none for it."""
-    block: Block | None = None
-    if isinstance(part, Text):
-        block = {"type": "text", "text": part.text}
-    elif isinstance(part, Refusal):
-        block = {"type": "refusal", "refusal": part.text}
-    elif isinstance(part, Media):
-        block = _write_media(part, context)
-    elif isinstance(part, Reasoning) and context.hints(part).get("block"):
-        block = {"type": "thinking", "thinking": _chunks(part.text, context.hints(part))}
-    elif isinstance(part, Unknown) and part.format == context.format:
-        block = part.data
-    return None if block is None else context.restore(part, block)
+def _write_thinking(reasoning: Reasoning, context: WriteContext) -> Block | None:
+    hints = context.hints(reasoning)
+    if not hints.get("block"):
+        return None
+    return {"type": "thinking", "thinking": _chunks(reasoning.text, hints)}
 
 
 def _chunks(text: str, hints: Any) -> str | list[Block]:
@@ -183,3 +150,48 @@ def _write_file(media: Media, context: WriteContext) -> Block | None:
         message = "an inline file needs a name, and got 'document.pdf'"
         context.note("change", "filename-changed", message, file["filename"], at=media)
     return {"type": "file", "file": {k: v for k, v in file.items() if v is not None}}
+
+
+BLOCKS = Table(
+    Shape(Text, {"type": "text", "text": Key("text", need=True)}),
+    Shape(Refusal, {"type": "refusal", "refusal": Key("text", need=True)}, hints={"block": True}),
+    Custom(Reasoning, {"type": "thinking"}, read=_thinking, write=_write_thinking),
+    Custom(Media, {"type": "input_audio"}, read=_audio),
+    Custom(Media, {"type": "file"}, read=_file),
+    *[Custom(Media, {"type": kind}, read=_linked) for kind in _LINKED],
+    Custom(Media, write=_write_media),
+)
+
+
+def read_block(block: Fields) -> Part:
+    """The part for one block of a content list."""
+    part: Part = BLOCKS.read(block)
+    return part
+
+
+def write_block(part: Part, context: WriteContext) -> Block | None:
+    """The block for a part, with its extras restored, or None if there is none for it."""
+    return BLOCKS.write(part, context)
+
+
+def tidy_content(blocks: list[Block], message: Message, context: WriteContext) -> str | list[Block]:
+    """A lone text is written as a string, unless it came as a list."""
+    if not context.native:
+        blocks = _without_blank_blocks(blocks)
+    is_one_text = len(blocks) == 1 and is_bare(blocks[0])
+    return blocks[0]["text"] if is_one_text and not context.hints(message).get("list") else blocks
+
+
+def _without_blank_blocks(blocks: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """White space joins the text before it, since gateways to Claude refuse it as a block."""
+    kept: list[dict[str, Any]] = []
+    for block in blocks:
+        if kept and is_bare(block) and is_bare(kept[-1]) and not block["text"].strip():
+            kept[-1] = {"type": "text", "text": kept[-1]["text"] + block["text"]}
+        else:
+            kept.append(block)
+    return kept
+
+
+def is_bare(block: dict[str, Any]) -> bool:
+    return type(text := block.get("text")) is str and block == {"type": "text", "text": text}

@@ -2,61 +2,100 @@
 
 from typing import Any
 
+import attrs
+
 from dragoman import Signature, Tool, ToolCall, WriteContext
-from dragoman.toolkit import Fields, from_text, to_text
+from dragoman.toolkit import (
+    Arguments,
+    Custom,
+    Default,
+    Fields,
+    Key,
+    Shape,
+    Table,
+    from_text,
+    to_text,
+)
 
 
-def read_call(call: Fields) -> ToolCall:
-    """The call for one item of `tool_calls`."""
-    id = call.take("id", str)
-    if call.data.get("type") == "custom":  # Its input is free text.
-        call.take("type", str)
-        custom = call.child("custom")
-        name, text = custom.need("name", str), custom.need("input", str)
-        return ToolCall.from_json(name, text, id=id, extras=call.extras(custom=True))
-    if (kind := call.take("type", str)) != "function":
-        if kind:
-            call.fail(f"expected 'function' or 'custom', found {kind!r}", "type")
-        call.absent(type="function")
-    signature = None
-    if "index" in call.data or "extra_content" in call.data:
-        call.spelling("index")
-        signature = google_signature(call)
-    call.need("function", dict)
-    return read_function(call.child("function"), call, id, signature)
+def _read_custom(call: Fields, issuer: str) -> ToolCall:
+    """Its input is free text."""
+    id, custom = call.take("id", str), call.child("custom")
+    name, text = custom.need("name", str), custom.need("input", str)
+    return ToolCall.from_json(name, text, id=id, extras=call.extras(custom=True))
 
 
-def read_function(
-    function: Fields,
-    owner: Fields,
-    id: str | None = None,
-    signature: Signature | None = None,
-    legacy: bool = False,
-) -> ToolCall:
+def _write_custom(call: ToolCall, context: WriteContext) -> dict[str, Any] | None:
+    if not (call.extras and context.hints(call).get("custom")):
+        return None
+    custom = {"name": call.name, "input": context.arguments_text(call)}
+    return {**({"id": call.id} if call.id else {}), "type": "custom", "custom": custom}
+
+
+def _odd_arguments(function: Fields) -> Any:
     if function.data.get("arguments") is None:
         for key in ("parameters", "args", "input"):
             if function.data.get(key):  # To read no arguments here would be a false record.
                 function.fail(f"expected the arguments under 'arguments', not {key!r}", key)
-    name, arguments = function.need("name", str), function.take("arguments", object)
-    untyped = not owner.data.get("type", True)
-    lacking = arguments is None or not (legacy or owner.data.get("type"))
-    if type(arguments) is str and id and not signature and not lacking:
-        return ToolCall.from_json(name, arguments, id=id, extras=owner.extras())
     function.absent(arguments="{}")
-    parsed = arguments is not None and type(arguments) is not str
-    null = arguments is None and "arguments" in function.data
-    extras = owner.extras(
-        legacy=legacy,
-        lacking=lacking,
-        parsed=parsed,
-        null=null,
-        untyped=untyped,
-        no_id=not id,
+    return function.take("arguments", object)
+
+
+def _spelt_arguments(call: ToolCall, context: WriteContext) -> Any:
+    text, hints = context.arguments_text(call), context.hints(call)
+    if context.checking and hints.get("parsed"):
+        return from_text(text, text)
+    return None if context.checking and hints.get("null") and not call.arguments else text
+
+
+def _note_spelling(call: ToolCall, fields: Fields) -> ToolCall:
+    """For a call that lacks a key, or has a further one."""
+    is_legacy = "function" not in fields.data
+    function = fields.data.get("function", fields.data)
+    arguments, signature = function.get("arguments"), google_signature(fields)
+    fields.spelling("index")
+    fields.hint(
+        lacking=arguments is None or not (is_legacy or fields.data.get("type")),
+        parsed=arguments is not None and type(arguments) is not str,
+        null=arguments is None and "arguments" in function,
+        untyped=not fields.data.get("type", True),
+        no_id=not call.id,
         signed=bool(signature),
     )
-    if arguments is None or type(arguments) is dict:
-        return ToolCall(name, id=id, arguments=arguments, signature=signature, extras=extras)
-    return ToolCall.from_json(name, to_text(arguments), id=id, signature=signature, extras=extras)
+    return attrs.evolve(call, signature=signature) if signature else call
+
+
+def _respell(call: ToolCall, out: dict[str, Any], context: WriteContext) -> None:
+    if call.extras:
+        hints = context.hints(call)
+        if hints.get("untyped") and context.checking:
+            out["type"] = None
+        if hints.get("signed") and (signature := context.signature(call)):
+            out["extra_content"] = {"google": {"thought_signature": signature}}
+
+
+_FUNCTION = {
+    "name": Key("name", need=True),
+    "arguments": Arguments(text=True, otherwise=_odd_arguments, write=_spelt_arguments),
+}
+CALLS = Table(
+    Custom(ToolCall, {"type": "custom"}, read=_read_custom, write=_write_custom),
+    Shape(
+        ToolCall,
+        {
+            "id": Key("id", otherwise=lambda call: call.take("id", str)),
+            "type": Default("function"),
+            "function": _FUNCTION,
+        },
+        read=_note_spelling,
+        write=_respell,
+    ),
+    otherwise=lambda call, issuer: call.need("function", dict),
+)
+# `function_call`, which came before `tool_calls`.
+LEGACY_CALLS = Table(
+    Shape(ToolCall, _FUNCTION, hints={"legacy": True, "no_id": True}, read=_note_spelling)
+)
 
 
 def is_repeated(function: dict[str, Any], calls: Any) -> bool:
@@ -83,53 +122,43 @@ def google_signature(owner: Fields) -> Signature | None:
     return Signature("google", value=value)
 
 
-def write_call(call: ToolCall, context: WriteContext) -> dict[str, Any]:
-    """One item of `tool_calls`."""
-    out: dict[str, Any] = {"id": call.id} if call.id else {}
-    hints = context.hints(call)
-    if hints.get("custom"):
-        out |= {"type": "custom", "custom": {"name": call.name}}
-        out["custom"]["input"] = context.arguments_text(call)
-    else:
-        out["type"] = None if hints.get("untyped") and context.checking else "function"
-        out["function"] = write_function(call, context)
-    if hints.get("signed") and (signature := context.signature(call)):
-        out["extra_content"] = {"google": {"thought_signature": signature}}
-    return context.restore(call, out)
+def _untype(tool: Tool, out: dict[str, Any], context: WriteContext) -> None:
+    if context.checking and context.hints(tool).get("untyped"):
+        out["type"] = None
 
 
-def write_function(call: ToolCall, context: WriteContext) -> dict[str, Any]:
-    arguments: Any = context.arguments_text(call)
-    if call.extras and context.checking:
-        hints = context.hints(call)
-        if hints.get("parsed"):
-            arguments = from_text(arguments, arguments)
-        elif hints.get("null") and not call.arguments:
-            arguments = None
-    return {"name": call.name, "arguments": arguments}
+def _note_type(tool: Tool, fields: Fields) -> Tool:
+    fields.hint(untyped=fields.data.get("type", "") is None)
+    return tool
+
+
+def _definitions(keys: dict[str, Any], lacking: str, **more: Any) -> Table:
+    row = Shape(Tool, keys, read=_note_type, **more)
+    return Table(
+        row,
+        otherwise=lambda tool, issuer: tool.need(lacking, dict if lacking == "function" else str),
+    )
+
+
+_DEFINITION = {
+    "name": Key("name", need=True),
+    "description": Key("description"),
+    "parameters": Key("parameters", dict),
+}
+_TOOLS = _definitions(
+    {"type": Default("function"), "function": _DEFINITION}, "function", write=_untype
+)
+_LEGACY_TOOLS = _definitions(_DEFINITION, "name", hints={"legacy": True})
+_BARE_TOOLS = _definitions(_DEFINITION, "name", hints={"bare": True})
 
 
 def read_tool(tool: Fields, legacy: bool = False, bare: bool = False) -> Tool | None:
     """The definition in one item of `tools`, or None for a tool that is no function."""
-    if not (legacy or bare):
-        if tool.data.get("type", "function") not in ("function", None) or not tool.data.get(
-            "function"
-        ):
-            return None
-        tool.take("type", str)
-        tool.absent(type="function")
-    function = tool if legacy or bare else tool.child("function")
-    return Tool(
-        function.need("name", str),
-        description=function.take("description", str),
-        parameters=function.take("parameters", dict),
-        extras=tool.extras(legacy=legacy, bare=bare, untyped=tool.data.get("type", "") is None),
-    )
+    is_function = tool.data.get("type") in ("function", None) and tool.data.get("function")
+    table = _LEGACY_TOOLS if legacy else _BARE_TOOLS if bare else _TOOLS if is_function else None
+    return table.read(tool) if table else None
 
 
 def write_tool(tool: Tool, context: WriteContext, legacy: bool = False) -> dict[str, Any]:
     """One item of `tools`."""
-    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-    function = {key: value for key, value in function.items() if value is not None}
-    kind = None if context.checking and context.hints(tool).get("untyped") else "function"
-    return context.restore(tool, function if legacy else {"type": kind, "function": function})
+    return (_LEGACY_TOOLS if legacy else _TOOLS).write(tool, context) or {}

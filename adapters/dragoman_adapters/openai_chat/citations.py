@@ -5,11 +5,9 @@ from typing import Any
 import attrs
 
 from dragoman import Citation, Part, Text, Unknown, WriteContext
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, without_nulls
 
-from .._values import without_nulls
-
-_REFERENCES = ("reference", "tool_reference")
+REFERENCES = ("reference", "tool_reference")
 
 
 def add_annotations(message: Fields, parts: list[Part]) -> None:
@@ -53,7 +51,7 @@ def with_references(parts: list[Part], message: Fields) -> list[Part]:
     kept: list[Part] = []
     cited: dict[int, list[Citation]] = {}
     for index, part in enumerate(parts):
-        is_reference = isinstance(part, Unknown) and part.data.get("type") in _REFERENCES
+        is_reference = isinstance(part, Unknown) and part.data.get("type") in REFERENCES
         if is_reference and kept and isinstance(kept[-1], Text):
             block = Fields(message.data["content"][index], message, "content", index)
             url, title = block.take("url", str), block.take("title", str)

@@ -3,9 +3,7 @@
 from typing import Any
 
 from dragoman import Part, ServerToolCall, ServerToolResult, WriteContext
-from dragoman.toolkit import Fields, extras_for
-
-from .._layout import read_arguments, write_arguments
+from dragoman.toolkit import Fields, extras_for, read_arguments, write_arguments
 
 KEY = "executed_tools"
 

@@ -5,12 +5,11 @@ from typing import Any
 from dragoman import Part, Reasoning, Signature, WriteContext
 from dragoman.toolkit import Fields, extras_for
 
-from .._issuers import issuer_of
+from ..common import issuer_of
 from .calls import google_signature
 
 REASONING_KEYS = ("reasoning_content", "reasoning")
 _TEXT_KEYS = (*REASONING_KEYS, "thinking")
-KEYS = frozenset({*_TEXT_KEYS, "reasoning_details", "extra_content"})
 
 # OpenRouter's items: the key of the text, and that of the signature.
 _DETAILS: dict[Any, tuple[str | None, str | None]] = {

@@ -1,15 +1,25 @@
-"""What a request, or a data set's record, holds beside its messages, both ways."""
+"""Requests, data sets' records and lists of messages, both ways."""
 
 from typing import Any
 
-from dragoman import Conversation, Message, SystemMessage, Tool, WriteContext
-from dragoman.toolkit import Fields, extras_for
+from dragoman import (
+    Conversation,
+    Message,
+    OptionError,
+    ReadContext,
+    SystemMessage,
+    Tool,
+    WriteContext,
+)
+from dragoman.toolkit import Fields, extras_for, laid_out, layout_of, parsed, read_tools, with_tools
 
-from .._layout import laid_out, layout_of
-from .._tool_lists import read_tools, with_tools
-from .._values import parsed
+from ..common import split_off
 from .calls import read_tool, write_tool
+from .messages import read_message, table
+from .reasoning import REASONING_KEYS
+from .response import read_answer
 
+_ANSWER_KEYS = ("choices", "usage", "object")
 # A request's other keys are a dataset's columns, or a vendor's settings that we can't tell apart
 # from them.
 _SETTINGS = frozenset(
@@ -23,7 +33,42 @@ _SETTINGS = frozenset(
 KEYWORDS = _SETTINGS | {"messages", "tools", "functions"}
 
 
-def read_request(request: Fields, messages: list[Message], derived: bool = False) -> Conversation:
+def read_history(data: Any, context: ReadContext) -> Conversation:
+    """A list of messages, a lone one, a request, or a log of a request with its response."""
+    if type(data) is list:
+        return Conversation(_read_messages(data, context, ""))
+    body = context.each(data)[0]
+    if body.data.get("messages") is None:
+        if body.data.get("choices") is not None:
+            return read_answer(body)
+        if body.data.get("role") is not None:
+            return Conversation([_dialect(context).read_message(body)])
+    messages = _read_messages(body.need("messages", list), context, "messages")
+    if not _has_answer(data):
+        return _read_request(body, messages)
+    messages += read_answer(split_off(body, _ANSWER_KEYS)).messages
+    return _read_request(body, messages, derived=True)
+
+
+def _dialect(context: ReadContext | WriteContext) -> Any:
+    """The adapter, which may override how one message is read or written."""
+    return context.adapter
+
+
+def _read_messages(items: list[Any], context: ReadContext, key: str) -> list[Message]:
+    if (read := _dialect(context).read_message) is read_message:
+        return list(table().read_all(items, context, key))
+    return [read(Fields(item, context, key, index)) for index, item in enumerate(items)]
+
+
+def _has_answer(body: dict[str, Any]) -> bool:
+    """A data set's `choices` column holds something else."""
+    choices = body.get("choices")
+    first = choices[0] if type(choices) is list and choices else None
+    return type(first) is dict and type(first.get("message")) is dict
+
+
+def _read_request(request: Fields, messages: list[Message], derived: bool = False) -> Conversation:
     """The conversation of a request whose `messages` have been read.
 
     Data sets also keep system text in a column, and their tools as JSON text.
@@ -71,9 +116,13 @@ def _read_tool(tool: Fields) -> Tool | None:
     return read_tool(tool, bare=is_bare)
 
 
-def write_request(
-    conversation: Conversation, messages: list[Any], context: WriteContext
-) -> dict[str, Any]:
+def write(conversation: Conversation, context: WriteContext) -> Any:
+    if context.options.get("reasoning", "") not in ("", *REASONING_KEYS):
+        raise OptionError(f"the option 'reasoning' is one of {REASONING_KEYS}")
+    write_message = _dialect(context).write_message
+    messages = [write_message(message, context) for message in conversation.messages]
+    if context.shape == "messages":
+        return messages
     request: dict[str, Any] = {"messages": messages}
     as_it_came = context.checking and not context.objects  # An SDK takes no data set's columns.
     if as_it_came and messages and context.hints(conversation.messages[0]).get("column"):

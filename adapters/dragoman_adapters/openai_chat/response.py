@@ -4,14 +4,15 @@ from typing import Any
 
 import attrs
 
-from dragoman import AIMessage, Conversation, Usage
-from dragoman.toolkit import Fields
+from dragoman import AIMessage, Conversation, ReadContext, Usage
+from dragoman.toolkit import Fields, hints_of, leftovers_of, merged
 
-from .._usage import read_usage
-from .._values import merged
+from ..common import read_usage
 from .blocks import read_block
 from .citations import add_sources
-from .read import read_assistant
+from .messages import read_message
+
+_APART = ("images", "thinking_blocks")
 
 _FINISH_REASONS: dict[str | None, Any] = {
     None: None,
@@ -27,7 +28,11 @@ _FINISH_REASONS: dict[str | None, Any] = {
 }
 
 
-def read_response(response: Fields) -> Conversation:
+def read_response(data: Any, context: ReadContext) -> Conversation:
+    return read_answer(Fields(data, context))
+
+
+def read_answer(response: Fields) -> Conversation:
     context = response.context
     choices = response.each("choices")
     if not choices:
@@ -37,27 +42,35 @@ def read_response(response: Fields) -> Conversation:
     response.ignore("object")
     message = choice.one("message")
     message.ignore("role")
-    hints: dict[str, Any] = {}
-    parts = read_assistant(message, hints)
+    own = {key: value for key, value in message.data.items() if key not in _APART}
+    said = read_message(Fields({**own, "role": "assistant"}, message))
+    message.ignore(*own)
+    parts = list(said.parts)
     add_sources(response, parts)
     if type(images := message.data.get("images")) is list and all(type(i) is dict for i in images):
         parts += map(read_block, message.each("images"))
-    message.refuse_strays()
     reason = choice.take("finish_reason", str)
     finish_reason = _FINISH_REASONS.get(reason, "other")
     error = response.take("error", object) or choice.take("error", object)
     turn = AIMessage(
         parts,
-        name=message.take("name", str) or None,
+        name=said.name or None,
         id=response.take("id", str) or None,
         model=response.take("model", str) or None,
         usage=_usage(response, choice),
         finish_reason="error" if error else finish_reason,
     )
-    aside = merged(response.rest(), choice.rest(), message.rest())
+    aside = merged(
+        response.rest(),
+        choice.rest(),
+        message.rest(),
+        leftovers_of(said, context.format, nested=True),
+    )
     if finish_reason == "other":
         aside["finish_reason"] = reason
-    turn = attrs.evolve(turn, extras=message.extras(aside, echoes=hints.get("echoes")))
+    turn = attrs.evolve(
+        turn, extras=message.extras(aside, echoes=hints_of(said, context.format).get("echoes"))
+    )
     if error:
         context.note("problem", "stream-error", "the service reported an error", error, at=turn)
     if others := [other.data for other in choices[1:]]:

@@ -1,10 +1,35 @@
-"""The rules of Chat Completions that no step of the toolkit covers."""
+"""What Chat Completions takes."""
 
 from typing import Any
 
-from dragoman import Conversation, HumanMessage, Media, ToolCall, Unknown, WriteContext
+from dragoman import (
+    Adapter,
+    Conversation,
+    HumanMessage,
+    Media,
+    Message,
+    Part,
+    Reasoning,
+    ToolCall,
+    Unknown,
+    WriteContext,
+)
+from dragoman.toolkit import steps
 
 from .blocks import takes_media
+
+_NAME = "a-zA-Z0-9_-"
+
+
+def accepts(part: Part, message: Message, context: WriteContext) -> bool:
+    if isinstance(part, ToolCall):
+        return message.role == "assistant"
+    if isinstance(part, Media):
+        return message.role == "user" and (context.format in part.extras or takes_media(part))
+    if isinstance(part, Reasoning):
+        is_wanted = bool(part.text and context.options.get("reasoning"))
+        return message.role == "assistant" and (context.format in part.extras or is_wanted)
+    return Adapter.accepts(context.adapter, part, message, context)
 
 
 def needs_content(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -103,3 +128,19 @@ def needs_a_message(conversation: Conversation, context: WriteContext) -> Conver
     ):
         return context.evolve(conversation, messages=[HumanMessage(text)])
     return conversation
+
+
+STEPS = (
+    steps.known_roles(),
+    steps.pair_results(),
+    steps.move_result_media(),
+    media_from_the_user,
+    needs_content,
+    no_empty_call_list,
+    well_formed,
+    known_blocks,
+    needs_a_message,
+    steps.call_ids(max_length=40, tolerated_length=64, exempt=is_legacy),
+    steps.tool_names(_NAME, max_length=64),
+    steps.speaker_names(_NAME, max_length=64),
+)

@@ -3,11 +3,9 @@
 from typing import Any
 
 from dragoman import Conversation, Message, ReadContext
-from dragoman.toolkit import Fields, extras_for
+from dragoman.toolkit import Fields, append, extras_for, finished, parsed
 
-from .._pieces import append, finished
-from .._values import parsed
-from .response import read_response
+from .response import read_answer
 
 # The strings that arrive in pieces. Any other is repeated whole, and the last one counts.
 _PIECES = frozenset(
@@ -19,11 +17,11 @@ _PER_CHUNK = ("obfuscation", "object", "token_id", "index")
 _BLOCKS, _OPEN = "content blocks", "open calls"  # Keys of our own, until a message is closed.
 
 
-def read_stream(chunks: list[Fields], context: ReadContext) -> Conversation:
+def read_stream(data: Any, context: ReadContext) -> Conversation:
     """A recording may hold several responses' streams, one after another. Each is a turn."""
     streams: list[list[Fields]] = [[]]
     id, has_ended = None, False
-    for chunk in chunks:
+    for chunk in context.each(data):
         if chunk.data.get("role") is not None:
             chunk.fail("a message stands among a stream's chunks; convert each on their own")
         choices = chunk.data.get("choices")
@@ -66,7 +64,7 @@ def _read_turn(chunks: list[Fields], context: ReadContext) -> Message:
         _close(joined["message"])
     response["choices"] = [choices[index] for index in sorted(choices)] or [{"message": {}}]
     response = finished(response)
-    conversation = read_response(Fields(response, context))
+    conversation = read_answer(Fields(response, context))
     if not response["choices"][0].get("finish_reason") and not response.get("error"):
         message = "the stream ends without a finish reason"
         context.note("problem", "stream-cut-off", message, at=conversation.messages[0])

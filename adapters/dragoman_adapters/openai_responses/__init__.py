@@ -8,11 +8,9 @@ from typing import Any
 
 import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import attributes, leftovers_of, steps
+from dragoman.toolkit import attributes, leftovers_of, read_tools, steps
 
-from .._issuers import issuer_of
-from .._keywords import with_extra_body
-from .._tool_lists import read_tools
+from ..common import issuer_of, with_extra_body
 from . import rules
 from .blocks import OPAQUE_TYPES, is_block, read_block, write_block
 from .builtin import BUILTIN_CALLS, add_outcome

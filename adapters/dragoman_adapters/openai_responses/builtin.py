@@ -7,10 +7,14 @@ others, and often puts the call and its outcome in one item.
 from typing import Any, NamedTuple
 
 from dragoman import Media, Part, ServerToolCall, ServerToolResult, ToolCall, WriteContext
-from dragoman.toolkit import Fields, extras_for, media_types
-
-from .._layout import read_arguments, write_arguments
-from .._values import parsed
+from dragoman.toolkit import (
+    Fields,
+    extras_for,
+    media_types,
+    parsed,
+    read_arguments,
+    write_arguments,
+)
 
 Item = dict[str, Any]
 

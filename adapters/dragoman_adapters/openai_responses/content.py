@@ -12,7 +12,7 @@ from dragoman.toolkit import (
     media_url,
 )
 
-from .._ids import is_openai_file
+from ..common import is_openai_file
 
 Block = dict[str, Any]
 

@@ -16,11 +16,9 @@ from dragoman import (
     Text,
     ToolCall,
 )
-from dragoman.toolkit import Fields, extras_for, hints_of, message_class
+from dragoman.toolkit import Fields, extras_for, hints_of, message_class, read_role, read_tools
 
-from .._issuers import issuer_of
-from .._tool_lists import read_tools
-from .._values import read_role
+from ..common import issuer_of
 from .blocks import read_item
 from .builtin import approvals_without_call, read_builtin
 from .calls import read_tool

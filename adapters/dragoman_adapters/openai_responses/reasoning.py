@@ -10,7 +10,7 @@ from typing import Any
 from dragoman import Reasoning, Signature, WriteContext
 from dragoman.toolkit import Fields
 
-from .._issuers import issuer_of
+from ..common import issuer_of
 
 _LISTS = {"summary": "summary_text", "content": "reasoning_text"}
 _GAP = "\n\n"

@@ -8,9 +8,7 @@ import attrs
 from dragoman import AIMessage, Message, SystemMessage, Text
 from dragoman.toolkit import Fields, extras_for
 
-from .._issuers import issuer_of
-from .._logs import refuse_history
-from .._usage import read_usage
+from ..common import issuer_of, read_usage, refuse_history
 from .read import is_continued, read_input, read_items
 
 _INCOMPLETE: dict[str, Any] = {"max_output_tokens": "length", "content_filter": "content_filter"}

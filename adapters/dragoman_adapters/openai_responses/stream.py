@@ -3,10 +3,9 @@
 from typing import Any
 
 from dragoman import Conversation, Message, ReadContext
-from dragoman.toolkit import Fields, extras_for
+from dragoman.toolkit import Fields, Pieces, append, extras_for
 
-from .._logs import AMONG_EVENTS, refuse_messages
-from .._pieces import Pieces, append
+from ..common import AMONG_EVENTS, refuse_messages
 from .blocks import is_block
 from .response import read_response
 from .results import is_result

@@ -16,9 +16,9 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
+from dragoman.toolkit import with_tools
 
-from .._ids import message_id
-from .._tool_lists import with_tools
+from ..common import message_id
 from .blocks import write_block
 from .builtin import Item, add_outcome
 from .calls import function_call, write_tool

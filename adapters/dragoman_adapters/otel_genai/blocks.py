@@ -16,10 +16,8 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import from_text
+from dragoman.toolkit import from_text, in_order, without_nulls
 
-from .._layout import in_order
-from .._values import without_nulls
 from ..traces import MEDIA, PART_KEYS, RESPONSE, UNRECORDED
 
 Block = dict[str, Any]

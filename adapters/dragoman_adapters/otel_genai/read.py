@@ -5,10 +5,8 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, Message, SystemMessage, Tool, Usage
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, layout_of, order_of, parsed
 
-from .._layout import layout_of, order_of
-from .._values import parsed
 from ..traces import (
     HOLLOW,
     INFERENCE_KEYS,

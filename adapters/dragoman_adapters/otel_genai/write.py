@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from dragoman import AIMessage, Conversation, Message, Tool, ToolMessage, WriteContext
+from dragoman.toolkit import in_order, laid_out, without_nulls, write_definition
 
-from .._layout import in_order, laid_out
-from .._values import without_nulls, write_definition
 from ..traces import FINISH_REASONS, INPUT, MESSAGE_KEYS, OUTPUT, PART_KEYS, SYSTEM, TOOLS
 from .answers import receipts_of
 from .blocks import write_parts, write_result

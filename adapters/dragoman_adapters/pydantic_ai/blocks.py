@@ -16,11 +16,9 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import Fields, from_text, to_text
+from dragoman.toolkit import Fields, from_text, to_text, tool_call, write_pieces
 
-from .._cut_text import write_pieces
-from .._issuers import issuer_of
-from .._values import tool_call
+from ..common import issuer_of
 from .citations import read_citations, write_citations
 from .content import is_file, read_file, write_file
 from .server_tools import (

@@ -3,9 +3,7 @@
 from typing import Any
 
 from dragoman import Citation, Text, WriteContext
-from dragoman.toolkit import Fields
-
-from .._values import without_nulls
+from dragoman.toolkit import Fields, without_nulls
 
 _ENCLOSING = "enclosing_citation"
 _NAMING = ("url", "title", "excerpts", "document_id")

@@ -7,11 +7,9 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, HumanMessage, Message, Part, SystemMessage, ToolMessage, Usage
-from dragoman.toolkit import Fields, hints_of
+from dragoman.toolkit import Fields, first_value, hints_of, join_pieces, one_of
 
-from .._cut_text import join_pieces
-from .._usage import counted_apart
-from .._values import first_value, one_of
+from ..common import counted_apart
 from .answers import is_output, is_receipt, output_tools, passed_over
 from .blocks import read_answer, read_outcome, read_parts
 from .content import is_feedback, read_prompt, read_returned

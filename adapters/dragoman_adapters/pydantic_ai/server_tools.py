@@ -10,9 +10,7 @@ from typing import Any
 import attrs
 
 from dragoman import Part, ServerToolCall, ServerToolResult, WriteContext
-from dragoman.toolkit import Fields, from_text, to_text
-
-from .._values import parsed
+from dragoman.toolkit import Fields, from_text, parsed, to_text
 
 Block = dict[str, Any]
 

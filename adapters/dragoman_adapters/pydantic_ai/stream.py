@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from dragoman import Conversation, Message, ReadContext
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, derived, without_nulls
 
-from .._values import derived, without_nulls
 from .read import read_messages
 
 _DELTAS = {

@@ -14,8 +14,8 @@ from dragoman import (
     Usage,
     WriteContext,
 )
+from dragoman.toolkit import called_names, text_of
 
-from .._values import called_names, text_of
 from .blocks import Block, write_outcome, write_parts
 from .content import is_feedback, write_content
 from .read import ENCLOSING, FINISH_REASONS, NEXT, RETRIES

@@ -7,8 +7,7 @@ import dragoman
 from dragoman import Conversation, Match, ReadContext, Sample, WriteContext
 from dragoman.toolkit import require, steps
 
-from .._ragas import TYPES, may_be_ragas
-from ..common import EVALUATION_CODES, is_tool_listing
+from ..common import EVALUATION_CODES, RAGAS_TYPES, is_tool_listing, may_be_ragas
 from .read import read_message, read_sample
 from .write import write_message, write_sample
 
@@ -37,12 +36,12 @@ class Ragas(dragoman.Adapter):
     def detect(self, sample: Sample) -> Match | None:
         if "user_input" in sample.top:
             turns = sample.inner("user_input")
-            if turns.values("type") & TYPES or "response" in sample.top:
+            if turns.values("type") & RAGAS_TYPES or "response" in sample.top:
                 return Match(Match.CERTAIN, "a sample with user_input")
             if not turns.data and type(sample.data["user_input"]) is list:
                 return Match(Match.MARKED, "a sample with user_input")
         types = sample.values("type")
-        if not types or not types <= TYPES or "content" not in sample.keys:
+        if not types or not types <= RAGAS_TYPES or "content" not in sample.keys:
             return None
         if "ragas" in sample.packages:
             return Match(Match.CERTAIN, "its message classes")
@@ -51,7 +50,11 @@ class Ragas(dragoman.Adapter):
         return None
 
     def is_fragment(self, record: dict[str, Any]) -> bool:
-        return type(record.get("type")) is str and record["type"] in TYPES and "content" in record
+        return (
+            type(record.get("type")) is str
+            and record["type"] in RAGAS_TYPES
+            and "content" in record
+        )
 
     def unpack(self, value: Any) -> Any:
         samples = getattr(value, "samples", None)

@@ -12,10 +12,9 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, label, one_of
 
-from .._ragas import TYPES
-from .._values import label, one_of
+from ..common import RAGAS_TYPES
 
 
 def read_sample(sample: Fields) -> Conversation:
@@ -31,7 +30,7 @@ def read_sample(sample: Fields) -> Conversation:
 
 def read_message(message: Fields) -> Message:
     # ragas takes a dict without a type for the user's turn, whatever it is. We don't guess.
-    kind = one_of(message, "type", TYPES)
+    kind = one_of(message, "type", RAGAS_TYPES)
     # `AIMessage.to_dict()` moves the text and the calls into `content`.
     nested = kind == "ai" and type(message.data.get("content")) is dict
     body = message.child("content") if nested else message

@@ -3,8 +3,8 @@
 from typing import Any
 
 from dragoman import AIMessage, Conversation, Message, ToolMessage, WriteContext
+from dragoman.toolkit import without_nulls
 
-from .._values import without_nulls
 from ..common import SHARED_NAMES, References
 
 _CONTEXTS = ("reference_contexts", "retrieved_contexts")

@@ -7,7 +7,7 @@ import dragoman
 from dragoman import Conversation, Match, Media, Message, Part, ReadContext, Sample, WriteContext
 from dragoman.toolkit import Fields, steps
 
-from .. import _pil
+from ..common import PIL_PACKAGE, unpack_image
 from .media import MEDIA_KEYS, takes_media
 from .read import read_record
 from .rules import model_replies, one_system_turn, results_by_position
@@ -31,7 +31,7 @@ class ShareGPT(dragoman.Adapter):
         "markup-in-text": ("problem", "Text holds markup that a reader of ShareGPT acts on."),
     }
     # A data set from Hugging Face has its images decoded.
-    packages: tuple[str, ...] = (_pil.PACKAGE,)
+    packages: tuple[str, ...] = (PIL_PACKAGE,)
     steps: tuple[Any, ...] = (
         steps.known_roles(),
         steps.hoist_system(),
@@ -68,7 +68,7 @@ class ShareGPT(dragoman.Adapter):
         return type(record.get("from")) is str and type(record.get("value")) is str
 
     def unpack(self, value: Any) -> Any:
-        return _pil.unpack(value)
+        return unpack_image(value)
 
     def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
         items = context.each(data)

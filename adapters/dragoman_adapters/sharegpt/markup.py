@@ -4,10 +4,19 @@ import re
 from typing import Any
 
 from dragoman import AIMessage, Part, Reasoning, Tool, ToolCall, WriteContext
-from dragoman.toolkit import Fields, from_text, to_text
-
-from .._layout import in_order, laid_out, layout_of, order_of
-from .._values import label, parsed, take_thoughts, write_definition
+from dragoman.toolkit import (
+    Fields,
+    from_text,
+    in_order,
+    label,
+    laid_out,
+    layout_of,
+    order_of,
+    parsed,
+    take_thoughts,
+    to_text,
+    write_definition,
+)
 
 BETWEEN_RESULTS = "\n</tool_response>\n<tool_response>\n"
 CALL_IN_TEXT = re.compile(r"^[ \t]*<(tool_call|functioncall)>\s*[{\[]", re.MULTILINE)

@@ -6,9 +6,8 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, Message, SystemMessage, ToolMessage
-from dragoman.toolkit import Fields, message_class, usual_role
+from dragoman.toolkit import Fields, label, message_class, usual_role
 
-from .._values import label
 from .markup import BETWEEN_RESULTS, CALL_IN_TEXT, read_calls, read_reasoning, read_tools
 from .media import MediaReader
 

@@ -3,9 +3,8 @@
 from typing import Any
 
 from dragoman import AIMessage, Conversation, Message, ToolMessage, WriteContext
-from dragoman.toolkit import answered_calls
+from dragoman.toolkit import answered_calls, laid_out
 
-from .._layout import laid_out
 from .markup import BETWEEN_RESULTS, write_reply, write_tool
 from .media import MEDIA_KEYS, MediaWriter
 from .read import role_of

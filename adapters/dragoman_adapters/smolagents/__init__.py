@@ -7,7 +7,7 @@ import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
 from dragoman.toolkit import steps
 
-from .. import _pil
+from ..common import PIL_PACKAGE
 from . import objects
 from .blocks import is_image, takes_media
 from .chat import read_chat, write_message
@@ -32,7 +32,7 @@ class Smolagents(dragoman.Adapter):
         "results-split": ("problem", "One text was read as several calls' results, a line each."),
         "results-joined": ("rule", "A smolagents step holds several calls' results as one text."),
     }
-    packages: tuple[str, ...] = ("smolagents", _pil.PACKAGE)
+    packages: tuple[str, ...] = ("smolagents", PIL_PACKAGE)
     steps: tuple[Any, ...] = (steps.known_roles(), steps.pair_results(in_call_order=True), give_ids)
 
     def detect(self, sample: Sample) -> Match | None:

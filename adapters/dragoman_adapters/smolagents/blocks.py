@@ -5,10 +5,9 @@ from typing import Any
 import attrs
 
 from dragoman import Media, Part, Text, ToolCall, Usage, WriteContext
-from dragoman.toolkit import Fields, from_text, media_from_url, media_url
+from dragoman.toolkit import Fields, from_text, media_from_url, media_url, tool_call
 
-from .._images import pillow_opens
-from .._values import tool_call
+from ..common import pillow_opens
 
 
 def read_content(owner: Fields, key: str) -> list[Part]:

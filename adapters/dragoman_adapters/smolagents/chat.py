@@ -18,9 +18,8 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, one_of, write_text
 
-from .._values import one_of, write_text
 from .blocks import read_call, read_content, read_usage, write_call, write_image, write_usage
 
 ROLES = frozenset({"system", "user", "assistant", "tool-call", "tool-response"})

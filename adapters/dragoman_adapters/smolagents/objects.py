@@ -4,10 +4,9 @@ import dataclasses
 import io
 from typing import Any
 
-from dragoman.toolkit import media_bytes, media_from_url, require
+from dragoman.toolkit import class_names, media_bytes, media_from_url, require
 
-from .. import _pil
-from .._values import class_names
+from ..common import unpack_image
 from .blocks import is_image
 
 _ERRORS = (
@@ -31,7 +30,7 @@ def unpack(value: Any) -> Any:
         return dataclasses.replace(value, model_input_messages=[]).dict()
     if "Timing" in classes:
         return value.dict()
-    return _pil.unpack(value)
+    return unpack_image(value)
 
 
 def _unpack_action(step: Any) -> dict[str, Any]:

@@ -19,10 +19,19 @@ from dragoman import (
     Unknown,
     Usage,
 )
-from dragoman.toolkit import Fields, from_text, leftovers_of, media_from_url, to_text
+from dragoman.toolkit import (
+    Fields,
+    derived,
+    from_text,
+    leftovers_of,
+    media_from_url,
+    merged,
+    text_of,
+    to_text,
+    without_nulls,
+)
 
-from .._usage import counted_apart
-from .._values import derived, merged, text_of, without_nulls
+from ..common import counted_apart
 from .blocks import is_image, read_call, read_content, read_usage
 
 _ANSWER = "final_answer"

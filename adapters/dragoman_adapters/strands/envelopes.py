@@ -6,9 +6,8 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, Message, ReadContext
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, derived
 
-from .._values import derived
 from ..bedrock import Bedrock
 from .answers import read_answers
 from .blocks import UNTAGGED

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from .._values import class_names
+from dragoman.toolkit import class_names
 
 
 def unpack(value: Any) -> Any:

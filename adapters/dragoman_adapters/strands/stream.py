@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from dragoman import Conversation, ReadContext
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, derived
 
-from .._values import derived
 from ..bedrock import Bedrock
 from .blocks import UNTAGGED
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import dragoman
 
-from .._ragas import ADVICE, CLASS_OF_ROLE, ragas_object
+from ..common import RAGAS_ADVICE, RAGAS_CLASSES, ragas_object
 
 
 def convert_to_ragas_messages(messages: Iterable[Mapping[str, Any]]) -> list[Any]:
@@ -22,9 +22,9 @@ def convert_to_ragas_messages(messages: Iterable[Mapping[str, Any]]) -> list[Any
 def _essentials(message: Mapping[str, Any], place: str) -> dict[str, Any]:
     """The keys that reach ragas. No other can make the reading fail."""
     role, text = message.get("role"), message.get("content")
-    if role not in list(CLASS_OF_ROLE):
+    if role not in list(RAGAS_CLASSES):
         error = KeyError if role is None else ValueError
-        raise error(f"{place}: ragas has no class for the role {role!r}; {ADVICE}")
+        raise error(f"{place}: ragas has no class for the role {role!r}; {RAGAS_ADVICE}")
     calls = []
     if role == "assistant":
         text = text or None
@@ -35,5 +35,5 @@ def _essentials(message: Mapping[str, Any], place: str) -> dict[str, Any]:
     elif "content" not in message:
         raise KeyError(f"{place}: expected the key 'content'")
     if not isinstance(text, str | None):
-        raise ValueError(f"{place}: ragas takes only plain text as content; {ADVICE}")
+        raise ValueError(f"{place}: ragas takes only plain text as content; {RAGAS_ADVICE}")
     return {"role": role, "content": text, "tool_calls": calls}

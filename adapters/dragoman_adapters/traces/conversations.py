@@ -19,8 +19,8 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
+from dragoman.toolkit import derived
 
-from .._values import derived
 from . import answers, tool_results
 from .absent import NO_ARGUMENTS, declared_arguments, unrecorded_calls, with_arguments
 from .histories import Link, atoms, instructions, is_random_id

@@ -17,9 +17,7 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import extras_for, from_text, leftovers_of
-
-from .._values import merged
+from dragoman.toolkit import extras_for, from_text, leftovers_of, merged
 
 # Instrumentations record a provider's own tools as ordinary calls. Their names or ids show them.
 _SERVER_NAME = re.compile(r"(web_search|file_search|code_interpreter|image_generation)_call")

@@ -5,9 +5,8 @@ from typing import Any
 
 import dragoman
 from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import Fields, steps
+from dragoman.toolkit import Fields, steps, unpack_model
 
-from .._values import unpack_model
 from .read import read_messages, read_request
 from .stream import is_chunk, read_result, read_stream
 from .write import write_messages, write_request

@@ -18,10 +18,8 @@ from dragoman import (
     Text,
     ToolMessage,
 )
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, join_pieces, read_role
 
-from .._cut_text import join_pieces
-from .._values import read_role
 from .blocks import ENCLOSING, read_call, read_signature, read_value, read_words
 from .media import SOURCE_KEYS, read_media
 from .read_ui import is_ui_message, read_ui_message

@@ -3,9 +3,8 @@
 from typing import Any
 
 from dragoman import Conversation, ReadContext
-from dragoman.toolkit import Fields, to_text
+from dragoman.toolkit import Fields, derived, merged, to_text
 
-from .._values import derived, merged
 from .blocks import Block
 from .read_ui import read_ui_message
 

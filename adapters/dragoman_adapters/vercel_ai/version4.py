@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from dragoman.toolkit import Fields
-
-from .._values import merged, without_nulls
+from dragoman.toolkit import Fields, merged, without_nulls
 
 _STATES = {
     "partial-call": "input-streaming",

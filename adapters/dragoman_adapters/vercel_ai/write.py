@@ -20,9 +20,8 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
+from dragoman.toolkit import called_names, write_pieces
 
-from .._cut_text import write_pieces
-from .._values import called_names
 from .blocks import ENCLOSING, Block, is_own, restore, sign, write_input, write_value
 from .media import write_media
 

@@ -20,10 +20,9 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import answered_calls, leftovers_of, to_text
+from dragoman.toolkit import answered_calls, leftovers_of, to_text, write_pieces
 
-from .._cut_text import write_pieces
-from .._ids import message_id
+from ..common import message_id
 from .blocks import Block, is_own, restore, sign, write_input, write_value
 from .media import write_media
 from .read_ui import STEP_KEYS

@@ -1,6 +1,7 @@
 """Lets an adapter name its code without importing it, since detection loads every adapter."""
 
 import importlib
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -20,15 +21,22 @@ class Lazy:
         """
         return Deferred(self._package, name)
 
-    def names(self, **modules: str) -> Callable[[str], Any]:
-        """A `__getattr__` for the package, from each of its public names to that name's module."""
+    def names(self, *modules: str) -> Callable[[str], Any]:
+        """A `__getattr__` for the package, which finds the names of its `__all__` in `modules`."""
 
         def find(name: str) -> Any:
-            if name not in modules:
-                raise AttributeError(f"module {self._package!r} has no attribute {name!r}")
-            return Deferred(self._package, f"{modules[name]}.{name}").load()
+            package = vars(sys.modules[self._package])
+            for module in modules if name in package["__all__"] else ():
+                if name in (found := vars(_imported(f"{self._package}.{module}"))):
+                    return package.setdefault(name, found[name])
+            raise AttributeError(f"module {self._package!r} has no attribute {name!r}")
 
         return find
+
+
+def _imported(module: str) -> Any:
+    with delaying_forks():
+        return importlib.import_module(module)
 
 
 class Deferred:
@@ -42,9 +50,7 @@ class Deferred:
     def load(self) -> Any:
         if self._loaded is None:
             module, _, attribute = self._name.rpartition(".")
-            with delaying_forks():
-                found = importlib.import_module(f"{self._package}.{module}")
-            self._loaded = getattr(found, attribute)
+            self._loaded = getattr(_imported(f"{self._package}.{module}"), attribute)
         return self._loaded
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:

@@ -7,7 +7,7 @@ from types import ModuleType
 
 from .._api.registry import Registry
 from .._contract.adapter import ABILITIES
-from .._model.errors import one_line, unknown
+from .._model.errors import one_line, unknown_name
 from ..toolkit import steps
 from ._data import difference
 from ._subject import Subject
@@ -26,7 +26,7 @@ def registration(subject: Subject) -> Iterator[str]:
     if not adapter.description:
         yield "the adapter has no `description`"
     for ability in sorted(set(adapter.holds) - set(ABILITIES)):
-        yield f"in `holds`, {unknown('ability', ability, ABILITIES)}"
+        yield f"in `holds`, {unknown_name('ability', ability, ABILITIES)}"
     for step in adapter.steps:
         if any(step is getattr(steps, name) for name in steps.__all__):
             yield f"`steps` has {step.__name__}, which makes a step; call it: {step.__name__}()"

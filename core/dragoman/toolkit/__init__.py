@@ -7,8 +7,10 @@ from .._model.credentials import is_credential
 from .._model.json_text import from_text, to_text
 from .._model.pairing import answered_calls
 from . import steps
+from ._cut_text import Block, join_pieces, write_pieces
 from ._imports import require
 from ._kept import extras_for, extras_without, hints_of, leftovers_of
+from ._layout import in_order, laid_out, layout_of, order_of, read_arguments, write_arguments
 from ._media import (
     media_bytes,
     media_formats,
@@ -20,8 +22,29 @@ from ._media import (
     media_url,
 )
 from ._objects import attributes, class_names
+from ._pieces import Pieces, append, finished
+from ._repeats import by_key, every_value, gathered
 from ._roles import message_class, usual_role
+from ._tool_lists import read_tools, with_tools
 from ._turns import Turns
+from ._values import (
+    called_names,
+    derived,
+    first_value,
+    label,
+    merged,
+    one_of,
+    parsed,
+    read_definition,
+    read_role,
+    take_thoughts,
+    text_of,
+    tool_call,
+    unpack_model,
+    without_nulls,
+    write_definition,
+    write_text,
+)
 from .steps._edit import with_messages
 from .tables._keys import Arguments, Content, Default, Items, Key, Rare, Signed, Tag
 from .tables._rows import Custom, Shape
@@ -29,6 +52,7 @@ from .tables._table import Table
 
 __all__ = [
     "Arguments",
+    "Block",
     "Content",
     "Custom",
     "Default",
@@ -37,6 +61,7 @@ __all__ = [
     "Items",
     "Key",
     "Lazy",
+    "Pieces",
     "Rare",
     "Shape",
     "Signed",
@@ -44,13 +69,26 @@ __all__ = [
     "Tag",
     "Turns",
     "answered_calls",
+    "append",
     "attributes",
+    "by_key",
+    "called_names",
     "class_names",
+    "derived",
+    "every_value",
     "extras_for",
     "extras_without",
+    "finished",
+    "first_value",
     "from_text",
+    "gathered",
     "hints_of",
+    "in_order",
     "is_credential",
+    "join_pieces",
+    "label",
+    "laid_out",
+    "layout_of",
     "leftovers_of",
     "media_bytes",
     "media_formats",
@@ -60,10 +98,28 @@ __all__ = [
     "media_type_of",
     "media_types",
     "media_url",
+    "merged",
     "message_class",
+    "one_of",
+    "order_of",
+    "parsed",
+    "read_arguments",
+    "read_definition",
+    "read_role",
+    "read_tools",
     "require",
     "steps",
+    "take_thoughts",
+    "text_of",
     "to_text",
+    "tool_call",
+    "unpack_model",
     "usual_role",
     "with_messages",
+    "with_tools",
+    "without_nulls",
+    "write_arguments",
+    "write_definition",
+    "write_pieces",
+    "write_text",
 ]

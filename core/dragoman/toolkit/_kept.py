@@ -38,15 +38,20 @@ def hints_of(node: Node, format: str) -> Mapping[str, Any]:
     return hints
 
 
-def leftovers_of(node: Node, format: str, *inside: str, aside: bool = False) -> Mapping[str, Any]:
+def leftovers_of(
+    node: Node, format: str, *inside: str, aside: bool = False, nested: bool = False
+) -> Mapping[str, Any]:
     """The keys that the reader of `format` didn't take, and with `aside` those it set aside too.
 
-    `inside` leads to a nested object's.
+    `inside` leads to a nested object's, and `nested` includes those under their keys.
     """
     kept = node.extras.get(format, NOTHING)
     for key in inside:
         kept = kept.get("inner", NOTHING).get(key, NOTHING)
     leftovers: Mapping[str, Any] = kept.get("fields", NOTHING)
+    for key in kept.get("inner", ()) if nested else ():
+        if left := leftovers_of(node, format, *inside, key, nested=True):
+            leftovers = {**leftovers, key: left}
     return {**leftovers, **kept.get("aside", NOTHING)} if aside else leftovers
 
 

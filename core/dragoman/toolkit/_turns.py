@@ -5,7 +5,7 @@ from typing import Any
 
 from .._contract.write_context import WriteContext
 from .._model.construct import changed
-from .._model.messages import HumanMessage, Message, ToolMessage
+from .._model.messages import Message, ToolMessage
 from .._model.node import NOTHING, Extras
 from ._kept import extras_for, extras_without, hints_of
 from ._roles import message_class
@@ -127,12 +127,8 @@ class Turns:
         if type(first) is not ToolMessage:
             return context.evolve(first, parts=parts, extras=extras)
         role = self.role_of(first, context)
-        if role == "user":
-            turn: Message = HumanMessage(parts, extras=extras)
-        else:
-            turn = (Message if role == "tool" else message_class(role))(
-                parts, role=role, extras=extras
-            )
+        cls = Message if role == "tool" else message_class(role)
+        turn = cls(parts, role=role, extras=extras)
         context.replace(first, turn)
         return turn
 

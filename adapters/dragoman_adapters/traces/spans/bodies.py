@@ -21,9 +21,8 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import leftovers_of, to_text
+from dragoman.toolkit import leftovers_of, merged, to_text
 
-from ..._values import merged
 from ..absent import unrecorded_calls, with_arguments
 from ..observation import REDACTED
 from ..turns import whole_turns

@@ -11,9 +11,8 @@ from dragoman import (
     Part,
     Tool,
 )
-from dragoman.toolkit import Fields, message_class, usual_role
+from dragoman.toolkit import Fields, message_class, parsed, usual_role
 
-from ..._values import parsed
 from ..observation import Observation
 from .export import Span
 

@@ -8,9 +8,7 @@ from typing import Any
 import attrs
 
 from dragoman import InvalidInputError, ReadContext, Sample
-from dragoman.toolkit import Fields, from_text
-
-from ..._values import first_value, parsed
+from dragoman.toolkit import Fields, first_value, from_text, parsed
 
 _RESOURCES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs")

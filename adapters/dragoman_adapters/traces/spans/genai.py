@@ -3,9 +3,8 @@
 from typing import Any
 
 from dragoman import AIMessage, Message, SystemMessage, Text
-from dragoman.toolkit import Fields, from_text, to_text
+from dragoman.toolkit import Fields, first_value, from_text, parsed, to_text, tool_call
 
-from ..._values import first_value, parsed, tool_call
 from ..absent import HOLLOW, UNRECORDED
 from ..observation import Kind
 from . import genai_older as older

@@ -13,10 +13,8 @@ from dragoman import (
     Text,
     ToolMessage,
 )
-from dragoman.toolkit import Fields, media_kind, to_text
+from dragoman.toolkit import Fields, media_kind, order_of, to_text, tool_call
 
-from ..._layout import order_of
-from ..._values import tool_call
 from ..absent import ABSENT, UNRECORDED, key_of_arguments
 from .calls import FINISH_REASONS, ROLES, message_of, role_of
 

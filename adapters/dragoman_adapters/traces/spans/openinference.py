@@ -19,10 +19,9 @@ from dragoman import (
     ToolMessage,
     Unknown,
 )
-from dragoman.toolkit import Fields, from_text, media_from_url, to_text
+from dragoman.toolkit import Fields, from_text, media_from_url, parsed, to_text, tool_call
 
-from ..._issuers import issuer_of
-from ..._values import parsed, tool_call
+from ...common import issuer_of
 from ..absent import UNRECORDED, key_of_arguments
 from ..observation import REDACTED, Kind
 from ..turns import is_same_call

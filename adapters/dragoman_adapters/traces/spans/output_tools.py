@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from ..._values import parsed
+from dragoman.toolkit import parsed
+
 from ..answers import FINAL_ANSWER
 from .calls import Call
 

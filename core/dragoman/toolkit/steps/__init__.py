@@ -8,6 +8,7 @@ List them in the order in which they are exported here.
 from ._content import drop_blank, drop_emptied, drop_unheld, move_result_media
 from ._ids import call_ids
 from ._names import speaker_names, tool_names
+from ._replies import reply_after_results
 from ._results import pair_results
 from ._server_calls import server_calls
 from ._turns import alternate, hoist_system, known_roles, one_call_a_turn, user_first, user_last
@@ -23,6 +24,7 @@ __all__ = [  # noqa: RUF022
     "drop_blank",
     "one_call_a_turn",
     "alternate",
+    "reply_after_results",
     "user_first",
     "user_last",
     "call_ids",

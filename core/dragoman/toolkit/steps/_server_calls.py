@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..._adapter import Step
-from ..._json import to_text
-from ..._messages import AIMessage, Conversation, Message, ToolMessage
-from ..._parts import Part, ServerToolCall, ServerToolResult, ToolCall
-from ..._write_context import WriteContext
+from ..._contract.adapter import Step
+from ..._contract.write_context import WriteContext
+from ..._model.json_text import to_text
+from ..._model.messages import AIMessage, Conversation, Message, ToolMessage
+from ..._model.parts import Part, ServerToolCall, ServerToolResult, ToolCall
 from .._kept import extras_for
 from ._edit import with_messages
 

@@ -223,8 +223,6 @@ class Arguments(Spec):
                 {place.unusual(source, "(arguments_, raw_arguments_)", read)}"""
 
     def writing(self, source: Source, place: Place) -> tuple[str, str]:
-        usual = WriteContext.arguments_text if self._text else WriteContext.arguments
-
         def write(call: ToolCall, context: WriteContext) -> Any:
             spelling = context.hints(call).get(place.key) if context.checking else None
             if spelling == "string":
@@ -233,7 +231,7 @@ class Arguments(Spec):
                 return from_text(text := context.arguments_text(call), text)
             if spelling in ("null", "absent") and call.arguments == {}:
                 return None if spelling == "null" else ...
-            return usual(call, context)
+            return context.arguments_text(call) if self._text else context.arguments(call)
 
         field = "raw_arguments" if self._text else "arguments"
         test = f"(not node.extras and (value := node.{field}) is not None)"
@@ -314,6 +312,7 @@ class Content(Spec):
         is_blocks = f" and {source.name(self._is_blocks)}(items)" if self._is_blocks else ""
         is_one_text = f"len(parts_) == 1 and type(parts_[0]) is {text}"
         is_hinted = self._strings and (self._hints_lists or is_one_text)
+        is_empty = f"items is None and {place.key!r} in {place.owner}" if self._empty is None else 0
         return f"""
             if type(items := {place.value}) is str and items and {self._strings}:
                 part = {source.name(unfrozen(Text))}()
@@ -324,7 +323,7 @@ class Content(Spec):
                 parts_ = {source.name(self._table.read_all)}(items, context, {path!r}, issuer)
                 if {is_hinted}:
                     kept = shelve(kept, (), 'hints', 'list', True)
-            elif {self._empty is not None} or items is not None or {place.key!r} not in {place.owner}:
+            elif not ({is_empty}):
                 {place.unusual(source, "parts_", read)}"""
 
     def writing(self, source: Source, place: Place) -> tuple[str, str]:
@@ -336,12 +335,16 @@ class Content(Spec):
         as_string = self._strings and not (
             format in message.extras and context.hints(message).get("list")
         )
-        if as_string and len(parts) == 1 and type(part := parts[0]) is Text:
-            if not (part.citations or part.signature or format in part.extras):
-                context._taken.add(id(part))
-                return part.text
+        part = parts[0] if as_string and len(parts) == 1 else None
+        if type(part) is Text and not (part.citations or part.signature or format in part.extras):
+            context._taken.add(id(part))
+            return part.text
         blocks = self._table.write_all(parts, context, self._takes, message)
-        if as_string and len(blocks) == 1 and len(block := blocks[0]) == 2:
-            if block.get("type") == "text":
-                return block["text"]
+        if (
+            as_string
+            and len(blocks) == 1
+            and len(blocks[0]) == 2
+            and blocks[0].get("type") == "text"
+        ):
+            return blocks[0]["text"]
         return blocks or (self._empty if self._strings else [])

@@ -9,7 +9,6 @@ from typing import Any
 
 from ..._contract.fields import Fields
 from ..._contract.read_context import ReadContext
-from ..._model.construct import changed
 from ..._model.errors import InvalidInputError, join_path
 from ..._model.messages import Message
 from ..._model.node import NOTHING
@@ -74,7 +73,9 @@ def amended(
     if earlier := {k: v for k, v in kept.pop("fields", NOTHING).items() if k not in data}:
         kept["fields"] = earlier
     whole = _merged(kept, (), fields.extras().get(format, NOTHING))
-    return changed(node, extras={format: whole} if whole else NOTHING)
+    # The node is new, and a notice may be on it already, so it isn't replaced by a copy.
+    object.__setattr__(node, "extras", {format: whole} if whole else NOTHING)
+    return node
 
 
 def _merged(kept: Kept, at: tuple[str, ...], more: Mapping[str, Any]) -> Kept:

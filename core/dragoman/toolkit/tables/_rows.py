@@ -58,10 +58,13 @@ class Shape:
         """`known` is a key whose constant the table has compared already."""
         source = Source(f"reader of {self._cls.__name__}", "data, context, issuer", following)
         fields = {field.name: field for field in attrs.fields(self._cls)}
-        values = {name: source.name(field.default) for name, field in fields.items()}
+        values = {
+            name: source.name(None if field.default is attrs.NOTHING else field.default)
+            for name, field in fields.items()
+        }
         values |= {name: _given(source, value) for name, value in self._fixed.items()}
         source.add("kept = None; is_odd = False")
-        for name in _filled(self._keys, optional=True):
+        for name in _filled(self._keys):
             source.add(f"{name}_ = {values.get(name)}")
         if not _has_constants(self._keys):
             source.guards.append(f"data.get({next(iter(self._keys))!r}) is not None")
@@ -156,17 +159,14 @@ def _has_constants(keys: Mapping[str, Any]) -> bool:
     return any(isinstance(spec, str | Tag | Default) for spec in keys.values())
 
 
-def _filled(keys: Mapping[str, Any], optional: bool = False) -> dict[str, None]:
-    """The fields that the keys fill, or only those that may keep their default."""
+def _filled(keys: Mapping[str, Any]) -> dict[str, None]:
+    """The fields that the keys fill."""
     found: dict[str, None] = {}
     for spec in keys.values():
         if isinstance(spec, Mapping):
-            found |= _filled(spec, optional)
+            found |= _filled(spec)
         elif isinstance(spec, Spec):
-            names = [
-                n for n in spec.fields if n in ("parts", "citations") or not spec.is_always_read
-            ]
-            found |= dict.fromkeys(names if optional else spec.fields)
+            found |= dict.fromkeys(spec.fields)
     return found
 
 

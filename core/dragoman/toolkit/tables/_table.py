@@ -10,6 +10,8 @@ from ..._model.errors import InvalidInputError, join_path
 from ..._model.parts import Text, Unknown
 from ._rows import Custom, Reader, Shape, Writer
 
+_REMEMBERED = 256  # Values of the tag. A format has few, but an input may have any.
+
 
 class Table:
     """Rows, of which the first that fits reads an object or writes a node.
@@ -81,9 +83,10 @@ class Table:
         written, writers = [], self._writers
         for node in nodes:
             cls = type(node)
-            if takes is None or cls is Text or takes(node, message, context):
-                if (out := (writers.get(cls) or self._writer(cls))(node, context)) is not None:
-                    written.append(out)
+            if takes and cls is not Text and not takes(node, message, context):
+                continue
+            if (out := (writers.get(cls) or self._writer(cls))(node, context)) is not None:
+                written.append(out)
         return written
 
     def _word(self, row: Shape | Custom) -> str | None:
@@ -91,14 +94,16 @@ class Table:
         return word if type(word) is str else None
 
     def _reader(self, data: dict[str, Any]) -> Reader:
-        word = data.get(self._tag)
-        word = word if type(word) is str and word in self._words else None
+        given = data.get(self._tag)
+        word = given if type(given) is str and given in self._words else None
         if word not in self._readers:
             read: Reader = self._read_other
             for row in reversed(self.rows):
                 if row.keys is not None and self._word(row) in (word, None):
                     read = row.reader(read, self._tag if word else None)
             self._readers[word] = read
+        if type(given) is str and len(self._readers) < _REMEMBERED:
+            self._readers[given] = self._readers[word]
         return self._readers[word]
 
     def _writer(self, cls: type) -> Writer:

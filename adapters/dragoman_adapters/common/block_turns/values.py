@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from dragoman import Media, Reasoning, Tool, ToolCall, WriteContext
-from dragoman.toolkit import Fields, from_text, media_type_of, to_text
+from dragoman.toolkit import Fields, Key, from_text, media_type_of, to_text
+
+ID = Key("id", filled=True)
 
 
 def filled(data: dict[str, Any]) -> list[str]:

@@ -6,9 +6,9 @@ from typing import Any
 from dragoman import AIMessage, Message, Sample, ToolCall
 from dragoman.toolkit import require
 
-ADVICE = 'dragoman.convert(messages, to="ragas", objects=True) has no such limit'
-CLASS_OF_ROLE = {"user": "HumanMessage", "assistant": "AIMessage", "tool": "ToolMessage"}
-TYPES = frozenset({"human", "ai", "tool"})
+RAGAS_ADVICE = 'dragoman.convert(messages, to="ragas", objects=True) has no such limit'
+RAGAS_CLASSES = {"user": "HumanMessage", "assistant": "AIMessage", "tool": "ToolMessage"}
+RAGAS_TYPES = frozenset({"human", "ai", "tool"})
 
 _KEYS = frozenset({"type", "content", "metadata", "tool_calls"})
 
@@ -17,7 +17,7 @@ def may_be_ragas(sample: Sample) -> bool:
     """LangChain has the same type words, but more keys, lists of blocks, and ids on its calls."""
     return (
         sample.keys <= _KEYS
-        and sample.values("type") <= TYPES
+        and sample.values("type") <= RAGAS_TYPES
         and sample.inner("tool_calls").keys <= {"name", "args"}
         and not any(type(item.get("content")) is list for item in sample.items)
     )
@@ -32,7 +32,7 @@ def ragas_object(message: Message, *, strict: bool = True, metadata: Any = None)
             {"name": call.name, "args": _arguments(call, strict)} for call in message.tool_calls
         ]
     given = {key: value for key, value in fields.items() if value is not None}
-    return getattr(ragas, CLASS_OF_ROLE[message.role])(**given)
+    return getattr(ragas, RAGAS_CLASSES[message.role])(**given)
 
 
 def _arguments(call: ToolCall, strict: bool) -> Any:

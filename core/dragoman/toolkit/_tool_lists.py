@@ -6,8 +6,8 @@ The others wait in the extras of the list's owner, and the hint `tool_places` ha
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dragoman import Tool
-from dragoman.toolkit import Fields
+from .._contract.fields import Fields
+from .._model.messages import Tool
 
 
 def read_tools(

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any
 
-from dragoman.toolkit import from_text
+from .._model.json_text import from_text
 
 _FLAGS = list(product((None, 2, 4), (False, True), (False, True)))
 

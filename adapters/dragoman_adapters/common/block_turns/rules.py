@@ -17,7 +17,7 @@ from dragoman import (
 )
 from dragoman.toolkit import steps
 
-from .adapter import is_own
+from .history import is_own
 
 _known_roles = steps.known_roles()
 _drop_unheld = steps.drop_unheld()

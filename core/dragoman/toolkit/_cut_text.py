@@ -6,8 +6,9 @@ The pieces read as one `Text`. Its hint `cuts` has their lengths, and its extras
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dragoman import Part, Text, WriteContext
-from dragoman.toolkit import extras_for
+from .._contract.write_context import WriteContext
+from .._model.parts import Part, Text
+from ._kept import extras_for
 
 Block = dict[str, Any]
 

@@ -7,14 +7,14 @@ import base64
 import io
 from typing import Any
 
-from ._values import class_names
+from dragoman.toolkit import class_names
 
-PACKAGE = "PIL"
+PIL_PACKAGE = "PIL"
 
 _PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
 
 
-def unpack(value: Any) -> Any:
+def unpack_image(value: Any) -> Any:
     classes = class_names(value)
     if "Image" not in classes or not hasattr(value, "tobytes"):
         return NotImplemented

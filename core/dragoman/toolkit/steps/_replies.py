@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from dragoman import AIMessage, Conversation, HumanMessage, Message, ToolMessage, WriteContext
-from dragoman.toolkit import with_messages
+from ..._contract.write_context import WriteContext
+from ..._model.messages import AIMessage, Conversation, HumanMessage, Message, ToolMessage
+from ._edit import with_messages
 
 
 def reply_after_results(text: str) -> Callable[[Conversation, WriteContext], Conversation]:

@@ -3,19 +3,15 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from dragoman import (
-    Message,
-    Part,
-    ReadContext,
-    Reasoning,
-    Refusal,
-    Text,
-    Tool,
-    ToolCall,
-    ToolMessage,
-    WriteContext,
-)
-from dragoman.toolkit import Fields, answered_calls, attributes, from_text, to_text, usual_role
+from .._contract.fields import Fields
+from .._contract.read_context import ReadContext
+from .._contract.write_context import WriteContext
+from .._model.json_text import from_text, to_text
+from .._model.messages import Message, Tool, ToolMessage
+from .._model.pairing import answered_calls
+from .._model.parts import Part, Reasoning, Refusal, Text, ToolCall
+from ._objects import attributes
+from ._roles import usual_role
 
 
 def one_of(owner: Fields, key: str, known: Collection[str]) -> str:
@@ -126,8 +122,3 @@ def unpack_model(value: Any, *, by_alias: bool = False) -> Any:
     if not hasattr(value, "model_fields_set"):
         return NotImplemented
     return without_nulls(attributes(value, by_alias=by_alias))
-
-
-def class_names(value: object) -> set[str]:
-    """The names of a live object's class and its bases, which tell it with no import."""
-    return {cls.__name__ for cls in type(value).__mro__}

@@ -1,0 +1,117 @@
+"""Requests, lists of turns, responses and logs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+
+from dragoman import AIMessage, Conversation, Message, ReadContext, Tool, WriteContext
+from dragoman.toolkit import Fields, Key, Shape, Table, derived, extras_for, read_tools, with_tools
+
+from ..common import issuer_of, split_off
+from ..common.block_turns import History, object_schema
+from .blocks import BLOCKS, USER_BLOCKS
+from .detect import ISSUER, SETTINGS, is_response
+from .response import read_response
+from .stream import read_events
+
+_ANSWER_KEYS = ("type", "role", "content", "usage", "stop_reason", "stop_sequence", "stop_details")
+
+_HISTORY = History(
+    BLOCKS,
+    USER_BLOCKS,
+    strings=True,
+    read_whole=lambda item: read_response(item) if is_response(item.data) else None,
+)
+
+
+def _note_type(tool: Tool, fields: Fields) -> Tool:
+    if fields.data.get("type") == "custom":
+        fields.spelling("type")
+    return tool
+
+
+_TOOLS = Table(
+    Shape(
+        Tool,
+        {
+            "name": Key("name", need=True),
+            "description": Key("description"),
+            "input_schema": Key("parameters", dict, need=True, write=object_schema),
+        },
+        read=_note_type,
+    ),
+    otherwise=lambda tool, issuer: tool.need("name", str),
+)
+
+
+def read_history(data: Any, context: ReadContext) -> Conversation:
+    if type(data) is dict and data.get("messages") is not None:
+        return _read_request(Fields(data, context))
+    items = [item.data for item in context.each(data)]
+    messages = _HISTORY.read(items, context, "", ISSUER)
+    return _answered(messages, context) if any(map(is_response, items)) else Conversation(messages)
+
+
+def read_responses(data: Any, context: ReadContext) -> Iterator[Conversation]:
+    for item in context.each(data):
+        yield _answered([read_response(item)], context)
+
+
+def read_stream(data: Any, context: ReadContext) -> Conversation:
+    events = context.each(data)
+    if not (messages := read_events(events, context)):
+        events[0].fail("expected a turn with a role, or a stream's events")
+    return _answered(messages, context)
+
+
+def read_exchanges(data: Any, context: ReadContext) -> Iterator[Conversation]:
+    for record in context.each(data):
+        answer = split_off(record, _ANSWER_KEYS)
+        answer.data["model"] = record.data.get("model")
+        turn, asked = read_response(answer), _read_request(record)
+        extras = extras_for(context.format, asked.extras, hints={"derived": True})
+        yield attrs.evolve(asked, messages=(*asked.messages, turn), extras=extras)
+
+
+def _read_request(request: Fields) -> Conversation:
+    turns, path = request.need("messages", list), f"{request.path}.messages".lstrip(".")
+    issuer = issuer_of(request.data.get("model"), ISSUER)
+    messages = _HISTORY.read_system(request, ISSUER) + _HISTORY.read(
+        turns, request.context, path, issuer
+    )
+    tools, places = read_tools(request, _read_tool)
+    metadata = request.columns(SETTINGS)
+    thread = request.data.get("thread")
+    is_continued = type(thread) is dict and thread.get("type") == "continue"
+    extras = request.extras(
+        tool_places=places,
+        issuer=issuer if issuer != ISSUER else None,
+        continues=is_continued,
+        continued=is_continued,
+    )
+    return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+
+
+def _read_tool(tool: Fields) -> Tool | None:
+    """None for a tool that Anthropic defines, which has a type in place of a schema."""
+    return None if tool.data.get("input_schema") is None else _TOOLS.read(tool)
+
+
+def _answered(messages: list[Message], context: ReadContext) -> Conversation:
+    """A conversation made of responses. Its signatures are from whoever made the last."""
+    models = [message.model for message in messages if isinstance(message, AIMessage)]
+    issuer = issuer_of(next(filter(None, reversed(models)), None), ISSUER)
+    hints = {"issuer": issuer} if issuer != ISSUER else {}
+    return Conversation(messages, extras=extras_for(context.format, derived(context), hints=hints))
+
+
+def write(conversation: Conversation, context: WriteContext) -> Any:
+    system, turns = _HISTORY.write(conversation.messages, context)
+    if context.shape == "messages":
+        return turns
+    text = _HISTORY.write_system(system, context)
+    request = {"system": text, "messages": turns} if text else {"messages": turns}
+    tools = _TOOLS.write_all(conversation.tools, context)
+    places = context.hints(conversation).get("tool_places", ())
+    return with_tools(context.restore(conversation, request), tools, places)
