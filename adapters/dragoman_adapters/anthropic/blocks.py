@@ -174,7 +174,7 @@ _CITATIONS = Table(
     _citation(lambda kind: kind == "search_result_location", "source", "title"),
     _citation(lambda kind: kind in _IN_DOCUMENT, "url", "document_title"),
     _citation(bool, "url", "title"),
-    otherwise=lambda citation, issuer: citation.need("type", str),
+    otherwise=lambda citation, issuer: citation.fail("expected a kind of citation", "type"),
 )
 _TEXT, _NAME = Key("text", need=True), Key("name", need=True)
 _SERVER_CALLS = Tag(

@@ -107,7 +107,7 @@ class Mistral(OpenAIChat):
             is_wanted = bool(part.text and context.options["thinking"])
             is_spelt = is_own and (context.checking or context.hints(part).get("block"))
             return bool(is_spelt) or (is_wanted and message.role == "assistant")
-        return super().accepts(part, message, context)
+        return bool(super().accepts(part, message, context))
 
 
 @dragoman.hookimpl

@@ -76,7 +76,7 @@ def write_assistant(message: AIMessage, context: WriteContext, references: bool)
     content: list[Part] = []
     thoughts: list[Part] = []
     for part in message.parts:
-        hints = context.hints(part) if part.extras else part.extras
+        hints = context.hints(part)
         if isinstance(part, ToolCall):
             if hints.get("legacy") and context.native and "function_call" not in out:
                 out["function_call"] = LEGACY_CALLS.write(part, context)
@@ -152,4 +152,4 @@ def _content(parts: list[Part], message: Message, context: WriteContext, referen
             blocks.append(block)
             if references and isinstance(part, Text) and part.citations:
                 blocks += write_references(part, context)
-    return tidy_content(blocks, message, context) or None
+    return tidy_content(blocks, message, context) if blocks else None

@@ -155,7 +155,7 @@ class Adapter:
 
         Such lines in a row are read together, as a list. By default `documents` decide.
         """
-        document = document_for(Sample(record, NOTHING), self.documents)
+        document = document_for(Sample(record, {}), self.documents)
         if document is None:
             return False
         return bool(document.lines(record) if callable(document.lines) else document.lines)

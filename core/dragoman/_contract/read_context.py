@@ -47,7 +47,7 @@ class ReadContext:
     def sample(self, data: Any) -> Sample:
         """What detectors see of `data`. For the whole input it is the one that they shared."""
         known = self._sample
-        return known if known is not None and known.data is data else Sample(data, NOTHING)
+        return known if known is not None and known.data is data else Sample(data, {})
 
     def note(
         self,

@@ -250,6 +250,10 @@ class WriteContext:
         ledger.kept.append(new)
         ledger.origins[id(new)] = ledger.origins.get(id(old), id(old))
 
+    def is_copy(self, node: Node) -> bool:
+        """Whether a step, or the core, has put this node in the place of another."""
+        return id(node) in self._ledger.origins
+
     def survey(self, conversation: Conversation) -> Survey:
         """What one walk through the messages found. The steps share it."""
         survey = self._surveyed

@@ -14,6 +14,7 @@ import attrs
 T = TypeVar("T")
 
 _COPIERS: dict[type, Callable[[Any, dict[str, Any]], Any]] = {}
+_UNFROZEN: dict[type, type] = {}
 
 _SOURCE = """
 def __init__(self, {first}, *, {others}):
@@ -35,11 +36,12 @@ def copy(old, changes):
 """
 
 
-@functools.cache
 def unfrozen(cls: type) -> type:
     """A subclass that takes no arguments and has no guard. Set `__class__` once it is filled."""
-    plain = {name: getattr(object, name) for name in ("__init__", "__setattr__", "__delattr__")}
-    return type(f"_Unfrozen{cls.__name__}", (cls,), {"__slots__": (), **plain})
+    if cls not in _UNFROZEN:
+        plain = {name: getattr(object, name) for name in ("__init__", "__setattr__", "__delattr__")}
+        _UNFROZEN[cls] = type(f"_Unfrozen{cls.__name__}", (cls,), {"__slots__": (), **plain})
+    return _UNFROZEN[cls]
 
 
 def fast_init(cls: type[T]) -> type[T]:

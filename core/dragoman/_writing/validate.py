@@ -36,7 +36,7 @@ class _Plan(NamedTuple):
     fields: list[tuple[str, Any, Any, _Check]]  # Each one's name, default, usual type and check.
 
 
-def _node(kind: type[Node], node: Any, seen: set[int]) -> Any:
+def _node(kind: type[Any], node: Any, seen: set[int]) -> Any:
     if not isinstance(node, kind):
         _refuse(kind, node)
     cls, values, fields = _PLANS.get(type(node)) or _plan(type(node))

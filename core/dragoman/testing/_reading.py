@@ -60,7 +60,7 @@ def changes_to_input(subject: Subject) -> Iterator[str]:
             yield f"`detect` changed {label}: {found}"
             continue
         try:
-            run_reader(subject.adapter, given, nested)
+            run_reader(subject.adapter, Sample(given, {}), nested)
         except InvalidInputError:
             subject.read(data)  # The core may find documents in what the adapter alone refuses.
         if found := difference(data, given):

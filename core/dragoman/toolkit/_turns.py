@@ -108,7 +108,7 @@ class Turns:
             messages.append(_hinted(message, format, marks))
 
     def _turn(self, group: list[Message], context: WriteContext) -> Message:
-        format, parts = context.format, []
+        format, parts = context.format, list[Any]()
         extras: Extras = NOTHING
         for message in group:
             if type(message) is not ToolMessage:
@@ -120,9 +120,9 @@ class Turns:
             elif format in message.extras:
                 message, enclosing = self._released(message, context)
                 extras = _with(extras, format, enclosing)
-                parts.append(message)  # type: ignore[arg-type]
+                parts.append(message)
             else:
-                parts.append(message)  # type: ignore[arg-type]
+                parts.append(message)
         first = group[0]
         if type(first) is not ToolMessage:
             return context.evolve(first, parts=parts, extras=extras)

@@ -55,7 +55,7 @@ def drop_emptied(*, keep_questions: Collection[str] = ()) -> Step:
 
     def is_emptied(message: Message, context: WriteContext) -> bool:
         # Another format's blocks are gone before any step runs, which leaves a copy of the turn.
-        has_lost = id(message) in context._ledger.origins
+        has_lost = context.is_copy(message)
         is_question = isinstance(message, HumanMessage) and context.shape in keep_questions
         for part in message.parts:
             if isinstance(part, VISIBLE):

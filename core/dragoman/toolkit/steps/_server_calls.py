@@ -40,7 +40,7 @@ class _Splitter:
             if not (exempt and exempt(self._part(call), context))
         }
         self.outputs = {place for results in self.served.values() for place in results}
-        self.answers = {place: index for index, place in context._survey(run).pairs.items()}
+        self.answers = {place: index for index, place in context.survey(run).pairs.items()}
         self.moved: set[int] = set()
 
     def _part(self, place: _Place) -> Any:
@@ -100,7 +100,7 @@ class _Splitter:
             call = ToolCall.from_json(served.name, to_text(served.arguments), id=served.id)
         text = f"the provider ran {served.name!r}; it is written as an ordinary call"
         self.context.note("change", "server-tool-as-call", text, served.name, at=served)
-        self.context._descend(served, call)
+        self.context.replace(served, call)
         return call
 
     def _result(self, place: _Place) -> Message:
@@ -115,7 +115,7 @@ class _Splitter:
             is_error=any(result.is_error for result in results),
             extras=extras_for(context.format, hints={"parsed": True} if is_data else {}),
         )
-        context._descend(results[0], message)
+        context.replace(results[0], message)
         for result in results[1:]:
             context.take(result)
         if message.is_error and "tool-errors" not in context.adapter.holds:
