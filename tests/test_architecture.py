@@ -68,7 +68,7 @@ def test_adapters_use_only_public_names():
             is_neighbour = top == "dragoman_adapters" and rest.split(".")[0] not in (own, "")
             if top == "dragoman" or (is_neighbour and not rest.startswith("_")):
                 public = getattr(importlib.import_module(module), "__all__", ())
-                is_deep = "._" in module or (is_neighbour and "." in rest)
+                is_deep = "._" in module or not hasattr(importlib.import_module(module), "__path__")
                 private += [(own, module, name) for name in names if is_deep or name not in public]
     assert private == []
 

@@ -13,8 +13,8 @@ from tests.support import command, strategies
 from tests.support.command import chat, lines, parsed
 
 import dragoman
-from dragoman import _json
 from dragoman._files.records import parse
+from dragoman._model import json_text
 
 RUNS = [chat(1), chat(2, padding="\u2028\u2029\x85")]
 CLEAN = lines(*RUNS)
@@ -231,5 +231,5 @@ def test_the_fast_parser_gives_what_python_s_does(value, escaped):
     import msgspec
 
     raw = json.dumps([value], ensure_ascii=escaped).encode()
-    assert isinstance(_json._parser().__self__, msgspec.json.Decoder)
+    assert isinstance(json_text._parser().__self__, msgspec.json.Decoder)
     assert repr(parse("file", 1, raw)[0].data) == repr(json.loads(raw))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from .._model.errors import InvalidInputError
 from .._model.json_text import kind_of
 from .._model.messages import Conversation
-from .._model.node import NOTHING, Node
+from .._model.node import Node
 from .._model.notes import Note
 from .._model.notices import NoticeKind
 from .fields import Fields

@@ -5,7 +5,6 @@ a conversion's time. Here a new object belongs for a moment to an unfrozen subcl
 assignments fill its slots. A user's subclass is built by attrs as usual.
 """
 
-import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
