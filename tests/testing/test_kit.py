@@ -418,7 +418,12 @@ def test_a_fault_is_found_and_explained(faulty, check, complaint):
 
 
 def test_every_check_has_a_fault_here():
-    assert {fault.values[1] for fault in FAULTS} == set(CHECKS)
+    assert {fault.values[1] for fault in FAULTS} == set(CHECKS) - {
+        # test_pairs.py and test_dialects.py have the faults for these.
+        "test_inputs_say_what_is_expected",
+        "test_streams_read_as_their_responses",
+        "test_base_format_is_not_taken_over",
+    }
 
 
 def test_a_crash_on_a_sample_fails_with_its_cause():

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._api.registry import Registry
+from .._contract.adapter import Adapter
 from .._contract.match import Match
 from .._contract.sample import Sample
 from .._model.errors import DragomanError
@@ -61,18 +62,15 @@ def claims_on_plain_chat(subject: Subject) -> Iterator[str]:
             elif match.confidence > Match.PLAIN:
                 yield f"{data} is claimed with confidence {match.confidence} ({match.reason})"
             elif match.confidence == Match.PLAIN:
-                alone = Registry(entry_points=False)
-                alone.register(subject.adapter)
+                alone = _registry_of([subject.adapter])
                 if fault := misreading(alone, data, [Conversation(messages)]):
                     yield f"{data} {fault}"
 
 
 def claims_on_others(subject: Subject) -> Iterator[str]:
     """Installing the adapter must not change what another format's documents say."""
-    without = Registry(entry_points=False)
-    for other in subject.others:
-        without.register(other)
-    for label, data, wanted in _others_output(subject, without):
+    without = _registry_of(subject.others)
+    for label, data, wanted in _output_of(subject.others, without):
         if failure := detector_failure(subject, data):
             yield f"on {label}, {failure}"
         elif (
@@ -83,10 +81,36 @@ def claims_on_others(subject: Subject) -> Iterator[str]:
             yield f"{label} {fault}"
 
 
-def _others_output(
-    subject: Subject, registry: Registry
+def claims_on_base(subject: Subject) -> Iterator[str]:
+    """A dialect reads its base's documents alike, so only the detected name shows a takeover."""
+    adapter, without = subject.adapter, _registry_of(subject.others)
+    for base in subject.others:
+        if base.name == adapter.dialect_of or type(base) in type(adapter).__mro__[1:]:
+            for label, data, _ in _output_of([base], without):
+                if _detected(subject.registry, data) == adapter.name and (
+                    _detected(without, data) == base.name
+                ):
+                    yield f"{label} is now detected as {adapter.name}"
+
+
+def _detected(registry: Registry, data: Any) -> str | None:
+    try:
+        return registry.detect(data).format
+    except DragomanError:
+        return None
+
+
+def _registry_of(adapters: list[Adapter]) -> Registry:
+    registry = Registry(entry_points=False)
+    for adapter in adapters:
+        registry.register(adapter)
+    return registry
+
+
+def _output_of(
+    adapters: list[Adapter], registry: Registry
 ) -> Iterator[tuple[str, Any, list[Conversation]]]:
-    for other in subject.others:
+    for other in adapters:
         for shape in other.shapes:
             for name, run in RUNS.items():
                 try:

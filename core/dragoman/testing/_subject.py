@@ -9,7 +9,7 @@ import pytest
 from .._api.registry import Registry
 from .._contract.adapter import Adapter
 from .._model.errors import DragomanError, PluginError, UnknownFormatError
-from .._model.messages import Conversation
+from .._model.messages import Conversation, Message
 from .._plugins.loading import verified
 from .._reading.text import decode, parse
 from .._reading.to_json import Copier
@@ -25,6 +25,8 @@ class Subject:
         package: str | None,
         samples: Sequence[Any],
         readings: Sequence[Any],
+        expected: Sequence[tuple[Any, Sequence[Message]]],
+        streams: Sequence[tuple[Any, Any]],
     ) -> None:
         self.package = package
         self.is_installed = adapter is None
@@ -33,16 +35,32 @@ class Subject:
         self.name = self.adapter.name
         if adapter is not None:
             self.registry.register(adapter, replace=True)
-        given = samples if self.adapter.shapes else samples or readings
+        given = samples if self.adapter.shapes else samples or readings or expected or streams
         if not given or not isinstance(given, list | tuple):
             wanted = "samples" if self.adapter.shapes else "readings"
             pytest.fail(f"Set `{wanted}` to a list of {self.name} documents.", pytrace=False)
         self.inputs = {f"samples[{index}]": data for index, data in enumerate(samples)}
         self.samples = dict(self.inputs) if self.adapter.shapes else {}
         self.inputs |= {f"readings[{index}]": data for index, data in enumerate(readings)}
+        self.expected: dict[str, Sequence[Message]] = {}
+        self.streams: dict[str, str] = {}
+        for label, data, messages in _pairs("expected", expected, "(input, [message, ...])"):
+            if not isinstance(messages, list | tuple) or not all(
+                isinstance(message, Message) for message in messages
+            ):
+                pytest.fail(f"Give {label} a list of dragoman's messages.", pytrace=False)
+            self.expected[self._add(label, data)] = messages
+        for label, stream, response in _pairs("streams", streams, "(stream, response)"):
+            self.streams[self._add(label, stream)] = self._add(f"{label}'s response", response)
         for label in self.inputs:
             if fault := self._unusable(label):
                 pytest.fail(f"{label} {fault}", pytrace=False)
+
+    def _add(self, label: str, data: Any) -> str:
+        """Make `data` an input of every check, unless it is one already. Returns its label."""
+        label = next((known for known, given in self.inputs.items() if given is data), label)
+        self.inputs[label] = data
+        return label
 
     def _unusable(self, label: str) -> str | None:
         """Every check would trip over such an input, each with a less helpful message."""
@@ -97,6 +115,13 @@ class Subject:
 
     def write(self, conversation: Conversation, **settings: Any) -> Conversion:
         return self.registry.write(conversation, self.name, **settings)
+
+
+def _pairs(name: str, pairs: Sequence[Any], form: str) -> Iterator[tuple[str, Any, Any]]:
+    for index, pair in enumerate(pairs):
+        if type(pair) is not tuple or len(pair) != 2:
+            pytest.fail(f"Set `{name}` to a list of pairs: [{form}].", pytrace=False)
+        yield f"{name}[{index}]", *pair
 
 
 def _parsed(data: Any) -> Any:

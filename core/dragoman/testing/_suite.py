@@ -8,7 +8,8 @@ import pytest
 
 from .._contract.adapter import Adapter
 from .._model.errors import DragomanError
-from . import _detecting, _installing, _losing, _reading, _returning
+from .._model.messages import Message
+from . import _detecting, _installing, _losing, _meaning, _reading, _returning
 from ._subject import Subject
 
 _SHOWN = 8
@@ -33,6 +34,15 @@ class AdapterTests:
 
     readings: ClassVar[Sequence[Any]] = ()
     """Inputs that are only read: responses, streams, envelopes, live objects."""
+
+    expected: ClassVar[Sequence[tuple[Any, Sequence[Message]]]] = ()
+    """Pairs of an input and its messages, written by hand. The inputs count as `readings` too.
+
+    Parts must be equal. A message's field that you leave as None, such as `usage`, isn't compared.
+    """
+
+    streams: ClassVar[Sequence[tuple[Any, Any]]] = ()
+    """Pairs of a stream and the response that says the same. Both count as `readings` too."""
 
     adapter: ClassVar[Adapter | None] = None
     """In place of `format`, an adapter that has no entry point."""
@@ -84,6 +94,25 @@ class AdapterTests:
         self._expect(
             _detecting.claims_on_others,
             "Narrow `detect` to what only this format has, or lower its confidence.",
+        )
+
+    def test_base_format_is_not_taken_over(self) -> None:
+        self._expect(
+            _detecting.claims_on_base,
+            "Give the dialect `documents` of its own, whose `keys` only the dialect has. "
+            "Input without them belongs to its base.",
+        )
+
+    def test_inputs_say_what_is_expected(self) -> None:
+        self._expect(
+            _meaning.unexpected_messages,
+            "Read all that was said or done into parts, or correct the pair in `expected`.",
+        )
+
+    def test_streams_read_as_their_responses(self) -> None:
+        self._expect(
+            _meaning.streams_unlike_responses,
+            "Join every delta of each part, and keep what the first and last events say.",
         )
 
     def test_samples_come_back(self) -> None:
@@ -179,6 +208,12 @@ class AdapterTests:
     def _subject(cls) -> Subject:
         if cls not in _SUBJECTS:
             _SUBJECTS[cls] = Subject(
-                cls.format, cls.adapter, cls.package, cls.samples, cls.readings
+                cls.format,
+                cls.adapter,
+                cls.package,
+                cls.samples,
+                cls.readings,
+                cls.expected,
+                cls.streams,
             )
         return _SUBJECTS[cls]
