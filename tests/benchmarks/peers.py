@@ -12,6 +12,13 @@ LINGUAFRANCA = {
     "openai-responses": "open_responses",
     "anthropic": "anthropic_messages",
 }
+BABEL = {
+    "openai-chat": "openai-chat",
+    "openai-responses": "openai-responses",
+    "anthropic": "anthropic-messages",
+    "gemini": "gemini",
+    "bedrock": "bedrock-converse",
+}
 
 
 def rosetta(source, target):
@@ -33,6 +40,12 @@ def linguafranca(source, target):
         }
         return lambda request: peer.convert_request_json(request, **names).value
     return None
+
+
+def babel(source, target):
+    from llm_transform.registry import translate
+
+    return lambda request: translate(BABEL[source], BABEL[target], request)
 
 
 def litellm(source, target):
@@ -70,5 +83,5 @@ def litellm(source, target):
     return to_chat.get(source) if target == "openai-chat" else None
 
 
-PEERS = {"llm-rosetta": rosetta, "litellm": litellm, "linguafranca": linguafranca}
-PURE_PYTHON = ("llm-rosetta", "litellm")
+PEERS = {"llm-rosetta": rosetta, "llm-babel": babel, "litellm": litellm, "linguafranca": linguafranca}
+PURE_PYTHON = ("llm-rosetta", "llm-babel", "litellm")

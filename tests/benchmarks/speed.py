@@ -7,16 +7,14 @@ import json
 import time
 
 import dragoman
-from dragoman._contract.sample import Sample
-from dragoman._reading.detection import ask
 
 from .peers import MODEL, PEERS, PURE_PYTHON
-from .runs import chat_runs
+from .runs import CORPUS, chat_runs, read_lines
 
 PROVIDERS = ("openai-chat", "openai-responses", "anthropic", "gemini", "bedrock")
 
 
-def race(contenders, inputs, rounds, fresh=copy.deepcopy):
+def race(contenders, inputs, rounds, fresh=copy.deepcopy, messages=None):
     """Microseconds a message. Some peers change their input, so each round gets a fresh copy."""
     best = dict.fromkeys(contenders, float("inf"))
     for _ in range(rounds + 1):
@@ -28,7 +26,7 @@ def race(contenders, inputs, rounds, fresh=copy.deepcopy):
             for each in copies:
                 convert(each)
             best[name] = min(best[name], time.process_time() - start)
-    messages = sum(map(len, chat_runs()))
+    messages = messages or sum(map(len, chat_runs()))
     return {name: seconds * 1e6 / messages for name, seconds in best.items()}
 
 
@@ -55,17 +53,46 @@ def show(costs, base="dragoman"):
         print(f"{name:<34}{cost:7.2f} µs a message {cost / costs[base]:6.2f} × {base}")
 
 
+def dumped(message):
+    """With the nulls that the SDK's `model_dump()` gives the model's turn."""
+    unset = dict.fromkeys(("refusal", "annotations", "audio", "function_call", "tool_calls"))
+    return unset | message if message["role"] == "assistant" else message
+
+
+def recorded(contenders):
+    """The recorded Chat requests that every contender takes."""
+
+    def is_taken(request):
+        try:
+            for convert in contenders.values():
+                convert(copy.deepcopy(request))
+        except Exception:
+            return False
+        return True
+
+    paths = sorted((CORPUS / "openai-chat").glob("*.requests.jsonl"))
+    return [request for path in paths for request in read_lines(path) if is_taken(request)]
+
+
 def headline():
-    adapters = [dragoman.get_adapter(name) for name in dragoman.formats()]
-    contenders = {
-        "dragoman": ours("anthropic"),
-        "  with notices left unread": lambda data: dragoman.convert(data, to="anthropic"),
-        f"  detection alone, {len(adapters)} formats": lambda data: ask(adapters, Sample(data, {})),
-        **peers_for("openai-chat", "anthropic", PEERS),
-        "copy.deepcopy": copy.deepcopy,
+    runs, settings = chat_runs(), {"model": MODEL, "max_tokens": 99, "temperature": 0.5}
+    ourselves = {"dragoman": ours("anthropic"), "copy.deepcopy": copy.deepcopy}
+    everyone = ourselves | peers_for("openai-chat", "anthropic", PEERS)
+    in_two_calls = {"write(read(x))": lambda x: dragoman.write(dragoman.read(x), "anthropic").notices}
+    races = {
+        "lists": (ourselves | in_two_calls, runs),
+        "requests with settings": (everyone, [{**settings, "messages": run} for run in runs]),
+        "the same with the nulls of model_dump()": (
+            everyone,
+            [{**settings, "messages": list(map(dumped, run))} for run in runs],
+        ),
+        "recorded requests": (everyone, recorded(everyone)),
     }
-    print("OpenAI Chat to Anthropic")
-    show(race(contenders, requests_in("openai-chat"), rounds=25))
+    for title, (contenders, inputs) in races.items():
+        if inputs:
+            print(f"OpenAI Chat to Anthropic: {len(inputs)} {title}")
+            messages = sum(len(each if type(each) is list else each["messages"]) for each in inputs)
+            show(race(contenders, inputs, rounds=15, messages=messages))
 
 
 def pairs():
@@ -86,9 +113,15 @@ def frameworks():
     from langchain_core.messages import convert_to_openai_messages
     from ragas.integrations import swarm
 
+    from dragoman_adapters import langchain as drop_ins
+
     messages = [dragoman.convert(run, to="langchain", objects=True).data for run in chat_runs()]
     print("LangChain's objects to OpenAI Chat")
-    contenders = {"dragoman": ours("openai-chat"), "LangChain": convert_to_openai_messages}
+    contenders = {
+        "dragoman": ours("openai-chat"),
+        "dragoman's drop-in": drop_ins.convert_to_openai_messages,
+        "LangChain": convert_to_openai_messages,
+    }
     show(race(contenders, messages, rounds=7, fresh=list))
     # ragas' converter takes no system message, and needs tool_calls on each assistant turn.
     runs = [[{"tool_calls": None, **message} for message in run[1:]] for run in chat_runs()]

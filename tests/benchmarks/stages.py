@@ -10,7 +10,7 @@ STAGES = {
     "Copier.copy": "copy the input",
     "Dispatcher._ask": "detect",
     "run_reader": "read",
-    "_ready": "rules",
+    "prepared": "rules",
     "write": "write",
     "Conversion.notices": "notices",
 }
