@@ -168,16 +168,16 @@ def _calls_last(parts: list[Part], context: WriteContext) -> list[Part]:
 
 def no_trailing_space(conversation: Conversation, context: WriteContext) -> Conversation:
     """The model goes on from a final assistant turn, which may not end in white space."""
-    *earlier, last = conversation.messages or [HumanMessage()]
+    last = conversation.messages[-1] if conversation.messages else None
     text = last.parts[-1] if isinstance(last, AIMessage) and last.parts else None
-    if not isinstance(text, Text) or not text.text[-1:].isspace():
+    if last is None or not isinstance(text, Text) or not text.text[-1:].isspace():
         return conversation
     problem = "the final assistant turn ends in white space"
     kept = text.text.rstrip()
     if not context.fault("trailing-space", problem, "remove that", text.text[len(kept) :], at=text):
         return conversation
     last = context.evolve(last, parts=(*last.parts[:-1], context.evolve(text, text=kept)))
-    return context.evolve(conversation, messages=(*earlier, last))
+    return context.evolve(conversation, messages=(*conversation.messages[:-1], last))
 
 
 STEPS = (

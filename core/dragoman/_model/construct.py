@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 _COPIERS: dict[type, Callable[[Any, dict[str, Any]], Any]] = {}
 _UNFROZEN: dict[type, type] = {}
+set_field = object.__setattr__  # For a node that was just made, and that nobody else holds.
 
 _SOURCE = """
 def __init__(self, {first}, *, {others}):

@@ -17,6 +17,7 @@ from typing import Any
 from .node import NOTHING
 
 SHELVES = ("fields", "blank", "absent", "inner", "columns", "hints", "aside")
+_SPELLING = frozenset({"hints", "blank", "absent", "columns"})
 
 
 def put_back(kept: Mapping[str, Any], out: dict[str, Any]) -> None:
@@ -41,6 +42,18 @@ def _is_blank(value: Any) -> bool:
     return not value and type(value) not in (int, float)
 
 
+def is_silent(kept: Mapping[str, Any]) -> bool:
+    """Whether these extras are only spelling, so that nothing is lost with them."""
+    for shelf in kept:
+        if shelf == "fields":
+            for value in kept[shelf].values():
+                if value is not None:
+                    return False
+        elif shelf not in _SPELLING:
+            return False
+    return True
+
+
 def said(kept: Mapping[str, Any], *, written: bool) -> dict[str, Any]:
     """The values that are lost, given whether the extras were `written` back."""
     found = dict(kept.get("aside", NOTHING))
@@ -53,7 +66,10 @@ def said(kept: Mapping[str, Any], *, written: bool) -> dict[str, Any]:
         for key, inner in kept.get("inner", NOTHING).items():
             value = said(inner, written=False)
             found[key] = [found[key], value] if key in found else value
-    return {key: value for key, value in found.items() if _says_something(value)}
+    for key, value in list(found.items()):
+        if not (type(value) is str and value) and not _says_something(value):
+            del found[key]
+    return found
 
 
 def _says_something(value: Any) -> bool:

@@ -62,7 +62,7 @@ def _finished(conversation: Conversation, notes: list[Note], adapter: Adapter) -
     return changed(
         conversation,
         messages=add_names(conversation.messages, format),
-        tools=unpadded_tools(conversation.tools, format),
+        tools=conversation.tools and unpadded_tools(conversation.tools, format),
         notices=notices,
         source=adapter.name,
     )

@@ -41,10 +41,10 @@ class Copier:
             raise LimitError(f"the data is nested over {MAX_DEPTH} levels deep, or contains itself")
         if cls is dict:
             result = value.copy()
-            for key, item in value.items():
+            for key in value:
                 if type(key) is not str and type(key) not in _SCALARS:
                     return self.copy({self._key(k): v for k, v in value.items()}, depth)
-                if type(item) is not str and type(item) not in _SCALARS:
+                if type(item := value[key]) is not str and type(item) not in _SCALARS:
                     result[key] = self.copy(item, depth + 1)
             return result
         if cls is list or cls is tuple:

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._contract.adapter import ability_for
 from .._contract.write_context import WriteContext
-from .._model.extras import said
+from .._model.extras import is_silent, said
 from .._model.messages import (
     CLASS_OF_ROLE,
     AIMessage,
@@ -61,7 +61,6 @@ _LOST_FIELD: dict[str, _Loss] = {
 _WORDS: tuple[NoticeKind, str] = ("content", "words-dropped")
 _EXTRAS: tuple[NoticeKind, str] = ("detail", "extras-dropped")
 _COLUMN: tuple[NoticeKind, str] = ("detail", "metadata-dropped")
-_SILENT = frozenset({"hints", "blank", "absent", "columns"})
 _EMPTY_TEXT = Text("")
 
 
@@ -88,11 +87,10 @@ class _Account:
         self.taken, self.restored, self.settled = ledger.taken, ledger.restored, ledger.settled
         self.fields = ledger.fields
         if origins := ledger.origins:  # What was done to a step's copy counts for the original.
-            for copy, original in origins.items():
-                for nodes in (self.taken, self.restored, self.settled):
-                    if copy in nodes:
-                        nodes.add(original)
-            self.fields = {(origins.get(n, n), f): done for (n, f), done in self.fields.items()}
+            for nodes in (self.taken, self.restored, self.settled):
+                nodes.update([origins[copy] for copy in origins.keys() & nodes])
+            if self.fields:
+                self.fields = {(origins.get(n, n), f): v for (n, f), v in self.fields.items()}
 
     @cached_property
     def answered(self) -> dict[int, ToolCall]:
@@ -132,7 +130,7 @@ class _Account:
                     continue
             elif message.extras:
                 for kept in message.extras.values():
-                    if len(kept) > 1 or "hints" not in kept:
+                    if not is_silent(kept):
                         self._extras(message, message)
                         break
             for part in message.parts:
@@ -229,14 +227,21 @@ class _Account:
     def _extras(self, node: Node, at: Node | None) -> None:
         self._server_history(node, at)
         for format, kept in node.extras.items():
-            if not _SILENT.issuperset(kept):
+            if not is_silent(kept):
                 written = format == self.own_extras and id(node) in self.restored
                 lost = said(kept, written=written)
-                words = {k: lost.pop(k) for k in list(lost) if self._is_said(node, k, lost[k])}
-                for (kind, code), values in ((_WORDS, words), (_EXTRAS, lost)):
-                    if values:
-                        what = f"{format}'s {', '.join(map(str, values))}"
-                        self._lose(kind, code, what, values, at)
+                if words := self._words(node, lost):
+                    self._lose(*_WORDS, f"{format}'s {', '.join(map(str, words))}", words, at)
+                if lost:
+                    self._lose(*_EXTRAS, f"{format}'s {', '.join(map(str, lost))}", lost, at)
+
+    def _words(self, node: Node, lost: dict[Any, Any]) -> dict[Any, Any]:
+        """Take out of `lost` the keys that hold words."""
+        keys = []
+        for key, value in lost.items():
+            if type(value) in (str, list, dict) and self._is_said(node, key, value):
+                keys.append(key)
+        return {key: lost.pop(key) for key in keys} if keys else {}
 
     def _is_said(self, node: Node, key: Any, value: Any) -> bool:
         """Whether a leftover key holds words that a reader of the conversation would miss."""

@@ -9,9 +9,23 @@ from .._model.notices import NoticeKind
 _LONG_NUMBER = re.compile(r"\d[\d.]{16}|\d[eE]-\d{3}").search
 
 
+def _keys_in(value: Any, floats: int = 1 << 32) -> int:
+    """The keys at any depth. Each float adds `floats`, to ask for a closer look."""
+    count, items = (len(value), value.values()) if type(value) is dict else (0, value)
+    for item in items:
+        if type(item) is not str:
+            if type(item) is dict or type(item) is list:
+                count += _keys_in(item, floats)
+            elif type(item) is float:
+                count += floats
+    return count
+
+
 def lost_in_parsing(text: str, arguments: dict[str, Any]) -> list[tuple[NoticeKind, str, str]]:
     """The kind, code and message of a notice for each repeated key and each rounded number."""
-    if text.count(":") == len(arguments) and not _LONG_NUMBER(text):
+    if text.count('":') == _keys_in(arguments) or (
+        text.count('":') == _keys_in(arguments, floats=0) and not _LONG_NUMBER(text)
+    ):
         return []
     found: list[tuple[NoticeKind, str, str]] = []
 

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._contract.write_context import WriteContext
-from .._model.construct import changed
+from .._model.construct import changed, set_field
 from .._model.messages import Message, ToolMessage
 from .._model.node import NOTHING, Extras
 from ._kept import extras_for, extras_without, hints_of
 from ._roles import message_class
+
+_EMPTY_TURNS = {role: message_class(role)(role=role) for role in ("user", "assistant", "system")}
 
 
 class Turns:
@@ -49,24 +51,25 @@ class Turns:
 
     def join(self, messages: Iterable[Message], context: WriteContext) -> list[Message]:
         """The turns to write. Each message's place in notices and accounts is kept."""
-        groups: list[list[Message]] = []
+        turns: list[Any] = []
+        groups: dict[int, list[Message]] = {}  # For each turn that isn't one message as it is.
         together, format, before = self.together, context.format, None
         for message in messages:
-            if groups and format in message.extras:
-                joins = self.joins(groups[-1], message, context)
+            cls = type(message)
+            if turns and message.extras and format in message.extras:
+                joins = self.joins(groups.get(len(turns) - 1) or turns[-1:], message, context)
             else:
-                joins = (before, type(message)) in together
+                joins = (before, cls) in together
             if joins:
-                groups[-1].append(message)
+                groups.setdefault(len(turns) - 1, turns[-1:]).append(message)
             else:
-                groups.append([message])
-            before = type(message)
-        return [
-            group[0]
-            if len(group) == 1 and type(group[0]) is not ToolMessage
-            else self._turn(group, context)
-            for group in groups
-        ]
+                if cls is ToolMessage:
+                    groups[len(turns)] = [message]
+                turns.append(message)
+            before = cls
+        for index, group in groups.items():
+            turns[index] = self._turn(group, context)
+        return turns
 
     def marks(
         self, turn: Message, message: Message, before: Message | None, is_first: bool
@@ -127,9 +130,10 @@ class Turns:
         if type(first) is not ToolMessage:
             return context.evolve(first, parts=parts, extras=extras)
         role = self.role_of(first, context)
-        cls = Message if role == "tool" else message_class(role)
-        turn = cls(parts, role=role, extras=extras)
-        context.replace(first, turn)
+        turn: Message = changed(_EMPTY_TURNS.get(role) or Message(role=role))
+        set_field(turn, "parts", tuple(parts))
+        if extras:
+            set_field(turn, "extras", extras)
         return turn
 
     def _released(self, result: Message, context: WriteContext) -> tuple[Message, Any]:

@@ -38,8 +38,9 @@ def place_system(conversation: Conversation, context: WriteContext) -> Conversat
 
     Only a history that came with system text in such a place keeps it there.
     """
-    first, *later = conversation.messages or [HumanMessage()]
-    if SystemMessage not in set(map(type, later)) and not context.hints(first).get("inline"):
+    messages = conversation.messages
+    is_inline = messages and messages[0].extras and context.hints(messages[0]).get("inline")
+    if not is_inline and SystemMessage not in map(type, messages[1:]):
         return conversation
     front: list[Message] = []
     rest: list[Message] = []

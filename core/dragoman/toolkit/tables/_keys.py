@@ -327,7 +327,19 @@ class Content(Spec):
                 {place.unusual(source, "parts_", read)}"""
 
     def writing(self, source: Source, place: Place) -> tuple[str, str]:
-        return f"{source.name(self.write)}(node, context)", ""
+        written = f"{source.name(self.write)}(node, context)"
+        if not self._strings:
+            return written, ""
+        source.add(f"""
+            if (
+                len(parts := node.parts) == 1 and type(part := parts[0]) is {source.name(Text)}
+                and not (part.extras or part.citations or part.signature)
+                and context.format not in node.extras
+            ):
+                context._taken.add(id(part)); content = part.text
+            else:
+                content = {written}""")
+        return "content", ""
 
     def write(self, message: Any, context: WriteContext) -> Any:
         """The content for a message's parts. It takes the parts that it writes, not the message."""
@@ -335,10 +347,6 @@ class Content(Spec):
         as_string = self._strings and not (
             format in message.extras and context.hints(message).get("list")
         )
-        part = parts[0] if as_string and len(parts) == 1 else None
-        if type(part) is Text and not (part.citations or part.signature or format in part.extras):
-            context._taken.add(id(part))
-            return part.text
         blocks = self._table.write_all(parts, context, self._takes, message)
         if (
             as_string
