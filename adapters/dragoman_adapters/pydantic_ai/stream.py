@@ -6,7 +6,7 @@ from typing import Any
 from dragoman import Conversation, Message, ReadContext
 from dragoman.toolkit import Fields, derived, without_nulls
 
-from .read import read_messages
+from .documents import read_messages
 
 _DELTAS = {
     "content_delta": "content",
@@ -19,11 +19,11 @@ _DELTAS = {
 _ECHOES = frozenset({"final_result", "function_tool_call", "output_tool_call"})
 
 
-def read_stream(events: list[Fields], context: ReadContext) -> Iterator[Conversation]:
+def read_stream(data: Any, context: ReadContext) -> Iterator[Conversation]:
     """A conversation for each run, unless the next one goes on from its history."""
     run = _Run()
     history: list[Message] | None = None
-    for event in events:
+    for event in context.each(data):
         kind = event.need("event_kind", str)
         if kind != "agent_run_result":
             run.add(kind, event)
