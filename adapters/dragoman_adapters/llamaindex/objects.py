@@ -3,7 +3,8 @@
 import io
 from typing import Any
 
-from dragoman.toolkit import attributes, class_names
+from dragoman import WriteContext
+from dragoman.toolkit import attributes, class_names, require
 
 from .media import KEYS
 
@@ -39,6 +40,11 @@ def unpack(value: Any) -> Any:
     if "ToolOutput" in classes:  # The tool's own objects, which `blocks` has as the model saw them.
         return {key: getattr(value, key) for key in ("blocks", "tool_name", "is_error")}
     return NotImplemented
+
+
+def build(data: Any, context: WriteContext) -> Any:
+    message = require("llama_index.core.base.llms.types", "llama-index-core").ChatMessage
+    return [message.model_validate(item) for item in data]
 
 
 def _data(data: Any) -> Any:

@@ -23,23 +23,16 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, derived, gathered
 
+from .blocks import read_blocks
+from .detect import is_event
+from .messages import read_message
 from .objects import holds_bytes
-from .read import read_blocks, read_message
 
 
-def is_event(data: dict[str, Any]) -> bool:
-    result = data.get("result")
-    return (
-        data.get("current_agent_name") is not None
-        or (data.get("tool_id") is not None and data.get("tool_kwargs") is not None)
-        or (type(result) is dict and result.get("current_agent_name") is not None)
-    )
-
-
-def read_stream(events: list[Fields], context: ReadContext) -> Iterator[Conversation]:
+def read_stream(data: Any, context: ReadContext) -> Iterator[Conversation]:
     """Runs are one conversation only if the later one's input repeats the earlier one."""
     run = _Run(context)
-    for event in events:
+    for event in context.each(data):
         if event.data.get("role") is not None:
             event.fail("expected an agent's event; convert messages on their own", "role")
         if is_event(event.data) and run.ends_before(event):

@@ -1,20 +1,29 @@
-"""Opens chat stores, memories, a workflow's context and a model's responses."""
+"""Histories, chat stores, memories, a workflow's context and a model's responses."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import attrs
 
-from dragoman import Conversation, Message, ToolCall
+from dragoman import Conversation, Message, ReadContext, ToolCall, WriteContext
 from dragoman.toolkit import Fields, from_text, gathered, merged
 
 from .. import openai_responses
-from .read import read_message, read_messages
+from .messages import read_message, read_messages, write_message
 
 _NO_MESSAGES = "this memory keeps its messages in a database; convert `memory.get_all()` instead"
 
 
-def read_store(store: Fields) -> Iterator[Conversation]:
+def read_history(data: Any, context: ReadContext) -> Conversation:
+    return Conversation(read_messages(context.each(data)))
+
+
+def write(conversation: Conversation, context: WriteContext) -> Any:
+    return [write_message(message, context) for message in conversation.messages]
+
+
+def read_store(data: Any, context: ReadContext) -> Iterator[Conversation]:
+    store = Fields(data, context)
     store.ignore("class_name")
     histories = store.one("store")
     extras = store.extras(store.rest(), derived=True)
@@ -25,7 +34,8 @@ def read_store(store: Fields) -> Iterator[Conversation]:
         yield Conversation(extras=extras)
 
 
-def read_buffer(buffer: Fields) -> Conversation:
+def read_memory(data: Any, context: ReadContext) -> Conversation:
+    buffer = Fields(data, context)
     messages = read_messages(_buffered(buffer))
     return Conversation(messages, extras=buffer.extras(buffer.rest(), derived=True))
 
@@ -40,8 +50,9 @@ def _buffered(buffer: Fields) -> list[Fields]:
     return store.child("store").each(key)
 
 
-def read_context(saved: Fields) -> Conversation:
+def read_context(data: Any, context: ReadContext) -> Conversation:
     """A context keeps each value of its state as JSON text."""
+    saved = Fields(data, context)
     state = saved.child("state").child("state_data").child("_data")
     if state.data.get("memory") is None:
         advice = "a `Memory` is never saved with it, so convert `memory.get_all()` instead"
@@ -70,8 +81,9 @@ def _unwrapped(value: Any) -> Any:
     )
 
 
-def read_responses(responses: list[Fields]) -> Iterator[Conversation]:
+def read_responses(data: Any, context: ReadContext) -> Iterator[Conversation]:
     """Each streamed response holds all that has arrived, so a stream's last is its whole."""
+    responses = context.each(data)
     is_stream = any(response.data.get("delta") is not None for response in responses)
     turns = [read_message(response.one("message")) for response in responses]
     left: list[dict[str, Any]] = []
