@@ -18,9 +18,9 @@ from dragoman.toolkit import Fields, called_names
 
 from . import blocks
 from .blocks import Block
+from .detect import MODEL_TYPES
 
 _RESULTS = "FunctionExecutionResultMessage"
-MODEL_TYPES = frozenset({"SystemMessage", "UserMessage", "AssistantMessage", _RESULTS})
 
 _FINISH_REASONS: dict[str | None, Any] = {
     "stop": "stop",

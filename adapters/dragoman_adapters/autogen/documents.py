@@ -1,32 +1,43 @@
-"""Finds the messages in a list, a result, a response or a saved state."""
+"""Lists of messages, the results of runs and of model clients, and saved states."""
 
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from dragoman import Conversation, ReadContext
+from dragoman import Conversation, ReadContext, WriteContext
 from dragoman.toolkit import Fields, derived, merged, to_text
 
-from .model import MODEL_TYPES, read_create_result, read_model_message
-from .read_chat import CHUNK, Thread
-
-STATE_KEYS = frozenset(
-    {"llm_context", "agent_states", "agent_state", "inner_team_state", "message_thread"}
-)
+from .chat import CHUNK, Thread, write_chat
+from .detect import MODEL_TYPES
+from .messages import read_create_result, read_model_message, write_context
 
 
-def read_document(data: Any, context: ReadContext) -> Iterator[Conversation]:
+def read_history(data: Any, context: ReadContext) -> Iterator[Conversation]:
+    """A model's context, or the messages of runs with or without their results."""
     items = context.each(data)
-    last = items[-1]
-    if type(data) is dict and any(data.get(key) is not None for key in STATE_KEYS):
-        yield from _read_state(last, {})
-    elif any(_is_result(item.data) for item in items):
+    if any(_is_result(item.data) for item in items):
         yield from _read_runs(items, context)
-    elif type(data) is dict and data.get("type") is None and data.get("cached") is not None:
-        yield Conversation([read_create_result(last)], extras=derived(context))
     elif all(type(kind := item.data.get("type")) is str and kind in MODEL_TYPES for item in items):
         yield Conversation([message for item in items for message in read_model_message(item)])
     else:
         yield _read_thread(items, context, {})
+
+
+def read_response(data: Any, context: ReadContext) -> Conversation:
+    return Conversation([read_create_result(Fields(data, context))], extras=derived(context))
+
+
+def read_state(data: Any, context: ReadContext) -> Iterator[Conversation]:
+    return _read_state(Fields(data, context), {})
+
+
+def write(conversation: Conversation, context: WriteContext) -> Any:
+    if context.shape == "chat":
+        return write_chat(conversation.messages, context)
+    messages = write_context(conversation.messages, context)
+    if context.shape == "messages":
+        return messages
+    state = {"messages": messages}
+    return {"type": "AssistantAgentState", "version": "1.0.0", "llm_context": state}
 
 
 def _is_result(data: dict[str, Any]) -> bool:
