@@ -273,7 +273,8 @@ class Content(Spec):
     """A message's parts: a list of `table`'s blocks or, with `strings`, a string for plain text.
 
     `empty` is written for no parts. A list of one text gets the hint `list`, and so does any list
-    if `hints_lists`. `takes(part, message, context)` picks the parts other than text to write.
+    if `hints_lists`. With None no list does, for blocks whose own hints show that they were one.
+    `takes(part, message, context)` picks the parts other than text to write.
     `is_blocks(items)` says whether a list holds blocks; if not, it goes to `otherwise`.
     """
 
@@ -286,7 +287,7 @@ class Content(Spec):
         *,
         strings: bool = True,
         empty: Any = "",
-        hints_lists: bool = False,
+        hints_lists: bool | None = False,
         takes: Callable[[Any, Any, WriteContext], object] | None = None,
         is_blocks: Callable[[list[Any]], object] | None = None,
         otherwise: Callable[[Fields], Any] | None = None,
@@ -311,7 +312,8 @@ class Content(Spec):
         path, text = ".".join((*place.at, place.key)), source.name(Text)
         is_blocks = f" and {source.name(self._is_blocks)}(items)" if self._is_blocks else ""
         is_one_text = f"len(parts_) == 1 and type(parts_[0]) is {text}"
-        is_hinted = self._strings and (self._hints_lists or is_one_text)
+        hints = self._strings and self._hints_lists is not None
+        is_hinted = hints and (self._hints_lists or is_one_text)
         is_empty = f"items is None and {place.key!r} in {place.owner}" if self._empty is None else 0
         return f"""
             if type(items := {place.value}) is str and items and {self._strings}:
