@@ -27,7 +27,7 @@ class OpenAIAgents(OpenAIResponses):
     # The SDK removes its own fields before it sends, and needs them until then. Of two calls
     # with one id it sends only the later.
     steps: tuple[Any, ...] = (
-        *OpenAIResponses._history_steps,
+        *OpenAIResponses.history_steps,
         steps.call_ids(max_length=64, unique=True),
         steps.tool_names("a-zA-Z0-9_-", max_length=64),
     )

@@ -4,7 +4,7 @@ The application runs some, such as `apply_patch`, and those are ordinary calls. 
 others, and often puts the call and its outcome in one item.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from dragoman import Media, Part, ServerToolCall, ServerToolResult, ToolCall, WriteContext
 from dragoman.toolkit import (
@@ -16,62 +16,12 @@ from dragoman.toolkit import (
     write_arguments,
 )
 
-Item = dict[str, Any]
+from .kinds import BUILTIN_CALLS, BUILTIN_RESULTS, Item, Layout, is_local
 
-
-class Layout(NamedTuple):
-    nested: str | None = None
-    """The key of the arguments. Without one, they are the item's own fields."""
-    outcomes: tuple[str, ...] = ()
-    """The keys under which the same item holds the result."""
-
-
-BUILTIN_CALLS = {
-    "apply_patch_call": Layout("operation"),
-    "clock_call": Layout(),
-    "code_interpreter_call": Layout(None, ("outputs",)),
-    "computer_call": Layout("action"),
-    "file_search_call": Layout(None, ("results",)),
-    "image_generation_call": Layout(None, ("result", "error")),
-    "local_shell_call": Layout("action"),
-    "mcp_approval_request": Layout("arguments"),
-    "mcp_call": Layout("arguments", ("output", "error")),
-    "mcp_list_tools": Layout(None, ("tools", "error")),
-    "program": Layout(),
-    "shell_call": Layout("action"),
-    "tool_search_call": Layout("arguments"),
-    "video_metadata_call": Layout(),
-    "video_read_call": Layout(),
-    "web_search_call": Layout("action", ("results",)),
-    "x_search_call": Layout("arguments"),  # xAI's.
-}
-
-# For each item that answers one of them: the type of the call, and the key of the answer.
-BUILTIN_RESULTS = {
-    "apply_patch_call_output": ("apply_patch_call", "output"),
-    "clock_call_output": ("clock_call", "output"),
-    "computer_call_output": ("computer_call", "output"),
-    "local_shell_call_output": ("local_shell_call", "output"),
-    "program_output": ("program", "result"),
-    "shell_call_output": ("shell_call", "output"),
-    "tool_search_output": ("tool_search_call", "tools"),
-    "video_metadata_call_output": ("video_metadata_call", "output"),
-    "video_read_call_output": ("video_read_call", "output"),
-}
-
-_RUN_LOCALLY = frozenset({"apply_patch_call", "computer_call", "local_shell_call", "shell_call"})
 _BOOKKEEPING = frozenset(
     """type id call_id name status execution caller created_by container_id environment fingerprint
     index pending_safety_checks provider_data server_label approval_request_id""".split()
 )
-
-
-def is_local(data: Item, call_type: str) -> bool:
-    """Whether the application runs the call that this item makes or answers."""
-    if data.get("execution") is not None:
-        return bool(data["execution"] == "client")
-    place = data.get("environment")
-    return call_type in _RUN_LOCALLY and (type(place) is not dict or place.get("type") == "local")
 
 
 def approvals_without_call(items: list[Item]) -> set[int]:
@@ -186,7 +136,7 @@ def add_outcome(part: Part, call: Item, context: WriteContext) -> None:
             context.take(part)
 
 
-def read_server_result(item: Fields) -> ServerToolResult:
+def read_server_result(item: Fields, issuer: str) -> ServerToolResult:
     """An item of its own that answers a call which OpenAI ran."""
     kind = item.need("type", str)
     call_type, key = BUILTIN_RESULTS[kind]

@@ -2,83 +2,91 @@
 
 from typing import Any
 
+import attrs
+
 from dragoman import Signature, Tool, ToolCall, WriteContext
-from dragoman.toolkit import Fields, from_text, to_text
+from dragoman.toolkit import Arguments, Fields, Key, Shape, Table, from_text, to_text
 
-from .content import without_nulls
-
-CALL_TYPES = {"function_call": "arguments", "custom_tool_call": "input"}
+from .kinds import CALL_TYPES, Item
 
 
-def read_call(item: Fields) -> ToolCall:
-    kind = item.need("type", str)
-    id, name = item.need("call_id", str), item.need("name", str)
-    arguments = item.take(CALL_TYPES[kind], object)
+def _call(kind: str, **how: Any) -> Shape:
+    key = CALL_TYPES[kind]
+
+    def read_odd_arguments(item: Fields) -> str | None:
+        given = item.take(key, object)
+        item.hint(parsed=given is not None and type(given) is not str, no_arguments=given is None)
+        return None if given is None else to_text(given)
+
+    keys = {
+        "type": kind,
+        "call_id": Key("id", need=True, otherwise=lambda item: item.need("call_id", str) or None),
+        "name": Key("name", need=True),
+        key: Arguments(text=True, otherwise=read_odd_arguments, write=_arguments),
+    }
+    return Shape(ToolCall, keys, hints={"type": kind}, read=_read_further, write=_sign, **how)
+
+
+def _arguments(call: ToolCall, context: WriteContext) -> Any:
+    text = context.arguments_text(call)
+    if context.checking:
+        hints = context.hints(call)
+        if hints.get("parsed"):
+            return from_text(text, text)
+        if hints.get("no_arguments") and not call.arguments:
+            return ...
+    return text
+
+
+def _read_further(call: ToolCall, item: Fields) -> ToolCall:
+    """The Agents SDK keeps Gemini's signature in `provider_data`."""
     if item.data.get("status") == "completed":
         item.spelling("status")
-    signature = _google_signature(item) if "provider_data" in item.data else None
-    extras = item.extras(
-        type=kind,
-        parsed=arguments is not None and type(arguments) is not str,
-        no_arguments=arguments is None,
-        signed=bool(signature),
-    )
-    if arguments is None:
-        return ToolCall(name, id=id or None, signature=signature, extras=extras)
-    text = to_text(arguments)
-    return ToolCall.from_json(name, text, id=id or None, signature=signature, extras=extras)
-
-
-def _google_signature(item: Fields) -> Signature | None:
-    """Where the Agents SDK keeps Gemini's."""
-    origin = item.data["provider_data"]
+    origin = item.data.get("provider_data")
     if type(origin) is not dict or not origin.get("thought_signature"):
-        return None
-    return Signature("google", value=item.child("provider_data").need("thought_signature", str))
+        return call
+    item.hint(signed=True)
+    value = item.child("provider_data").need("thought_signature", str)
+    return attrs.evolve(call, signature=Signature("google", value=value))
 
 
-def write_call(call: ToolCall, context: WriteContext) -> dict[str, Any]:
-    hints = context.hints(call)
-    kind = hints.get("type", "function_call")
-    item = function_call(call, context, kind)
-    if not hints:
-        return item
-    key = CALL_TYPES[kind]
-    if context.checking and hints.get("parsed"):
-        item[key] = from_text(item[key], item[key])
-    elif context.checking and hints.get("no_arguments") and not call.arguments:
-        del item[key]
-    if hints.get("signed") and (signature := context.signature(call)):
-        item["provider_data"] = {"thought_signature": signature}
-    return context.restore(call, item)
+def _sign(call: ToolCall, item: Item, context: WriteContext) -> None:
+    if call.signature and context.hints(call).get("signed") and (value := context.signature(call)):
+        item["provider_data"] = {"thought_signature": value}
 
 
-def function_call(
-    call: ToolCall, context: WriteContext, kind: str = "function_call"
-) -> dict[str, Any]:
-    text = context.arguments_text(call)
-    return {"type": kind, "call_id": call.id, "name": call.name, CALL_TYPES[kind]: text}
+def _is_custom(call: ToolCall, context: WriteContext) -> bool:
+    return bool(call.extras) and context.hints(call).get("type") == "custom_tool_call"
 
 
-def read_tool(tool: Fields) -> Tool | None:
-    """The definition in one item of `tools`, or None for a tool that is no function."""
-    if tool.data.get("type") != "function":
-        return None
-    tool.take("type", str)
-    if tool.data.get("strict") is False:
-        tool.spelling("strict")
-    return Tool(
-        tool.need("name", str),
-        description=tool.take("description", str),
-        parameters=tool.take("parameters", dict),
-        extras=tool.extras(type="function"),
-    )
+CALLS = Table(_call("custom_tool_call", when=_is_custom), _call("function_call"))
 
 
-def write_tool(tool: Tool, context: WriteContext) -> dict[str, Any]:
-    fields = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-    item = context.restore(tool, {"type": "function", **without_nulls(fields)})
+def _read_strict(tool: Tool, fields: Fields) -> Tool:
+    if fields.data.get("strict") is False:
+        fields.spelling("strict")
+    return tool
+
+
+def _write_strict(tool: Tool, item: Item, context: WriteContext) -> None:
+    """Unless told otherwise, this API alone makes a schema strict, and so every field required."""
     if not context.hints(tool):
-        # Unless told otherwise, this API alone makes a schema strict, and so every field required.
         item |= {"parameters": tool.parameters, "strict": False}
-    return item
+
+
+# A tool that is no function reads as None.
+TOOLS = Table(
+    Shape(
+        Tool,
+        {
+            "type": "function",
+            "name": Key("name", need=True),
+            "description": Key("description"),
+            "parameters": Key("parameters", dict),
+        },
+        hints={"type": "function"},
+        read=_read_strict,
+        write=_write_strict,
+    ),
+    otherwise=lambda tool, issuer: None,
+)

@@ -1,15 +1,19 @@
 """The blocks of a message's content and of a result's output, both ways."""
 
-from collections.abc import Callable
 from typing import Any
 
 from dragoman import Citation, Media, Part, Refusal, Text, Unknown, WriteContext
 from dragoman.toolkit import (
+    Custom,
     Fields,
+    Key,
+    Shape,
+    Table,
     media_from_url,
     media_type_of,
     media_types,
     media_url,
+    without_nulls,
 )
 
 from ..common import is_openai_file
@@ -25,18 +29,11 @@ _AUDIO_TYPES = frozenset(
 )
 
 
-def read_content(block: Fields) -> Part:
-    kind = block.take("type", str)
-    reader = _READERS.get(kind or "")
-    return (reader and reader(block)) or block.unknown()
-
-
-def _text(block: Fields) -> Part:
-    kind, citations = block.data["type"], []
-    if kind == "output_text":
-        block.absent(annotations=[])
-        citations = [_citation(item) for item in block.each("annotations")]
-    return Text(block.need("text", str), citations=citations, extras=block.extras(type=kind))
+def _output_text(block: Fields, issuer: str) -> Part:
+    block.absent(annotations=[])
+    citations = [_citation(item) for item in block.each("annotations")]
+    text = block.need("text", str)
+    return Text(text, citations=citations, extras=block.extras(type="output_text"))
 
 
 def _citation(item: Fields) -> Citation:
@@ -49,10 +46,6 @@ def _citation(item: Fields) -> Citation:
         end=item.take("end_index", int),
         extras=item.extras(title=title_key),
     )
-
-
-def _refusal(block: Fields) -> Part:
-    return Refusal(block.need("refusal", str), extras=block.extras(type="refusal"))
 
 
 def _linked(block: Fields, kind: Any, key: str) -> Part | None:
@@ -69,11 +62,11 @@ def _linked(block: Fields, kind: Any, key: str) -> Part | None:
     return Media(kind, file_id=file_id, extras=extras) if file_id else None
 
 
-def _image(block: Fields) -> Part | None:
+def _image(block: Fields, issuer: str) -> Part | None:
     return _linked(block, "image", "image_url")
 
 
-def _audio(block: Fields) -> Part | None:
+def _audio(block: Fields, issuer: str) -> Part | None:
     if type(block.data.get("input_audio")) is not dict:
         return _linked(block, "audio", "audio_url")
     audio = block.child("input_audio")
@@ -83,7 +76,7 @@ def _audio(block: Fields) -> Part | None:
     return Media("audio", data=data, media_type=media_type, extras=extras)
 
 
-def _file(block: Fields) -> Part | None:
+def _file(block: Fields, issuer: str) -> Part | None:
     if type(block.data.get("file_data")) is dict:
         return None
     data = block.take("file_data", str)
@@ -99,20 +92,6 @@ def _file(block: Fields) -> Part | None:
         return None
     extras = block.extras(type="input_file", bare=bool(data))
     return Media("document", data=data or None, extras=extras, **known)
-
-
-_READERS: dict[str, Callable[[Fields], Part | None]] = {
-    "input_text": _text,
-    "output_text": _text,
-    "text": _text,  # Chat Completions' word, which the service refuses here.
-    "refusal": _refusal,
-    "input_image": _image,
-    "computer_screenshot": _image,
-    "input_audio": _audio,
-    "input_file": _file,
-}
-
-CONTENT_TYPES = frozenset(_READERS)
 
 
 def write_blocks(parts: tuple[Part, ...], context: WriteContext) -> Any:
@@ -131,22 +110,24 @@ def fitting(part: Part, text_type: str, context: WriteContext) -> str | None:
 
 def write_content(part: Part, context: WriteContext, text_type: str | None = None) -> Block | None:
     """A part's block, with its extras restored. `text_type` overrides the one it was read with."""
+    if isinstance(part, Text) or (isinstance(part, Refusal) and text_type == "input_text"):
+        return _write_text(part, context, text_type)
+    if isinstance(part, Unknown):
+        is_own = part.format == context.format and type(part.data) is dict
+        return context.restore(part, dict(part.data)) if is_own else None
+    return CONTENT.write(part, context)
+
+
+def _write_text(part: Text | Refusal, context: WriteContext, text_type: str | None) -> Block:
+    """Text gets its extras back only under the type that it was read with."""
     own = context.hints(part).get("type")
-    if isinstance(part, Refusal) and text_type != "input_text":
-        return context.restore(part, {"type": "refusal", "refusal": part.text})
-    if isinstance(part, Text | Refusal):
-        block: Block = {"type": text_type or own or "input_text", "text": part.text}
-        if block["type"] == "output_text":
-            block["annotations"] = _annotations(part, context) if isinstance(part, Text) else []
-        if block["type"] == own:
-            return context.restore(part, block)
-        context.take(part)
-        return block
-    if isinstance(part, Media):
-        return _write_media(part, context) if own or takes_media(part) else None
-    if isinstance(part, Unknown) and part.format == context.format and type(part.data) is dict:
-        return context.restore(part, dict(part.data))
-    return None
+    block: Block = {"type": text_type or own or "input_text", "text": part.text}
+    if block["type"] == "output_text":
+        block["annotations"] = _annotations(part, context) if isinstance(part, Text) else []
+    if block["type"] == own:
+        return context.restore(part, block)
+    context.take(part)
+    return block
 
 
 def _annotations(text: Text, context: WriteContext) -> list[Block]:
@@ -177,8 +158,10 @@ def takes_media(media: Media) -> bool:
     return is_openai_file(media.file_id)
 
 
-def _write_media(media: Media, context: WriteContext) -> Block:
+def _write_media(media: Media, context: WriteContext) -> Block | None:
     hints = context.hints(media)
+    if not (hints.get("type") or takes_media(media)):
+        return None
     kind = hints.get("type") or (
         "input_file" if media.kind == "document" else f"input_{media.kind}"
     )
@@ -195,7 +178,7 @@ def _write_media(media: Media, context: WriteContext) -> Block:
         context.omit(media, "filename")
     if kind == "input_image" and not hints.get("type"):
         block["detail"] = "auto"  # The default, which the SDK's type wants spelt out.
-    return context.restore(media, without_nulls(block))
+    return without_nulls(block)
 
 
 def _file_fields(media: Media, context: WriteContext) -> Block:
@@ -215,5 +198,19 @@ def _file_fields(media: Media, context: WriteContext) -> Block:
     return fields
 
 
-def without_nulls(block: Block) -> Block:
-    return {key: value for key, value in block.items() if value is not None}
+_TEXT = Key("text", need=True)
+# A text's type depends on who speaks, so `_write_text` writes it.
+CONTENT = Table(
+    Shape(
+        Text, {"type": "input_text", "text": _TEXT}, hints={"type": "input_text"}, only="reading"
+    ),
+    # Chat Completions' word, which the service refuses here.
+    Shape(Text, {"type": "text", "text": _TEXT}, hints={"type": "text"}, only="reading"),
+    Custom(None, {"type": "output_text"}, read=_output_text),
+    Shape(Refusal, {"type": "refusal", "refusal": _TEXT}, hints={"type": "refusal"}),
+    Custom(None, {"type": "input_image"}, read=_image),
+    Custom(None, {"type": "computer_screenshot"}, read=_image),
+    Custom(None, {"type": "input_audio"}, read=_audio),
+    Custom(None, {"type": "input_file"}, read=_file),
+    Custom(Media, write=_write_media),
+)

@@ -17,7 +17,6 @@ _GAP = "\n\n"
 
 
 def read_reasoning(item: Fields, issuer: str) -> Reasoning:
-    item.take("type", str)
     item.absent(summary=[])
     texts: list[str] = []
     cuts: dict[str, list[int]] = {}

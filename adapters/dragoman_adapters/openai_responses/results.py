@@ -2,71 +2,79 @@
 
 from typing import Any
 
+import attrs
+
 from dragoman import Media, Part, Text, ToolMessage, WriteContext
-from dragoman.toolkit import Fields, from_text, to_text
+from dragoman.toolkit import Content, Fields, Key, Shape, Table, from_text, to_text
 
-from .builtin import BUILTIN_RESULTS, Item, is_local
-from .content import read_content, write_blocks, write_content
+from .content import CONTENT, write_blocks, write_content
+from .kinds import FUNCTION_RESULTS, RESULT_TYPES, Item
 
-# For each type of result: the type of its call, and the key of the answer.
-RESULT_TYPES = {
-    "function_call_output": ("function_call", "output"),
-    "custom_tool_call_output": ("custom_tool_call", "output"),
-    **BUILTIN_RESULTS,
-}
 _ANSWERS = {call_type: kind for kind, (call_type, _) in RESULT_TYPES.items()}
-_TAKE_BLOCKS = ("function_call_output", "custom_tool_call_output")
-
-
-def is_result(data: Item) -> bool:
-    """Whether this item is the application's answer to a call."""
-    kind = data.get("type")
-    if type(kind) is not str or kind not in RESULT_TYPES:
-        return False
-    return kind in _TAKE_BLOCKS or is_local(data, RESULT_TYPES[kind][0])
 
 
 def read_result(item: Fields) -> ToolMessage:
     """The message for an item that `is_result`."""
-    kind = item.need("type", str)
-    if kind not in RESULT_TYPES:
-        item.fail(f"expected the type of a call's output, found {kind!r}", "type")
-    key = RESULT_TYPES[kind][1]
     # This one type has its call's id under `id`, though the Agents SDK says `call_id` there too.
-    under_id = kind == "local_shell_call_output" and item.data.get("call_id") is None
-    id, name = item.take("id" if under_id else "call_id", str), item.take("name", str)
-    status = item.data.get("status")
-    if status in ("completed", "failed"):
-        item.spelling("status")
-    hints: dict[str, Any] = {"type": kind, "under_id": under_id, "named": bool(name)}
-    parts = _read_output(item, key, hints)
-    item.absent(**{key: ""})
-    item.refuse_strays()
-    return ToolMessage(
-        parts,
-        name=name or None,
-        tool_call_id=id or None,
-        is_error=status == "failed",
-        extras=item.extras(**hints),
+    is_shell = item.data.get("type") == "local_shell_call_output"
+    table = _UNDER_ID if is_shell and item.data.get("call_id") is None else _RESULTS
+    result: ToolMessage = table.read(item)
+    return result
+
+
+def _result(kind: str, id_key: str = "call_id") -> Shape:
+    key = RESULT_TYPES[kind][1]
+    output = Content(
+        CONTENT,
+        hints_lists=None,
+        is_blocks=lambda items: kind in FUNCTION_RESULTS and all(map(_is_block, items)),
+        otherwise=lambda item: _odd_output(item, key),
+    )
+    return Shape(
+        ToolMessage,
+        {"type": kind, id_key: Key("tool_call_id"), "name": Key("name"), key: output},
+        hints={
+            "type": kind,
+            "under_id": id_key == "id",
+            "named": lambda data, _: bool(data.get("name")),
+        },
+        read=_read_status,
+        only="reading",
     )
 
 
-def _read_output(item: Fields, key: str, hints: dict[str, Any]) -> list[Part]:
+def _odd_output(item: Fields, key: str) -> list[Part]:
+    """Output that is empty or missing, a screenshot, or data that wasn't made text."""
     output = item.take(key, object)
-    if type(output) is str:
-        return [Text(output)] if output else []
-    if output is None or output == []:
+    item.absent(**{key: ""})
+    if output in (None, "", []):
         return []
-    if hints["type"] == "computer_call_output" and _is_block(output):
-        return [read_content(Fields(output, item, key))]
-    if hints["type"] in _TAKE_BLOCKS and type(output) is list and all(map(_is_block, output)):
-        return [read_content(Fields(block, item, key, i)) for i, block in enumerate(output)]
-    hints["parsed"] = True
+    if item.data["type"] == "computer_call_output" and _is_block(output):
+        return [CONTENT.read(Fields(output, item, key))]
+    item.hint(parsed=True)
     return [Text(to_text(output))]
+
+
+def _read_status(result: ToolMessage, item: Fields) -> ToolMessage:
+    status = item.data.get("status")
+    if status in ("completed", "failed"):
+        item.spelling("status")
+    if status != "failed" and "" not in (result.name, result.tool_call_id):
+        return result
+    name, id = result.name or None, result.tool_call_id or None
+    return attrs.evolve(result, name=name, tool_call_id=id, is_error=status == "failed")
+
+
+def _refuse(item: Fields, issuer: str) -> None:
+    item.fail(f"expected the type of a call's output, found {item.need('type', str)!r}", "type")
 
 
 def _is_block(value: Any) -> bool:
     return type(value) is dict and type(value.get("type")) is str
+
+
+_RESULTS = Table(*map(_result, RESULT_TYPES), otherwise=_refuse)
+_UNDER_ID = Table(_result("local_shell_call_output", "id"))
 
 
 def write_result(message: ToolMessage, context: WriteContext) -> Item:
@@ -79,7 +87,7 @@ def answer(message: ToolMessage, call_type: str | None, context: WriteContext) -
     hints = context.hints(message)
     own = hints.get("type")
     kind = own or _ANSWERS.get(call_type or "", "function_call_output")
-    if kind in _TAKE_BLOCKS:
+    if kind in FUNCTION_RESULTS:
         output = write_blocks(message.parts, context)
         if hints.get("parsed") and context.checking and type(output) is str:
             output = from_text(output, output)

@@ -1,4 +1,4 @@
-"""The rules of the Responses API that no step of the toolkit covers."""
+"""What the Responses API takes, and the steps that make a conversation fit."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
@@ -7,16 +7,23 @@ from dragoman import (
     AIMessage,
     Conversation,
     HumanMessage,
+    Media,
     Message,
     Part,
     Reasoning,
+    Refusal,
+    Text,
+    ToolCall,
     ToolMessage,
     Unknown,
     WriteContext,
 )
 from dragoman.toolkit import extras_without, leftovers_of, steps, with_messages
 
-from .read import ENVELOPE
+from ..common import issuer_of
+from .content import takes_media
+from .messages import ENVELOPE
+from .reasoning import takes_reasoning
 
 N = TypeVar("N", Message, Part)
 
@@ -30,6 +37,23 @@ _PAIRINGS = {
     for adjacent in (False, True)
     for keep in (False, True)
 }
+
+
+def accepts(part: Part, message: Message, context: WriteContext) -> bool:
+    is_own = context.format in part.extras
+    if isinstance(part, Media):
+        return is_own or (message.role in ("user", "tool") and takes_media(part))
+    if isinstance(part, Text | Refusal):
+        return True
+    if isinstance(part, Unknown):
+        return part.format == context.format
+    if isinstance(part, Reasoning):
+        return message.role == "assistant" and takes_reasoning(part, context)
+    return message.role == "assistant" and (is_own or isinstance(part, ToolCall))
+
+
+def issuer(conversation: Conversation, format: str) -> str | None:
+    return issuer_of(leftovers_of(conversation, format).get("model"), "openai")
 
 
 def results_follow_calls(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -173,3 +197,14 @@ def _each_message(
         if is_own:
             messages[index] = change(message)
     return with_messages(conversation, messages, context)
+
+
+HISTORY_STEPS = (steps.known_roles(), results_follow_calls, text_types)
+STEPS = (
+    *HISTORY_STEPS,
+    input_fields,
+    reasoning_leads,
+    needs_input,
+    steps.call_ids(max_length=64),
+    steps.tool_names("a-zA-Z0-9_-", max_length=64),
+)

@@ -6,9 +6,8 @@ from dragoman import Conversation, Message, ReadContext
 from dragoman.toolkit import Fields, Pieces, append, extras_for
 
 from ..common import AMONG_EVENTS, refuse_messages
-from .blocks import is_block
-from .response import read_response
-from .results import is_result
+from .documents import read_response
+from .kinds import is_block, is_result
 
 _ENDS = ("response.completed", "response.incomplete", "response.failed")
 _NO_ID = "__fake_id__"  # The Agents SDK's, for every response of a Chat Completions model.
@@ -48,13 +47,9 @@ class _Object(dict[str, Any]):
     """A copy that may be changed, of an object in the input."""
 
 
-def is_event(data: dict[str, Any]) -> bool:
-    kind = data.get("type")
-    return type(kind) is str and kind.startswith("response.")
-
-
-def read_stream(events: list[Fields], context: ReadContext) -> Conversation:
+def read_stream(data: Any, context: ReadContext) -> Conversation:
     """A turn for each response, as a connection may carry several."""
+    events = context.each(data)
     refuse_messages(events)
     responses = [_Response()]
     unfinished: set[str] = set()
