@@ -3,13 +3,20 @@
 from dragoman import (
     AIMessage,
     Conversation,
+    Media,
     Message,
+    Part,
+    Reasoning,
     SystemMessage,
     ToolCall,
     ToolMessage,
     WriteContext,
 )
 from dragoman.toolkit import leftovers_of, steps, with_messages
+
+from ..openai_chat import OpenAIChat
+from . import spelling
+from .messages import takes_media
 
 _move_result_media = steps.move_result_media()
 _drop_unheld = steps.drop_unheld()
@@ -18,6 +25,18 @@ _drop_blank = steps.drop_blank()
 _any_turn = steps.user_first(always=False)
 _user_first = steps.user_first()
 _user_last = steps.user_last()
+
+
+def accepts(part: Part, message: Message, context: WriteContext) -> bool:
+    is_own = context.format in part.extras
+    if isinstance(part, Media):
+        is_known = takes_media(part) or (is_own and context.checking)
+        return is_known and (message.role == "user" or context.checking)
+    if isinstance(part, Reasoning):
+        is_wanted = bool(part.text and context.options["thinking"])
+        is_spelt = is_own and (context.checking or context.hints(part).get("block"))
+        return bool(is_spelt) or (is_wanted and message.role == "assistant")
+    return bool(OpenAIChat.accepts(part, message, context))
 
 
 def result_media(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -111,3 +130,22 @@ def tool_schemas(conversation: Conversation, context: WriteContext) -> Conversat
         ):
             tools[index] = context.evolve(tool, parameters={"type": "object", "properties": {}})
     return context.evolve(conversation, tools=tools)
+
+
+STEPS = (
+    spelling.known_fields,
+    spelling.known_settings,
+    steps.known_roles(),
+    steps.pair_results(),
+    result_media,
+    held_parts,
+    no_empty_turns,
+    system_placement,
+    text_apart_from_calls,
+    steps.reply_after_results("OK."),
+    first_turn,
+    last_turn,
+    steps.call_ids("a-zA-Z0-9", min_length=9, max_length=9),
+    steps.tool_names("a-zA-Z0-9_-", max_length=64),
+    tool_schemas,
+)

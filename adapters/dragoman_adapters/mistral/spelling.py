@@ -8,7 +8,7 @@ from dragoman.toolkit import extras_for, extras_without, leftovers_of, with_mess
 
 from ..common import issuer_of
 from ..openai_chat import write_message, write_tool
-from .blocks import in_own_blocks
+from .messages import in_own_blocks
 
 _MESSAGE_KEYS = {
     "system": {"role", "content"},

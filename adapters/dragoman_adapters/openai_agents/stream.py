@@ -8,22 +8,20 @@ import attrs
 from dragoman import Conversation, Message, Notice, ReadContext
 from dragoman.toolkit import Fields, derived
 
-from .read import read_made
+from .detect import EVENT_TYPES
+from .documents import read_generated
 
-EVENT_TYPES = frozenset(
-    {"raw_response_event", "run_item_stream_event", "agent_updated_stream_event"}
-)
 _RESULTS = ("tool_call_output_item", "handoff_output_item")
 
 
-def read_stream(events: list[Fields], context: ReadContext) -> Conversation:
+def read_stream(data: Any, context: ReadContext) -> Conversation:
     """The runs' items. A turn that hasn't all become items is read from its raw events."""
     messages: list[Message] = []
     notices: list[Notice] = []
     aside: dict[str, Any] = {}
-    for items, raw in _by_response(events):
+    for items, raw in _by_response(context.each(data)):
         if not raw or _are_complete(items, raw[-1]):
-            messages += read_made(items, aside)
+            messages += read_generated(items, aside)
             continue
         (streamed,) = context.read(raw, "openai-responses")
         messages += streamed.messages

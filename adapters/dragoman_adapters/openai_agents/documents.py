@@ -1,5 +1,6 @@
 """Opens the envelopes, and adds to each turn what they know of it: its agent and its usage."""
 
+from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
@@ -9,25 +10,31 @@ from dragoman import AIMessage, Conversation, HumanMessage, Message, ReadContext
 from dragoman.toolkit import Fields, derived, merged, without_nulls
 
 from ..common import read_usage
-from ..openai_responses import read_items
+from ..openai_responses import OpenAIResponses, read_items
+from .detect import ITEM_LISTS
 
-# The first of these that has items is read. `generated_items` is only what the model is still
-# shown, which a hand-off may have cut down.
-ITEM_LISTS = ("new_items", "session_items", "generated_items")
 _SUMMARY = "\n<CONVERSATION HISTORY>\n"  # What `nest_handoff_history` opens its transcript with.
 _COPIES = ("last_model_response", "last_processed_response", "generated_session_item_indexes")
 
 
-def read_run(run: Fields) -> Conversation:
+def read_history(data: Any, context: ReadContext) -> Iterable[Conversation]:
+    """Anything without an envelope of the SDK's is a document of the Responses API."""
+    return OpenAIResponses().read(data, context)
+
+
+def read_run(data: Any, context: ReadContext) -> Conversation:
     """A result or a state, as the history that `to_input_list` would give."""
+    run = Fields(data, context)
     messages = _read_input(run, "input" if "new_items" in run.data else "original_input")
     key = next((key for key in ITEM_LISTS if run.data.get(key)), ITEM_LISTS[0])
     # A hand-off that nests the history has copied these into the input.
     moved = {ref.take("index", int) for ref in run.each("nested_history_owned_session_item_refs")}
     aside: dict[str, Any] = {}
-    made = read_made([item for i, item in enumerate(run.each(key)) if i not in moved], aside)
+    generated = read_generated(
+        [item for i, item in enumerate(run.each(key)) if i not in moved], aside
+    )
     responses = run.each("raw_responses") + run.each("model_responses")
-    messages += _with_responses(made, responses, aside)
+    messages += _with_responses(generated, responses, aside)
     messages += _read_input(run, "pending_input")
     _report_history(run, responses)
     for message in messages:
@@ -40,9 +47,9 @@ def read_run(run: Fields) -> Conversation:
     return Conversation(messages, extras=run.extras(merged(run.rest(), aside), derived=True))
 
 
-def read_run_items(items: list[Fields], context: ReadContext) -> Conversation:
+def read_run_items(data: Any, context: ReadContext) -> Conversation:
     aside: dict[str, Any] = {}
-    messages = read_made(items, aside)
+    messages = read_generated(context.each(data), aside)
     return Conversation(messages, extras=derived(context, aside))
 
 
@@ -52,11 +59,11 @@ def _read_input(run: Fields, key: str) -> list[Message]:
     return read_items(run.each(key))
 
 
-def read_made(items: list[Fields], aside: dict[str, Any]) -> list[Message]:
+def read_generated(items: list[Fields], aside: dict[str, Any]) -> list[Message]:
     """What the run itself made. An item that asks for approval only repeats its call."""
     messages: list[Message] = []
-    made = [item for item in items if item.data.get("type") != "tool_approval_item"]
-    for agent, group in groupby(made, _agent_of):
+    generated = [item for item in items if item.data.get("type") != "tool_approval_item"]
+    for agent, group in groupby(generated, _agent_of):
         wrappers = list(group)
         for message in read_items([item.one("raw_item") for item in wrappers], one_turn=True):
             is_named = agent and isinstance(message, AIMessage)

@@ -1,14 +1,33 @@
-"""The blocks that Mistral spells otherwise than OpenAI does, both ways."""
+"""Messages, and the blocks that Mistral spells otherwise than OpenAI does, both ways."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from dragoman import Media, Message, Part, Reasoning, Refusal, Text, Unknown, WriteContext
+import attrs
+
+from dragoman import (
+    Conversation,
+    Media,
+    Message,
+    OptionError,
+    Part,
+    ReadContext,
+    Reasoning,
+    Refusal,
+    Text,
+    Unknown,
+    WriteContext,
+)
 from dragoman.toolkit import (
+    Fields,
     extras_for,
     media_from_url,
     media_text,
     media_url,
+    with_messages,
 )
+
+from .. import openai_chat
 
 Block = dict[str, Any]
 
@@ -16,8 +35,40 @@ Block = dict[str, Any]
 # Not among the extras that are shared with Chat Completions, to which such media is foreign.
 _OWN = "mistral"
 
+_CHAT = openai_chat.OpenAIChat()
 
-def read_own_block(block: Block) -> Media | None:
+
+def read(data: Any, context: ReadContext) -> Iterable[Conversation]:
+    return _CHAT.read(data, context)
+
+
+def write(conversation: Conversation, context: WriteContext) -> Any:
+    if type(context.options["thinking"]) is not bool:
+        raise OptionError("the option 'thinking' is true or false")
+    messages = [in_own_blocks(message, context) for message in conversation.messages]
+    return _CHAT.write(with_messages(conversation, messages, context), context)
+
+
+def read_message(fields: Fields) -> Message:
+    message = openai_chat.read_message(fields)
+    blocks = fields.data.get("content")
+    if message.role != "user" or type(blocks) is not list:
+        return message
+    pairs = zip(blocks, message.parts, strict=True)
+    return attrs.evolve(message, parts=[_read_own_block(block) or part for block, part in pairs])
+
+
+def write_message(message: Message, context: WriteContext) -> dict[str, Any]:
+    out = openai_chat.write_message(message, context, references=True)
+    if message.name and message.role != "tool" and not context.checking:
+        del out["name"]
+        context.omit(message, "name")
+    if message.role == "developer" and not context.checking:
+        out["role"] = "system"
+    return out
+
+
+def _read_own_block(block: Block) -> Media | None:
     """The media for a block that only Mistral spells so."""
     if not all(type(value) is str and value for value in block.values()):
         return None

@@ -1,6 +1,5 @@
-"""Opens the outputs of crews, tasks and agents."""
+"""Reads the outputs of crews, tasks and agents, and lists of messages."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,37 +12,36 @@ from dragoman import (
     Message,
     ReadContext,
     ToolMessage,
-    Unknown,
 )
-from dragoman.toolkit import Fields, answered_calls, extras_for, merged
+from dragoman.toolkit import Fields, answered_calls, class_names, merged
 
-from .. import openai_chat
+from .detect import is_prompt, is_prose_call
+from .messages import read_message
 
-_PROSE_CALL = re.compile(r"^Action ?\d*:[^\n]*\n\s*Action ?\d* ?Input ?\d*:", re.MULTILINE)
 _COLUMNS = ("description", "expected_output", "name")
 
 
-def is_prompt(text: Any) -> bool:
-    """Whether this is the user turn into which CrewAI wraps a task."""
-    return type(text) is str and text.startswith("\nCurrent Task:")
+def unpack(value: Any) -> Any:
+    if "CrewStreamingOutput" not in class_names(value):
+        return NotImplemented
+    outputs = value.results
+    return outputs[0] if len(outputs) == 1 else outputs
 
 
-def is_prose_call(text: Any) -> bool:
-    return type(text) is str and _PROSE_CALL.search(text) is not None
+def read_list(data: Any, context: ReadContext) -> Conversation | Iterator[Conversation]:
+    if type(data) is dict and data.get("role") is None:  # An output that lacks its `raw`.
+        return read_outputs(data, context)
+    messages = [read_message(item) for item in context.each(data)]
+    _note_prose_calls(messages, context)
+    return Conversation(messages)
 
 
-def read_message(fields: Fields) -> Message:
-    """Attached files are CrewAI's own objects, and so a part that only it has a use for."""
-    files = fields.take("files", object) if fields.data.get("files") else None
-    message = openai_chat.read_message(fields)
-    if not files:
-        return message
-    format = fields.context.format
-    part = Unknown(format, data=files, extras=extras_for(format, hints={"files": True}))
-    return attrs.evolve(message, parts=(*message.parts, part))
+def read_outputs(data: Any, context: ReadContext) -> Iterator[Conversation]:
+    for output in context.each(data):
+        yield from _read_tasks(output)
 
 
-def read_any_output(output: Fields) -> Iterator[Conversation]:
+def _read_tasks(output: Fields) -> Iterator[Conversation]:
     """A conversation for each task. What a crew says of the whole run goes with the last."""
     if output.data.get("tasks_output") is None:
         yield _read_output(output, {})
@@ -77,7 +75,7 @@ def _read_output(output: Fields, aside: dict[str, Any]) -> Conversation:
         metadata["raw"] = answer
     _name_turns(messages, agent)
     aside["tool_failures"] = _mark_failures(messages, output.each("tool_failures"))
-    note_prose_calls(messages, context)
+    _note_prose_calls(messages, context)
     output.ignore("summary")  # The description's first words.
     extras = output.extras(merged(output.rest(), aside), derived=True)
     return Conversation(messages, metadata=metadata, extras=extras)
@@ -111,7 +109,7 @@ def _mark_failures(messages: list[Message], failures: list[Fields]) -> list[Any]
     return [record.data for record in failures]
 
 
-def note_prose_calls(messages: list[Message], context: ReadContext) -> None:
+def _note_prose_calls(messages: list[Message], context: ReadContext) -> None:
     for message in messages:
         if (
             isinstance(message, AIMessage)
