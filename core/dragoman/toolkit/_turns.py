@@ -51,25 +51,15 @@ class Turns:
 
     def join(self, messages: Iterable[Message], context: WriteContext) -> list[Message]:
         """The turns to write. Each message's place in notices and accounts is kept."""
-        turns: list[Any] = []
-        groups: dict[int, list[Message]] = {}  # For each turn that isn't one message as it is.
-        together, format, before = self.together, context.format, None
-        for message in messages:
-            cls = type(message)
-            if turns and message.extras and format in message.extras:
-                joins = self.joins(groups.get(len(turns) - 1) or turns[-1:], message, context)
-            else:
-                joins = (before, cls) in together
-            if joins:
-                groups.setdefault(len(turns) - 1, turns[-1:]).append(message)
-            else:
-                if cls is ToolMessage:
-                    groups[len(turns)] = [message]
-                turns.append(message)
-            before = cls
+        turns, groups = self._grouped(messages, context)
         for index, group in groups.items():
             turns[index] = self._turn(group, context)
         return turns
+
+    def groups(self, messages: Iterable[Message], context: WriteContext) -> list[list[Message]]:
+        """The messages of each turn, for a writer that needs them as they are."""
+        firsts, groups = self._grouped(messages, context)
+        return [groups.get(index) or [first] for index, first in enumerate(firsts)]
 
     def marks(
         self, turn: Message, message: Message, before: Message | None, is_first: bool
@@ -109,6 +99,27 @@ class Turns:
                 message = type(turn)(run, role=turn.role)
             marks = self.marks(turn, message, messages[-1] if messages else None, is_first)
             messages.append(_hinted(message, format, marks))
+
+    def _grouped(
+        self, messages: Iterable[Message], context: WriteContext
+    ) -> tuple[list[Message], dict[int, list[Message]]]:
+        turns: list[Any] = []
+        groups: dict[int, list[Message]] = {}  # For each turn that isn't one message as it is.
+        together, format, before = self.together, context.format, None
+        for message in messages:
+            cls = type(message)
+            if turns and message.extras and format in message.extras:
+                joins = self.joins(groups.get(len(turns) - 1) or turns[-1:], message, context)
+            else:
+                joins = (before, cls) in together
+            if joins:
+                groups.setdefault(len(turns) - 1, turns[-1:]).append(message)
+            else:
+                if cls is ToolMessage:
+                    groups[len(turns)] = [message]
+                turns.append(message)
+            before = cls
+        return turns, groups
 
     def _turn(self, group: list[Message], context: WriteContext) -> Message:
         format, parts = context.format, list[Any]()

@@ -16,7 +16,8 @@ _REMEMBERED = 256  # Values of the tag. A format has few, but an input may have 
 class Table:
     """Rows, of which the first that fits reads an object or writes a node.
 
-    `tag` is the key in which most rows differ. An object that fits no row is read by
+    `tag` is the key in which most rows differ. If objects have none, it is a function that
+    names an object's kind by its keys. An object that fits no row is read by
     `otherwise(fields, issuer)`, by default as an `Unknown` part, which is written back as it is.
     `drops_nulls` is for a service that refuses the nulls of its own SDK's dumps.
     """
@@ -24,12 +25,12 @@ class Table:
     def __init__(
         self,
         *rows: Shape | Custom,
-        tag: str = "type",
+        tag: str | Callable[[Any], str | None] = "type",
         otherwise: Callable[[Fields, str], Any] | None = None,
         drops_nulls: bool = False,
     ) -> None:
         self.rows: tuple[Shape | Custom, ...] = rows
-        self._tag = tag
+        self._tag, self._kind_of = (tag, None) if isinstance(tag, str) else ("", tag)
         self._otherwise = otherwise
         self._drops_nulls = drops_nulls
         self._words = {None, *map(self._word, rows)}
@@ -53,11 +54,11 @@ class Table:
     ) -> tuple[Any, ...]:
         """The nodes for a list's objects. `path` leads to the list, for errors."""
         nodes: list[Any] = []
-        readers, tag = self._readers, self._tag
+        readers, tag, kind_of = self._readers, self._tag, self._kind_of
         try:
             for item in items:
                 try:
-                    read = readers[item.get(tag)]
+                    read = readers[kind_of(item) if kind_of else item.get(tag)]
                 except (AttributeError, KeyError, TypeError):
                     read = self._reader(Fields(item, context).data)
                 nodes.append(read(item, context, issuer))
@@ -90,11 +91,12 @@ class Table:
         return written
 
     def _word(self, row: Shape | Custom) -> str | None:
-        word = (row.keys or {}).get(self._tag)
+        keys = row.keys or {}
+        word = self._kind_of(keys) if self._kind_of else keys.get(self._tag)
         return word if type(word) is str else None
 
     def _reader(self, data: dict[str, Any]) -> Reader:
-        given = data.get(self._tag)
+        given = self._kind_of(data) if self._kind_of else data.get(self._tag)
         word = given if type(given) is str and given in self._words else None
         if word not in self._readers:
             read: Reader = self._read_other
