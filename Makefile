@@ -15,9 +15,11 @@ test: .venv/ready
 test-crewai: .venv-crewai/ready
 	.venv-crewai/bin/pytest -q tests/crewai
 
+CORE_TESTS = $(addprefix tests/,model contract toolkit reading writing api)
+
 # The core, with the lowest allowed versions of its dependencies and no framework.
 test-oldest: .venv-oldest/ready
-	.venv-oldest/bin/pytest -q tests/core tests/test_cases.py tests/adapters/test_conformance.py
+	.venv-oldest/bin/pytest -q $(CORE_TESTS) tests/test_cases.py tests/adapters/test_conformance.py
 
 # Needs Node.js, to check the output against the AI SDK's own schemas.
 test-vercel: .venv/ready
@@ -31,11 +33,16 @@ docs: .venv/ready
 	.venv/bin/python docs/tools/formats_table.py
 	.venv/bin/python docs/tools/notices_table.py
 
+# Needs Node.js. pyright's own launcher would download it, so its bundled script is run directly.
+PYRIGHT = node .venv/lib/python*/site-packages/pyright/dist/index.js
+
 lint: .venv/ready
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
+	.venv/bin/lint-imports --no-cache
 	.venv/bin/mypy
 	.venv/bin/mypy plugins-example/dragoman_ollama.py
+	PATH="$(CURDIR)/.venv/bin:$$PATH" $(PYRIGHT) --verifytypes dragoman --ignoreexternal
 
 .venv-run/ready: pyproject.toml
 	@$(PYTHON) -m venv .venv-run

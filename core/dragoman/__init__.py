@@ -1,5 +1,7 @@
 """Converts LLM and agent conversations between formats, and says what didn't fit."""
 
+from typing import Final
+
 from ._api.converter import Converter
 from ._api.registry import DEFAULT as _DEFAULT
 from ._api.registry import Registry
@@ -53,17 +55,17 @@ from ._writing.conversion import Conversion
 
 __version__ = "0.1.0"
 
-check = _DEFAULT.check
-convert = _DEFAULT.convert
-describe = _DEFAULT.describe
-detect = _DEFAULT.detect
-formats = _DEFAULT.formats
-get_adapter = _DEFAULT.get_adapter
-read = _DEFAULT.read
-read_all = _DEFAULT.read_all
-read_file = _DEFAULT.read_file
-register = _DEFAULT.register
-write = _DEFAULT.write
+check: Final = _DEFAULT.check
+convert: Final = _DEFAULT.convert
+describe: Final = _DEFAULT.describe
+detect: Final = _DEFAULT.detect
+formats: Final = _DEFAULT.formats
+get_adapter: Final = _DEFAULT.get_adapter
+read: Final = _DEFAULT.read
+read_all: Final = _DEFAULT.read_all
+read_file: Final = _DEFAULT.read_file
+register: Final = _DEFAULT.register
+write: Final = _DEFAULT.write
 
 __all__ = [
     "AIMessage",

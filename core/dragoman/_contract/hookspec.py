@@ -7,7 +7,7 @@ import pluggy
 from .adapter import Adapter
 
 hookspec = pluggy.HookspecMarker("dragoman")
-hookimpl = pluggy.HookimplMarker("dragoman")
+hookimpl: pluggy.HookimplMarker = pluggy.HookimplMarker("dragoman")
 
 
 @hookspec

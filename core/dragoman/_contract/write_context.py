@@ -53,16 +53,16 @@ class WriteContext:
         repair: bool = False,
         native: bool = False,
     ) -> None:
-        self.adapter = adapter
-        self.format = adapter.dialect_of or adapter.name
+        self.adapter: Adapter = adapter
+        self.format: str = adapter.dialect_of or adapter.name
         """The name under which the target's own extras are kept."""
-        self.shape = shape
-        self.options = options
-        self.objects = objects
-        self.repair = repair
-        self.native = native
+        self.shape: str = shape
+        self.options: Mapping[str, Any] = options
+        self.objects: bool = objects
+        self.repair: bool = repair
+        self.native: bool = native
         """The conversation is a request or a list that was read from this format."""
-        self.checking = native and not repair
+        self.checking: bool = native and not repair
         """Steps only report: what they return is not used."""
         self._ledger = Ledger()
         self._taken = self._ledger.taken

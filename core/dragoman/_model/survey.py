@@ -25,20 +25,20 @@ class Survey:
     )
 
     def __init__(self, messages: tuple[Message, ...]) -> None:
-        self.messages = messages
+        self.messages: tuple[Message, ...] = messages
         self.kinds: set[type] = set(map(type, messages))
         """The classes of all messages and parts."""
         self.calls: dict[Place, ToolCall] = {}
         """The model's calls, in order."""
         self.rich: dict[int, None] = {}
         """The indexes of the messages with a part that isn't `Text`."""
-        self.guarded = False
+        self.guarded: bool = False
         """Some part has a signature, or is `Unknown`."""
-        self.blank = False
+        self.blank: bool = False
         """Some text is blank, or some message but a result has no parts."""
-        self.cut = False
+        self.cut: bool = False
         """Some text may be a piece of a longer one: it is cited, or blank beside other parts."""
-        self.in_order = True
+        self.in_order: bool = True
         """Each turn's calls are all answered at once and in order, and nothing else is."""
         self.pairs: Pairs = {}
         self._walk()

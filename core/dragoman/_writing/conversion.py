@@ -1,7 +1,7 @@
 """The result of writing."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from .._model.messages import Conversation
 from .._model.notes import Note, notices_from
@@ -63,7 +63,7 @@ class Conversion:
             return NotImplemented
         return (self.data, self.source, self.notices) == (other.data, other.source, other.notices)
 
-    __hash__ = None  # type: ignore[assignment]
+    __hash__: ClassVar[None] = None  # type: ignore[assignment]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Conversion, (self.data, self.source, self.notices)

@@ -3,3 +3,5 @@
 from ._suite import AdapterTests
 
 __all__ = ["AdapterTests"]
+
+AdapterTests.__module__ = __name__

@@ -123,3 +123,8 @@ __all__ = [
     "write_pieces",
     "write_text",
 ]
+
+# Tracebacks, help and pickles name a class as users import it.
+for _name in __all__:
+    if isinstance(_public := globals()[_name], type):
+        _public.__module__ = __name__

@@ -70,8 +70,8 @@ class Key(Spec):
         write: Callable[[Any, WriteContext], Any] | None = None,
         otherwise: Callable[[Fields], Any] | None = None,
     ) -> None:
-        self.fields = (field,)
-        self.is_always_read = need or filled or bool(otherwise)
+        self.fields: tuple[str, ...] = (field,)
+        self.is_always_read: bool = need or filled or bool(otherwise)
         self._kind = kind
         self._need = need or filled
         self._filled = filled
@@ -120,7 +120,7 @@ class Tag(Spec):
     The row is for values that pass `test`. `write(node, context)` gives the value, if not the hint.
     """
 
-    is_always_read = True
+    is_always_read: bool = True
 
     def __init__(
         self,
@@ -148,7 +148,7 @@ class Tag(Spec):
 class Default(Spec):
     """A key that is written as `value`, and that an input may leave out."""
 
-    is_always_read = True
+    is_always_read: bool = True
 
     def __init__(self, value: str) -> None:
         self._value = value
@@ -181,8 +181,8 @@ class Arguments(Spec):
     `otherwise` gives the arguments in any form, and `write(call, context)` the value to write.
     """
 
-    fields = ("arguments", "raw_arguments")
-    is_always_read = True
+    fields: tuple[str, ...] = ("arguments", "raw_arguments")
+    is_always_read: bool = True
 
     def __init__(
         self,
@@ -246,8 +246,8 @@ class Items(Spec):
     """
 
     def __init__(self, field: str, table: Table, *, need: bool = False) -> None:
-        self.fields = (field,)
-        self.is_always_read = need
+        self.fields: tuple[str, ...] = (field,)
+        self.is_always_read: bool = need
         self._table = table
         self._need = need
 
@@ -278,8 +278,8 @@ class Content(Spec):
     `is_blocks(items)` says whether a list holds blocks; if not, it goes to `otherwise`.
     """
 
-    fields = ("parts",)
-    is_always_read = True
+    fields: tuple[str, ...] = ("parts",)
+    is_always_read: bool = True
 
     def __init__(
         self,

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 from pydantic import BaseModel
-from tests.adapters.spans.test_real_runs import FORMS, tracing
+from tests.adapters.traces.test_real_runs import FORMS, tracing
 from tests.support.run import calls_of, texts_of
 from tests.support.spans import codes
 

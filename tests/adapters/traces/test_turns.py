@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from tests.adapters.spans.test_real_runs import instrument, tracing  # noqa: F401
+from tests.adapters.traces.test_real_runs import instrument, tracing  # noqa: F401
 from tests.support.server import serve
 from tests.support.spans import calling, codes, flattened, genai, outline, result, span, text
 

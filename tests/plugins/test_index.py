@@ -1,0 +1,43 @@
+"""Only the adapters whose keys are in the input are asked about it."""
+
+import pytest
+
+from dragoman import Adapter, Sample
+from dragoman._plugins.index import Index
+from dragoman.toolkit import Document
+
+
+def adapter(name, *, members=(), **document):
+    documents = (Document(name, print, **document),)
+    return type(name, (Adapter,), {"name": name, "documents": documents, **dict(members)})()
+
+
+INDEX = Index(
+    [
+        adapter("events", keys=["event"], lines=True),
+        adapter("memos", keys=["memo"], under="memos"),
+        adapter("strings"),
+        adapter("detector", keys=["own"], members={"detect": lambda self, sample: None}),
+        adapter("joiner", keys=["own"], members={"is_fragment": lambda self, record: False}),
+    ]
+)
+
+
+@pytest.mark.parametrize(
+    ("data", "asked"),
+    [
+        ([{"event": 1}, {"memo": 1}], ["events", "memos", "detector"]),
+        ({"event": None, "memo": 1}, ["memos", "detector"]),
+        ({"memos": [{"memo": 1}]}, ["memos", "detector"]),
+        ({"memos": [{"other": 1}]}, ["detector"]),
+        (["text"], ["strings", "detector"]),
+    ],
+)
+def test_detectors(data, asked):
+    for _ in ("worked out", "remembered"):
+        assert [each.name for each in INDEX.detectors(Sample(data, {}))] == asked
+
+
+def test_joiners():
+    assert [each.name for each in INDEX.joiners({"event": 1})] == ["events", "joiner"]
+    assert [each.name for each in INDEX.joiners({"memo": 1})] == ["joiner"]
