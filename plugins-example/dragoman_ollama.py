@@ -1,11 +1,26 @@
 """Ollama's chat format: requests, lists of messages, responses and streams."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import dragoman
-from dragoman import AIMessage, Conversation, Match, Media, Reasoning, Text, ToolCall, ToolMessage
-from dragoman.toolkit import Fields, attributes, media_bytes, message_class, steps
+from dragoman import Conversation, Match, Media, Reasoning, Text, ToolCall, ToolMessage, toolkit
+from dragoman.toolkit import Arguments, Default, Document, Fields, Key, Shape, Table, steps
+
+
+def sent_id(node: ToolCall | ToolMessage, context: dragoman.WriteContext) -> str | None:
+    field = "id" if isinstance(node, ToolCall) else "tool_call_id"
+    if context.objects:  # The server takes ids, but the Python client leaves them out.
+        context.omit(node, field)
+    return None if context.objects else getattr(node, field)
+
+
+NAME = Key("name", need=True)
+CALL = {"function": {"name": NAME, "arguments": Arguments()}, "id": Key("id", write=sent_id)}
+FUNCTION = {"name": NAME, "description": Key("description"), "parameters": Key("parameters", dict)}
+TOOL = {"type": Default("function"), "function": FUNCTION}
+# An object that has no `function` fits no row, and is refused.
+CALLS = Table(Shape(ToolCall, CALL), otherwise=lambda call, _: call.need("function", dict))
+TOOLS = Table(Shape(dragoman.Tool, TOOL), otherwise=lambda tool, _: tool.need("function", dict))
 
 
 def read_parts(fields: Fields) -> list[dragoman.Part]:
@@ -16,10 +31,7 @@ def read_parts(fields: Fields) -> list[dragoman.Part]:
         if type(image) is not str:
             fields.fail("expected base64 or a file's path", f"images[{index}]")
         parts.append(Media("image", url=image) if "." in image else Media("image", data=image))
-    for call in fields.each("tool_calls"):
-        function, id = call.child("function"), call.take("id", str)
-        name, arguments = function.need("name", str), function.need("arguments", dict)
-        parts.append(ToolCall(name, id=id, arguments=arguments, extras=call.extras()))
+    parts += map(CALLS.read, fields.each("tool_calls"))
     fields.refuse_strays()
     return parts
 
@@ -30,16 +42,19 @@ def read_message(fields: Fields) -> dragoman.Message:
     if role == "tool":
         name, id = fields.take("tool_name", str), fields.take("tool_call_id", str)
         return ToolMessage(parts, name=name, tool_call_id=id, extras=fields.extras())
-    return message_class(role)(parts, role=role, extras=fields.extras())
+    return toolkit.message_class(role)(parts, role=role, extras=fields.extras())
 
 
-def read_tool(tool: Fields) -> dragoman.Tool:
-    tool.spelling("type")
-    tool.absent(type="function")
-    function = tool.child("function")
-    name, text = function.need("name", str), function.take("description", str)
-    schema = function.take("parameters", dict)
-    return dragoman.Tool(name, description=text, parameters=schema, extras=tool.extras())
+def read_history(data: Any, context: dragoman.ReadContext) -> Conversation:
+    return Conversation(map(read_message, context.each(data)))
+
+
+def read_request(data: Any, context: dragoman.ReadContext) -> Conversation:
+    request = Fields(data, context)
+    request.need("messages", list)
+    messages = [read_message(item) for item in request.each("messages")]
+    tools = TOOLS.read_all(request.take("tools", list) or (), context, "tools")
+    return Conversation(messages, tools=tools, extras=request.extras())
 
 
 def read_response(chunks: list[Fields], context: dragoman.ReadContext) -> Conversation:
@@ -63,9 +78,16 @@ def read_response(chunks: list[Fields], context: dragoman.ReadContext) -> Conver
     thinking = Reasoning("".join(part.text for part in parts if isinstance(part, Reasoning)))
     text = Text("".join(part.text for part in parts if isinstance(part, Text)))
     others = [part for part in parts if not isinstance(part, Reasoning | Text)]
-    turn = AIMessage([part for part in (thinking, text) if part.text] + others, **known)
+    turn = dragoman.AIMessage([part for part in (thinking, text) if part.text] + others, **known)
     aside = {"chunks": [rest for chunk in chunks if (rest := chunk.rest())]}
     return Conversation([turn], extras=chunks[-1].extras(aside=aside, derived=True))
+
+
+def read_stream(data: Any, context: dragoman.ReadContext) -> list[Conversation]:
+    chunks = context.each(data)
+    ends = [n for n, chunk in enumerate(chunks[:-1], 1) if chunk.data.get("done")]
+    bounds = zip([0, *ends], [*ends, None], strict=True)
+    return [read_response(chunks[start:end], context) for start, end in bounds]
 
 
 def filled(**values: Any) -> dict[str, Any]:
@@ -76,14 +98,7 @@ def write_image(image: Media, context: dragoman.WriteContext) -> str | bytes | N
     if image.kind != "image" or image.data is None:
         return image.url if context.native and image.kind == "image" else None
     # The client would open a string that happens to name a file, so it gets bytes.
-    return media_bytes(image) if context.objects else context.base64(image)
-
-
-def write_call(call: ToolCall, context: dragoman.WriteContext) -> dict[str, Any]:
-    if context.objects:  # The server takes ids, but the Python client leaves them out.
-        context.omit(call, "id")
-    function = {"name": call.name, "arguments": context.arguments(call)}
-    return filled(id=not context.objects and call.id, function=function)
+    return toolkit.media_bytes(image) if context.objects else context.base64(image)
 
 
 def write_message(message: dragoman.Message, context: dragoman.WriteContext) -> dict[str, Any]:
@@ -91,21 +106,35 @@ def write_message(message: dragoman.Message, context: dragoman.WriteContext) -> 
     out = {"role": role, "content": context.text(message)} | filled(
         thinking="\n".join(context.blocks(message, {Reasoning: lambda part, _: part.text or None})),
         images=context.blocks(message, {Media: write_image}),
-        tool_calls=context.blocks(message, {ToolCall: write_call}),
+        tool_calls=CALLS.write_all(message.parts, context),
     )
     if isinstance(message, ToolMessage):
         context.take(message, "name")
-        if context.objects:
-            context.omit(message, "tool_call_id")
-        out |= filled(
-            tool_name=message.name, tool_call_id=not context.objects and message.tool_call_id
-        )
+        out |= filled(tool_name=message.name, tool_call_id=sent_id(message, context))
     return context.restore(message, out)
 
 
-def write_tool(tool: dragoman.Tool, context: dragoman.WriteContext) -> dict[str, Any]:
-    function = filled(name=tool.name, description=tool.description, parameters=tool.parameters)
-    return context.restore(tool, {"type": "function", "function": function})
+def has_message(sample: dragoman.Sample) -> bool:
+    return "role" in sample.inner("message").keys
+
+
+def judge(sample: dragoman.Sample) -> Match | None:
+    history = sample.history("messages")
+    if "ollama" in history.packages:
+        return Match(Match.CERTAIN, "its message class")
+    calls = history.inner("tool_calls")
+    arguments = {type(call.get("arguments")) for call in calls.inner("function").items}
+    content = {type(message.get("content")) for message in history.items}
+    if "role" not in history.keys or "sender" in history.keys or str in arguments:
+        return None
+    if list in content or history.inner("images").items:
+        return None
+    if dict in arguments and ("tool_name" in history.keys or "type" not in calls.keys):
+        # Swarm claims tool_name too, but its arguments are always text.
+        return Match(Match.MARKED + 0.05, "calls whose arguments are objects")
+    if history.keys & {"thinking", "images"} or sample.top & {"options", "keep_alive", "think"}:
+        return Match(Match.MARKED, "thinking, images or its settings")
+    return None
 
 
 class Ollama(dragoman.Adapter):
@@ -115,54 +144,21 @@ class Ollama(dragoman.Adapter):
     holds = frozenset({"system", "tool-calls", "call-ids", "tools", "reasoning", "images"})
     steps = (steps.known_roles(), steps.pair_results(in_call_order=True, unanswered="keep"))
     packages = ("ollama",)
-
-    def detect(self, sample: dragoman.Sample) -> Match | None:
-        if {"message", "done"} <= sample.keys and "role" in sample.inner("message").keys:
-            return Match(Match.MARKED, "a message beside done")
-        history = sample.history("messages")
-        if "ollama" in history.packages:
-            return Match(Match.CERTAIN, "its message class")
-        calls = history.inner("tool_calls")
-        arguments = {type(call.get("arguments")) for call in calls.inner("function").items}
-        content = {type(message.get("content")) for message in history.items}
-        if "role" not in history.keys or "sender" in history.keys or str in arguments:
-            return None
-        if list in content or history.inner("images").items:
-            return None
-        if dict in arguments and ("tool_name" in history.keys or "type" not in calls.keys):
-            # Swarm claims tool_name too, but its arguments are always text.
-            return Match(Match.MARKED + 0.05, "calls whose arguments are objects")
-        if history.keys & {"thinking", "images"} or sample.top & {"options", "keep_alive", "think"}:
-            return Match(Match.MARKED, "thinking, images or its settings")
-        return None
-
-    def is_fragment(self, record: dict[str, Any]) -> bool:
-        return type(record.get("done")) is bool and type(record.get("message")) is dict
+    documents = (
+        Document("stream", read_stream, keys=["done"], when=has_message, lines=True),
+        Document("request", read_request, keys=["messages"], match=judge),
+        Document("history", read_history, keys=["role"], match=judge),
+    )
 
     def unpack(self, value: Any) -> Any:
-        fields = attributes(value, only_set=True, by_alias=True)
+        fields = toolkit.attributes(value, only_set=True, by_alias=True)
         return fields["value"] if type(value).__name__ == "Image" else fields
-
-    def read(self, data: Any, context: dragoman.ReadContext) -> Iterator[Conversation]:
-        items = context.each(data)
-        if items[0].data.get("message") or items[0].data.get("error"):
-            ends = [n for n, item in enumerate(items[:-1], 1) if item.data.get("done")]
-            for start, end in zip([0, *ends], [*ends, None], strict=True):
-                yield read_response(items[start:end], context)
-        elif items[0].data.get("messages") is None:
-            yield Conversation([read_message(item) for item in items])
-        else:
-            for request in items:
-                request.need("messages", list)
-                messages = [read_message(item) for item in request.each("messages")]
-                tools = [read_tool(item) for item in request.each("tools")]
-                yield Conversation(messages, tools=tools, extras=request.extras())
 
     def write(self, conversation: Conversation, context: dragoman.WriteContext) -> Any:
         messages = [write_message(message, context) for message in conversation.messages]
         if context.shape == "messages":
             return messages
-        tools = [write_tool(tool, context) for tool in conversation.tools]
+        tools = TOOLS.write_all(conversation.tools, context)
         return context.restore(conversation, {"messages": messages} | filled(tools=tools))
 
 

@@ -1,4 +1,7 @@
-"""The core names no format, imports run one way, and no framework is imported unasked."""
+"""The core names no format, adapters have no privilege, and nothing is imported unasked.
+
+import-linter checks the direction of imports. Its contracts are in pyproject.toml.
+"""
 
 import ast
 import importlib
@@ -9,6 +12,7 @@ import sys
 from pathlib import Path
 
 import dragoman
+from dragoman import testing, toolkit
 from dragoman._model.notices import CODES
 
 ROOT = Path(__file__).parent.parent
@@ -45,10 +49,6 @@ def test_the_core_names_no_format():
     assert [(p.name, m[0]) for p in CORE for m in pattern.finditer(p.read_text("utf-8"))] == []
 
 
-def test_the_core_imports_no_adapter():
-    assert [p.name for p in CORE for name, _ in imports(p) if "dragoman_adapters" in name] == []
-
-
 def test_nothing_imports_the_command():
     users = {
         p.name
@@ -71,6 +71,26 @@ def test_adapters_use_only_public_names():
                 is_deep = "._" in module or not hasattr(importlib.import_module(module), "__path__")
                 private += [(own, module, name) for name in names if is_deep or name not in public]
     assert private == []
+
+
+def test_adapters_and_steps_use_no_private_member_of_a_context():
+    contexts = (dragoman.ReadContext, dragoman.WriteContext, toolkit.Fields, dragoman.Sample)
+    private = {name for cls in contexts for name in dir(cls) if re.match("_[a-z]", name)}
+    assert "_taken" in private
+    used = [
+        f"{path.relative_to(ROOT)}:{node.lineno}"
+        for path in ADAPTERS + [path for path in CORE if "steps" in path.parts]
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Attribute) and node.attr in private
+        if ast.unparse(node.value) != "self"
+    ]
+    assert used == []
+
+
+def test_public_classes_report_their_public_module():
+    for module in (dragoman, toolkit, testing):
+        values = [getattr(module, name) for name in module.__all__]
+        assert {each.__module__ for each in values if isinstance(each, type)} == {module.__name__}
 
 
 def test_importing_scans_nothing():

@@ -1,3 +1,4 @@
+from dragoman import AIMessage, Reasoning, ToolCall
 from dragoman.testing import AdapterTests
 
 CALL = {"function": {"name": "forecast", "arguments": {"city": "Lisbon"}}}
@@ -14,21 +15,18 @@ REQUEST = {
         {"role": "assistant", "content": "No."},
     ],
 }
+REPLY = {"role": "assistant", "thinking": "Hm.", "content": "Looking.", "tool_calls": [CALL]}
+RESPONSE = {"model": "qwen3", "message": REPLY, "done": True, "eval_count": 12}
 STREAM = [
-    {"model": "qwen3", "message": {"role": "assistant", "thinking": "Hm."}, "done": False},
-    {"model": "qwen3", "message": {"role": "assistant", "content": "Looking."}, "done": False},
-    {
-        "model": "qwen3",
-        "message": {"role": "assistant", "content": "", "tool_calls": [CALL]},
-        "done": True,
-        "done_reason": "stop",
-        "prompt_eval_count": 31,
-        "eval_count": 12,
-    },
+    {"message": {"role": "assistant", "thinking": "Hm.", "content": "Look"}, "done": False},
+    {**RESPONSE, "message": {"role": "assistant", "content": "ing.", "tool_calls": [CALL]}},
 ]
+TURN = AIMessage([Reasoning("Hm."), "Looking.", ToolCall("forecast", arguments={"city": "Lisbon"})])
 
 
 class TestOllama(AdapterTests):
     format = "ollama"
     samples = [REQUEST]
-    readings = [REQUEST["messages"], STREAM, STREAM[-1]]
+    readings = [REQUEST["messages"]]
+    expected = [(RESPONSE, [TURN])]
+    streams = [(STREAM, RESPONSE)]

@@ -21,7 +21,9 @@ class Memos(dragoman.Adapter):
         Document("stream", says("stream"), keys=["delta"], lines=True, match=Match.CERTAIN),
         Document("log", twice, keys=["memo"], when=lambda sample: "v2" in sample.values("v")),
         Document("strings", says("strings"), match=lambda sample: None),
-        Document("list", says("list"), keys=["memo"], under="memos", lines=lambda line: "n" in line),
+        Document(
+            "list", says("list"), keys=["memo"], under="memos", lines=lambda line: "n" in line
+        ),
     )
 
 

@@ -81,7 +81,7 @@ def write(*messages):
 @pytest.mark.parametrize(
     ("block", "part"),
     [
-        (CALL, ToolCall("f", id="a", arguments={"n": 1})),
+        (CALL, ToolCall.from_json("f", '{"n": 1}', id="a")),
         ({"type": "photo", "url": "a.png"}, Media("image", url="a.png")),
         ({"type": "no", "why": "Rules."}, Refusal("Rules.")),
         (
