@@ -46,7 +46,7 @@ from ._values import (
     write_text,
 )
 from .steps._edit import with_messages
-from .tables._keys import Arguments, Content, Default, Items, Key, Rare, Signed, Tag
+from .tables._keys import Arguments, Content, Default, Items, Key, Rare, Signed, Spelling, Tag
 from .tables._rows import Custom, Shape
 from .tables._table import Table
 
@@ -65,6 +65,7 @@ __all__ = [
     "Rare",
     "Shape",
     "Signed",
+    "Spelling",
     "Table",
     "Tag",
     "Turns",

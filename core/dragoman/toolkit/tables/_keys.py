@@ -167,6 +167,18 @@ class Default(Spec):
         return repr(self._value), ""
 
 
+class Spelling(Spec):
+    """A key that says nothing new, and is only put back. A `value` keeps the row to that value."""
+
+    def __init__(self, value: str | None = None) -> None:
+        self._value = value
+
+    def reading(self, source: Source, place: Place) -> str:
+        if self._value is not None:
+            source.guards.append(f"{place.value} == {self._value!r}")
+        return place.shelve("blank", place.value)
+
+
 class Rare(Spec):
     """A key that is mostly absent or null. The row's own `read` takes any other value."""
 
