@@ -40,7 +40,6 @@ from ..common.block_turns import (
     bare_texts,
     cut,
     is_redacted,
-    read_id,
 )
 from .detect import ISSUER
 from .media import read_media, write_media
@@ -97,7 +96,9 @@ def _read_server_result(block: Fields, issuer: str) -> Part | None:
     kind = block.take("type", str) or ""
     if not kind.endswith("_tool_result") or block.data.get("tool_use_id") is None:
         return None
-    id, output = read_id(block, "tool_use_id"), block.take("content", object)
+    if not (id := block.need("tool_use_id", str)):
+        block.fail("expected an id, found an empty string", "tool_use_id")
+    output = block.take("content", object)
     flagged = bool(block.take("is_error", bool))
     failed = flagged or (type(output) is dict and str(output.get("type")).endswith("_error"))
     extras = block.extras(anthropic_type=block.data["type"], flagged=flagged)

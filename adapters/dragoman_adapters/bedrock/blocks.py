@@ -6,27 +6,48 @@ from typing import Any
 
 from dragoman import (
     Media,
+    Message,
     Part,
     Reasoning,
     Refusal,
     ServerToolCall,
     ServerToolResult,
-    Signature,
     Text,
     ToolCall,
+    ToolMessage,
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import Fields
+from dragoman.toolkit import (
+    Arguments,
+    Content,
+    Custom,
+    Fields,
+    Key,
+    Shape,
+    Spelling,
+    Table,
+    from_text,
+    to_text,
+)
 
-from ..common.block_turns import Block, is_redacted, read_call, read_id, write_input
-from .media import KINDS, read_blob, read_media, write_blob, write_media
-from .text import read_cited, read_guarded, read_search_result, read_text, write_text
+from ..common.block_turns import ID, Block
+from .detect import BLOCK_KEYS, KINDS, UNNAMED
+from .media import MEDIA_KINDS, read_media, write_media
+from .reasoning import read_reasoning, write_reasoning
+from .text import read_cited, read_guarded, read_search_result, write_text
 
-# Many makers' models speak Converse, and only a request with `modelId` says whose it is.
-UNNAMED = "bedrock"
+_BY_HAND: dict[str, Callable[[Fields], Part | None]] = {
+    "guardContent": read_guarded,
+    "citationsContent": read_cited,
+    "searchResult": read_search_result,
+    **{kind: partial(read_media, kind=kind) for kind in MEDIA_KINDS},
+}
 
-_KEPT_WHOLE = ("cachePoint", "toolAddition", "toolRemoval")
+
+def filled(data: dict[str, Any]) -> list[str]:
+    """The keys that aren't null."""
+    return [key for key, value in data.items() if value is not None]
 
 
 def is_block(data: Block) -> bool:
@@ -38,139 +59,124 @@ def is_block(data: Block) -> bool:
     )
 
 
-def read_block(block: Fields, issuer: str = UNNAMED) -> Part:
-    """The part for one block. `issuer` is the maker of the model that signed it."""
-    kind = kind_of(block)
-    if kind == "reasoningContent":
-        return _reasoning(block, issuer) or block.unknown()
-    reader = _READERS.get(kind)
-    return (reader and reader(block)) or block.unknown()
+def is_result(data: Block) -> bool:
+    """Whether this block is a result. In a user's turn it is that of the application's call."""
+    return data.get("toolResult") is not None
 
 
-def kind_of(block: Fields) -> str:
+def _kind_of(block: Fields) -> str:
     """A block's type, or "" for one that has no canonical part."""
-    kinds = [key for key, value in block.data.items() if value is not None and key in _KINDS]
+    kinds = [key for key, value in block.data.items() if value is not None and key in KINDS]
     if len(kinds) > 1:
         block.fail(f"a block is one thing, but this has both {kinds[0]!r} and {kinds[1]!r}")
     return kinds[0] if kinds else ""
 
 
-def _reasoning(block: Fields, issuer: str) -> Part | None:
-    content = block.child("reasoningContent")
-    if content.data.get("reasoningText") is None:
-        if content.data.get("redactedContent") is None:
-            return None
-        data, spelling = read_blob(content, "redactedContent")
-        return Reasoning(
-            signature=Signature(issuer, value=data),
-            redacted=True,
-            extras=block.extras(bytes=spelling),
-        )
-    thought = content.child("reasoningText")
-    text, value = thought.take("text", str) or "", thought.take("signature", str)
-    thought.absent(text="")
-    extras = block.extras(unsigned_by=None if value else issuer)
-    return Reasoning(
-        text, signature=Signature(issuer, value=value) if value else None, extras=extras
+def _of_one_kind(node: Any, block: Fields) -> Any:
+    _kind_of(block)
+    return node
+
+
+def read_other(block: Fields, issuer: str) -> Part:
+    """The part for a block that no row reads."""
+    if kind := _kind_of(block):
+        block.child(kind)  # Fails if the value is no object.
+    if kind == "reasoningContent":
+        return read_reasoning(block, issuer) or block.unknown()
+    reader = _BY_HAND.get(kind)
+    return (reader and reader(block)) or block.unknown()
+
+
+def _read_item(item: Fields, issuer: str) -> Part:
+    """A result may also hold JSON, which is read as text."""
+    if (value := item.data.get("json")) is None or _kind_of(item):
+        return read_other(item, UNNAMED)
+    item.ignore("json")
+    spelling = "string" if type(value) is str else "value"
+    return Text(to_text(value), extras=item.extras(json=spelling))
+
+
+def _write_item(text: Text, context: WriteContext) -> Block | None:
+    if not (spelling := context.hints(text).get("json")):
+        return None
+    value = text.text if spelling == "string" else from_text(text.text)
+    return None if value is None else {"json": value}
+
+
+def _is_in_result(part: Part, result: Message, context: WriteContext) -> bool:
+    return (
+        isinstance(part, Refusal | Unknown)
+        or (isinstance(part, Media) and part.kind != "audio")
+        or (context.checking and context.format in part.extras)
     )
 
 
-def _call(block: Fields) -> Part:
-    call = block.child("toolUse")
-    call.spelling("type")
-    if call.data.get("type") != "server_tool_use":
-        return read_call(call, "toolUseId", block)
-    name, id = call.need("name", str), read_id(call, "toolUseId")
-    arguments = call.take("input", object)
-    return ServerToolCall(name, id=id, arguments=arguments, extras=block.extras(served=True))
+def _is_served(part: Part, context: WriteContext) -> object:
+    return context.hints(part).get("served")
 
 
-def _server_result(block: Fields) -> Part:
-    """In the model's own turn, a result is that of a tool which Bedrock ran."""
-    result = block.child("toolResult")
-    id, output, failed = read_id(result, "toolUseId"), result.take("content", list), failure(result)
-    extras = block.extras(served=True)
-    return ServerToolResult(output, tool_call_id=id, is_error=failed, extras=extras)
+def _results(cls: type[Any], content: Key | Content, **options: Any) -> tuple[Shape, ...]:
+    """Only a failure is written with a `status`, as few models take one."""
+    id = Key("tool_call_id", filled=True, write=lambda result, _: result.tool_call_id or "")
+    keys = {"toolUseId": id, "content": content}
+    row = partial(Shape, cls, read=_of_one_kind, **options)
+    return (
+        row({"toolResult": {**keys, "status": "error"}}, fixed={"is_error": True}),
+        row({"toolResult": {**keys, "status": Spelling("success")}}, only="reading"),
+        row({"toolResult": keys}),
+    )
 
 
-def failure(result: Fields) -> bool:
-    status = result.data.get("status")
-    if status == "error":
-        result.ignore("status")
-    elif status == "success":
-        result.spelling("status")
-    return status == "error"
+_WORDS = {"text": Key("text", need=True)}
+_CALL = {"toolUseId": ID, "name": Key("name", need=True)}
+_SERVER_CALL = {**_CALL, "input": Key("arguments", object), "type": Spelling("server_tool_use")}
+_SERVED: dict[str, Any] = {"hints": {"served": True}, "when": _is_served}
+
+_TEXT = Shape(
+    Text,
+    _WORDS,
+    when=lambda text, context: not (text.extras and context.hints(text)),
+    read=_of_one_kind,
+)
+_OTHERS: tuple[Shape | Custom, ...] = (
+    Custom(Text, write=write_text),
+    Shape(Refusal, _WORDS, only="writing"),
+    Custom(Media, write=write_media),
+    Custom(Reasoning, write=write_reasoning),
+    Shape(ServerToolCall, {"toolUse": _SERVER_CALL}, read=_of_one_kind, **_SERVED),
+    Shape(
+        ToolCall,
+        {"toolUse": {**_CALL, "input": Arguments(), "type": Spelling()}},
+        read=_of_one_kind,
+    ),
+    # Outside a user's turn, a result is that of a tool which Bedrock ran.
+    *_results(ServerToolResult, Key("output", list), **_SERVED),
+)
+_ITEMS = Table(_TEXT, Custom(Text, write=_write_item), *_OTHERS, otherwise=_read_item)
+_RESULTS = _results(ToolMessage, Content(_ITEMS, strings=False, takes=_is_in_result))
+
+BLOCKS = Table(_TEXT, *_OTHERS, otherwise=read_other)
+USER_BLOCKS = Table(_TEXT, *_RESULTS, *_OTHERS, otherwise=read_other)
 
 
-_READERS: dict[str, Callable[[Fields], Part | None]] = {
-    "text": read_text,
-    "toolUse": _call,
-    "toolResult": _server_result,
-    "guardContent": read_guarded,
-    "citationsContent": read_cited,
-    "searchResult": read_search_result,
-    **{kind: partial(read_media, kind=kind) for kind in KINDS},
-}
-
-_KINDS = frozenset({*_READERS, "reasoningContent"})
-BLOCK_KEYS = _KINDS.union(_KEPT_WHOLE)
+def read_block(block: Fields, issuer: str = UNNAMED) -> Part:
+    """The part for one block. `issuer` is the maker of the model that signed it."""
+    has_row = _kind_of(block) in ("text", "toolUse", "toolResult")
+    part: Part = BLOCKS.read(block, issuer) if has_row else read_other(block, issuer)
+    return part
 
 
 def write_block(part: Part, context: WriteContext) -> Block | None:
     """The block for a part, with its extras restored, or None if there is none for it."""
-    if isinstance(part, Unknown):
-        return context.restore(part, part.data) if part.format == context.format else None
-    writer = _WRITERS.get(type(part))
-    block = writer and writer(part, context)
-    return None if block is None else context.restore(part, block)
+    return BLOCKS.write(part, context)
 
 
-def takes_reasoning(reasoning: Reasoning, context: WriteContext) -> bool:
-    """Some models don't sign their reasoning, and take it back so. Claude isn't one of them."""
-    unsigned_by = context.hints(reasoning).get("unsigned_by", "anthropic")
-    return bool(reasoning.signature) or unsigned_by != "anthropic"
+def read_result(block: Fields) -> ToolMessage:
+    """The message for a `toolResult`."""
+    result: ToolMessage = USER_BLOCKS.read(block, UNNAMED)
+    return result
 
 
-def _write_reasoning(reasoning: Reasoning, context: WriteContext) -> Block | None:
-    hints = context.hints(reasoning)
-    content: Block = {"reasoningText": {"text": reasoning.text}}
-    if (signature := context.signature(reasoning)) is None:
-        is_kept = context.checking and hints.get("unsigned_by")
-        if not (is_kept or takes_reasoning(reasoning, context)):
-            return None
-    elif is_redacted(reasoning, context):
-        content = {"redactedContent": write_blob(signature, hints.get("bytes"), context)}
-    else:
-        content["reasoningText"]["signature"] = signature
-    return {"reasoningContent": content}
-
-
-def _write_call(call: ToolCall, context: WriteContext) -> Block:
-    return {"toolUse": {"toolUseId": call.id, "name": call.name, **write_input(call, context)}}
-
-
-def _write_server_call(call: ServerToolCall, context: WriteContext) -> Block | None:
-    if not context.hints(call).get("served"):
-        return None
-    given = {} if call.arguments is None else {"input": call.arguments}
-    return {"toolUse": {"toolUseId": call.id, "name": call.name, **given}}
-
-
-def _write_server_result(result: ServerToolResult, context: WriteContext) -> Block | None:
-    if not context.hints(result).get("served"):
-        return None
-    out: Block = {"toolUseId": result.tool_call_id}
-    if result.output is not None:
-        out["content"] = result.output
-    return {"toolResult": out | {"status": "error"} if result.is_error else out}
-
-
-_WRITERS: dict[type, Callable[[Any, WriteContext], Block | None]] = {
-    Text: write_text,
-    Refusal: lambda refusal, _: {"text": refusal.text},
-    Media: write_media,
-    Reasoning: _write_reasoning,
-    ToolCall: _write_call,
-    ServerToolCall: _write_server_call,
-    ServerToolResult: _write_server_result,
-}
+def write_result(message: ToolMessage, context: WriteContext) -> Block:
+    """The `toolResult` for a message, with its extras restored."""
+    return USER_BLOCKS.write(message, context) or {}

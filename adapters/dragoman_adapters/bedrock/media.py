@@ -21,7 +21,7 @@ _TYPES: dict[str, dict[str, str]] = {
 }
 _FORMATS = {kind: media_formats(types) for kind, types in _TYPES.items()}
 
-KINDS = tuple(_TYPES)
+MEDIA_KINDS = tuple(_TYPES)
 
 _ILLEGAL_IN_NAME = re.compile(r"[^A-Za-z0-9()\[\]-]+")
 _EXTENSION = re.compile(r"(?<=.)\.[A-Za-z][A-Za-z0-9]{1,3}$")

@@ -1,21 +1,37 @@
-"""Turns a request's base64 into bytes, since botocore would encode the text once more."""
+"""botocore's streams in, and its keywords out. It needs bytes: it would encode base64 again."""
 
 from typing import Any
 
 from dragoman import WriteContext
 
+from ..common import only_known
+from .detect import SETTINGS
 from .media import decoded
 
 # The settings whose keys are the user's own.
-FREE_FORM = ("additionalModelRequestFields", "promptVariables", "requestMetadata")
+_FREE_FORM = ("additionalModelRequestFields", "promptVariables", "requestMetadata")
 _BLOBS = ("bytes", "redactedContent")
 _USER_DATA = ("input", "json")
 
 
-def with_bytes(value: Any, context: WriteContext) -> Any:
+def unpack(value: Any) -> Any:
+    return list(value) if type(value).__name__ == "EventStream" else NotImplemented
+
+
+def build(data: Any, context: WriteContext) -> Any:
+    if type(data) is list:
+        return _with_bytes(data, context)
+    keywords = only_known(data, SETTINGS | {"system", "messages"}, context)
+    return {
+        key: value if key in _FREE_FORM else _with_bytes(value, context)
+        for key, value in keywords.items()
+    }
+
+
+def _with_bytes(value: Any, context: WriteContext) -> Any:
     """Turns or settings with bytes for base64, and without the nulls that botocore refuses."""
     if type(value) is list:
-        return [with_bytes(item, context) for item in value]
+        return [_with_bytes(item, context) for item in value]
     if type(value) is not dict:
         return value
     built = {}
@@ -25,7 +41,7 @@ def with_bytes(value: Any, context: WriteContext) -> Any:
         elif key in _BLOBS and type(item) is str:
             built[key] = _bytes(item, context)
         elif item is not None:
-            built[key] = with_bytes(item, context)
+            built[key] = _with_bytes(item, context)
     return built
 
 

@@ -6,7 +6,8 @@ from dragoman import AIMessage, Usage
 from dragoman.toolkit import Fields, merged
 
 from ..common import refuse_history
-from .blocks import UNNAMED, read_block
+from .blocks import read_block
+from .detect import UNNAMED
 
 FINISH_REASONS: dict[str | None, Any] = {
     None: None,

@@ -1,4 +1,4 @@
-"""The rules of Converse that no step of the toolkit covers as it is."""
+"""What Converse accepts, and its rules on turns."""
 
 import re
 from collections import Counter
@@ -11,28 +11,24 @@ from dragoman import (
     Media,
     Message,
     Part,
+    Reasoning,
+    Refusal,
+    Step,
     SystemMessage,
     Text,
     Tool,
     ToolCall,
     ToolMessage,
+    Unknown,
     WriteContext,
 )
-from dragoman.toolkit import media_type_of, steps, with_messages
+from dragoman.toolkit import hints_of, media_type_of, steps, with_messages
 
-from .._turns.adapter import is_own
-from .media import legal_name, note_renaming
-
-CODES = {
-    "document-needs-text": ("rule", "A turn has a document and no text. `repair` adds a stand-in."),
-    "empty-error": ("rule", "A failed result has no content. `repair` adds a stand-in."),
-    "too-much-media": (
-        "rule",
-        "A turn has over 20 images or 5 documents. `repair` drops the rest.",
-    ),
-    "tools-missing": ("rule", "There are calls but no tool definitions. `repair` makes stand-ins."),
-    "not-base64": ("problem", "Inline data doesn't decode, and the SDK needs its bytes."),
-}
+from ..common.block_turns import is_own
+from ..common.block_turns import rules as shared
+from .detect import UNNAMED
+from .media import legal_name, note_renaming, takes_media
+from .reasoning import takes_reasoning
 
 _LIMITS = {"image": 20, "document": 5}
 # Reports disagree on underscores, so a check passes them.
@@ -41,6 +37,28 @@ _TOLERATED_NAME = re.compile(r"(?!.*  )[A-Za-z0-9()\[\] _-]{1,200}").fullmatch
 _alternate = steps.alternate()
 _user_first = steps.user_first()
 _any_turn = steps.user_first(always=False)
+
+
+def issuer(conversation: Conversation) -> str | None:
+    return str(hints_of(conversation, "bedrock").get("issuer", UNNAMED))
+
+
+def accepts(part: Part, message: Message, context: WriteContext) -> bool:
+    if isinstance(part, Text | Refusal):
+        return True
+    if isinstance(part, Unknown):
+        return (
+            part.format == context.format and type(part.data) is dict and not part.data.get("type")
+        )
+    if isinstance(part, Media):
+        is_placed = message.role == "user" or (message.role == "tool" and part.kind != "audio")
+        is_guarded = context.hints(part).get("guarded", False)
+        return (is_placed or is_guarded) and takes_media(part, context)
+    if message.role != "assistant":
+        return False
+    if isinstance(part, Reasoning):
+        return takes_reasoning(part, context)
+    return isinstance(part, ToolCall) or context.hints(part).get("served", False)
 
 
 def roles_alternate(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -202,3 +220,21 @@ def _replaced(
         return conversation
     messages = [changed.get(index, message) for index, message in enumerate(conversation.messages)]
     return context.evolve(conversation, messages=messages)
+
+
+STEPS: tuple[Step, ...] = (
+    shared.known_roles,
+    shared.place_system,
+    steps.pair_results(),
+    steps.move_result_media(),
+    shared.drop_refused,
+    shared.no_blanks,
+    errors_say_something,
+    roles_alternate,
+    user_opens,
+    media_limits,
+    document_names,
+    needs_tools,
+    steps.call_ids("a-zA-Z0-9_.:-", max_length=64, unique=True),
+    steps.tool_names("a-zA-Z0-9_-", max_length=64),
+)

@@ -7,18 +7,12 @@ from dragoman import Message, ReadContext
 from dragoman.toolkit import Fields
 
 from ..common import refuse_messages
-from ..common.block_turns import Block, filled, joined_input
-from .blocks import UNNAMED
+from ..common.block_turns import Block, joined_input
+from .blocks import filled
+from .detect import ERRORS, EVENTS, UNNAMED
 from .media import decoded, read_blob
 from .response import read_response
 
-EVENTS = frozenset(
-    {"messageStart", "contentBlockStart", "contentBlockDelta", "contentBlockStop", "messageStop"}
-)
-ERRORS = frozenset(
-    """internalServerException modelStreamErrorException validationException throttlingException
-    serviceUnavailableException""".split()
-)
 _PADDING = "p"  # The service pads each event with it.
 
 

@@ -1,4 +1,4 @@
-"""Text, and the blocks that wrap it: citations, search results and guarded content."""
+"""The blocks that wrap text: citations, search results and guarded content."""
 
 from typing import Any
 
@@ -7,10 +7,6 @@ from dragoman.toolkit import Fields
 
 from ..common.block_turns import Block, bare_texts, cut
 from .media import read_media
-
-
-def read_text(block: Fields) -> Part:
-    return Text(block.need("text", str), extras=block.extras())
 
 
 def read_guarded(block: Fields) -> Part | None:
@@ -52,8 +48,6 @@ def _read_citation(item: Fields) -> Citation:
 
 
 def write_text(text: Text, context: WriteContext) -> Block:
-    if not text.extras and not text.citations:
-        return {"text": text.text}
     hints, citations = context.hints(text), text.citations
     if "search_result" in hints and len(citations) == 1:
         context.take(text, "citations")

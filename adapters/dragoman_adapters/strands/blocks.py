@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 
 from dragoman import Media, Part, Reasoning, Signature, Text, ToolCall, ToolMessage, WriteContext
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Custom, Fields, extras_for
 
 from .. import bedrock
 
@@ -15,7 +15,8 @@ Block = dict[str, Any]
 UNTAGGED = "strands"
 
 
-def read_block(block: Fields) -> Part:
+def _read_block(block: Fields, issuer: str) -> Part | None:
+    """None for a block that is spelt as in Converse."""
     data = block.data
     if data.get("reasoningContent") is not None:
         return bedrock.read_block(block, _issuer(block.child("reasoningContent")))
@@ -24,7 +25,17 @@ def read_block(block: Fields) -> Part:
         return attrs.evolve(bedrock.read_block(block), signature=Signature("google", value=value))
     if type(summary := data.get("summary")) is dict and summary.get("text"):
         return _read_summary(block)
-    return bedrock.read_block(block)
+    return None
+
+
+def _read_user_block(block: Fields, issuer: str) -> Part | ToolMessage | None:
+    if not bedrock.is_result(block.data):
+        return _read_block(block, issuer)
+    if type(given := block.data["toolResult"]) is not dict or "status" in given:
+        return None
+    result = bedrock.read_result(block)
+    extras = extras_for(block.context.format, result.extras, hints={"no_status": True})
+    return attrs.evolve(result, extras=extras)
 
 
 def _issuer(content: Fields) -> str:
@@ -45,49 +56,48 @@ def _read_summary(block: Fields) -> Part:
     return Text(text, signature=signature, extras=block.extras(summary=True))
 
 
-def write_block(part: Part, context: WriteContext) -> Block | None:
-    if isinstance(part, Reasoning):
-        return _write_reasoning(part, context)
-    if isinstance(part, Text) and context.hints(part).get("summary"):
-        summary = {"text": part.text}
-        if part.signature and (value := context.signature(part)):
-            summary |= {"provider": part.signature.issuer, "signature": value}
-        return context.restore(part, {"summary": summary})
-    block = bedrock.write_block(part, context)
-    if block is None:
+def _write_summary(text: Text, context: WriteContext) -> Block | None:
+    if not context.hints(text).get("summary"):
         return None
-    if isinstance(part, ToolCall) and part.signature and part.signature.issuer == "google":
-        block["toolUse"]["reasoningSignature"] = context.signature(part)
-    elif isinstance(part, Media) and not (context.checking and context.hints(part)):
+    summary = {"text": text.text}
+    if text.signature and (value := context.signature(text)):
+        summary |= {"provider": text.signature.issuer, "signature": value}
+    return {"summary": summary}
+
+
+def _write_unsigned(reasoning: Reasoning, context: WriteContext) -> Block | None:
+    if reasoning.signature is not None or not (reasoning.text or context.hints(reasoning)):
+        return None
+    return {"reasoningContent": {"reasoningText": {"text": reasoning.text}}}
+
+
+def _respell(node: Part | ToolMessage, block: Block, context: WriteContext) -> None:
+    """Turns a block as Converse has it into Strands'."""
+    if type(node) is ToolMessage:
+        _respell_result(node, block["toolResult"], context)
+    elif type(node) is Reasoning and node.signature:
+        _respell_signed(node.signature, block["reasoningContent"], context)
+    elif type(node) is ToolCall and node.signature and node.signature.issuer == "google":
+        block["toolUse"]["reasoningSignature"] = context.signature(node)
+    elif type(node) is Media and not (context.checking and context.hints(node)):
         _respell_source(block, context)
-    return block
 
 
-def _write_reasoning(reasoning: Reasoning, context: WriteContext) -> Block | None:
-    if reasoning.signature is None:
-        if not (reasoning.text or context.hints(reasoning)):
-            return None
-        unsigned = {"reasoningText": {"text": reasoning.text}}
-        return context.restore(reasoning, {"reasoningContent": unsigned})
-    block = bedrock.write_block(reasoning, context) or {}
-    content = block["reasoningContent"]
+def _respell_signed(signature: Signature, content: Block, context: WriteContext) -> None:
     if "redactedContent" in content and not context.checking:
         content["redactedContent"] = _tagged(content["redactedContent"], context)
-    if reasoning.signature.issuer != UNTAGGED:
+    if signature.issuer != UNTAGGED:
         # The tag is what keeps Strands from sending the signature to another maker's model.
         kept = content.get("providerData") or {"modelId": "", "data": {}}
-        content["providerData"] = {"provider": reasoning.signature.issuer, **kept}
-    return block
+        content["providerData"] = {"provider": signature.issuer, **kept}
 
 
-def write_result(message: ToolMessage, context: WriteContext) -> Block:
-    block = bedrock.write_result(message, context)
+def _respell_result(message: ToolMessage, result: Block, context: WriteContext) -> None:
     if not (context.checking and context.hints(message).get("no_status")):
-        block["toolResult"].setdefault("status", "success")
+        result.setdefault("status", "success")
     if not (context.checking and context.format in message.extras):
-        for item in block["toolResult"].get("content") or ():
+        for item in result.get("content") or ():
             _respell_source(item, context)
-    return block
 
 
 def _respell_source(block: Block, context: WriteContext) -> None:
@@ -107,3 +117,12 @@ def _tagged(data: Any, context: WriteContext) -> Any:
     if context.objects or type(data) is not str:
         return data
     return {"__bytes_encoded__": True, "data": data}
+
+
+_WRITERS = (Custom(Text, write=_write_summary), Custom(Reasoning, write=_write_unsigned))
+BLOCKS = bedrock.TurnBlocks(
+    Custom(None, read=_read_block), *_WRITERS, *bedrock.BLOCKS.rows, amend=_respell
+)
+USER_BLOCKS = bedrock.TurnBlocks(
+    Custom(None, read=_read_user_block), *_WRITERS, *bedrock.USER_BLOCKS.rows, amend=_respell
+)

@@ -6,28 +6,42 @@ _REQUEST = ("modelId", "system", "toolConfig", "inferenceConfig")
 _MEDIA = ("image", "document", "video", "audio")
 
 
-def detect(sample: Sample) -> Match | None:
-    keys = sample.keys
-    if "init_event_loop" in keys and not sample.top:
-        return Match(Match.CERTAIN, "the events of stream_async")
-    if "message" in keys:
-        if sample.top and sample.data.get("type") == "agent_result":
-            return Match(Match.CERTAIN, "an agent's result")
-        if "message_id" in keys and "created_at" in keys and _are_turns(sample.inner("message")):
-            return Match(Match.CERTAIN, "a session's rows")
-    elif "results" in sample.top and sample.data.get("type") == "multiagent_result":
-        return Match(Match.CERTAIN, "a graph's or a swarm's result")
-    elif {"scope", "schema_version"} <= sample.top and "messages" in sample.inner("data").keys:
+def is_result(sample: Sample) -> bool:
+    kind = sample.data.get("type") if sample.top else None
+    return (kind == "agent_result" and "message" in sample.top) or (
+        kind == "multiagent_result" and "results" in sample.top
+    )
+
+
+def is_envelope(sample: Sample) -> bool:
+    """Whether the input starts with something other than a turn or a record of turns."""
+    return "messages" not in sample.top and sample.items[0].get("role") is None
+
+
+def judge_snapshot(sample: Sample) -> Match | None:
+    if {"scope", "schema_version"} <= sample.top and "messages" in sample.inner("data").keys:
         return Match(Match.CERTAIN, "an agent's snapshot")
+    return None
+
+
+def judge_rows(sample: Sample) -> Match | None:
+    turns = sample.inner("message")
+    is_converse = "role" in turns.keys and "type" not in turns.inner("content").keys
+    if is_converse and "created_at" in sample.keys:
+        return Match(Match.CERTAIN, "a session's rows")
+    return None
+
+
+def judge_stream(sample: Sample) -> Match | None:
+    return None if sample.top else Match(Match.CERTAIN, "the events of stream_async")
+
+
+def judge_history(sample: Sample) -> Match | None:
     # With a request's keys around them, the messages are on their way to Bedrock.
     history = sample.history("messages") if sample.top.isdisjoint(_REQUEST) else sample
     if "role" in history.keys and "content" in history.keys and (reason := _marker(history)):
         return Match(Match.MARKED, reason)
     return None
-
-
-def _are_turns(turns: Sample) -> bool:
-    return "role" in turns.keys and "type" not in turns.inner("content").keys
 
 
 def _marker(turns: Sample) -> str | None:

@@ -6,15 +6,11 @@ from .values import (
     ID,
     bare_texts,
     cut,
-    filled,
     is_redacted,
     joined_input,
     object_schema,
     plain_type,
-    read_call,
-    read_id,
     text_bytes,
-    write_input,
 )
 
 __all__ = [
@@ -23,15 +19,11 @@ __all__ = [
     "History",
     "bare_texts",
     "cut",
-    "filled",
     "is_own",
     "is_redacted",
     "joined_input",
     "object_schema",
     "plain_type",
-    "read_call",
-    "read_id",
     "rules",
     "text_bytes",
-    "write_input",
 ]

@@ -83,12 +83,18 @@ class History(Turns):
     def read(self, turns: list[Any], context: ReadContext, path: str, issuer: str) -> list[Message]:
         return self.split(self._turns.read_all(turns, context, path, issuer), context.format)
 
+    def read_turn(self, turn: Fields, issuer: str) -> Message:
+        """One turn, without the keys that were taken from it already. It is yet to be `split`."""
+        message: Message = self._turns.read(turn, issuer)
+        return message
+
     def read_system(self, request: Fields, issuer: str, key: str = "system") -> list[Message]:
         if self._strings and type(request.data.get(key)) is str:
             return [SystemMessage(text)] if (text := request.take(key, str)) else []
         if not (items := request.take(key, list)):
             return []
-        parts = self._blocks.read_all(items, request.context, key, issuer)
+        path = f"{request.path}.{key}".lstrip(".")
+        parts = self._blocks.read_all(items, request.context, path, issuer)
         hints = {"list": True} if self._strings else {}
         return [SystemMessage(parts, extras=extras_for(request.context.format, hints=hints))]
 
@@ -109,12 +115,16 @@ class History(Turns):
                 moved = "system text stands in mid-conversation, and was moved to the front"
                 context.note("change", "system-misplaced", moved, message, at=message)
         turns = self.join(others, context)
-        written = self._turns.write_all(turns, context)
+        written = self.write_turns(turns, context)
         return system, [
             out
             for turn, out in zip(turns, written, strict=True)
-            if out["content"] or not turn.parts or Text in map(type, turn.parts)
+            if out.get("content") or not turn.parts or Text in map(type, turn.parts)
         ]
+
+    def write_turns(self, turns: list[Message], context: WriteContext) -> list[Block]:
+        """One object for each joined turn. A format with further keys overrides this."""
+        return self._turns.write_all(turns, context)
 
     def write_system(self, messages: list[Message], context: WriteContext) -> Any:
         """The value of the request's `system`, which is empty if there is none."""
@@ -146,7 +156,7 @@ class History(Turns):
         if not is_alias and role not in _ROLES:
             return None
         data = {**item.data, "role": "assistant" if is_alias else role}
-        turn: Message = self._turns.read(Fields(data, item), issuer)
+        turn = self.read_turn(Fields(data, item), issuer)
         hints = {"role": role} if is_alias else {}
         return attrs.evolve(turn, extras=extras_for(format, turn.extras, hints=hints))
 

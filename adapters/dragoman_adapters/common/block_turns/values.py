@@ -3,45 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dragoman import Media, Reasoning, Tool, ToolCall, WriteContext
-from dragoman.toolkit import Fields, Key, from_text, media_type_of, to_text
+from dragoman import Media, Reasoning, Tool, WriteContext
+from dragoman.toolkit import Key, from_text, media_type_of
 
 ID = Key("id", filled=True)
-
-
-def filled(data: dict[str, Any]) -> list[str]:
-    """The keys that aren't null."""
-    return [key for key, value in data.items() if value is not None]
-
-
-def read_id(owner: Fields, key: str) -> str:
-    return owner.need(key, str) or owner.fail("expected an id, found an empty string", key)
-
-
-def read_call(call: Fields, id_key: str, block: Fields) -> ToolCall:
-    """The call in `call`, which is `block` or its child. An `input` that is no object is data."""
-    name, id, given = call.need("name", str), read_id(call, id_key), call.data.get("input")
-    call.ignore("input")
-    if type(given) is dict:
-        return ToolCall(name, id=id, arguments=given, extras=block.extras())
-    if given is None:
-        spelling = "null" if "input" in call.data else "absent"
-        return ToolCall(name, id=id, extras=block.extras(input=spelling))
-    extras = block.extras(input="string" if type(given) is str else "value")
-    return ToolCall.from_json(name, to_text(given), id=id, extras=extras)
-
-
-def write_input(call: ToolCall, context: WriteContext) -> dict[str, Any]:
-    """The key `input` with its value: an object, unless a native request had something else."""
-    spelling = context.hints(call).get("input") if context.checking else None
-    if spelling == "string":
-        return {"input": context.arguments_text(call)}
-    if spelling == "value" and call.arguments is None:
-        text = context.arguments_text(call)
-        return {"input": from_text(text, text)}
-    if spelling in ("null", "absent") and call.arguments == {}:
-        return {"input": None} if spelling == "null" else {}
-    return {"input": context.arguments(call)}
 
 
 def joined_input(pieces: list[str]) -> Any:

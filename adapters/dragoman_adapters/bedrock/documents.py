@@ -1,41 +1,55 @@
-"""Requests and their tool definitions, both ways."""
+"""Requests with their tool definitions, lists of turns, responses and streams."""
 
 from typing import Any
 
-from dragoman import Conversation, Message, Tool, WriteContext
-from dragoman.toolkit import Fields, read_tools, with_tools
+from dragoman import Conversation, Message, ReadContext, Tool, WriteContext
+from dragoman.toolkit import Fields, derived, extras_for, read_tools, with_tools
 
-from .._turns.adapter import Block, TurnsAdapter
-from ..common import issuer_of, split_off
-from ..common.block_turns import object_schema
-from .blocks import UNNAMED
+from ..common import issuer_of, refuse_history, split_off
+from ..common.block_turns import Block, object_schema
+from .detect import EVENTS, SETTINGS, UNNAMED, has_stored_prompt
+from .messages import HISTORY
 from .response import read_response
-from .stream import EVENTS, read_stream
+from .rules import with_stand_in_tools
+from .stream import read_stream
 
-# A request's other keys are a dataset's columns.
-SETTINGS = frozenset(
-    """additionalModelRequestFields additionalModelResponseFieldPaths guardrailConfig
-    inferenceConfig modelId outputConfig performanceConfig promptVariables requestMetadata
-    serviceTier toolConfig""".split()
-)
 _ANSWER_KEYS = """output stopReason usage metrics trace additionalModelResponseFields
     ResponseMetadata""".split()
 
 
-def has_stored_prompt(request: dict[str, Any]) -> bool:
-    """Whether `modelId` names a prompt of Prompt management, which the messages only add to."""
-    model = request.get("modelId")
-    return type(model) is str and model.startswith("arn:") and ":prompt/" in model
+def read_output(data: Any, context: ReadContext) -> Conversation:
+    response = Fields(data, context)
+    return Conversation([read_response(response)], extras=response.extras(derived=True))
 
 
-def read_request(request: Fields, adapter: TurnsAdapter) -> Conversation:
+def read_events(data: Any, context: ReadContext) -> Conversation:
+    if type(data) is not dict or type(data.get("stream")) is not list:
+        return Conversation(read_stream(context.each(data), context), extras=derived(context))
+    response = Fields(data, context)
+    refuse_history(response)
+    turns = read_stream(response.each("stream"), context)
+    return Conversation(turns, extras=response.extras(response.rest(), derived=True))
+
+
+def read_history(data: Any, context: ReadContext) -> Conversation:
+    if type(data) is list:
+        messages = HISTORY.read(data, context, "", UNNAMED)
+    elif (item := context.each(data)[0]).data.get("role") is None:
+        return _read_request(item)
+    else:
+        messages = HISTORY.split([HISTORY.read_turn(item, UNNAMED)], context.format)
+    return Conversation(messages, extras=extras_for(context.format, hints={"bare": True}))
+
+
+def _read_request(request: Fields) -> Conversation:
     if is_continued := has_stored_prompt(request.data):
         request.absent(messages=[])
     else:
         request.need("messages", list)
     issuer = issuer_of(request.data.get("modelId"), UNNAMED)
-    messages = adapter._read_system(request) + adapter._read_history(
-        request.each("messages"), issuer
+    messages = HISTORY.read_system(request, UNNAMED)
+    messages += HISTORY.read(
+        request.take("messages", list) or [], request.context, "messages", issuer
     )
     answer = _read_answer(request, issuer)
     tools, places = read_tools(request.child("toolConfig"), _read_tool)
@@ -73,9 +87,13 @@ def _read_tool(tool: Fields) -> Tool | None:
     )
 
 
-def write_request(
-    conversation: Conversation, system: object, turns: list[Block], context: WriteContext
-) -> Block:
+def write(conversation: Conversation, context: WriteContext) -> Any:
+    instructions, turns = HISTORY.write(conversation.messages, context)
+    if context.shape == "messages":
+        return turns
+    if context.checking and context.hints(conversation).get("bare"):
+        with_stand_in_tools(conversation, context)  # As a request, it now needs tools: report that.
+    system = HISTORY.write_system(instructions, context)
     request: Block = {"system": system, "messages": turns} if system else {"messages": turns}
     context.restore(conversation, request)
     if tools := [_write_tool(tool, context) for tool in conversation.tools]:
