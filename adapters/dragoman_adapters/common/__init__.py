@@ -1,16 +1,27 @@
 """Knowledge that several adapters share. Adapters from other packages may use it too."""
 
-from .evaluation import EVALUATION_CODES, final_answer, is_tool_listing, result_value, write_answer
-from .expected_calls import ExpectedCall, expected_calls
-from .ids import is_openai_file, message_id
-from .issuers import issuer_of
-from .keywords import only_known, report_unsent, with_extra_body
-from .logs import AMONG_EVENTS, refuse_history, refuse_messages, split_off
-from .pillow import RASTER_TYPES, head_of, pillow_opens
-from .pillow_objects import PIL_PACKAGE, unpack_image
-from .ragas import RAGAS_ADVICE, RAGAS_CLASSES, RAGAS_TYPES, may_be_ragas, ragas_object
-from .references import SHARED_NAMES, References, own_names, shared_names
-from .usage import counted_apart, read_usage
+from typing import TYPE_CHECKING
+
+from dragoman.toolkit import Lazy
+
+if TYPE_CHECKING:
+    from .evaluation import (
+        EVALUATION_CODES,
+        final_answer,
+        is_tool_listing,
+        result_value,
+        write_answer,
+    )
+    from .expected import ExpectedCall, expected_calls
+    from .ids import is_openai_file, message_id
+    from .issuers import issuer_of
+    from .keywords import only_known, report_unsent, with_extra_body
+    from .logs import AMONG_EVENTS, refuse_history, refuse_messages, split_off
+    from .pillow import RASTER_TYPES, head_of, pillow_opens
+    from .pillow_objects import PIL_PACKAGE, unpack_image
+    from .ragas import RAGAS_ADVICE, RAGAS_CLASSES, RAGAS_TYPES, may_be_ragas, ragas_object
+    from .references import SHARED_NAMES, References, own_names, shared_names
+    from .usage import counted_apart, read_usage
 
 __all__ = [
     "AMONG_EVENTS",
@@ -47,3 +58,18 @@ __all__ = [
     "with_extra_body",
     "write_answer",
 ]
+
+# Modules load in this order until one has the name, so those that detection needs come first.
+__getattr__ = Lazy(__name__).names(
+    "evaluation",
+    "ragas",
+    "pillow_objects",
+    "ids",
+    "logs",
+    "issuers",
+    "usage",
+    "keywords",
+    "pillow",
+    "expected",
+    "references",
+)

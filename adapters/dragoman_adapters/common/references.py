@@ -9,7 +9,7 @@ from dragoman import Conversation, WriteContext
 from dragoman.toolkit import from_text, to_text
 
 from .evaluation import final_answer
-from .expected_calls import ExpectedCall, expected_calls
+from .expected import ExpectedCall, expected_calls
 
 T = TypeVar("T")
 
