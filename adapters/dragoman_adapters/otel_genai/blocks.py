@@ -18,7 +18,8 @@ from dragoman import (
 )
 from dragoman.toolkit import from_text, in_order, without_nulls
 
-from ..traces import MEDIA, PART_KEYS, RESPONSE, UNRECORDED
+from ..traces import UNRECORDED
+from ..traces.spans import MEDIA, PART_KEYS, RESPONSE
 
 Block = dict[str, Any]
 

@@ -10,52 +10,46 @@ The package `spans` does so for OpenTelemetry. These are the stages:
     conversations   makes a conversation of each chain
 """
 
-from .absent import (
-    HOLLOW,
-    NO_ARGUMENTS,
-    UNRECORDED,
-    declared_arguments,
-    settle,
-    unrecorded_calls,
-    with_arguments,
-)
-from .answers import is_receipt, with_answers
-from .conversations import CODES, assemble
-from .observation import Observation
-from .spans.adapter import SpanAdapter
-from .spans.calls import FINISH_REASONS, label
-from .spans.export import INFERENCE_KEYS, has_attribute, is_export
-from .spans.genai import INPUT, OUTPUT, SYSTEM, TOOLS
-from .spans.genai_messages import MEDIA, MESSAGE_KEYS, PART_KEYS, RESPONSE, MessageReader
-from .spans.output_tools import declared_output_tools
-from .turns import whole_turns
+from typing import TYPE_CHECKING, Any
 
-# For any reader of traces.
-__all__ = ["CODES", "UNRECORDED", "Observation", "assemble", "whole_turns"]
-# For the two span formats, which share their readers.
-__all__ += [
-    "FINISH_REASONS",
+from dragoman.toolkit import Lazy
+
+if TYPE_CHECKING:
+    from .absent import (
+        HOLLOW,
+        NO_ARGUMENTS,
+        UNRECORDED,
+        declared_arguments,
+        settle,
+        unrecorded_calls,
+        with_arguments,
+    )
+    from .answers import is_receipt, with_answers
+    from .conversations import assemble
+    from .observation import Observation
+    from .turns import whole_turns
+
+__all__ = [
+    "CODES",
     "HOLLOW",
-    "INFERENCE_KEYS",
-    "INPUT",
-    "MEDIA",
-    "MESSAGE_KEYS",
     "NO_ARGUMENTS",
-    "OUTPUT",
-    "PART_KEYS",
-    "RESPONSE",
-    "SYSTEM",
-    "TOOLS",
-    "MessageReader",
-    "SpanAdapter",
+    "UNRECORDED",
+    "Observation",
+    "assemble",
     "declared_arguments",
-    "declared_output_tools",
-    "has_attribute",
-    "is_export",
     "is_receipt",
-    "label",
     "settle",
     "unrecorded_calls",
+    "whole_turns",
     "with_answers",
     "with_arguments",
 ]
+
+__getattr__ = Lazy(__name__).names("absent", "observation", "turns", "answers", "conversations")
+
+CODES: dict[str, tuple[Any, str]] = {
+    "spans-skipped": ("detail", "Spans that are no call of a model or a tool weren't read."),
+    "span-ambiguous": ("problem", "The export doesn't show which call or run a span is of."),
+    "call-retried": ("detail", "A model call failed, and the run went on."),
+    "instructions-changed": ("content", "System text changed in mid-run; the last is kept."),
+}

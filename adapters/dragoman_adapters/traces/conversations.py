@@ -29,13 +29,6 @@ from .observation import Observation
 from .selection import select
 from .tool_results import Runs, ToolRun
 
-CODES: dict[str, tuple[Any, str]] = {
-    "spans-skipped": ("detail", "Spans that are no call of a model or a tool weren't read."),
-    "span-ambiguous": ("problem", "The export doesn't show which call or run a span is of."),
-    "call-retried": ("detail", "A model call failed, and the run went on."),
-    "instructions-changed": ("content", "System text changed in mid-run; the last is kept."),
-}
-
 
 @attrs.define(eq=False)
 class _Run:

@@ -7,3 +7,84 @@ One export, and even one run, may hold both conventions, so either adapter reads
     genai, openinference    the attributes of each convention
     bodies                  the raw request and response, where they hold more than the attributes
 """
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import dragoman
+from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
+from dragoman.toolkit import (
+    Document,
+    Fields,
+    Lazy,
+    class_names,
+    derived,
+    require,
+    steps,
+    unpack_model,
+)
+
+from .. import CODES
+from .detect import EXPORT_KEYS, INFERENCE_KEYS, has_attribute, is_export, is_piece
+
+if TYPE_CHECKING:
+    from .calls import FINISH_REASONS, label
+    from .documents import read_spans
+    from .genai import INPUT, OUTPUT, SYSTEM, TOOLS
+    from .genai_messages import MEDIA, MESSAGE_KEYS, PART_KEYS, RESPONSE, MessageReader
+    from .output_tools import declared_output_tools
+
+__all__ = [
+    "FINISH_REASONS",
+    "INFERENCE_KEYS",
+    "INPUT",
+    "MEDIA",
+    "MESSAGE_KEYS",
+    "OUTPUT",
+    "PART_KEYS",
+    "RESPONSE",
+    "SYSTEM",
+    "TOOLS",
+    "Conversation",
+    "Fields",
+    "Message",
+    "MessageReader",
+    "Part",
+    "ReadContext",
+    "SpanAdapter",
+    "WriteContext",
+    "class_names",
+    "declared_output_tools",
+    "derived",
+    "has_attribute",
+    "is_export",
+    "label",
+    "read_spans",
+    "require",
+    "span_documents",
+    "steps",
+    "unpack_model",
+]
+
+own = Lazy(__name__)
+_read_spans = own("documents.read_spans")
+__getattr__ = own.names("calls", "genai", "genai_messages", "output_tools", "documents")
+
+
+class SpanAdapter(dragoman.Adapter):
+    """The base class of the adapters that read span exports."""
+
+    packages: tuple[str, ...] = ("opentelemetry",)
+    codes = CODES
+
+    unpack = own("objects.unpack")
+
+
+def span_documents(
+    match: Callable[[Sample], Match | None], read: Any = _read_spans
+) -> tuple[Document, ...]:
+    """The kinds of export. `match` says how well one fits the adapter's convention."""
+    return (
+        Document("spans as JSON text", read, match=match),
+        Document("span export", read, keys=EXPORT_KEYS, match=match, lines=is_piece),
+    )

@@ -7,14 +7,12 @@ from typing import Any
 
 import attrs
 
-from dragoman import InvalidInputError, ReadContext, Sample
+from dragoman import InvalidInputError, ReadContext
 from dragoman.toolkit import Fields, first_value, from_text, parsed
 
-_RESOURCES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
-_SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs")
+from .detect import OTLP, RESOURCES, SCOPES, SPAN_IDS
+
 _LOGS = ("logRecords", "log_records")
-_OTLP = frozenset({*_RESOURCES, *_SCOPES, "resourceMetrics"}) - {"batches"}
-_SPAN_IDS = ("spanId", "span_id")
 _SPAN_KEYS = frozenset(
     """name kind context traceId trace_id spanId span_id parentSpanId parent_span_id parent_id
     traceState trace_state flags startTimeUnixNano start_time_unix_nano start_time endTimeUnixNano
@@ -24,18 +22,6 @@ _SPAN_KEYS = frozenset(
 _KEYWORDS = """llm.invocation_parameters embedding.invocation_parameters metadata input.value
     gen_ai.prompt gcp.vertex.agent.llm_request traceloop.entity.input request_data""".split()
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-# What every instrumented span has, and a conversation saved as attributes has not.
-_OPERATIONS = frozenset({"gen_ai.operation.name", "openinference.span.kind"})
-INFERENCE_KEYS = frozenset(
-    {"openinference.span.kind"}
-    | {f"llm.{side}_messages.0.message.role" for side in ("input", "output")}
-)
-_ATTRIBUTES = INFERENCE_KEYS | frozenset(
-    """gen_ai.operation.name gen_ai.input.messages gen_ai.output.messages gen_ai.system
-    gen_ai.system_instructions gen_ai.prompt gen_ai.prompt.0.role gen_ai.prompt.0.content
-    gen_ai.completion.0.role gen_ai.completion.0.content""".split()
-)
 
 
 @attrs.define(eq=False)
@@ -76,49 +62,6 @@ def as_data(attributes: dict[str, Any]) -> dict[str, Any]:
     return attributes | {key: value for key, value in found.items() if type(value) is dict}
 
 
-def is_piece(record: dict[str, Any]) -> bool:
-    """Whether this is a batch or a span, and so may be only a part of a run."""
-    if not _OTLP.isdisjoint(record) or not _OPERATIONS.isdisjoint(record):
-        return any(record.get(key) is not None for key in _OTLP | _OPERATIONS)
-    context = record.get("context")
-    ids = context if type(context) is dict else record
-    if ids.get("span_id") is None and ids.get("spanId") is None:
-        return False
-    return "attributes" in record or ("name" in record and "startTimeUnixNano" in record)
-
-
-def is_export(sample: Sample) -> bool:
-    keys = sample.keys
-    if not keys:  # What `to_json()` gives is text.
-        first = sample.data[0] if type(sample.data) is list and sample.data else None
-        span = from_text(first) if type(first) is str and '"span_id"' in first else None
-        return type(span) is dict and is_piece(span)
-    if not keys.isdisjoint(_OTLP) or not keys.isdisjoint(_OPERATIONS):
-        return keys != {"resourceMetrics"}
-    if "batches" in sample.top:
-        return not sample.inner("batches").keys.isdisjoint(_SCOPES)
-    spans = sample.history("spans")
-    if "attributes" not in spans.keys:
-        return not sample.top.isdisjoint(_ATTRIBUTES)
-    return any(map(is_piece, spans.items)) or bool(spans.inner("attributes").keys & _ATTRIBUTES)
-
-
-def has_attribute(data: Any, keys: frozenset[str]) -> bool:
-    """Whether any span of an export has one of `keys`. It takes the export unchecked."""
-    if type(data) is list:
-        return any(has_attribute(item, keys) for item in data)
-    if type(data) is str:
-        return any(f'"{key}":' in data for key in keys)
-    if type(data) is not dict:
-        return False
-    given = data.get("attributes", data)
-    if type(given) is list:
-        return any(type(pair) is dict and str(pair.get("key")) in keys for pair in given)
-    if type(given) is dict and any(given.get(key) is not None for key in keys):
-        return True
-    return any(has_attribute(data.get(key), keys) for key in (*_RESOURCES, *_SCOPES, "spans"))
-
-
 def read_export(data: Any, context: ReadContext) -> tuple[list[Span], dict[str, Any]]:
     """The spans, each once, and the other columns of the record that holds them."""
     columns: dict[str, Any] = {}
@@ -132,8 +75,8 @@ def read_export(data: Any, context: ReadContext) -> tuple[list[Span], dict[str, 
             span.origin = origin
             key = (span.trace, span.id, span.start, span.name) if span.id else len(spans)
             spans.setdefault(key, span)  # A collector that retries sends a batch twice.
-        if first_value(document.data, "spans", "batches", *_OTLP) is not None:
-            columns |= document.columns(_OTLP)
+        if first_value(document.data, "spans", "batches", *OTLP) is not None:
+            columns |= document.columns(OTLP)
     found = list(spans.values())
     _attach_logs(logs, found)
     if not found:
@@ -145,11 +88,11 @@ def _items(document: Fields, logs: list[Fields]) -> Iterator[tuple[Fields, str, 
     """A document's spans, each with its scope's name and its origin. Log records go to `logs`."""
     if document.data.get("spans") is not None:
         yield from ((span, "", None) for span in document.each("spans"))
-    elif first_value(document.data, *_OTLP, "batches") is None:
+    elif first_value(document.data, *OTLP, "batches") is None:
         yield document, "", None
     else:
-        for resource in (document, *_each(document, _RESOURCES)):
-            scopes = _each(resource, _SCOPES)
+        for resource in (document, *_each(document, RESOURCES)):
+            scopes = _each(resource, SCOPES)
             about = {} if resource is document else resource.rest()
             for scope in scopes:
                 name, spans = _scope(scope), scope.each("spans")
@@ -170,7 +113,7 @@ def _scope(node: Fields) -> str:
 
 def _read_span(item: Fields, scope: str) -> Span:
     data = item.data
-    if data.keys().isdisjoint(("attributes", "context", *_SPAN_IDS)):
+    if data.keys().isdisjoint(("attributes", "context", *SPAN_IDS)):
         if not any("." in str(key) for key in data):
             item.fail("expected a span, or a span's attributes")
         return Span(item)
@@ -185,7 +128,7 @@ def _read_span(item: Fields, scope: str) -> Span:
         attributes,
         name=item.take("name", str) or "",
         trace=_hex(first_value(ids, "traceId", "trace_id")),
-        id=_hex(first_value(ids, *_SPAN_IDS)),
+        id=_hex(first_value(ids, *SPAN_IDS)),
         parent=_hex(first_value(data, "parentSpanId", "parent_span_id", "parent_id")),
         start=_time(first_value(data, "startTimeUnixNano", "start_time_unix_nano", "start_time")),
         end=_time(first_value(data, "endTimeUnixNano", "end_time_unix_nano", "end_time")),
@@ -291,7 +234,7 @@ def _attach_logs(logs: list[Fields], spans: list[Span]) -> None:
     for record in logs:
         data, given = record.data, _attributes(record).data
         name = first_value(data, "eventName", "event_name") or given.get("event.name")
-        key = _hex(first_value(data, "traceId", "trace_id")), _hex(first_value(data, *_SPAN_IDS))
+        key = _hex(first_value(data, "traceId", "trace_id")), _hex(first_value(data, *SPAN_IDS))
         if type(name) is not str or not name.startswith("gen_ai."):
             others.append((key, data))
             continue

@@ -38,7 +38,8 @@ from .calls import (
     label,
     message_of,
 )
-from .export import INFERENCE_KEYS, Span
+from .detect import INFERENCE_KEYS
+from .export import Span
 from .finishing import finish
 
 _KIND = "openinference.span.kind"
