@@ -6,9 +6,11 @@ from typing import Any
 from dragoman import Conversation, ReadContext, Tool
 from dragoman.toolkit import Fields, append, derived, finished, read_role, without_nulls
 
+from .detect import ROLES
+from .documents import read_tools
 from .history import Draft, calls_in, left_out, merged, without_replays
 from .keys import found
-from .read import ROLES, read_messages, read_tools
+from .messages import read_messages
 
 _identity = id
 _INTERLEAVED = (
@@ -17,16 +19,12 @@ _INTERLEAVED = (
 )
 
 
-def is_event(data: dict[str, Any]) -> bool:
-    return type(kind := data.get("type")) is str and kind in _HANDLERS
-
-
-def read_stream(events: list[Fields], context: ReadContext) -> Iterator[Conversation]:
+def read_stream(data: Any, context: ReadContext) -> Iterator[Conversation]:
     """A conversation for each thread."""
     threads: dict[str | None, _Thread] = {}
     thread = run = None
     unfinished: set[tuple[str | None, str | None]] = set()
-    for event in events:
+    for event in context.each(data):
         kind = event.need("type", str)
         if kind == "RUN_STARTED":
             run = _peek(event, "threadId"), _peek(event, "runId")
@@ -262,10 +260,4 @@ _HANDLERS: dict[str, Callable[[_Thread, Fields], None]] = {
     "ACTIVITY_SNAPSHOT": _Thread.activity,
     "MESSAGES_SNAPSHOT": _Thread.snapshot,
     "RUN_STARTED": _Thread.start,
-    **_each("STATE", "SNAPSHOT DELTA", _Thread.other),
-    **_each("STEP", "STARTED FINISHED", _Thread.other),
-    **_each("SUBAGENT", "STARTED FINISHED ERROR", _Thread.other),
-    **_each("REASONING", "START END", _Thread.other),
-    **_each("THINKING", "START END", _Thread.other),
-    **dict.fromkeys(("ACTIVITY_DELTA", "CUSTOM", "RAW"), _Thread.other),
 }
