@@ -6,42 +6,24 @@ from dragoman import Conversation, ReadContext
 from dragoman.toolkit import Fields, derived, merged, to_text
 
 from .blocks import Block
+from .detect import TEXT_CHUNKS
 from .read_ui import read_ui_message
 
-_PIECES = frozenset(
-    f"{kind}-{phase}" for kind in ("text", "reasoning") for phase in ("start", "delta", "end")
-)
-_OWN = _PIECES | frozenset(
-    """start-step finish-step tool-input-start tool-input-delta tool-input-available
-    tool-input-error tool-output-available tool-output-error tool-output-denied""".split()
-)
-# Chunks whose types other formats may have too.
-_SHARED = frozenset(
-    """start finish abort error message-metadata reset-step steering-message source-url
-    source-document file reasoning-file custom tool-approval-request tool-approval-response
-    tool-call tool-result tool-error tool-input-end""".split()
-)
 _WHOLE = ("text", "reasoning", "reasoning-file", "custom", "steering-message")
 
 
-def is_chunk(data: dict[str, Any], *, or_shared: bool = False) -> bool:
-    kind = data.get("type")
-    if type(kind) is not str:
-        return False
-    return kind in _OWN or (or_shared and (kind in _SHARED or kind.startswith("data-")))
-
-
-def read_stream(chunks: list[Fields], context: ReadContext) -> Conversation:
+def read_stream(data: Any, context: ReadContext) -> Conversation:
     """A UI message stream, or a `fullStream`."""
     run = _Run(context)
-    for chunk in chunks:
+    for chunk in context.each(data):
         run.add(chunk)
     return run.conversation({})
 
 
-def read_result(result: Fields) -> Conversation:
+def read_result(data: Any, context: ReadContext) -> Conversation:
     """What `generateText` returns. Its other keys are views of the steps."""
-    run, details = _Run(result.context), []
+    result = Fields(data, context)
+    run, details = _Run(context), []
     for step in result.each("steps"):
         run.add(Fields({"type": "start-step"}, step))
         for part in step.each("content"):
@@ -92,7 +74,7 @@ class _Run:
 
     def add(self, chunk: Fields) -> None:
         kind = chunk.need("type", str)
-        if kind in _PIECES:
+        if kind in TEXT_CHUNKS:
             self._text(chunk, *kind.split("-"))
         elif kind.startswith("tool-"):
             self._tool(chunk, kind)

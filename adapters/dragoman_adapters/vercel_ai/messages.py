@@ -1,27 +1,37 @@
-"""Reads model messages, in the forms of versions 4 to 7, and a call's settings around them."""
+"""Reads model messages of versions 4 to 7, and writes a form that versions 6 and 7 both take."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import attrs
 
 from dragoman import (
     AIMessage,
-    Conversation,
     HumanMessage,
+    Media,
     Message,
     Part,
-    Reasoning,
-    ServerToolCall,
-    ServerToolResult,
-    Signature,
     SystemMessage,
     Text,
     ToolMessage,
+    Unknown,
+    WriteContext,
 )
-from dragoman.toolkit import Fields, join_pieces, read_role
+from dragoman.toolkit import (
+    Fields,
+    called_names,
+    join_pieces,
+    read_role,
+)
 
-from .blocks import ENCLOSING, read_call, read_signature, read_value, read_words
-from .media import SOURCE_KEYS, read_media
+from .blocks import (
+    ENCLOSING,
+    Block,
+    read_value,
+    restore,
+    write_value,
+)
+from .parts import FAILURES, output_type, read_part, write_parts
 from .read_ui import is_ui_message, read_ui_message
 
 _CLASSES: dict[str, type[Message]] = {
@@ -30,44 +40,6 @@ _CLASSES: dict[str, type[Message]] = {
     "assistant": AIMessage,
     "tool": ToolMessage,
 }
-_FAILURES = ("error-text", "error-json", "execution-denied")
-_STORED_HISTORY = ("previousResponseId", "previousInteractionId", "conversation")
-# Other keys are a dataset's columns.
-_SETTINGS = frozenset(
-    """activeTools allowSystemInMessages frequencyPenalty headers maxOutputTokens maxRetries
-    maxTokens messageId model presencePenalty providerOptions seed stopSequences temperature
-    toolChoice tools topK topP trigger""".split()
-)
-
-
-def read_request(request: Fields) -> Conversation:
-    """The arguments of `generateText`, or the body that `useChat` posts."""
-    messages: list[Message] = []
-    for key in ("instructions", "system"):
-        if type(request.data.get(key)) is str:
-            if text := request.need(key, str):
-                messages.append(SystemMessage(text, extras=Fields({}, request).extras(key=key)))
-        elif request.data.get(key):
-            given = request.each(key) if type(request.data[key]) is list else [request.one(key)]
-            messages += read_messages(given)[0]
-    is_prompt = request.data.get("messages") is None and request.data.get("prompt") is not None
-    key, is_ui = "prompt" if is_prompt else "messages", False
-    if is_prompt and type(request.data[key]) is str:
-        messages.append(HumanMessage(request.need(key, str)))
-    else:
-        request.need(key, list)
-        history, is_ui = read_messages(request.each(key))
-        messages += history
-    continued = _is_continued(request.data.get("providerOptions"))
-    metadata = request.columns(_SETTINGS)
-    extras = request.extras(derived=is_ui, prompt=is_prompt, request=True, continued=continued)
-    return Conversation(messages, metadata=metadata, extras=extras)
-
-
-def _is_continued(options: Any) -> bool:
-    """Whether `providerOptions` name earlier turns that only the provider has."""
-    owns = options.values() if type(options) is dict else ()
-    return any(own.get(key) for own in owns if type(own) is dict for key in _STORED_HISTORY)
 
 
 def read_messages(items: list[Fields]) -> tuple[list[Message], bool]:
@@ -107,7 +79,7 @@ def _read_message(message: Fields, role: str) -> Message:
     if type(content) is str:
         parts: list[Part] = [Text(content)] if content else []
     elif type(content) is list:
-        parts = [_read_part(Fields(item, message, "content", i)) for i, item in enumerate(content)]
+        parts = [read_part(Fields(item, message, "content", i)) for i, item in enumerate(content)]
     else:
         message.fail("expected a string or a list of parts", "content")
     if role == "assistant":
@@ -115,50 +87,6 @@ def _read_message(message: Fields, role: str) -> Message:
     message.refuse_strays()
     extras = message.extras(list=type(content) is list)
     return _CLASSES.get(role, Message)(parts, role=role, extras=extras)
-
-
-def _read_part(part: Fields) -> Part:
-    kind = part.take("type", str)
-    hints: dict[str, Any] = {}
-    if kind in ("text", "reasoning"):
-        signature = read_signature(part, "providerOptions", hints)
-        if kind == "reasoning" and not signature and (value := part.take("signature", str)):
-            signature, hints["old_key"] = Signature("anthropic", value=value), "signature"
-        return read_words(part, signature, hints)
-    if kind == "redacted-reasoning":
-        signature = Signature("anthropic", value=part.need("data", str))
-        return Reasoning(redacted=True, signature=signature, extras=part.extras(old_key="data"))
-    if kind in SOURCE_KEYS:
-        return read_media(part, kind, SOURCE_KEYS[kind])
-    if kind == "tool-call":
-        return _read_call(part)
-    if kind == "tool-result":
-        return _read_server_result(part)
-    return part.unknown()
-
-
-def _read_call(part: Fields) -> Part:
-    name = part.need("toolName", str)
-    key = (
-        "args" if part.data.get("input") is None and part.data.get("args") is not None else "input"
-    )
-    if not part.take("providerExecuted", bool):
-        return read_call(part, name, key, "providerOptions", {})
-    id, arguments = part.need("toolCallId", str), part.take("input", object)
-    return ServerToolCall(name, id=id, arguments=arguments, extras=part.extras(own=True))
-
-
-def _read_server_result(part: Fields) -> Part:
-    name, id = part.need("toolName", str), part.need("toolCallId", str)
-    output = part.child("output")
-    kind = output.need("type", str)
-    return ServerToolResult(
-        output.take("reason" if kind == "execution-denied" else "value", object),
-        name=name,
-        tool_call_id=id,
-        is_error=kind in _FAILURES,
-        extras=part.extras(output=kind),
-    )
 
 
 def _read_results(message: Fields) -> list[Message]:
@@ -194,7 +122,7 @@ def _read_result(part: Fields, before: list[Fields], after: list[Fields]) -> Mes
     else:
         part.need("output", dict)
         parts = _read_output(part.child("output"), hints)
-        is_error = part.data["output"]["type"] in _FAILURES
+        is_error = part.data["output"]["type"] in FAILURES
     parts = [
         *[other.unknown(beside="before") for other in before],
         *parts,
@@ -211,9 +139,82 @@ def _read_output(output: Fields, hints: dict[str, Any]) -> list[Part]:
     hints["output"] = kind
     if kind == "content":
         output.need("value", list)
-        return [_read_part(item) for item in output.each("value")]
+        return [read_part(item) for item in output.each("value")]
     if kind == "execution-denied":
         return read_value(output.take("reason", str) or "", hints)
     if kind not in ("json", "error-json") or "value" not in output.data:
         output.fail("expected text, json, content or an error, with a value", "type")
     return read_value(output.take("value", object), hints)
+
+
+def write_messages(messages: Sequence[Message], context: WriteContext) -> list[Block]:
+    written: list[Block] = []
+    called = called_names(messages)
+    takes_results = False
+    for index, message in enumerate(messages):
+        places: dict[str | None, list[Any]] = {None: [], "before": [], "after": [], "next": []}
+        for part in message.parts:
+            place = context.hints(part).get("beside")
+            if place and isinstance(part, Unknown):
+                context.take(part)
+                places[place].append(part.data)
+            else:
+                places[None].append(part)
+        if isinstance(message, ToolMessage):
+            name = message.name or called.get(index, "")
+            result = _write_result(message, name, places[None], context)
+            if ENCLOSING in result or not takes_results:
+                written.append({"role": "tool", "content": [], **result.pop(ENCLOSING, {})})
+            written[-1]["content"] += [*places["before"], result, *places["after"]]
+        elif places[None] or "no_message" not in context.hints(message):
+            written.append(_write_message(message, places[None], context))
+        else:
+            context.take(message)
+        written += places["next"]
+        takes_results = isinstance(message, ToolMessage) and not places["next"]
+    return written
+
+
+def _write_message(message: Message, parts: list[Part], context: WriteContext) -> Block:
+    as_list = "list" in context.hints(message)
+    content: Any
+    if isinstance(message, SystemMessage) and not (as_list and context.checking):
+        content = context.text(message)
+    else:
+        content = write_parts(parts, message.role, context)
+        if not as_list and len(content) < 2 and all(map(_is_bare, content)):
+            content = content[0]["text"] if content else ""
+    role = "system" if isinstance(message, SystemMessage) else message.role
+    return restore(message, {"role": role, "content": content}, context)
+
+
+def _is_bare(block: Block) -> bool:
+    return len(block) == 2 and block.get("type") == "text"
+
+
+def _write_result(
+    result: ToolMessage, name: str, parts: list[Part], context: WriteContext
+) -> Block:
+    hints = context.hints(result)
+    block: Block = {
+        "type": "tool-result",
+        "toolCallId": result.tool_call_id or "",
+        "toolName": name,
+    }
+    context.take(result, "name")
+    if "old" in hints and context.checking:
+        block["result"] = write_value(result, context)
+        if result.is_error:
+            block["isError"] = True
+    elif not result.is_error and (
+        hints.get("output") == "content" or any(isinstance(part, Media) for part in parts)
+    ):
+        block["output"] = {"type": "content", "value": write_parts(parts, "tool", context)}
+    else:
+        value = write_value(result, context)
+        block["output"] = {
+            "type": (kind := output_type(hints.get("output", ""), result.is_error, value))
+        }
+        if kind != "execution-denied" or value:
+            block["output"]["reason" if kind == "execution-denied" else "value"] = value
+    return restore(result, block, context)
