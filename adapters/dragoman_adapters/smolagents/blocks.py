@@ -8,6 +8,7 @@ from dragoman import Media, Part, Text, ToolCall, Usage, WriteContext
 from dragoman.toolkit import Fields, from_text, media_from_url, media_url, tool_call
 
 from ..common import pillow_opens
+from .detect import is_image
 
 
 def read_content(owner: Fields, key: str) -> list[Part]:
@@ -29,11 +30,6 @@ def _read_block(block: Fields) -> Part:
         url = block.child("image_url").need("url", str)
         return media_from_url(url, "image", extras=block.extras(as_url=True))
     return block.unknown()
-
-
-def is_image(value: Any) -> bool:
-    """As data, a PIL image is a data URL."""
-    return type(value) is str and value.startswith("data:") and ";base64," in value[:100]
 
 
 def takes_media(media: Media, context: WriteContext) -> bool:

@@ -4,10 +4,11 @@ import dataclasses
 import io
 from typing import Any
 
+from dragoman import WriteContext
 from dragoman.toolkit import class_names, media_bytes, media_from_url, require
 
 from ..common import unpack_image
-from .blocks import is_image
+from .detect import is_image
 
 _ERRORS = (
     "AgentParsingError",
@@ -57,7 +58,11 @@ def _image(url: str) -> Any:
     return image
 
 
-def build_messages(items: list[dict[str, Any]]) -> list[Any]:
+def build(data: Any, context: WriteContext) -> Any:
+    return (_build_steps if context.shape == "steps" else _build_messages)(data)
+
+
+def _build_messages(items: list[dict[str, Any]]) -> list[Any]:
     smolagents = require("smolagents", "smolagents")
     for item in items:
         for block in item["content"] if type(item.get("content")) is list else ():
@@ -66,7 +71,7 @@ def build_messages(items: list[dict[str, Any]]) -> list[Any]:
     return [smolagents.ChatMessage.from_dict(item, token_usage=_usage(item)) for item in items]
 
 
-def build_steps(items: list[dict[str, Any]]) -> list[Any]:
+def _build_steps(items: list[dict[str, Any]]) -> list[Any]:
     memory = require("smolagents.memory", "smolagents")
     return [_build_step(item, memory) for item in items]
 

@@ -32,7 +32,8 @@ from dragoman.toolkit import (
 )
 
 from ..common import counted_apart
-from .blocks import is_image, read_call, read_content, read_usage
+from .blocks import read_call, read_content, read_usage
+from .detect import is_image
 
 _ANSWER = "final_answer"
 _INTERPRETER = "python_interpreter"
@@ -42,15 +43,16 @@ _STREAMED = frozenset(
 )
 
 
-def read_result(result: Fields) -> Conversation:
+def read_result(data: Any, context: ReadContext) -> Conversation:
+    result = Fields(data, context)
     result.need("steps", list)
-    run = _Run(result.context, result.each("steps"))
+    run = _Run(context, result.each("steps"))
     run.conclude(result)
     return run.conversation(result.rest())
 
 
-def read_steps(steps: list[Fields], context: ReadContext) -> Conversation:
-    return _Run(context, steps).conversation({})
+def read_steps(data: Any, context: ReadContext) -> Conversation:
+    return _Run(context, context.each(data)).conversation({})
 
 
 class _Run:

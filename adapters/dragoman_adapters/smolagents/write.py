@@ -1,13 +1,28 @@
-"""Writes the steps that an agent's memory holds."""
+"""Writes the steps that an agent's memory holds, or a list of chat messages."""
 
 from typing import Any
 
-from dragoman import AIMessage, Media, Message, SystemMessage, ToolMessage, WriteContext
+from dragoman import (
+    AIMessage,
+    Conversation,
+    Media,
+    Message,
+    SystemMessage,
+    ToolMessage,
+    WriteContext,
+)
 
 from .blocks import image_url, write_call, write_usage
+from .messages import write_message
 
 
-def write_steps(messages: tuple[Message, ...], context: WriteContext) -> list[dict[str, Any]]:
+def write(conversation: Conversation, context: WriteContext) -> Any:
+    if context.shape == "steps":
+        return _write_steps(conversation.messages, context)
+    return [write_message(message, context) for message in conversation.messages]
+
+
+def _write_steps(messages: tuple[Message, ...], context: WriteContext) -> list[dict[str, Any]]:
     steps: list[dict[str, Any]] = []
     number, index = 0, 0
     while index < len(messages):

@@ -12,6 +12,7 @@ from dragoman import (
     Media,
     Message,
     Part,
+    ReadContext,
     Refusal,
     SystemMessage,
     Text,
@@ -31,7 +32,8 @@ _ERROR = re.compile(r"(?:Call id: ([^\n]+)\n)?Error:\n")
 _WRITERS: dict[type, Any] = {Text: write_text, Refusal: write_text, Media: write_image}
 
 
-def read_chat(items: list[Fields]) -> Conversation:
+def read_messages(data: Any, context: ReadContext) -> Conversation:
+    items = context.each(data)
     return Conversation([_read_message(item) for item in items])
 
 
