@@ -1,31 +1,24 @@
-"""Reads ragas' messages and samples."""
+"""Reads and writes messages."""
 
 from typing import Any
 
 from dragoman import (
     AIMessage,
-    Conversation,
     HumanMessage,
     Message,
     Part,
     Text,
     ToolCall,
     ToolMessage,
+    WriteContext,
 )
-from dragoman.toolkit import Fields, label, one_of
+from dragoman.toolkit import (
+    Fields,
+    label,
+    one_of,
+)
 
 from ..common import RAGAS_TYPES
-
-
-def read_sample(sample: Fields) -> Conversation:
-    if type(sample.data.get("user_input")) is str:  # A single-turn sample.
-        messages: list[Message] = [HumanMessage(sample.need("user_input", str))]
-        if (response := sample.take("response", str)) is not None:
-            messages.append(AIMessage(response))
-    else:
-        sample.need("user_input", list)
-        messages = [read_message(item) for item in sample.each("user_input")]
-    return Conversation(messages, metadata=sample.columns(), extras=sample.extras())
 
 
 def read_message(message: Fields) -> Message:
@@ -64,3 +57,40 @@ def _read_calls(calls: list[Fields], metadata: Fields) -> list[Part]:
         )
         for call, id in zip(calls, ids, strict=True)
     ]
+
+
+def write_message(message: Message, context: WriteContext) -> dict[str, Any]:
+    hints = context.hints(message)
+    out: dict[str, Any] = {"content": context.text(message), "type": "human"}
+    if isinstance(message, ToolMessage):
+        out["type"] = "tool"
+    elif isinstance(message, AIMessage):
+        out["type"] = "ai"
+        calls = [
+            context.restore(call, {"name": call.name, "args": context.arguments(call)})
+            for call in message.tool_calls
+        ]
+        # No empty list: ragas would print a bare "Tools:" line into its judge's transcript.
+        listed = {"tool_calls": calls} if calls else {}
+        if hints.get("nested") and not context.objects and context.shape == "messages":
+            out["content"] = {"text": out["content"], **listed}
+        else:
+            out |= listed
+    if context.options.get("metadata") or hints.get("labelled"):
+        out |= _metadata(message, context)
+    return context.restore(message, out)
+
+
+def _metadata(message: Message, context: WriteContext) -> dict[str, Any]:
+    metadata: dict[str, Any] = {"name": message.name, "id": message.id}
+    context.take(message, "name", "id", "model", "tool_call_id", "is_error")
+    if isinstance(message, ToolMessage):
+        metadata |= {"tool_call_id": message.tool_call_id, "is_error": message.is_error}
+    elif isinstance(message, AIMessage):
+        metadata["model_name"] = message.model
+        if all(call.id for call in message.tool_calls):
+            metadata["tool_call_ids"] = [call.id for call in message.tool_calls]
+            for call in message.tool_calls:
+                context.take(call, "id")
+    metadata = {key: value for key, value in metadata.items() if value}
+    return {"metadata": metadata} if metadata else {}
