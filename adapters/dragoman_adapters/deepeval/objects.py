@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from dragoman import WriteContext
 from dragoman.toolkit import attributes, class_names, require
 
 # For each list of an MCP server's: the class of its items, and the class of their results.
@@ -29,11 +30,11 @@ def unpack(value: Any) -> Any:
     return NotImplemented
 
 
-def build(data: Any, shape: str) -> Any:
+def build(data: Any, context: WriteContext) -> Any:
     classes = require("deepeval.test_case", "deepeval")
-    if shape == "messages":
+    if context.shape == "messages":
         return [classes.Turn(**_fields(turn, classes)) for turn in data]
-    cls = classes.LLMTestCase if shape == "single-turn" else classes.ConversationalTestCase
+    cls = classes.LLMTestCase if context.shape == "single-turn" else classes.ConversationalTestCase
     return cls(**_fields(data, classes))
 
 

@@ -1,7 +1,7 @@
 """Reads test cases and turns. A turn with calls is three things: calls, results, and the answer."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -13,6 +13,7 @@ from dragoman import (
     Media,
     Message,
     Part,
+    ReadContext,
     Reasoning,
     SystemMessage,
     Text,
@@ -46,10 +47,12 @@ _ROLES = ("user", "assistant")
 _FLAGS = ("flaky", "multimodal", "voice")
 
 
-def is_case(data: dict[str, Any]) -> bool:
-    return data.get("role") is None and any(
-        data.get(key) is not None for key in ("turns", "input", "scenario")
-    )
+def read_cases(data: Any, context: ReadContext) -> Iterator[Conversation]:
+    return map(_read_case, context.each(data))
+
+
+def read_history(data: Any, context: ReadContext) -> Conversation:
+    return Conversation(_read_turns(context.each(data)))
 
 
 def _key(fields: Fields, key: str, hints: dict[str, Any]) -> str:
@@ -59,7 +62,7 @@ def _key(fields: Fields, key: str, hints: dict[str, Any]) -> str:
     return key
 
 
-def read_case(case: Fields) -> Conversation:
+def _read_case(case: Fields) -> Conversation:
     hints: dict[str, Any] = {}
     messages: list[Message]
     if case.data.get("turns") is None and case.data.get("input") is not None:
@@ -76,7 +79,7 @@ def read_case(case: Fields) -> Conversation:
         role = case.take(_key(case, "chatbot_role", hints), str)
         if case.data.get("scenario") is None:
             case.need("turns", object)
-        turns = read_turns(_listed(case, "turns"))
+        turns = _read_turns(_listed(case, "turns"))
         messages = [SystemMessage(role), *turns] if role else turns
         if not turns:
             case.context.note("problem", "content-missing", "this test case has no turns")
@@ -98,7 +101,7 @@ def _listed(fields: Fields, key: str) -> list[Fields]:
     return fields.each(key)
 
 
-def read_turns(turns: list[Fields]) -> list[Message]:
+def _read_turns(turns: list[Fields]) -> list[Message]:
     messages = [message for turn in turns for message in _read_turn(turn)]
     return _linked(messages, turns[0].context.format) if turns else []
 

@@ -24,15 +24,24 @@ from .read import ALIASES
 Data = dict[str, Any]
 
 
-def write_conversational(conversation: Conversation, context: WriteContext) -> Data:
-    case: Data = {"turns": write_turns(conversation.messages, context)}
+def write(conversation: Conversation, context: WriteContext) -> Any:
+    if context.shape == "conversational":
+        return _write_conversational(conversation, context)
+    if context.shape == "single-turn":
+        return _write_single_turn(conversation, context)
+    context.omit(conversation, *[f"metadata.{key}" for key in conversation.metadata])
+    return _write_turns(conversation.messages, context)
+
+
+def _write_conversational(conversation: Conversation, context: WriteContext) -> Data:
+    case: Data = {"turns": _write_turns(conversation.messages, context)}
     system = [m for m in conversation.messages if isinstance(m, SystemMessage)]
     if role := _joined(system, context):
         case[_key("chatbot_role", context.hints(conversation))] = role
     return with_columns(conversation, case, context)
 
 
-def write_single_turn(conversation: Conversation, context: WriteContext) -> Data:
+def _write_single_turn(conversation: Conversation, context: WriteContext) -> Data:
     """All that the user said, all the calls, and the model's answer."""
     messages = conversation.messages
     hints = context.hints(conversation) if context.hints(conversation).get("single") else {}
@@ -50,7 +59,7 @@ def write_single_turn(conversation: Conversation, context: WriteContext) -> Data
     return with_columns(conversation, case, context)
 
 
-def write_turns(messages: Sequence[Message], context: WriteContext) -> list[Data]:
+def _write_turns(messages: Sequence[Message], context: WriteContext) -> list[Data]:
     turns: list[Data] = []
     calls = _Calls(messages, context)
     caller: Message | None = None  # A user's turn that had the calls after it.
