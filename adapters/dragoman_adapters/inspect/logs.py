@@ -10,7 +10,7 @@ from dragoman.toolkit import Fields, merged
 
 from ..common import final_answer, shared_names
 from .copies import unrepeated
-from .read import read_message
+from .messages import read_message
 
 _FINISH_REASONS: dict[str | None, Any] = {
     None: None,

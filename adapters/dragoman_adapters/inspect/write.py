@@ -1,4 +1,4 @@
-"""Writes messages, and the sample and the log that hold them."""
+"""Writes the sample and the log that hold messages."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -9,14 +9,11 @@ from dragoman import (
     Conversation,
     HumanMessage,
     Message,
-    SystemMessage,
-    ToolCall,
-    ToolMessage,
     WriteContext,
 )
 
 from ..common import References, final_answer, own_names, write_answer
-from .blocks import Block, write_blocks
+from .blocks import Block
 
 _STOP_REASONS = {
     "stop": "stop",
@@ -24,56 +21,6 @@ _STOP_REASONS = {
     "length": "max_tokens",
     "content_filter": "content_filter",
 }
-
-
-def write_message(message: Message, context: WriteContext) -> Block:
-    hints = context.hints(message)
-    role = message.role if isinstance(message, AIMessage | ToolMessage) else "user"
-    out: Block = {"id": message.id} if message.id else {}
-    out["role"] = "system" if isinstance(message, SystemMessage) else role
-    parts, said_in_error = list(message.parts), []
-    if isinstance(message, ToolMessage) and message.is_error:
-        said_in_error = [part for part in parts if context.hints(part).get("error")]
-        parts = [part for part in parts if not context.hints(part).get("error")]
-    blocks = write_blocks(parts, context)
-    is_bare = len(blocks) == 1 and blocks[0] == {"type": "text", "text": blocks[0].get("text")}
-    out["content"] = blocks[0]["text"] if is_bare and not hints.get("list") else blocks or ""
-    if isinstance(message, AIMessage):
-        if calls := [_write_call(call, context) for call in message.tool_calls]:
-            out["tool_calls"] = calls
-        if message.model:
-            out["model"] = message.model
-    elif isinstance(message, ToolMessage):
-        known = {"tool_call_id": message.tool_call_id, "function": message.name}
-        out |= {key: value for key, value in known.items() if value}
-        context.take(message, "name")
-        if message.is_error:
-            apart = [block["text"] for block in write_blocks(said_in_error, context)]
-            text = "\n".join(apart) if hints.get("error_apart") else message.text
-            out["error"] = {"type": hints.get("error_type", "unknown"), "message": text}
-    context.restore(message, out)
-    if "error_type" in hints and isinstance(message, ToolMessage) and not message.is_error:
-        out.pop("error", None)
-    return out
-
-
-def _write_call(call: ToolCall, context: WriteContext) -> Block:
-    out: Block = {"id": call.id} if call.id else {}
-    out["function"] = call.name
-    around = context.hints(call).get("parse_error")
-    if around and call.arguments is None:
-        out |= {"arguments": {}, "parse_error": context.arguments_text(call).join(around)}
-    else:
-        out["arguments"] = context.arguments(call)
-    return context.restore(call, out)
-
-
-def _listed(
-    conversation: Conversation, messages: list[Block], context: WriteContext
-) -> list[Block]:
-    """The written messages, without an answer that a sample had only in its `output`."""
-    pairs = zip(conversation.messages, messages, strict=True)
-    return [written for message, written in pairs if not context.hints(message).get("output")]
 
 
 def write_sample(conversation: Conversation, messages: list[Block], context: WriteContext) -> Block:
@@ -105,6 +52,14 @@ def write_sample(conversation: Conversation, messages: list[Block], context: Wri
     if output := _write_output(conversation, messages, context):
         sample["output"] = output
     return {**sample, "metadata": columns} if columns else sample
+
+
+def _listed(
+    conversation: Conversation, messages: list[Block], context: WriteContext
+) -> list[Block]:
+    """The written messages, without an answer that a sample had only in its `output`."""
+    pairs = zip(conversation.messages, messages, strict=True)
+    return [written for message, written in pairs if not context.hints(message).get("output")]
 
 
 def _input_length(messages: Sequence[Message]) -> int:

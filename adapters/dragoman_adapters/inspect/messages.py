@@ -1,18 +1,22 @@
-"""Reads messages."""
+"""Reads and writes messages."""
 
 import re
 from typing import Any
 
 from dragoman import (
+    AIMessage,
     Message,
     Part,
+    SystemMessage,
     Text,
     ToolCall,
+    ToolMessage,
+    WriteContext,
 )
 from dragoman.toolkit import Fields, message_class, one_of, text_of
 
 from ..common import issuer_of
-from .blocks import read_block
+from .blocks import Block, read_block, write_blocks
 
 _ROLES = ("system", "user", "assistant", "tool")
 _UNPARSED = re.compile(r"[^\n]* tool call arguments:\n\n(.*)\n\nError details: ", re.DOTALL)
@@ -72,3 +76,45 @@ def _read_call(call: Fields) -> ToolCall:
         around = [match.string[: match.start(1)], match.string[match.end(1) :]]
         return ToolCall.from_json(name, match[1], id=id, extras=call.extras(parse_error=around))
     return ToolCall(name, id=id, arguments=arguments, extras=call.extras(no_id=not id))
+
+
+def write_message(message: Message, context: WriteContext) -> Block:
+    hints = context.hints(message)
+    role = message.role if isinstance(message, AIMessage | ToolMessage) else "user"
+    out: Block = {"id": message.id} if message.id else {}
+    out["role"] = "system" if isinstance(message, SystemMessage) else role
+    parts, said_in_error = list(message.parts), []
+    if isinstance(message, ToolMessage) and message.is_error:
+        said_in_error = [part for part in parts if context.hints(part).get("error")]
+        parts = [part for part in parts if not context.hints(part).get("error")]
+    blocks = write_blocks(parts, context)
+    is_bare = len(blocks) == 1 and blocks[0] == {"type": "text", "text": blocks[0].get("text")}
+    out["content"] = blocks[0]["text"] if is_bare and not hints.get("list") else blocks or ""
+    if isinstance(message, AIMessage):
+        if calls := [_write_call(call, context) for call in message.tool_calls]:
+            out["tool_calls"] = calls
+        if message.model:
+            out["model"] = message.model
+    elif isinstance(message, ToolMessage):
+        known = {"tool_call_id": message.tool_call_id, "function": message.name}
+        out |= {key: value for key, value in known.items() if value}
+        context.take(message, "name")
+        if message.is_error:
+            apart = [block["text"] for block in write_blocks(said_in_error, context)]
+            text = "\n".join(apart) if hints.get("error_apart") else message.text
+            out["error"] = {"type": hints.get("error_type", "unknown"), "message": text}
+    context.restore(message, out)
+    if "error_type" in hints and isinstance(message, ToolMessage) and not message.is_error:
+        out.pop("error", None)
+    return out
+
+
+def _write_call(call: ToolCall, context: WriteContext) -> Block:
+    out: Block = {"id": call.id} if call.id else {}
+    out["function"] = call.name
+    around = context.hints(call).get("parse_error")
+    if around and call.arguments is None:
+        out |= {"arguments": {}, "parse_error": context.arguments_text(call).join(around)}
+    else:
+        out["arguments"] = context.arguments(call)
+    return context.restore(call, out)
