@@ -1,9 +1,24 @@
-"""Where a trajectory that was read breaks ATIF's rules. The writer does the mending."""
+"""What ATIF takes, and where a trajectory that was read breaks its rules."""
 
-from dragoman import AIMessage, Conversation, ToolMessage, WriteContext
+import dragoman
+from dragoman import (
+    AIMessage,
+    Conversation,
+    Media,
+    Message,
+    Part,
+    ToolMessage,
+    WriteContext,
+)
+from dragoman.toolkit import (
+    steps,
+)
+
+from ..common import is_tool_listing
+from .blocks import takes_media
 
 
-def numbered_steps(conversation: Conversation, context: WriteContext) -> Conversation:
+def _numbered_steps(conversation: Conversation, context: WriteContext) -> Conversation:
     for message in conversation.messages if context.native else ():
         hints = context.hints(message)
         if "step_id" in hints or "unnumbered" in hints:
@@ -13,7 +28,7 @@ def numbered_steps(conversation: Conversation, context: WriteContext) -> Convers
     return conversation
 
 
-def object_arguments(conversation: Conversation, context: WriteContext) -> Conversation:
+def _object_arguments(conversation: Conversation, context: WriteContext) -> Conversation:
     for message in conversation.messages if context.native else ():
         for call in message.tool_calls if isinstance(message, AIMessage) else ():
             if context.hints(call).get("arguments") and call.raw_arguments is not None:
@@ -22,12 +37,12 @@ def object_arguments(conversation: Conversation, context: WriteContext) -> Conve
     return conversation
 
 
-def is_own_result(node: object, context: WriteContext) -> bool:
+def _is_own_result(node: object, context: WriteContext) -> bool:
     """A result may do without an id, and a call may not."""
     return context.native and isinstance(node, ToolMessage) and context.format in node.extras
 
 
-def linked_results(conversation: Conversation, context: WriteContext) -> Conversation:
+def _linked_results(conversation: Conversation, context: WriteContext) -> Conversation:
     """A step that lists its calls may have no result that names another."""
     if not context.native:
         return conversation
@@ -41,3 +56,24 @@ def linked_results(conversation: Conversation, context: WriteContext) -> Convers
             problem = f"the source_call_id {id!r} is that of no call in its step"
             context.fault("field-illegal", problem, "remove that id", id, at=message)
     return conversation
+
+
+STEPS = (
+    _numbered_steps,
+    _object_arguments,
+    steps.known_roles(),
+    steps.server_calls(exempt=is_tool_listing),
+    steps.drop_emptied(),
+    # A trajectory records what happened, so either half of a pair may stand alone.
+    steps.pair_results(unanswered="keep", orphans="keep"),
+    steps.call_ids(exempt=_is_own_result),
+    _linked_results,
+)
+
+
+def accepts(part: Part, message: Message, context: WriteContext) -> bool:
+    if isinstance(part, Media):
+        return takes_media(part, context)
+    if isinstance(part, dragoman.ToolCall | dragoman.Reasoning):
+        return message.role == "assistant"
+    return dragoman.Adapter.accepts(context.adapter, part, message, context)

@@ -1,11 +1,9 @@
-"""Reads a trajectory, and then those of its sub-agents."""
+"""Reads and writes steps: one for each turn, with its results as the observation."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from dragoman import (
     AIMessage,
-    Conversation,
     HumanMessage,
     Message,
     Part,
@@ -14,52 +12,21 @@ from dragoman import (
     ToolCall,
     ToolMessage,
     Usage,
+    WriteContext,
 )
-from dragoman.toolkit import Fields, one_of, read_tools, to_text
-
-from ..openai_chat import read_tool
-from .blocks import read_content
-
-UNKNOWN = "unknown"
-IDS = ("session_id", "trajectory_id")
-ROOT_KEYS = frozenset(
-    """schema_version session_id trajectory_id agent steps notes final_metrics
-    continued_trajectory_ref extra subagent_trajectories""".split()
+from dragoman.toolkit import (
+    Fields,
+    from_text,
+    one_of,
+    take_thoughts,
+    to_text,
+    without_nulls,
 )
+
+from .blocks import read_content, write_content
+
 _LOOSE = "observation"
 _SOURCES = ("system", "user", "agent")
-
-
-def read_trajectory(trajectory: Fields, parent: str | None = None) -> Iterator[Conversation]:
-    agent = trajectory.child("agent")
-    model = agent.data.get("model_name")
-    trajectory.need("steps", list)
-    messages = read_steps(trajectory.each("steps"), model if type(model) is str else None)
-    tools, places = read_tools(agent, read_tool, "tool_definitions")
-    version = trajectory.take("schema_version", str)
-    subagents = trajectory.each("subagent_trajectories")
-    metadata = _read_metadata(trajectory, agent)
-    if parent:
-        metadata.setdefault("parent_trajectory_id", parent)
-    extras = trajectory.extras(version=version or "", tool_places=places)
-    yield Conversation(messages, tools=tools, metadata=metadata, extras=extras)
-    for subagent in subagents:
-        yield from read_trajectory(subagent, metadata.get("trajectory_id"))
-
-
-def _read_metadata(trajectory: Fields, agent: Fields) -> dict[str, Any]:
-    metadata: dict[str, Any] = {key: id for key in IDS if (id := trajectory.take(key, str))}
-    agent.spelling(*[key for key in ("name", "version") if agent.data.get(key) == UNKNOWN])
-    if agent.data.get("name") != UNKNOWN and (name := agent.take("name", str)):
-        metadata["agent"] = name
-    metadata |= trajectory.columns(ROOT_KEYS)
-    extra = trajectory.child("extra")
-    for key, value in extra.data.items():
-        is_taken = key in metadata or (key in (*IDS, "agent") and type(value) is str)
-        if not is_taken:
-            extra.ignore(key)
-            metadata[key] = value
-    return metadata
 
 
 def read_steps(steps: list[Fields], model: str | None) -> list[Message]:
@@ -153,3 +120,83 @@ def _read_result(result: Fields, name: str | None = None, **hints: Any) -> ToolM
     is_error = extra.data.get("is_error") is True and extra.need("is_error", bool)
     extras = result.extras(**hints, no_id=not id, own=True)
     return ToolMessage(parts, name=name, tool_call_id=id, is_error=is_error, extras=extras)
+
+
+def write_steps(messages: tuple[Message, ...], model: Any, context: WriteContext) -> list[Any]:
+    steps: list[dict[str, Any]] = []
+    ids: set[str | None] = set()
+    for message in messages:
+        if not isinstance(message, ToolMessage):
+            steps.append(_write_step(message, len(steps) + 1, model, context))
+            ids = {call.get("tool_call_id") for call in steps[-1].get("tool_calls") or ()}
+            continue
+        if not steps:
+            steps.append({"step_id": 1, "source": "system", "message": ""})
+        step = steps[-1]
+        step["observation"] = observation = step.get("observation") or {}
+        observation["results"] = results = observation.get("results") or []
+        is_linked = step.get("tool_calls") is None or message.tool_call_id in ids
+        hints = context.hints(message) if context.checking else {}
+        results.insert(hints.get("place", len(results)), _write_result(message, is_linked, context))
+    return steps
+
+
+def _write_step(message: Message, number: int, model: Any, context: WriteContext) -> dict[str, Any]:
+    hints = context.hints(message) if context.checking else {}
+    step: dict[str, Any] = {"step_id": hints.get("step_id", number), "source": "user"}
+    step["message"] = write_content(message, context)
+    if hints.get("unnumbered"):
+        del step["step_id"]
+    if hints.get("no_content") and not step["message"]:
+        del step["message"]
+    if isinstance(message, SystemMessage):
+        step["source"] = "system"
+    elif isinstance(message, AIMessage):
+        step |= _agent_fields(message, model, context)
+    said = step.get("message")
+    context.restore(message, step)
+    if not context.checking and step["message"] is None:
+        step["message"] = said
+    return step
+
+
+def _agent_fields(message: AIMessage, default: Any, context: WriteContext) -> dict[str, Any]:
+    out: dict[str, Any] = {"source": "agent"}
+    is_default = context.hints(message).get("default_model") and message.model == default
+    if message.model and not is_default:
+        out["model_name"] = message.model
+    if thoughts := take_thoughts(message, context):
+        out["reasoning_content"] = "\n\n".join(thoughts)
+    if calls := message.tool_calls:
+        out["tool_calls"] = [_write_call(call, context) for call in calls]
+    if usage := message.usage:
+        counts = {"prompt_tokens": usage.input_tokens, "completion_tokens": usage.output_tokens}
+        out["metrics"] = without_nulls(counts)
+    return out
+
+
+def _write_call(call: ToolCall, context: WriteContext) -> dict[str, Any]:
+    form = context.checking and context.hints(call).get("arguments")
+    arguments: Any = context.arguments_text(call) if form else context.arguments(call)
+    if form == "data":
+        arguments = from_text(arguments, arguments)
+    out = {"tool_call_id": call.id} if call.id else {}
+    return context.restore(call, {**out, "function_name": call.name, "arguments": arguments})
+
+
+def _write_result(result: ToolMessage, is_linked: bool, context: WriteContext) -> dict[str, Any]:
+    hints = context.hints(result)
+    out: dict[str, Any] = {}
+    if hints.get("loose"):  # Its name is the reader's.
+        context.take(result, "name")
+    if result.tool_call_id and (is_linked or (context.checking and hints.get("own"))):
+        out["source_call_id"] = result.tool_call_id
+    else:  # ATIF refuses an id that none of the step's calls has.
+        context.omit(result, "tool_call_id")
+    if (content := write_content(result, context)) or not hints.get("no_content"):
+        out["content"] = content
+    if hints.get("parsed") and context.checking and not context.objects and type(content) is str:
+        out["content"] = from_text(content, content)  # As it was, though ATIF wants text.
+    if result.is_error:
+        out["extra"] = {"is_error": True}
+    return context.restore(result, out)
