@@ -1,35 +1,64 @@
 """The canonical model as JSON. It holds everything, so any format goes through it and back."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any
 
 import dragoman
-from dragoman import Conversation, Match, ReadContext, Sample, WriteContext
+from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
+from dragoman.toolkit import (
+    Document,
+    Fields,
+    Lazy,
+    class_names,
+    derived,
+    require,
+    steps,
+    unpack_model,
+)
 
-from .read import read_document
 from .schema import schema
-from .write import write_document
 
-__all__ = ["Dragoman", "schema"]
+__all__ = [
+    "Dragoman",
+    "Fields",
+    "Message",
+    "Part",
+    "ReadContext",
+    "class_names",
+    "derived",
+    "require",
+    "schema",
+    "steps",
+    "unpack_model",
+]
+
+own = Lazy(__name__)
+_read, _write = own("read.read_document"), own("write.write_document")
+
+
+def _judge(sample: Sample) -> Match | None:
+    if "messages" in sample.top:
+        return Match(Match.CERTAIN, "the key dragoman, with the format's version")
+    return None
 
 
 class Dragoman(dragoman.Adapter):
     name = "dragoman"
     description = "The canonical messages as versioned JSON, with nothing left out"
+    documents: Sequence[Document] = (
+        Document(
+            "conversation",
+            lambda data, context: map(_read, context.each(data)),
+            keys=["dragoman"],
+            match=_judge,
+        ),
+    )
     shapes: tuple[str, ...] = ("conversation",)
     holds: frozenset[str] = frozenset({"extras"})
     generality = 1
 
-    def detect(self, sample: Sample) -> Match | None:
-        if "dragoman" in sample.top and "messages" in sample.top:
-            return Match(Match.CERTAIN, "the key dragoman, with the format's version")
-        return None
-
-    def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
-        return map(read_document, context.each(data))
-
     def write(self, conversation: Conversation, context: WriteContext) -> Any:
-        return write_document(conversation)
+        return _write(conversation)
 
 
 @dragoman.hookimpl
