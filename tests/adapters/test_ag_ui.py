@@ -17,7 +17,16 @@ from tests.support.scoring import ragas_score
 from tests.support.server import serve
 
 import dragoman
-from dragoman import AIMessage, Conversation, HumanMessage, Reasoning, Signature, Text, ToolCall
+from dragoman import (
+    AIMessage,
+    Conversation,
+    HumanMessage,
+    Reasoning,
+    Signature,
+    Text,
+    ToolCall,
+    ToolMessage,
+)
 from dragoman.testing import AdapterTests
 
 PNG = {"type": "data", "value": "iVBORw0KGgo=", "mimeType": "image/png"}
@@ -99,6 +108,19 @@ class TestAgUi(AdapterTests):
     format = "ag-ui"
     samples = [MESSAGES, SNAKE, OLD]
     readings = [INPUT, EVENTS, event("MESSAGES_SNAPSHOT", messages=MESSAGES)]
+    thought = Reasoning("One look-up.", signature=Signature("ag-ui", value="c2ln"))
+    locate = ToolCall("locate", id="a", arguments={"crate": 1})
+    expected = [
+        (
+            EVENTS,
+            [
+                HumanMessage("Where is it?"),
+                AIMessage([thought, "Looking.", locate]),
+                ToolMessage("Aisle 3", tool_call_id="a"),
+                AIMessage("Aisle 3."),
+            ],
+        )
+    ]
 
 
 def run_agent(request, calls=CALLS):

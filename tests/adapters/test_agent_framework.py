@@ -108,6 +108,7 @@ class TestAgentFramework(AdapterTests):
         {"type": "session", "session_id": "s", "state": {"in_memory": {"messages": RICH}}},
         UPDATES,
     ]
+    expected = [(UPDATES, [AIMessage("Seven.", finish_reason="stop")])]
 
 
 def make_agent(calls=CALLS, function=count_stock, **settings):

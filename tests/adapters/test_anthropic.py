@@ -5,7 +5,16 @@ import attrs
 import pytest
 
 import dragoman
-from dragoman import AIMessage, Conversation, HumanMessage, Media, Reasoning, SystemMessage, Usage
+from dragoman import (
+    AIMessage,
+    Conversation,
+    HumanMessage,
+    Media,
+    Reasoning,
+    SystemMessage,
+    ToolCall,
+    Usage,
+)
 from dragoman.testing import AdapterTests
 
 from ..support.claude import ANTHROPIC, BEDROCK, IMAGE, PDF, PNG, SCHEMA, b64, codes, text, turn
@@ -110,6 +119,16 @@ class TestAnthropic(AdapterTests):
         {"messages": [ASK, turn("assistant", CALL), turn("user", RESULT), ASK], "reward": 1},
     ]
     readings = [response(text("Hi."), CALL), STREAM, sse(STREAM), ANTHROPIC["messages"]]
+    reply = response(text("At noon."), {**CALL, "input": {"n": 1}})
+    deltas = [
+        {"type": "message_start", "message": response(stop_reason=None)},
+        *block_events(0, text(""), *pieces("text", "text", "At ", "noon.")),
+        *block_events(1, CALL, *pieces("input_json", "partial_json", '{"n"', ": 1}")),
+        {"type": "message_delta", "delta": {"stop_reason": "end_turn"}},
+        {"type": "message_stop"},
+    ]
+    expected = [(reply, [AIMessage(["At noon.", ToolCall("count", id="a", arguments={"n": 1})])])]
+    streams = [(deltas, reply)]
 
 
 def test_everything_said_becomes_a_part():

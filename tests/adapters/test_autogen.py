@@ -92,6 +92,11 @@ class TestAutoGen(AdapterTests):
         {"chat_message": THREAD[6], "inner_messages": THREAD[3:6]},
         {"finish_reason": "function_calls", "content": MADE, "usage": USAGE, "cached": False},
     ]
+    calls = [
+        ToolCall("locate", id="a", arguments={"crate": 1}),
+        ToolCall.from_json("locate", '{"crate": ', id="b"),
+    ]
+    expected = [(readings[-1], [AIMessage(calls, finish_reason="tool_calls")])]
 
 
 def make_agent(server, name="clerk", **settings):

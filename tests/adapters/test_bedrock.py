@@ -8,7 +8,7 @@ import attrs
 import pytest
 
 import dragoman
-from dragoman import Conversation, HumanMessage, Media, Usage
+from dragoman import AIMessage, Conversation, HumanMessage, Media, ToolCall, Usage
 from dragoman.testing import AdapterTests
 
 from ..support.claude import (
@@ -141,6 +141,19 @@ class TestBedrock(AdapterTests):
     format = "bedrock"
     samples = [BEDROCK, NODE_BUFFER, {"messages": [turn("user", CACHE_POINT, {"text": "Hi."})]}]
     readings = [RESPONSE, STREAM, {"stream": STREAM}, BEDROCK["messages"]]
+    use = {"toolUseId": "a", "name": "count"}
+    said = turn("assistant", {"text": "At noon."}, {"toolUse": {**use, "input": {"n": 1}}})
+    reply = {"output": {"message": said}, "stopReason": "tool_use"}
+    deltas = [
+        {"messageStart": {"role": "assistant"}},
+        *block_events(0, {"text": "At "}, {"text": "noon."}),
+        *block_events(
+            1, {"toolUse": {"input": '{"n"'}}, {"toolUse": {"input": ": 1}"}}, toolUse=use
+        ),
+        {"messageStop": {"stopReason": "tool_use"}},
+    ]
+    expected = [(reply, [AIMessage(["At noon.", ToolCall("count", id="a", arguments={"n": 1})])])]
+    streams = [(deltas, reply)]
 
 
 def test_everything_said_becomes_a_part():

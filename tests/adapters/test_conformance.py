@@ -1,6 +1,7 @@
 """The conformance kit, on the canonical format, Chat Completions, Swarm and ragas."""
 
 import dragoman
+from dragoman import AIMessage, Citation, HumanMessage, Text, ToolCall, ToolMessage
 from dragoman.testing import AdapterTests
 
 PNG = "iVBORw0KGgoAAAANSUhEUg=="
@@ -141,12 +142,66 @@ class TestOpenAIChat(AdapterTests):
     format = "openai-chat"
     samples = [REQUEST, LEGACY]
     readings = [RESPONSE, STREAM, REQUEST["messages"]]
+    expected = [
+        (
+            RESPONSE,
+            [
+                AIMessage(
+                    Text(
+                        "It leaves at 09:12.",
+                        citations=[
+                            Citation(
+                                "https://example.com/trains", title="Timetable", start=13, end=18
+                            )
+                        ],
+                    ),
+                    finish_reason="stop",
+                )
+            ],
+        ),
+        (
+            STREAM,
+            [
+                AIMessage(
+                    ["One moment.", ToolCall("find_train", id="call_1", arguments={"to": "Hel"})]
+                )
+            ],
+        ),
+    ]
+    streams = [
+        (
+            STREAM,
+            {
+                "id": "c1",
+                "object": "chat.completion",
+                "model": "gpt-4o",
+                "choices": [
+                    {
+                        "finish_reason": "tool_calls",
+                        "message": {
+                            "role": "assistant",
+                            "content": "One moment.",
+                            "tool_calls": [call("call_1", "find_train", '{"to": "Hel"}')],
+                        },
+                    }
+                ],
+            },
+        )
+    ]
 
 
 class TestSwarm(AdapterTests):
     format = "swarm"
     samples = [SWARM]
     readings = [{"messages": SWARM, "agent": {"name": "Refunds Agent"}, "context_variables": {}}]
+    transfer = ToolCall("transfer_to_refunds", id="call_1", arguments={"order": 17})
+    run = [
+        HumanMessage("I want my money back."),
+        AIMessage(transfer, name="Triage Agent"),
+        ToolMessage('{"assistant": "Refunds Agent"}', tool_call_id="call_1"),
+        AIMessage("Refunded.", name="Refunds Agent"),
+    ]
+    expected = [(readings[0], run)]
 
 
 class TestRagas(AdapterTests):

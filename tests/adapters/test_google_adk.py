@@ -16,7 +16,7 @@ from tests.support.run import ANSWER, CALLS, QUESTION, RUN, STOCK, calls_of, cou
 from tests.support.scoring import ragas_score
 
 import dragoman
-from dragoman import ServerToolCall, Usage
+from dragoman import AIMessage, HumanMessage, ServerToolCall, Usage
 from dragoman.testing import AdapterTests
 
 
@@ -72,6 +72,7 @@ class TestGoogleADK(AdapterTests):
     format = "google-adk"
     samples = [EVENTS, in_snake_case(EVENTS)]
     readings = [SESSION, {"eval_set_id": "s", "eval_cases": [LISTED]}, PIECES]
+    expected = [(PIECES, [HumanMessage("Hi"), AIMessage("Hello", name="a")])]
 
 
 def test_an_events_speaker_usage_and_sources():

@@ -91,6 +91,7 @@ class TestHaystack(AdapterTests):
         [{"_role": "user", "_content": [{"text": "Hello."}, IMAGE], "_name": None, "_meta": {}}],
         CHUNKS,
     ]
+    expected = [(CHUNKS, [AIMessage("Seven.", finish_reason="stop")])]
 
 
 def generator(url):

@@ -20,7 +20,17 @@ from tests.support.run import (
 from tests.support.scoring import ragas_score
 
 import dragoman
-from dragoman import Citation, Conversation, HumanMessage, Media, Reasoning, Signature
+from dragoman import (
+    AIMessage,
+    Citation,
+    Conversation,
+    HumanMessage,
+    Media,
+    Reasoning,
+    Signature,
+    ToolCall,
+    ToolMessage,
+)
 from dragoman.testing import AdapterTests
 
 PNG_BYTES = b"\x89PNG\r\n\x1a\n" + bytes(24)
@@ -111,6 +121,19 @@ class TestLlamaIndex(AdapterTests):
         {"chat_store": STORE, "chat_store_key": "ann", "token_limit": 3000},
         {"message": RICH[2], "raw": {"id": "r1"}, "additional_kwargs": {}},
         EVENTS,
+    ]
+    count = ToolCall("count_stock", id="a", arguments={"item": "bolt"})
+    thought = Reasoning("Hm.", signature=Signature("anthropic", value="s"))
+    expected = [
+        (
+            EVENTS,
+            [
+                HumanMessage("Bolts?"),
+                AIMessage([thought, count]),
+                ToolMessage("412", tool_call_id="a"),
+                AIMessage("Plen"),
+            ],
+        )
     ]
 
 

@@ -74,6 +74,11 @@ class TestMistral(AdapterTests):
     format = "mistral"
     samples = [REQUEST]
     readings = [chat_model()("", {"messages": []})]
+    calls = [
+        ToolCall("count_stock", id="call_0", arguments={"item": "bolt"}),
+        ToolCall("count_stock", id="call_1", arguments={"item": "歯車"}),
+    ]
+    expected = [(readings[0], [AIMessage(calls, finish_reason="tool_calls")])]
 
 
 def refusal(request, versions=("V3", "V13")):

@@ -24,7 +24,7 @@ from tests.support.scoring import ragas_score
 from tests.support.server import serve
 
 import dragoman
-from dragoman import Usage
+from dragoman import AIMessage, ToolCall, ToolMessage, Usage
 from dragoman.testing import AdapterTests
 
 FORMAT = "openai-agents"
@@ -62,6 +62,11 @@ class TestOpenAIAgents(AdapterTests):
     format = FORMAT
     samples = [HISTORY]
     readings = [STATE, WRAPPED, EVENTS]
+    count = ToolCall("count_stock", id="call_1", arguments={"item": "bolt"})
+    expected = [
+        (EVENTS, [AIMessage(count), ToolMessage("412", tool_call_id="call_1"), AIMessage(ANSWER)])
+    ]
+    streams = [(EVENTS, WRAPPED)]
 
 
 @contextmanager

@@ -164,6 +164,8 @@ class TestPydanticAI(AdapterTests):
     format = "pydantic-ai"
     samples = [TOOLS, MEDIA, STRUCTURED]
     readings = [{"messages": TOOLS, "output": "3, 4", "new_message_index": 0}, EVENTS]
+    locate = AIMessage(ToolCall("locate", id="a", arguments={"crate": 1}))
+    expected = [(EVENTS, [locate, ToolMessage("Aisle 3", tool_call_id="a"), AIMessage("Aisle 3.")])]
 
 
 def make_agent(server, **settings):

@@ -122,6 +122,8 @@ class TestStrands(AdapterTests):
         STRUCTURED,
         {"messages": HISTORY, "reward": 1},
     ]
+    expected = [(RESULT, [AIMessage("412.", finish_reason="stop")])]
+    streams = [(EVENTS, [*HISTORY[1:-1], RESULT["message"]])]
 
 
 @pytest.fixture

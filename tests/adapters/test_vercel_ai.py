@@ -7,7 +7,17 @@ import pytest
 from tests.support.run import RUN, SYSTEM, calls_of, texts_of
 
 import dragoman
-from dragoman import Conversation, HumanMessage, Media, Reasoning, Signature, Text, ToolCall
+from dragoman import (
+    AIMessage,
+    Conversation,
+    HumanMessage,
+    Media,
+    Reasoning,
+    Signature,
+    Text,
+    ToolCall,
+    ToolMessage,
+)
 from dragoman.testing import AdapterTests
 
 PNG = "iVBORw0KGgo="
@@ -197,6 +207,8 @@ class TestVercelAI(AdapterTests):
     format = "vercel-ai"
     samples = [MODEL, MODEL_4, MODEL_7]
     readings = [UI, UI_4, CHUNKS, STEPS, REQUEST, {"id": "chat", "messages": UI}]
+    locate = AIMessage(ToolCall("locate", id="a", arguments={"crate": 1}))
+    expected = [(CHUNKS, [locate, ToolMessage("Aisle 3", tool_call_id="a"), AIMessage("Aisle 3.")])]
 
 
 @pytest.mark.parametrize("data", [UI_4[1:], CHUNKS, STEPS], ids=["version 4", "stream", "result"])

@@ -78,6 +78,12 @@ class TestErnieBot(AdapterTests):
         [user("Go."), assistant("", function_call={"name": "f", "arguments": "{broken"})],
     ]
     readings = [REQUEST, RESPONSE, {**RESPONSE, "result": "", "function_call": CALL}, STREAM]
+    count = ToolCall("count_stock", arguments={"item": "歯車"})
+    expected = [
+        (RESPONSE, [AIMessage("Seven.")]),
+        (readings[2], [AIMessage([Reasoning("Count first."), count])]),
+    ]
+    streams = [(STREAM, RESPONSE)]
 
 
 def codes(notices, *kinds):

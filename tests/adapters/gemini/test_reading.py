@@ -20,7 +20,7 @@ from tests.adapters.gemini.samples import (
 )
 
 import dragoman
-from dragoman import Citation, Reasoning, Signature, Text, ToolCall, Usage
+from dragoman import AIMessage, Citation, Reasoning, Signature, Text, ToolCall, Usage
 from dragoman.testing import AdapterTests
 
 
@@ -40,6 +40,9 @@ class TestGemini(AdapterTests):
         REQUEST["contents"],
         {"model": "m", "contents": ["Hi", call()], "config": {"system_instruction": "Be brief."}},
     ]
+    reply = chunk("At noon.", call(n=1), finishReason="STOP")
+    expected = [(reply, [AIMessage(["At noon.", ToolCall("count", arguments={"n": 1})])])]
+    streams = [([chunk("At "), chunk("noon.", call(n=1), finishReason="STOP")], reply)]
 
 
 def codes(conversation):

@@ -48,6 +48,8 @@ class TestLangChain(AdapterTests):
     format = "langchain"
     samples = SAMPLES
     readings = READINGS
+    count = ToolCall("count", id="c1", arguments={"bin": 1})
+    expected = [(STREAM, [AIMessage(["Let me count.", count])])]
 
 
 def codes(notices):

@@ -37,6 +37,10 @@ class TestOpenAIResponses(AdapterTests):
     format = FORMAT
     samples = REQUESTS
     readings = [RESPONSE, events_of(response([said("Hi."), call("call_1")])), FUNCTIONS["input"]]
+    reply = response([said("Hi."), call("call_1")])
+    turn = AIMessage(["Hi.", ToolCall("count_stock", id="call_1", arguments={"item": "bolt"})])
+    expected = [(reply, [turn])]
+    streams = [(events_of(reply), reply)]
 
 
 def roles(data):
