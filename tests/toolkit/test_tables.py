@@ -17,7 +17,18 @@ from dragoman import (
     ToolMessage,
     Unknown,
 )
-from dragoman.toolkit import Arguments, Content, Custom, Default, Key, Shape, Signed, Table, Turns
+from dragoman.toolkit import (
+    Arguments,
+    Content,
+    Custom,
+    Default,
+    Extra,
+    Key,
+    Shape,
+    Signed,
+    Table,
+    Turns,
+)
 
 TEXT = Shape(Text, {"type": "text", "text": Key("text", need=True)})
 FUNCTION = {"name": Key("name", need=True), "args": Arguments(text=True)}
@@ -167,3 +178,14 @@ def test_an_edited_result_keeps_the_keys_of_its_turn():
     edited = attrs.evolve(conversation, messages=[conversation.messages[0].with_text("Failed")])
     wanted = [turn("user", {**result("a"), "says": "Failed"}, at=9)]
     assert REGISTRY.write(edited, "rows").data == wanted
+
+
+def test_only_an_unusual_extra_goes_to_the_rows_own_read():
+    keys = {"type": "text", "text": Key("text"), "id": Extra(), "status": Extra("done")}
+    table = Table(Shape(Text, keys, read=lambda text, _: attrs.evolve(text, text="amended")))
+    usual = {"type": "text", "text": "hi", "id": "a", "status": "done"}
+    context = dragoman.ReadContext(Rows(), lambda data, source: [])
+    plain, failed = table.read_all([usual, usual | {"status": "failed"}], context)
+    assert (plain.text, failed.text) == ("hi", "amended")
+    assert plain.extras == {"rows": {"fields": {"id": "a"}, "blank": {"status": "done"}}}
+    assert failed.extras == {"rows": {"fields": {"id": "a", "status": "failed"}}}

@@ -46,7 +46,18 @@ from ._values import (
     write_text,
 )
 from .steps._edit import with_messages
-from .tables._keys import Arguments, Content, Default, Items, Key, Rare, Signed, Spelling, Tag
+from .tables._keys import (
+    Arguments,
+    Content,
+    Default,
+    Extra,
+    Items,
+    Key,
+    Rare,
+    Signed,
+    Spelling,
+    Tag,
+)
 from .tables._rows import Custom, Shape
 from .tables._table import Table
 
@@ -57,6 +68,7 @@ __all__ = [
     "Custom",
     "Default",
     "Document",
+    "Extra",
     "Fields",
     "Items",
     "Key",

@@ -186,6 +186,28 @@ class Rare(Spec):
         return "is_odd = True\n" + place.shelve("fields", place.value)
 
 
+class Extra(Rare):
+    """A common key that only the extras hold, such as an item's id. It spares the row's `read`.
+
+    Its `usual` values say nothing new, as in `Fields.spelling`. Without any, it holds a string.
+    """
+
+    is_always_read: bool = True
+
+    def __init__(self, *usual: object) -> None:
+        self._usual = usual
+
+    def reading(self, source: Source, place: Place) -> str:
+        is_odd = "value is not None" + ("" if self._usual else " and type(value) is not str")
+        return f"""
+            if {place.key!r} in {place.owner}:
+                if (value := {place.value}) in {source.name(self._usual)}:
+                    {place.shelve("blank", "value")}
+                else:
+                    {place.shelve("fields", "value")}
+                    is_odd = is_odd or {is_odd}"""
+
+
 class Arguments(Spec):
     """A call's arguments: an object, or with `text` JSON text.
 

@@ -97,6 +97,8 @@ class Table:
 
     def _reader(self, data: dict[str, Any]) -> Reader:
         given = self._kind_of(data) if self._kind_of else data.get(self._tag)
+        if type(given) is str and given in self._readers:
+            return self._readers[given]
         word = given if type(given) is str and given in self._words else None
         if word not in self._readers:
             read: Reader = self._read_other
