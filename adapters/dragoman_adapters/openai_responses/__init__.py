@@ -15,8 +15,8 @@ from .kinds import is_block, is_result
 if TYPE_CHECKING:
     from .blocks import read_block, write_block
     from .builtin import add_outcome
-    from .messages import read_items
     from .results import read_result, write_result
+    from .turns import read_items
 
 __all__ = [
     "OpenAIResponses",
@@ -31,7 +31,7 @@ __all__ = [
 ]
 
 own = Lazy(__name__)
-__getattr__ = own.names("blocks", "builtin", "messages", "results")
+__getattr__ = own.names("blocks", "builtin", "results", "turns")
 _issuer = own("rules.issuer")
 
 

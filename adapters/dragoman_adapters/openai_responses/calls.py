@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 
 from dragoman import Signature, Tool, ToolCall, WriteContext
-from dragoman.toolkit import Arguments, Fields, Key, Shape, Table, from_text, to_text
+from dragoman.toolkit import Arguments, Extra, Fields, Key, Shape, Table, from_text, to_text
 
 from .kinds import CALL_TYPES, Item
 
@@ -23,8 +23,12 @@ def _call(kind: str, **how: Any) -> Shape:
         "call_id": Key("id", need=True, otherwise=lambda item: item.need("call_id", str) or None),
         "name": Key("name", need=True),
         key: Arguments(text=True, otherwise=read_odd_arguments, write=_arguments),
+        "id": Extra(),
+        "status": Extra("completed"),
     }
-    return Shape(ToolCall, keys, hints={"type": kind}, read=_read_further, write=_sign, **how)
+    return Shape(
+        ToolCall, keys, hints={"type": kind}, read=_read_signature, write=_write_signature, **how
+    )
 
 
 def _arguments(call: ToolCall, context: WriteContext) -> Any:
@@ -38,10 +42,8 @@ def _arguments(call: ToolCall, context: WriteContext) -> Any:
     return text
 
 
-def _read_further(call: ToolCall, item: Fields) -> ToolCall:
+def _read_signature(call: ToolCall, item: Fields) -> ToolCall:
     """The Agents SDK keeps Gemini's signature in `provider_data`."""
-    if item.data.get("status") == "completed":
-        item.spelling("status")
     origin = item.data.get("provider_data")
     if type(origin) is not dict or not origin.get("thought_signature"):
         return call
@@ -50,7 +52,7 @@ def _read_further(call: ToolCall, item: Fields) -> ToolCall:
     return attrs.evolve(call, signature=Signature("google", value=value))
 
 
-def _sign(call: ToolCall, item: Item, context: WriteContext) -> None:
+def _write_signature(call: ToolCall, item: Item, context: WriteContext) -> None:
     if call.signature and context.hints(call).get("signed") and (value := context.signature(call)):
         item["provider_data"] = {"thought_signature": value}
 

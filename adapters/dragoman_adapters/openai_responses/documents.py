@@ -20,7 +20,7 @@ from dragoman.toolkit import Fields, extras_for, read_tools, with_tools
 from ..common import issuer_of, read_usage, refuse_history
 from .calls import TOOLS
 from .kinds import SETTINGS
-from .messages import read_items, write_items
+from .turns import read_items, write_items
 
 _INCOMPLETE: dict[str, Any] = {"max_output_tokens": "length", "content_filter": "content_filter"}
 

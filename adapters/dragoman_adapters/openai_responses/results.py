@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 
 from dragoman import Media, Part, Text, ToolMessage, WriteContext
-from dragoman.toolkit import Content, Fields, Key, Shape, Table, from_text, to_text
+from dragoman.toolkit import Content, Extra, Fields, Key, Shape, Table, from_text, to_text
 
 from .content import CONTENT, write_blocks, write_content
 from .kinds import FUNCTION_RESULTS, RESULT_TYPES, Item
@@ -30,9 +30,10 @@ def _result(kind: str, id_key: str = "call_id") -> Shape:
         is_blocks=lambda items: kind in FUNCTION_RESULTS and all(map(_is_block, items)),
         otherwise=lambda item: _odd_output(item, key),
     )
+    keys = {"type": kind, "id": Extra(), "status": Extra("completed"), "name": Key("name")}
     return Shape(
         ToolMessage,
-        {"type": kind, id_key: Key("tool_call_id"), "name": Key("name"), key: output},
+        {**keys, id_key: Key("tool_call_id"), key: output},
         hints={
             "type": kind,
             "under_id": id_key == "id",
@@ -57,7 +58,7 @@ def _odd_output(item: Fields, key: str) -> list[Part]:
 
 def _read_status(result: ToolMessage, item: Fields) -> ToolMessage:
     status = item.data.get("status")
-    if status in ("completed", "failed"):
+    if status == "failed":
         item.spelling("status")
     if status != "failed" and "" not in (result.name, result.tool_call_id):
         return result
