@@ -70,7 +70,7 @@ class Turns:
         return NOTHING
 
     def joins(self, group: list[Message], message: Message, context: WriteContext) -> bool:
-        """Whether a message that has the format's extras goes into the turn before it."""
+        """Whether a message joins the one before it. Asked if either has the format's extras."""
         hints = context.hints(message)
         if context.native and (hints.get("joined") or hints.get("apart")):
             return not hints.get("apart")
@@ -106,9 +106,11 @@ class Turns:
         turns: list[Any] = []
         groups: dict[int, list[Message]] = {}  # For each turn that isn't one message as it is.
         together, format, before = self.together, context.format, None
+        was_own = False
         for message in messages:
             cls = type(message)
-            if turns and message.extras and format in message.extras:
+            is_own = bool(message.extras) and format in message.extras
+            if was_own or (is_own and turns):
                 joins = self.joins(groups.get(len(turns) - 1) or turns[-1:], message, context)
             else:
                 joins = (before, cls) in together
@@ -118,7 +120,7 @@ class Turns:
                 if cls is ToolMessage:
                     groups[len(turns)] = [message]
                 turns.append(message)
-            before = cls
+            before, was_own = cls, is_own
         return turns, groups
 
     def _turn(self, group: list[Message], context: WriteContext) -> Message:
