@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .pillow_objects import PIL_PACKAGE, unpack_image
     from .ragas import RAGAS_ADVICE, RAGAS_CLASSES, RAGAS_TYPES, may_be_ragas, ragas_object
     from .references import SHARED_NAMES, References, own_names, shared_names
+    from .role_turns import RoleTurns
     from .usage import counted_apart, read_usage
 
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "SHARED_NAMES",
     "ExpectedCall",
     "References",
+    "RoleTurns",
     "counted_apart",
     "expected_calls",
     "final_answer",
@@ -72,4 +74,5 @@ __getattr__ = Lazy(__name__).names(
     "pillow",
     "expected",
     "references",
+    "role_turns",
 )

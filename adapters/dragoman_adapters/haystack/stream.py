@@ -7,7 +7,7 @@ import attrs
 from dragoman import AIMessage, Conversation, Message, Part, ReadContext, Reasoning, Text, ToolCall
 from dragoman.toolkit import Fields, by_key, derived, extras_for, gathered, without_nulls
 
-from .read import read_messages
+from .messages import read_messages
 
 _PROSE = ("content", "reasoning")
 
@@ -104,10 +104,10 @@ def _joined_meta(metas: list[dict[str, Any]]) -> dict[str, Any]:
     return meta
 
 
-def read_stream(chunks: list[Fields], context: ReadContext) -> Conversation:
+def read_stream(document: Any, context: ReadContext) -> Conversation:
     messages: list[Message] = []
     turn: _Turn | None = None
-    for chunk in chunks:
+    for chunk in context.each(document):
         data = chunk.data
         if data.get("role") or data.get("_role") or data.keys().isdisjoint(("content", "start")):
             chunk.fail("expected a streaming chunk; convert messages on their own")
