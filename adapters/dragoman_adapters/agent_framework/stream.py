@@ -5,19 +5,19 @@ from typing import Any
 from dragoman import Conversation, ReadContext
 from dragoman.toolkit import Fields
 
-from .read import read_groups, with_response
-
-UPDATES = ("agent_response_update", "chat_response_update")
+from .detect import UPDATES
+from .documents import with_response
+from .messages import read_groups
 
 _GROWING = {"text": "text", "text_reasoning": "text", "function_call": "arguments"}
 _ADDING = {"annotations": list, "arguments": dict}
 _OF_MESSAGES = ("role", "author_name", "message_id")
 
 
-def read_stream(updates: list[Fields], context: ReadContext) -> Conversation:
+def read_stream(data: Any, context: ReadContext) -> Conversation:
     response: dict[str, Any] = {}
     stream = _Stream()
-    for update in updates:
+    for update in context.each(data):
         if update.data.get("type") not in UPDATES:
             update.fail("expected a streamed update; convert messages on their own", "type")
         stream.add(update)

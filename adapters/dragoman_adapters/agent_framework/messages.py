@@ -1,0 +1,136 @@
+"""Messages, both ways. They are written as `Message.to_dict()` gives them."""
+
+from typing import Any, cast
+
+import attrs
+
+from dragoman import Message, Part, ServerToolCall, ToolCall, ToolMessage, WriteContext
+from dragoman.toolkit import Fields, extras_for, leftovers_of, message_class, read_role, steps
+
+from ..common import RoleTurns
+from .blocks import read_block, read_hosted_function_result, write_block
+from .results import read_result, write_result
+
+STEPS = (steps.pair_results(), steps.call_ids())
+
+_ROLES = frozenset({"system", "developer", "user", "assistant", "tool"})
+
+
+class _Turns(RoleTurns):
+    def joins(self, group: list[Message], message: Message, context: WriteContext) -> bool:
+        hints = context.hints(message)
+        if "joined" not in hints and (type(message) is not ToolMessage or "role" in hints):
+            return False
+        if leftovers_of(group[-1], context.format, "approvals"):
+            return False
+        # The framework's own loop puts all of a turn's results in one message.
+        if type(message) is ToolMessage and self.role_of(group[0], context) == "tool":
+            return True
+        return super().joins(group, message, context)
+
+
+_TURNS = _Turns(together=[(ToolMessage, ToolMessage)])
+
+
+def read_messages(items: list[Fields]) -> list[Message]:
+    """A message of approvals alone is kept in the extras of the message before, or the first."""
+    messages: list[Message] = []
+    approvals: dict[int, list[Any]] = {}
+    groups = read_groups(items)
+    parts = [part for group in groups for message in group for part in message.parts]
+    called = {part.name for part in parts if isinstance(part, ToolCall | ServerToolCall)}
+    are_bare = [_only_approves(item.data, called) for item in items]
+    has_turns = not all(are_bare)
+    for item, group, is_bare in zip(items, groups, are_bare, strict=True):
+        if is_bare and (messages or has_turns):
+            approvals.setdefault(len(messages) - 1, []).append(item.data)
+        else:
+            messages += group
+    for place, replies in approvals.items():
+        key, place = ("approvals", place) if place >= 0 else ("earlier_approvals", 0)
+        context, message = items[0].context, messages[place]
+        inner = {key: Fields({"messages": replies}, context).extras()}
+        extras = extras_for(context.format, message.extras, inner=inner, hints={"approved": True})
+        messages[place] = attrs.evolve(message, extras=extras)
+    return messages
+
+
+def _only_approves(message: dict[str, Any], called: set[str]) -> bool:
+    contents = message.get("contents")
+    return bool(contents) and all(_is_approval(content, called) for content in contents or ())
+
+
+def _is_approval(content: dict[str, Any], called: set[str]) -> bool:
+    """A request counts only if its tool is called somewhere. Otherwise it stays a message."""
+    match content:
+        case {"type": "function_approval_request", "function_call": {"name": str(name)}}:
+            return name in called
+    return content.get("type") == "function_approval_response"
+
+
+def read_groups(items: list[Fields]) -> list[list[Message]]:
+    """The messages that each item holds."""
+    hosted: set[str | None] = set()
+    return [_read_message(item, hosted) for item in items]
+
+
+def _read_message(message: Fields, hosted: set[str | None]) -> list[Message]:
+    role = read_role(message, _ROLES)
+    if message.data.get("type") == "message":
+        message.ignore("type")
+    elif message.data.get("type") is not None:
+        message.fail(f"expected 'message', found {message.data['type']!r}", "type")
+    message.absent(type="message", contents=[], additional_properties={})
+    items: list[Any] = [_read_item(content, hosted) for content in message.each("contents")]
+    opens_with_result = bool(items) and isinstance(items[0], ToolMessage)
+    name = id = None
+    # On a result the author is the agent, not the tool.
+    if role != "tool" and not opens_with_result:
+        name, id = message.take("author_name", str), message.take("message_id", str)
+    message.refuse_strays()
+    extras = message.extras(no_result=role == "tool" and not opens_with_result)
+    turn = message_class(role)(items, role=role, name=name, id=id, extras=extras)
+    return _TURNS.split([turn], message.context.format)
+
+
+def _read_item(content: Fields, hosted: set[str | None]) -> Part | ToolMessage:
+    if content.data.get("type") not in ("function_result", "computer_tool_result"):
+        part = read_block(content)
+        if isinstance(part, ServerToolCall) and part.id:
+            hosted.add(part.id)
+        return part
+    if (id := content.take("call_id", str)) in hosted:
+        hosted.remove(id)
+        return read_hosted_function_result(content)
+    return read_result(content)
+
+
+def write_messages(messages: tuple[Message, ...], context: WriteContext) -> list[dict[str, Any]]:
+    written: list[dict[str, Any]] = []
+    for turn in _TURNS.join(messages, context):
+        approvals: dict[str, list[Any]] = {"earlier_approvals": [], "approvals": []}
+        contents = []
+        for part in cast("tuple[Part | ToolMessage, ...]", turn.parts):
+            if isinstance(part, ToolMessage):
+                contents.append(item := write_result(part, context))
+                _move_approvals(part, item, approvals, context)
+            elif block := write_block(part, context):
+                contents.append(block)
+        out: dict[str, Any] = {"type": "message", "role": turn.role, "contents": contents}
+        if turn.name:
+            out["author_name"] = turn.name
+        if turn.id:
+            out["message_id"] = turn.id
+        out["additional_properties"] = {}
+        _move_approvals(turn, context.restore(turn, out), approvals, context)
+        written += [*approvals["earlier_approvals"], out, *approvals["approvals"]]
+    return written
+
+
+def _move_approvals(
+    message: Message, out: dict[str, Any], approvals: dict[str, list[Any]], context: WriteContext
+) -> None:
+    """Approvals were restored as keys of `out`, but are messages of their own."""
+    if message.extras and "approved" in context.hints(message):
+        for key, moved in approvals.items():
+            moved += out.pop(key, {}).get("messages", ())
