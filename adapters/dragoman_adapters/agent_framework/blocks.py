@@ -14,7 +14,6 @@ from dragoman import (
     Signature,
     Text,
     ToolCall,
-    Unknown,
     WriteContext,
 )
 from dragoman.toolkit import (
@@ -212,14 +211,6 @@ def content(kind: str, **fields: Any) -> dict[str, Any]:
     """As `Content.to_dict()` spells it, which leaves out what is None."""
     given = without_nulls(fields)
     return {"type": kind, **given, "additional_properties": {}}
-
-
-def write_block(part: Part, context: WriteContext) -> dict[str, Any] | None:
-    if isinstance(part, Unknown):
-        return context.restore(part, part.data) if part.format == context.format else None
-    write = WRITERS.get(type(part))
-    block = write(part, context) if write else None
-    return block and context.restore(part, block)
 
 
 def _write_text(part: Text, context: WriteContext) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Messages, both ways. They are written as `Message.to_dict()` gives them."""
 
-from typing import Any, cast
+from typing import Any
 
 import attrs
 
@@ -8,7 +8,7 @@ from dragoman import Message, Part, ServerToolCall, ToolCall, ToolMessage, Write
 from dragoman.toolkit import Fields, extras_for, leftovers_of, message_class, read_role, steps
 
 from ..common import RoleTurns
-from .blocks import read_block, read_hosted_function_result, write_block
+from .blocks import WRITERS, read_block, read_hosted_function_result
 from .results import read_result, write_result
 
 STEPS = (steps.pair_results(), steps.call_ids())
@@ -18,13 +18,16 @@ _ROLES = frozenset({"system", "developer", "user", "assistant", "tool"})
 
 class _Turns(RoleTurns):
     def joins(self, group: list[Message], message: Message, context: WriteContext) -> bool:
-        hints = context.hints(message)
-        if "joined" not in hints and (type(message) is not ToolMessage or "role" in hints):
+        hints, is_result = context.hints(message), self.is_result(message, context)
+        if "joined" not in hints and (not is_result or "role" in hints):
             return False
-        if leftovers_of(group[-1], context.format, "approvals"):
+        # Approvals are messages of their own, which end a turn.
+        if leftovers_of(group[-1], context.format, "approvals") or leftovers_of(
+            message, context.format, "earlier_approvals"
+        ):
             return False
         # The framework's own loop puts all of a turn's results in one message.
-        if type(message) is ToolMessage and self.role_of(group[0], context) == "tool":
+        if is_result and self.role_of(group[0], context) == "tool":
             return True
         return super().joins(group, message, context)
 
@@ -107,30 +110,32 @@ def _read_item(content: Fields, hosted: set[str | None]) -> Part | ToolMessage:
 
 def write_messages(messages: tuple[Message, ...], context: WriteContext) -> list[dict[str, Any]]:
     written: list[dict[str, Any]] = []
-    for turn in _TURNS.join(messages, context):
-        approvals: dict[str, list[Any]] = {"earlier_approvals": [], "approvals": []}
-        contents = []
-        for part in cast("tuple[Part | ToolMessage, ...]", turn.parts):
-            if isinstance(part, ToolMessage):
-                contents.append(item := write_result(part, context))
-                _move_approvals(part, item, approvals, context)
-            elif block := write_block(part, context):
-                contents.append(block)
-        out: dict[str, Any] = {"type": "message", "role": turn.role, "contents": contents}
-        if turn.name:
-            out["author_name"] = turn.name
-        if turn.id:
-            out["message_id"] = turn.id
-        out["additional_properties"] = {}
-        _move_approvals(turn, context.restore(turn, out), approvals, context)
-        written += [*approvals["earlier_approvals"], out, *approvals["approvals"]]
+    for group in _TURNS.groups(messages, context):
+        for place, message in enumerate(group):
+            if _TURNS.is_result(message, context):
+                role = _TURNS.role_of(message, context)
+                carrier = {"type": "message", "role": role, "additional_properties": {}}
+                owner = write_result(message, carrier, context)
+                out = {**owner.pop("carrier"), "contents": [owner]}
+            else:
+                out = owner = _write_message(message, context)
+            has_approvals = "approved" in context.hints(message)
+            if has_approvals:
+                written += owner.pop("earlier_approvals", {}).get("messages", ())
+            if place:
+                written[-1]["contents"] = written[-1].get("contents") or []
+                written[-1]["contents"] += out["contents"]
+            else:
+                written.append(out)
+            if has_approvals:
+                written += owner.pop("approvals", {}).get("messages", ())
     return written
 
 
-def _move_approvals(
-    message: Message, out: dict[str, Any], approvals: dict[str, list[Any]], context: WriteContext
-) -> None:
-    """Approvals were restored as keys of `out`, but are messages of their own."""
-    if message.extras and "approved" in context.hints(message):
-        for key, moved in approvals.items():
-            moved += out.pop(key, {}).get("messages", ())
+def _write_message(message: Message, context: WriteContext) -> dict[str, Any]:
+    out = {"type": "message", "role": message.role, "contents": context.blocks(message, WRITERS)}
+    if message.name and not isinstance(message, ToolMessage):
+        out["author_name"] = message.name
+    if message.id:
+        out["message_id"] = message.id
+    return context.restore(message, out | {"additional_properties": {}})

@@ -54,7 +54,10 @@ def _text_of(items: list[Any]) -> str:
     return "\n".join(filter(None, texts))
 
 
-def write_result(result: ToolMessage, context: WriteContext) -> dict[str, Any]:
+def write_result(
+    result: ToolMessage, carrier: dict[str, Any], context: WriteContext
+) -> dict[str, Any]:
+    """The result's item. Its key `carrier` has the enclosing message, with its extras restored."""
     context.omit(result, "id")
     hints = context.hints(result)
     items = context.blocks(result, WRITERS if context.native else RESULT_WRITERS)
@@ -74,6 +77,7 @@ def write_result(result: ToolMessage, context: WriteContext) -> dict[str, Any]:
     if result.is_error and not hints.get("exception"):
         fields["exception"] = _FAILED
     out = content(kind, call_id=result.tool_call_id, **fields)
+    out["carrier"] = carrier
     context.restore(result, out)
     if hints.get("exception") and not result.is_error:
         del out["exception"]

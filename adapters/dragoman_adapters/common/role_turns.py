@@ -1,10 +1,10 @@
 """Turns for frameworks in which a message of any role may hold results."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeGuard
 
 from dragoman import Message, ToolMessage, WriteContext
-from dragoman.toolkit import Turns, hints_of
+from dragoman.toolkit import Turns
 
 
 class RoleTurns(Turns):
@@ -16,10 +16,6 @@ class RoleTurns(Turns):
 
     def __init__(self, *, together: Iterable[tuple[type[Message], type[Message]]] = ()) -> None:
         super().__init__(together=together, role="tool", outer="carrier")
-
-    def join(self, messages: Iterable[Message], context: WriteContext) -> list[Message]:
-        plain = [_plain_unless_result(each, context) if each.extras else each for each in messages]
-        return super().join(plain, context)
 
     def marks(
         self, turn: Message, message: Message, before: Message | None, is_first: bool
@@ -42,10 +38,5 @@ class RoleTurns(Turns):
         role: str = context.hints(result).get("role", "tool") if is_kept else result.role
         return role
 
-
-def _plain_unless_result(message: Message, context: WriteContext) -> Message:
-    if type(message) is not ToolMessage or "no_result" not in hints_of(message, context.format):
-        return message
-    plain = Message(message.parts, role="tool", id=message.id, extras=message.extras)
-    context.replace(message, plain)
-    return plain
+    def is_result(self, message: Message, context: WriteContext) -> TypeGuard[ToolMessage]:
+        return isinstance(message, ToolMessage) and "no_result" not in context.hints(message)

@@ -1,6 +1,6 @@
 """The items of a message's `content`, both ways. A result has a copy of its call, as `origin`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from typing import Any
 
@@ -19,7 +19,6 @@ from dragoman import (
 )
 from dragoman.toolkit import (
     Fields,
-    answered_calls,
     extras_for,
     from_text,
     media_bytes,
@@ -117,22 +116,16 @@ class Reader:
 
 
 class Writer:
-    """Remembers the calls, to copy each into its result. Write `messages`' results in order."""
+    """Remembers the calls, to copy each into its result."""
 
-    def __init__(self, messages: Sequence[Message], context: WriteContext) -> None:
+    def __init__(self, context: WriteContext) -> None:
         self._context = context
         self._calls: dict[int, dict[str, Any]] = {}
-        calls = answered_calls(messages)
-        self._answered = (
-            calls.get(index)
-            for index, message in enumerate(messages)
-            if isinstance(message, ToolMessage) and "no_result" not in context.hints(message)
-        )
 
-    def write_result(self, result: ToolMessage) -> dict[str, Any]:
-        context, call = self._context, next(self._answered)
+    def write_result(self, result: ToolMessage, call: ToolCall | None) -> dict[str, Any]:
+        context = self._context
         hints = context.hints(result)
-        content = self.write_parts(result.parts, result)
+        content = self.write_parts(result)
         value: Any = content
         if not hints.get("list") and all(item.keys() == {"text"} for item in content):
             value = "\n".join([item["text"] for item in content])
@@ -144,18 +137,17 @@ class Writer:
             name, link = result.name or "", saved_id(result, result.tool_call_id, context)
             origin = {"tool_name": name, "arguments": {}, "id": link, "extra": None}
             context.take(result, "name")
-        body = {"result": value, "origin": origin, "error": result.is_error}
-        return context.restore(result, {"tool_call_result": body})
+        return {"result": value, "origin": origin, "error": result.is_error}
 
-    def write_parts(self, parts: Sequence[Part], message: Message) -> list[dict[str, Any]]:
+    def write_parts(self, message: Message) -> list[dict[str, Any]]:
         context = self._context
         content = []
-        for part in parts:
+        for part in message.parts:
             if isinstance(part, Unknown):
                 context.take(part)
                 content.append(part.data)
             elif (isinstance(part, Media) and not takes_media(part, message, context)) or (
-                message.role == "tool" and isinstance(part, Reasoning | ToolCall)
+                isinstance(message, ToolMessage) and isinstance(part, Reasoning | ToolCall)
             ):
                 continue
             elif (write := _WRITERS.get(type(part))) and (item := write(part, context)):

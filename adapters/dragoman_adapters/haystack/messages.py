@@ -1,6 +1,7 @@
 """Messages, both ways. They are written as `ChatMessage.to_dict()` gives them."""
 
-from typing import Any, cast
+from itertools import count
+from typing import Any
 
 import attrs
 
@@ -8,13 +9,12 @@ from dragoman import (
     AIMessage,
     InvalidInputError,
     Message,
-    Part,
     SystemMessage,
     Text,
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, message_class, one_of
+from dragoman.toolkit import Fields, answered_calls, message_class, one_of
 
 from ..common import RoleTurns
 from .blocks import Reader, Writer
@@ -90,56 +90,50 @@ def _read_turn(message: Fields, reader: Reader) -> Message:
 
 
 def write_messages(messages: tuple[Message, ...], context: WriteContext) -> list[dict[str, Any]]:
-    writer = Writer(messages, context)
-    return [_write_turn(turn, writer, context) for turn in _TURNS.join(messages, context)]
+    writer = Writer(context)
+    calls, indexes = answered_calls(messages), count()
+    written: list[dict[str, Any]] = []
+    for group in _TURNS.groups(messages, context):
+        for place, message in enumerate(group):
+            call = calls.get(next(indexes))
+            if _TURNS.is_result(message, context):
+                carrier = {"role": _TURNS.role_of(message, context), "meta": {}, "name": None}
+                item = {"tool_call_result": writer.write_result(message, call), "carrier": carrier}
+                out = {**context.restore(message, item).pop("carrier"), "content": [item]}
+            else:
+                out = _write_message(message, writer, context)
+            if place and type(written[-1]["content"]) is list:
+                written[-1]["content"] += out["content"]
+            else:
+                written.append(out)
+    return written
 
 
-def _write_turn(turn: Message, writer: Writer, context: WriteContext) -> dict[str, Any]:
-    role = "system" if isinstance(turn, SystemMessage) else turn.role
-    content: Any = []
-    run: list[Part] = []
-    for item in cast("tuple[Part | ToolMessage, ...]", turn.parts):
-        if isinstance(item, ToolMessage):
-            if run:
-                content += _write_run(run, turn, writer, context)
-                run = []
-            content.append(writer.write_result(item))
-        else:
-            run.append(item)
-    if run or not content:
-        content += _write_run(run, turn, writer, context)
-    was_string = context.native and context.hints(turn).get("string")
-    if was_string and content in ([], [{"text": turn.text}]):
-        content = turn.text
-    meta = write_meta(turn, context) if isinstance(turn, AIMessage) else {}
-    out = context.restore(turn, {"role": role, "meta": meta, "name": turn.name, "content": content})
-    if isinstance(turn, AIMessage) and turn.finish_reason:
-        add_finish_reason(turn.finish_reason, out)
+def _write_message(message: Message, writer: Writer, context: WriteContext) -> dict[str, Any]:
+    content: Any = writer.write_parts(message)
+    role = "system" if isinstance(message, SystemMessage) else message.role
+    if not context.native:
+        content = _with_one_text(content, message, context) if role != "user" else content
+        if not content and role != "assistant":  # Its generators refuse an empty message.
+            content = [{"text": ""}]
+    elif context.hints(message).get("string") and content in ([], [{"text": message.text}]):
+        content = message.text
+    meta = write_meta(message, context) if isinstance(message, AIMessage) else {}
+    name = None if isinstance(message, ToolMessage) else message.name
+    out = context.restore(message, {"role": role, "meta": meta, "name": name, "content": content})
+    if isinstance(message, AIMessage) and message.finish_reason:
+        add_finish_reason(message.finish_reason, out)
     return out
 
 
-def _write_run(
-    parts: list[Part], turn: Message, writer: Writer, context: WriteContext
-) -> list[dict[str, Any]]:
-    """The items for a run of parts between results."""
-    content = writer.write_parts(parts, turn)
-    if context.native:
-        return content
-    if not content and turn.role != "assistant":  # Its generators refuse an empty message.
-        return [{"text": ""}]
-    if len(content) < 2 or turn.role == "user":
-        return content
-    return _with_one_text(content, parts, turn, context)
-
-
 def _with_one_text(
-    content: list[dict[str, Any]], parts: list[Part], message: Message, context: WriteContext
+    content: list[dict[str, Any]], message: Message, context: WriteContext
 ) -> list[dict[str, Any]]:
     """Of a system's or a model's texts, Haystack's `text` and its generators see only the first."""
     texts = [item for item in content if _is_text(item)]
     if len(texts) < 2:
         return content
-    said = [part for part in parts if not context.hints(part).get("in_meta")]
+    said = [part for part in message.parts if not context.hints(part).get("in_meta")]
     texts[0]["text"] = attrs.evolve(message, parts=said).text
     return [item for item in content if not _is_text(item) or item is texts[0]]
 
