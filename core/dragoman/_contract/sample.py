@@ -30,13 +30,13 @@ class Sample:
 
     def __init__(self, data: Any, origins: Mapping[int, frozenset[str]]) -> None:
         self.data = data
-        if type(data) is list:
-            items = [item for item in data if type(item) is dict]
+        if type(data) is dict:
+            items = [data]
+            self.keys = self.top = frozenset([key for key in data if data[key] is not None])
         else:
-            items = [data] if type(data) is dict else []
+            items = [item for item in data if type(item) is dict] if type(data) is list else []
+            self.keys, self.top = _filled_keys(items), _NONE
         self.items = items
-        self.keys = _filled_keys(items)
-        self.top = self.keys if type(data) is dict else _NONE
         self.packages = (
             _NONE.union(*[origins.get(id(item), _NONE) for item in items]) if origins else _NONE
         )
@@ -65,7 +65,7 @@ class Sample:
         found = self._inner.get(key)
         if found is None:
             if self.top:
-                data = self.data[key]
+                found = Sample(self.data[key], self._origins)
             else:
                 data = []
                 for item in self.items:
@@ -74,7 +74,8 @@ class Sample:
                             data += value
                         elif type(value) is dict:
                             data.append(value)
-            found = self._inner[key] = Sample(data, self._origins)
+                found = Sample(data, self._origins) if data else _EMPTY
+            self._inner[key] = found
         return found
 
     def history(self, key: str) -> Sample:

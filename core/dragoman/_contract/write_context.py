@@ -169,7 +169,7 @@ class WriteContext:
 
     def hints(self, node: Node) -> Mapping[str, Any]:
         """The hints that this format's reader left on a node."""
-        if self.format not in node.extras:
+        if not node.extras or self.format not in node.extras:
             return NOTHING
         hints: Mapping[str, Any] = node.extras[self.format].get("hints", NOTHING)
         return hints

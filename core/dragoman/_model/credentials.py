@@ -21,6 +21,7 @@ _CREDENTIAL = re.compile(
 _SETTINGS = re.compile(r"(headers?|env|query|queryparams|cookies|secrets)$").search
 _SECRET_SETTING = re.compile(r"auth|key|token$|secret|cookie|signature|passw|session").search
 _ENDPOINT = re.compile(r"(apibase|url|uri|endpoint|proxy|host)$").search
+_SEARCHED = (str, dict, list)
 _LOGIN = frozenset({"token", "password", "secret"})
 _SAID = frozenset(
     """arguments args input inputparameters toolinput content text result properties artifact
@@ -72,13 +73,13 @@ def _cleaned(value: Any, in_settings: bool, mask: str | None) -> Any:
             return [value[0], MASK]
         items = [_cleaned(item, in_settings, mask) for item in value]
         return value if all(a is b for a, b in zip(items, value, strict=True)) else items
-    if not isinstance(value, Mapping):
+    if type(value) is not dict and not isinstance(value, Mapping):
         return value
     if in_settings and _is_secret_pair(value.get("name") or value.get("key"), value.get("value")):
         return {**value, "value": MASK}
     changes = {}
     for key, item in value.items():
-        if not item or type(item) not in (str, dict, list):
+        if type(item) not in _SEARCHED or not item:
             continue
         kind = _kind(key)
         if kind == "said" or (key == "kwargs" and "name" in value):

@@ -56,20 +56,18 @@ def is_silent(kept: Mapping[str, Any]) -> bool:
 
 def said(kept: Mapping[str, Any], *, written: bool) -> dict[str, Any]:
     """The values that are lost, given whether the extras were `written` back."""
-    found = dict(kept.get("aside", NOTHING))
+    found = dict(kept["aside"]) if "aside" in kept else {}
     for key in kept:
         if key not in SHELVES:  # A reader wrote its extras by hand.
             found[key] = kept[key]
-    if not written:
-        for key, value in kept.get("fields", NOTHING).items():
+    if not written and "fields" in kept:
+        for key, value in kept["fields"].items():
             found[key] = [found[key], value] if key in found else value
-        for key, inner in kept.get("inner", NOTHING).items():
+    if not written and "inner" in kept:
+        for key, inner in kept["inner"].items():
             value = said(inner, written=False)
             found[key] = [found[key], value] if key in found else value
-    for key, value in list(found.items()):
-        if not (type(value) is str and value) and not _says_something(value):
-            del found[key]
-    return found
+    return {key: value for key, value in found.items() if _says_something(value)}
 
 
 def _says_something(value: Any) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 MAX_DEPTH = 200
 MAX_BYTES = 512 * 1024 * 1024
+SCALARS = frozenset({str, int, float, bool, type(None)})
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 _compact = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
@@ -86,10 +87,14 @@ def _too_deep(text: str, value: Any) -> bool:
 def copied(value: Any) -> Any:
     """JSON data that shares nothing mutable with `value`. Any other object is given as text."""
     if isinstance(value, dict):
-        return {key: item if type(item) is str else copied(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [item if type(item) is str else copied(item) for item in value]
-    return value if value is None or isinstance(value, str | int | float) else str(value)
+        copy = dict(value)
+        for key, item in copy.items():
+            if type(item) not in SCALARS:
+                copy[key] = copied(item)
+        return copy
+    if isinstance(value, (list, tuple)):
+        return [item if type(item) in SCALARS else copied(item) for item in value]
+    return value if value is None or isinstance(value, (str, int, float)) else str(value)
 
 
 def is_strict(value: Any) -> bool:

@@ -25,7 +25,9 @@ class Note(NamedTuple):
 
 
 def notices_from(notes: Sequence[Note], conversation: Conversation) -> list[Notice]:
-    paths = _paths({note.at for note in notes} - {None}, conversation)
+    if not notes:
+        return []
+    paths = _paths({note.at for note in notes if note.at is not None}, conversation)
     return [
         Notice(
             code,
@@ -38,7 +40,7 @@ def notices_from(notes: Sequence[Note], conversation: Conversation) -> list[Noti
     ]
 
 
-def _paths(wanted: set[int | None], conversation: Conversation) -> dict[int | None, str]:
+def _paths(wanted: set[int], conversation: Conversation) -> dict[int | None, str]:
     paths: dict[int | None, str] = {}
     if not wanted:
         return paths
@@ -60,7 +62,7 @@ def as_data(value: Any) -> Any:
 
     A node shows the fields that are set.
     """
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         return [as_data(item) for item in value]
     if not isinstance(value, Node):
         return masked(copied(value))

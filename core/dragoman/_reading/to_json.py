@@ -14,11 +14,10 @@ import attrs
 
 from .._contract.adapter import Adapter
 from .._model.errors import DragomanError, InvalidInputError, LimitError, one_line
-from .._model.json_text import MAX_DEPTH
+from .._model.json_text import MAX_DEPTH, SCALARS
 from .._model.node import Node
 from ..toolkit._objects import attributes, is_model
 
-_SCALARS = frozenset({str, int, float, bool, type(None)})
 # Modules whose objects are spelt in full by `str`.
 _PRINTABLE = frozenset({"uuid", "decimal", "fractions", "pathlib", "ipaddress", "datetime"})
 
@@ -37,14 +36,14 @@ class Copier:
 
     def copy(self, value: Any, depth: int = 1) -> Any:
         cls = type(value)
-        if depth > MAX_DEPTH and cls not in _SCALARS:
+        if depth > MAX_DEPTH and cls not in SCALARS:
             raise LimitError(f"the data is nested over {MAX_DEPTH} levels deep, or contains itself")
         if cls is dict:
             result = value.copy()
             for key in value:
-                if type(key) is not str and type(key) not in _SCALARS:
+                if type(key) is not str and type(key) not in SCALARS:
                     return self.copy({self._key(k): v for k, v in value.items()}, depth)
-                if type(item := value[key]) is not str and type(item) not in _SCALARS:
+                if type(item := value[key]) is not str and type(item) not in SCALARS:
                     result[key] = self.copy(item, depth + 1)
             return result
         if cls is list or cls is tuple:
@@ -52,11 +51,11 @@ class Copier:
             for item in value:
                 result.append(item if type(item) is str else self.copy(item, depth + 1))
             return result
-        return value if cls in _SCALARS else self._live(value, depth)
+        return value if cls in SCALARS else self._live(value, depth)
 
     def _key(self, key: Any) -> Any:
         plain = self.copy(key)
-        return plain if type(plain) in _SCALARS else str(plain)
+        return plain if type(plain) in SCALARS else str(plain)
 
     def _live(self, value: Any, depth: int) -> Any:
         packages, adapters = self._known(type(value))

@@ -32,7 +32,7 @@ from .._model.parts import (
     Unknown,
 )
 from .arguments import lost_in_parsing
-from .words import Spoken, strings_in, turns_in, words_in
+from .words import Spoken, is_label, strings_in, turns_in, words_in
 
 _LOST_PART: dict[type, tuple[str, str]] = {
     Text: ("text-dropped", "this text"),
@@ -62,6 +62,7 @@ _WORDS: tuple[NoticeKind, str] = ("content", "words-dropped")
 _EXTRAS: tuple[NoticeKind, str] = ("detail", "extras-dropped")
 _COLUMN: tuple[NoticeKind, str] = ("detail", "metadata-dropped")
 _EMPTY_TEXT = Text("")
+_WORDY = (str, list, dict)
 
 
 def notes_for(conversation: Conversation, context: WriteContext) -> list[Note]:
@@ -218,13 +219,15 @@ class _Account:
     def _server_history(self, node: Node, at: Node | None) -> None:
         """The hint `continued` marks extras that stand for content which only a server holds."""
         for format, kept in node.extras.items():
-            is_written = format == self.own_extras and id(node) in self.restored
-            if not is_written and kept.get("hints", {}).get("continued"):
+            is_continued = "hints" in kept and kept["hints"].get("continued")
+            if is_continued and not (format == self.own_extras and id(node) in self.restored):
                 text = f"a part of this conversation is on the server, where only {format} finds it"
                 origin = None if at is None else id(at)
                 self.notes.append(Note("problem", "content-missing", text, None, origin))
 
     def _extras(self, node: Node, at: Node | None) -> None:
+        if not node.extras:
+            return
         self._server_history(node, at)
         for format, kept in node.extras.items():
             if not is_silent(kept):
@@ -239,18 +242,16 @@ class _Account:
         """Take out of `lost` the keys that hold words."""
         keys = []
         for key, value in lost.items():
-            if type(value) in (str, list, dict) and self._is_said(node, key, value):
+            if type(value) in _WORDY and not is_label(key) and self._is_said(node, key, value):
                 keys.append(key)
         return {key: lost.pop(key) for key in keys} if keys else {}
 
     def _is_said(self, node: Node, key: Any, value: Any) -> bool:
         """Whether a leftover key holds words that a reader of the conversation would miss."""
-        if not isinstance(node, Message | Part):
-            return (
-                isinstance(node, Conversation)
-                and turns_in(value)
-                and self._has_new_words(value, key)
-            )
+        if isinstance(node, Conversation):
+            return turns_in(value) and self._has_new_words(value, key)
+        if not isinstance(node, (Message, Part)):
+            return False
         is_reply = isinstance(node, AIMessage) and (node.model or node.finish_reason or node.usage)
         is_all = isinstance(node, Message) and not (node.parts or is_reply)
         return self._has_new_words(value, key, is_all)

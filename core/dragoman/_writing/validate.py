@@ -2,14 +2,14 @@
 
 import functools
 import typing
+from collections import defaultdict
 from collections.abc import Callable, Mapping
-from operator import attrgetter
 from types import UnionType
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import attrs
 
-from .._model.construct import changed
+from .._model.construct import changed, set_field
 from .._model.errors import InvalidInputError, join_path
 from .._model.extras import SHELVES
 from .._model.messages import CLASS_OF_ROLE, Conversation, Message
@@ -18,7 +18,18 @@ from .._model.parts import ToolCall, parse_arguments
 from .._reading.result_names import follow_renames
 from .._reading.to_json import Copier
 
-_Check = Callable[[Any, set[int]], Any]
+
+class _Walk(Copier):
+    """What one validation shares: the copier for its values, and the nodes that it has met."""
+
+    __slots__ = ("seen",)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.seen: set[int] = set()
+
+
+_Check = Callable[[Any, _Walk], Any]
 
 
 def validated(conversation: Conversation) -> Conversation:
@@ -26,52 +37,82 @@ def validated(conversation: Conversation) -> Conversation:
 
     Losses are counted by node, so a node that stands in two places becomes two.
     """
-    checked: Conversation = _node(Conversation, conversation, set())
+    checked: Conversation = _node(Conversation, conversation, _Walk())
     return changed(checked, messages=follow_renames(checked.messages))
 
 
-class _Plan(NamedTuple):
-    cls: type[Any]  # Writers go by class, so a caller's subclass becomes the one it derives from.
-    values: Callable[[Any], tuple[Any, ...]]
-    fields: list[tuple[str, Any, Any, _Check]]  # Each one's name, default, usual type and check.
-
-
-def _node(kind: type[Any], node: Any, seen: set[int]) -> Any:
-    if not isinstance(node, kind):
-        _refuse(kind, node)
-    cls, values, fields = _PLANS.get(type(node)) or _plan(type(node))
-    changes: dict[str, Any] = {}
-    for value, (name, default, usual, check) in zip(values(node), fields):  # noqa: B905
-        if value is not default and type(value) is not usual:
-            try:
-                if (checked := check(value, seen)) is not value:
-                    changes[name] = checked
-            except InvalidInputError as error:
-                error.path = join_path(name, error.path)
-                raise
-    if kind is Message and CLASS_OF_ROLE.get(node.role) is not cls:
-        cls = _class_for_role(node, cls)
-    elif cls is ToolCall and node.raw_arguments is not None:
-        arguments = changes.get("arguments")
-        # An edit in place has outdated the text. Unlike `==`, `repr` tells 1 from 1.0 and true.
-        if arguments is None or repr(parse_arguments(node.raw_arguments)) != repr(arguments):
-            return _rebuilt(node, cls, changes)
-    if type(node) is not cls:
-        return _rebuilt(node, cls, changes)
-    if changes or id(node) in seen:
-        return _copy(node, changes)
-    seen.add(id(node))
+# Each class gets a function of its own, which is several times as fast as a loop over its fields.
+_NODE = """
+def check(node, walk):
+    changes = {{}}
+    try:{fields}
+    except InvalidInputError as error:
+        error.path = join_path(name, error.path)
+        raise
+    if {is_misfit}:
+        return rebuilt(node, cls, changes)
+    if changes or id(node) in walk.seen:
+        return copy(node, changes)
+    walk.seen.add(id(node))
     return node
+"""
+_FIELD = """
+        if (value := node.{0}) is not default_{0} and type(value) is not usual_{0}:
+            name = "{0}"
+            if (checked := check_{0}(value, walk)) is not value:
+                changes[name] = checked"""
+
+_CHECKS: dict[type, dict[type, _Check]] = defaultdict(dict)  # By expected class, then by actual.
+
+
+def _node(kind: type[Any], node: Any, walk: _Walk) -> Any:
+    checks, given = _CHECKS[kind], type(node)
+    if given not in checks:
+        if not isinstance(node, kind):
+            _refuse(kind, node)
+        checks[given] = _compiled(given)
+    return checks[given](node, walk)
+
+
+def _compiled(given: type[Any]) -> _Check:
+    # Writers go by class, so a caller's subclass becomes the one that it derives from.
+    cls = next(base for base in given.__mro__ if base.__module__.partition(".")[0] == "dragoman")
+    fields = {field.name: field for field in attrs.fields(cls) if field.name != "notices"}
+    scope = {**globals(), "cls": cls, "copy": _copy, "rebuilt": _rebuilt}
+    for name, field in fields.items():
+        scope[f"default_{name}"] = field.default
+        scope[f"usual_{name}"], scope[f"check_{name}"] = _check_for(name, field.type)
+    is_misfit = "False"
+    if given is not cls:
+        is_misfit = "True"
+    elif issubclass(cls, Message):
+        is_misfit = "CLASS_OF_ROLE.get(node.role, Message) is not cls"
+    elif cls is ToolCall:
+        is_misfit = "_has_outdated_text(node, changes)"
+    source = _NODE.format(fields="".join(map(_FIELD.format, fields)), is_misfit=is_misfit)
+    exec(compile(source, f"<validator of {given.__name__}>", "exec"), scope)
+    check: _Check = scope["check"]
+    return check
+
+
+def _has_outdated_text(call: ToolCall, changes: dict[str, Any]) -> bool:
+    """Arguments may be edited in place. Unlike `==`, `repr` tells 1 from 1.0 and true."""
+    if call.raw_arguments is None:
+        return False
+    arguments = changes.get("arguments")
+    return arguments is None or repr(parse_arguments(call.raw_arguments)) != repr(arguments)
 
 
 def _copy(node: Any, changes: dict[str, Any]) -> Any:
     copy = changed(node)
-    for name, value in changes.items():
-        object.__setattr__(copy, name, value)
+    for name in changes:
+        set_field(copy, name, changes[name])
     return copy
 
 
 def _rebuilt(node: Any, cls: type[Any], changes: dict[str, Any]) -> Any:
+    if issubclass(cls, Message):
+        cls = _class_for_role(node, cls)
     given = {name: getattr(node, name) for name in attrs.fields_dict(cls) if hasattr(node, name)}
     return cls(**given | changes)
 
@@ -81,17 +122,6 @@ def _class_for_role(message: Any, cls: type[Message]) -> type[Message]:
     if cls is not Message and cls is not fitting:
         raise InvalidInputError(f"a {cls.__name__} can't have the role {message.role!r}")
     return fitting
-
-
-_PLANS: dict[type, _Plan] = {}
-
-
-def _plan(given: type[Any]) -> _Plan:
-    cls = next(base for base in given.__mro__ if base.__module__.partition(".")[0] == "dragoman")
-    fields = [field for field in attrs.fields(cls) if field.name != "notices"]
-    checks = [(field.name, field.default, *_check_for(field.name, field.type)) for field in fields]
-    plan = _PLANS[given] = _Plan(cls, attrgetter(*[field.name for field in fields]), checks)
-    return plan
 
 
 def _check_for(name: str, kind: Any) -> tuple[Any, _Check]:
@@ -112,11 +142,12 @@ def _check_for(name: str, kind: Any) -> tuple[Any, _Check]:
     return None, functools.partial(_data, origin or object)
 
 
-def _items(kind: type[Any], items: tuple[Any, ...], seen: set[int]) -> tuple[Any, ...]:
-    check, checked, is_same = _node if issubclass(kind, Node) else _scalar, [], True
+def _items(kind: type[Any], items: tuple[Any, ...], walk: _Walk) -> tuple[Any, ...]:
+    checks, checked, is_same = _CHECKS[kind], [], True
     try:
         for item in items:
-            checked.append(new := check(kind, item, seen))
+            check = checks.get(type(item))
+            checked.append(new := check(item, walk) if check else _node(kind, item, walk))
             if new is not item:
                 is_same = False
     except InvalidInputError as error:
@@ -125,47 +156,49 @@ def _items(kind: type[Any], items: tuple[Any, ...], seen: set[int]) -> tuple[Any
     return items if is_same else tuple(checked)
 
 
-def _word(words: tuple[str, ...], value: Any, seen: set[int]) -> Any:
+def _word(words: tuple[str, ...], value: Any, walk: _Walk) -> Any:
     if value not in words:
         raise InvalidInputError(f"expected one of {', '.join(words)}")
     return value
 
 
-def _scalar(kind: type, value: Any, seen: set[int]) -> Any:
+def _scalar(kind: type, value: Any, walk: _Walk) -> Any:
     if kind is float and type(value) is int:
         return value
     if not isinstance(value, kind):
         _refuse(kind, value)
-    return _data(kind, value, seen) if kind in (str, int, float) else value
+    return _data(kind, value, walk) if kind in (str, int, float) else value
 
 
-def _data(kind: type, value: Any, seen: set[int]) -> Any:
+def _data(kind: type, value: Any, walk: _Walk) -> Any:
     if not isinstance(value, kind):
         _refuse(kind, value)
-    copier = Copier()
-    value = copier.copy(value)
-    if copier.unreadable:
-        raise InvalidInputError(f"a {copier.unreadable[0]} has no JSON form")
+    value = walk.copy(value)
+    if walk.unreadable:
+        raise InvalidInputError(f"a {walk.unreadable[0]} has no JSON form")
     return value
 
 
-def _extras(extras: Any, seen: set[int]) -> Any:
-    copy = _data(Mapping, extras, seen)
-    return {format: _shelved(kept, str(format)) for format, kept in copy.items()}
+def _extras(extras: Any, walk: _Walk) -> Any:
+    copy = _data(dict if type(extras) is dict else Mapping, extras, walk)
+    for format, kept in copy.items():
+        _shelve(kept, format)
+    return copy
 
 
-def _shelved(kept: Any, path: str) -> dict[str, Any]:
+def _shelve(kept: Any, path: object) -> None:
     """Extras that were written by hand, as plain fields, are put where the core looks for them."""
     if type(kept) is not dict:
-        _refuse(dict, kept, path)
-    for key in [
-        key for key, value in kept.items() if key not in SHELVES or type(value) is not dict
-    ]:
+        _refuse(dict, kept, str(path))
+    plain = []
+    for key in kept:
+        if key not in SHELVES or type(kept[key]) is not dict:
+            plain.append(key)
+    for key in plain:
         value = kept.pop(key)
         kept["fields"] = {**kept.get("fields", {}), key: value}
-    for key, inner in kept.get("inner", {}).items():
-        _shelved(inner, f"{path}.inner.{key}")
-    return kept
+    for key in kept.get("inner", ()):
+        _shelve(kept["inner"][key], f"{path}.inner.{key}")
 
 
 def _refuse(kind: type, value: Any, path: str = "") -> NoReturn:

@@ -1,5 +1,6 @@
 """Tells words that someone said from the ids, tags and counts that stand beside them in extras."""
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -51,6 +52,12 @@ def strings_in(value: Any) -> list[str]:
     return [text for item in items for text in strings_in(item)]
 
 
+@functools.lru_cache(maxsize=4096)
+def is_label(key: object) -> bool:
+    """Whether a key of this name holds something other than words, whatever its value."""
+    return bool(_LABEL_KEY(str(key)))
+
+
 def words_in(value: Any, key: str = "", is_all: bool = False) -> Iterator[str]:
     """The strings in `value` that read as something said.
 
@@ -63,7 +70,7 @@ def words_in(value: Any, key: str = "", is_all: bool = False) -> Iterator[str]:
             yield value
     elif type(value) is dict:
         for name, item in value.items():
-            if not _LABEL_KEY(str(name)):
+            if not is_label(name):
                 yield from words_in(item, str(name), is_all)
     elif type(value) is list:
         for item in value:
@@ -72,4 +79,6 @@ def words_in(value: Any, key: str = "", is_all: bool = False) -> Iterator[str]:
 
 def turns_in(value: Any) -> bool:
     """Whether a column or a leftover key holds messages."""
-    return holds_turns(value) or (type(value) is dict and any(map(turns_in, value.values())))
+    if type(value) is dict:
+        return any(map(turns_in, value.values()))
+    return type(value) is list and holds_turns(value)

@@ -124,7 +124,8 @@ class Turns:
         return turns, groups
 
     def _turn(self, group: list[Message], context: WriteContext) -> Message:
-        format, parts = context.format, list[Any]()
+        format = context.format
+        parts: list[Any] = []
         extras: Extras = NOTHING
         for message in group:
             if type(message) is not ToolMessage:

@@ -1,6 +1,7 @@
 """A history of turns, and the system text beside it, both ways."""
 
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any
 
 import attrs
@@ -116,6 +117,8 @@ class History(Turns):
                 context.note("change", "system-misplaced", moved, message, at=message)
         turns = self.join(others, context)
         written = self.write_turns(turns, context)
+        if all(map(itemgetter("content"), written)):
+            return system, written
         return system, [
             out
             for turn, out in zip(turns, written, strict=True)

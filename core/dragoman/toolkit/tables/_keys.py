@@ -36,7 +36,15 @@ class Place(NamedTuple):
         return f"{target}, kept = unusual({arguments}); is_odd = True"
 
     def shelve(self, shelf: str, value: str) -> str:
-        return f"kept = shelve(kept, {self.at}, {shelf!r}, {self.key!r}, {value})"
+        return shelving(shelf, self.key, value, self.at)
+
+
+def shelving(shelf: str, key: str, value: str, at: tuple[str, ...] = ()) -> str:
+    """A statement that puts the expression `value` into the node's extras."""
+    path = [*(word for step in at for word in ("inner", step)), shelf]
+    return (
+        "kept" + "".join(f".setdefault({word!r}, {{}})" for word in path) + f"[{key!r}] = {value}"
+    )
 
 
 class Spec:
@@ -137,7 +145,7 @@ class Tag(Spec):
         source.guards.append(
             f"type(tag := {place.value}) is str and {source.name(self._test)}(tag)"
         )
-        return f"kept = shelve(kept, (), 'hints', {self._hint!r}, {place.value})"
+        return shelving("hints", self._hint, place.value)
 
     def writing(self, source: Source, place: Place) -> tuple[str, str]:
         write, test = source.name(self._write), source.name(self._test)
@@ -358,7 +366,7 @@ class Content(Spec):
             elif type(items) is list and items{is_blocks}:
                 parts_ = {source.name(self._table.read_all)}(items, context, {path!r}, issuer)
                 if {is_hinted}:
-                    kept = shelve(kept, (), 'hints', 'list', True)
+                    {shelving("hints", "list", "True")}
             elif not ({is_empty}):
                 {place.unusual(source, "parts_", read)}"""
 
@@ -370,7 +378,7 @@ class Content(Spec):
             if (
                 len(parts := node.parts) == 1 and type(part := parts[0]) is {source.name(Text)}
                 and not (part.extras or part.citations or part.signature)
-                and context.format not in node.extras
+                and not (node.extras and context.format in node.extras)
             ):
                 context._taken.add(id(part)); content = part.text
             else:
@@ -379,11 +387,8 @@ class Content(Spec):
 
     def write(self, message: Any, context: WriteContext) -> Any:
         """The content for a message's parts. It takes the parts that it writes, not the message."""
-        parts, format = message.parts, context.format
-        as_string = self._strings and not (
-            format in message.extras and context.hints(message).get("list")
-        )
-        blocks = self._table.write_all(parts, context, self._takes, message)
+        as_string = self._strings and not (message.extras and context.hints(message).get("list"))
+        blocks = self._table.write_all(message.parts, context, self._takes, message)
         if (
             as_string
             and len(blocks) == 1

@@ -1,7 +1,6 @@
 """What generated readers call for anything but a usual value.
 
-`kept` is one node's extras in the making, or None while there are none. `at` is the keys that
-lead to a nested object.
+`kept` is one node's extras in the making. `at` is the keys that lead to a nested object.
 """
 
 from collections.abc import Callable, Collection, Mapping
@@ -13,29 +12,28 @@ from ..._model.errors import InvalidInputError, join_path
 from ..._model.messages import Message
 from ..._model.node import NOTHING
 
-Kept = dict[str, Any] | None
+Kept = dict[str, Any]
 
 
-def shelve(kept: Kept, at: tuple[str, ...], shelf: str, key: str, value: Any) -> Kept:
-    kept = inner = kept or {}
+def _shelf(kept: Kept, at: tuple[str, ...], name: str) -> dict[str, Any]:
     for step in at:
-        inner = inner.setdefault("inner", {}).setdefault(step, {})
-    if shelf in inner:
-        inner[shelf][key] = value
-    else:
-        inner[shelf] = {key: value}
-    return kept
+        kept = kept.setdefault("inner", {}).setdefault(step, {})
+    shelf: dict[str, Any] = kept.setdefault(name, {})
+    return shelf
 
 
 def leftovers(
     kept: Kept, at: tuple[str, ...], data: Any, known: Collection[str], is_odd: bool
-) -> tuple[Kept, bool]:
-    """`kept` with the keys that the row doesn't have, and whether the object says more than it."""
+) -> bool:
+    """Keep the keys that the row doesn't have, and say whether the object says more than it."""
+    fields = None
     for key in data:
         if key not in known:
-            kept = shelve(kept, at, "fields", key, value := data[key])
-            is_odd = is_odd or value is not None
-    return kept, is_odd
+            fields = fields or _shelf(kept, at, "fields")
+            fields[key] = value = data[key]
+            if value is not None:
+                is_odd = True
+    return is_odd
 
 
 def unusual(
@@ -84,5 +82,5 @@ def _merged(kept: Kept, at: tuple[str, ...], more: Mapping[str, Any]) -> Kept:
             if shelf == "inner":
                 kept = _merged(kept, (*at, key), value)
             else:
-                kept = shelve(kept, () if shelf == "hints" else at, shelf, key, value)
+                _shelf(kept, () if shelf == "hints" else at, shelf)[key] = value
     return kept

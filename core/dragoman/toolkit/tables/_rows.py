@@ -11,7 +11,7 @@ from ..._contract.write_context import WriteContext
 from ..._model.construct import unfrozen
 from ..._model.messages import Message
 from ..._model.node import NOTHING
-from ._keys import Default, Place, Rare, Spec, Tag
+from ._keys import Default, Place, Rare, Spec, Tag, shelving
 from ._source import Source
 
 Reader = Callable[[Any, ReadContext, str], Any]
@@ -63,7 +63,7 @@ class Shape:
             for name, field in fields.items()
         }
         values |= {name: _given(source, value) for name, value in self._fixed.items()}
-        source.add("kept = None; is_odd = False")
+        source.add("kept = {}; is_odd = False")
         for name in _filled(self._keys):
             source.add(f"{name}_ = {values.get(name)}")
         if not _has_constants(self._keys):
@@ -71,7 +71,7 @@ class Shape:
         _read_object(source, self._keys, "data", (), known)
         for name, hint in self._hints.items():
             source.add(f"if hint := {_given(source, hint)}:")
-            source.add(f"kept = shelve(kept, (), 'hints', {name!r}, hint)", 1)
+            source.add(shelving("hints", name, "hint"), 1)
         for name in _filled(self._keys):
             if not callable(self._fixed.get(name)) and name in fields:
                 values[name] = f"bool({name}_)" if fields[name].default is False else f"{name}_"
@@ -196,7 +196,7 @@ def _read_object(
                     else:""")
             source.add(spec.reading(source, place), 2)
     arguments = f"kept, {at}, {owner}, {source.name(frozenset(keys))}, is_odd"
-    source.add(f"if {unseen}: kept, is_odd = leftovers({arguments})")
+    source.add(f"if {unseen}: is_odd = leftovers({arguments})")
 
 
 def _write_object(source: Source, keys: Mapping[str, Any], out: str) -> None:
