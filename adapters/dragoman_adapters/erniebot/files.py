@@ -5,19 +5,16 @@ import re
 from dragoman import Media, Part, ReadContext, Text, WriteContext
 from dragoman.toolkit import Fields, media_kind, media_type_of
 
+from .detect import TAG
+
 FILE_ID = re.compile(r"file-(?:local-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9]{15})")
-_TAG = re.compile(r"<file>(file-[^<>\s]+)</file>(?:<url>([^<>\n]+)</url>)?")
-
-
-def ends_in_tag(text: str) -> bool:
-    return text.endswith(("</file>", "</url>")) and bool(_TAG.fullmatch(text.rpartition("\n")[2]))
 
 
 def read_attached(text: str, context: ReadContext) -> list[Part]:
     """The text before the closing lines of tags, and then their files."""
     lines = text.split("\n")
     files: list[Part] = []
-    while lines and (tag := _TAG.fullmatch(lines[-1])):
+    while lines and (tag := TAG.fullmatch(lines[-1])):
         lines.pop()
         files.append(_read_file(tag[1], tag[2], context))
     said = "\n".join(lines)

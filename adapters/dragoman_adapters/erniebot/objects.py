@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from dragoman import WriteContext
 from dragoman.toolkit import class_names, require
 
+from ..common import only_known
 from . import messages as drop_in
+from .documents import SETTINGS
 
 _CLASSES = {
     "system": "SystemMessage",
@@ -41,7 +44,14 @@ def _unpack_message(message: Any) -> dict[str, Any]:
     return data
 
 
-def build(items: list[dict[str, Any]]) -> list[Any]:
+def build(data: Any, context: WriteContext) -> Any:
+    if context.shape != "request":
+        return _build_messages(data)
+    known = (SETTINGS - {"extra_data"}) | {"messages", "system", "functions"}
+    return only_known(data, known, context)
+
+
+def _build_messages(items: list[dict[str, Any]]) -> list[Any]:
     """One family of classes for the whole list: the drop-ins if any message asks for them."""
     classes: Any = drop_in
     asked = [item.pop("_drop_in") for item in items]

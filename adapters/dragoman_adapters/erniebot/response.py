@@ -1,12 +1,13 @@
 """Reads a response, or the pieces of a streamed one, as the one turn that it holds."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from dragoman import AIMessage, Conversation, Part, ReadContext, Text, Usage
 from dragoman.toolkit import Fields, derived
 
 from ..common import read_usage
-from .read import with_call
+from .turns import with_call
 
 _FINISH_REASONS: dict[str | None, Any] = {
     None: None,
@@ -18,7 +19,19 @@ _FINISH_REASONS: dict[str | None, Any] = {
 }
 
 
-def read_response(pieces: list[Fields], context: ReadContext) -> Conversation:
+def read_response(data: Any, context: ReadContext) -> Conversation:
+    return _read_pieces(context.each(data), context)
+
+
+def read_streams(data: Any, context: ReadContext) -> Iterator[Conversation]:
+    """Each response of a recording numbers its pieces from 0."""
+    pieces = context.each(data)
+    starts = [i for i, piece in enumerate(pieces) if not i or piece.data.get("sentence_id") == 0]
+    for start, end in zip(starts, [*starts[1:], len(pieces)], strict=True):
+        yield _read_pieces(pieces[start:end], context)
+
+
+def _read_pieces(pieces: list[Fields], context: ReadContext) -> Conversation:
     """`pieces` are the service's bodies, or the `AIMessageChunk` objects made from them."""
     texts: list[str] = []
     called: list[Part] = []

@@ -1,12 +1,28 @@
 """ERNIE's rules. Those on pairing always bind, and the service's own only what is to be sent."""
 
 from dragoman import (
+    Adapter,
+    AIMessage,
     Conversation,
+    Media,
+    Message,
+    Part,
+    Reasoning,
     Step,
     SystemMessage,
     WriteContext,
 )
 from dragoman.toolkit import answered_calls, extras_for, leftovers_of, steps, with_messages
+
+from .files import has_tag
+
+
+def accepts(part: Part, message: Message, context: WriteContext) -> bool:
+    if isinstance(part, Reasoning):
+        return isinstance(message, AIMessage) and bool(message.tool_calls)
+    if isinstance(part, Media):
+        return message.role == "user" and has_tag(part, context)
+    return Adapter.accepts(context.adapter, part, message, context)
 
 
 def in_requests(step: Step) -> Step:

@@ -7,15 +7,9 @@ from typing import Any
 from dragoman import Media, Message, Part, Refusal, Text, Unknown, WriteContext
 from dragoman.toolkit import Fields, media_from_url, media_url, message_class
 
-# The singular keys are LLaVA's, and may hold one path in place of a list.
-MEDIA_KEYS: dict[str, Any] = {
-    "images": "image",
-    "videos": "video",
-    "audios": "audio",
-    "image": "image",
-    "video": "video",
-    "audio": "audio",
-}
+from ..common import unpack_image as unpack_image  # The adapter's `unpack`.
+from .detect import MEDIA_KEYS
+
 _PLACEHOLDER = re.compile("(<image>|<video>|<audio>)")
 
 

@@ -1,7 +1,29 @@
 """LLaMA-Factory's rules on turns. It skips a record that breaks one."""
 
-from dragoman import AIMessage, Conversation, Message, SystemMessage, ToolCall, WriteContext
+from dragoman import (
+    Adapter,
+    AIMessage,
+    Conversation,
+    Media,
+    Message,
+    Part,
+    Reasoning,
+    Step,
+    SystemMessage,
+    ToolCall,
+    WriteContext,
+)
 from dragoman.toolkit import answered_calls, steps, with_messages
+
+from .media import takes_media
+
+
+def accepts(part: Part, message: Message, context: WriteContext) -> bool:
+    if isinstance(part, Media):
+        return takes_media(part)
+    if isinstance(part, ToolCall | Reasoning):
+        return message.role == "assistant"
+    return Adapter.accepts(context.adapter, part, message, context)
 
 
 def one_system_turn(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -81,3 +103,16 @@ def _stand_in(lack: str, at: Message, context: WriteContext) -> list[Message]:
     problem, remedy = f"the model's turn is needed, and {lack}", "add an empty one"
     is_mended = context.fault("reply-missing", problem, remedy, at=at, invasive=True)
     return [AIMessage()] if is_mended else []
+
+
+STEPS: tuple[Step, ...] = (
+    steps.known_roles(),
+    steps.hoist_system(),
+    one_system_turn,
+    # A record may well end with the call that the model is to learn.
+    steps.pair_results(unanswered="keep"),
+    steps.alternate(),
+    results_by_position,
+    steps.user_first(),
+    model_replies,
+)

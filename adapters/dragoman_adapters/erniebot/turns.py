@@ -1,11 +1,11 @@
-"""Reads messages, requests, and an agent's response or memory."""
+"""One message, both ways. The name `messages` belongs to the drop-in classes."""
 
 from typing import Any
 
 from dragoman import (
     AIMessage,
-    Conversation,
     HumanMessage,
+    Media,
     Message,
     Part,
     Reasoning,
@@ -14,53 +14,26 @@ from dragoman import (
     ToolCall,
     ToolMessage,
     Usage,
+    WriteContext,
 )
-from dragoman.toolkit import Fields, read_definition, read_role, to_text
+from dragoman.toolkit import Fields, from_text, read_role, take_thoughts, to_text
 
 from . import messages as drop_in
-from .files import ends_in_tag, read_attached
+from .detect import ends_in_tag
+from .files import has_tag, read_attached, write_tag
 
-ROLES = frozenset({"system", "user", "assistant", "function"})
-SETTINGS = frozenset(
-    """_config_ disable_search enable_citation extra_data extra_params headers max_output_tokens
-    model penalty_score plugins request_timeout response_format stop stream temperature
-    tool_choice top_p user_id validate_functions""".split()
-)
-
-
-def read_request(request: Fields) -> Conversation:
-    system = request.take("system", str)
-    messages: list[Message] = [SystemMessage(system)] if system else []
-    request.need("messages", list)
-    messages += [read_message(item, in_request=True) for item in request.each("messages")]
-    tools = [read_definition(function) for function in request.each("functions")]
-    metadata = request.columns(SETTINGS)
-    return Conversation(messages, tools=tools, metadata=metadata, extras=request.extras())
-
-
-def read_agent_response(response: Fields) -> Conversation:
-    response.need("chat_history", list)
-    messages = [read_message(item) for item in response.each("chat_history")]
-    if messages and response.data.get("text") == messages[-1].text:
-        response.ignore("text")
-    return Conversation(messages, extras=response.extras(response.rest(), derived=True))
-
-
-def read_memory(memory: Fields) -> Conversation:
-    messages = [read_message(item) for item in memory.each("_memory")]
-    if not any(isinstance(message, ToolMessage) for message in messages):
-        problem = (
-            "an agent's memory keeps only questions and answers; "
-            "any calls are in the response's chat_history"
-        )
-        memory.context.note("problem", "calls-missing", problem)
-    return Conversation(messages, extras=memory.extras(derived=True))
+_ROLES = frozenset({"system", "user", "assistant", "function"})
+_OF_OBJECTS_ONLY = ("_token_count", "clarify")
+_ARGUMENTS = {
+    "assistant": {"function_call", "plugin_info", "search_info", "token_usage", "clarify"},
+    "function": {"name"},
+}
 
 
 def read_message(message: Fields, in_request: bool = False) -> Message:
     """One message, as `to_dict()` or `vars()` gives it."""
     prefix = "_" if message.data.get("_role") is not None else ""
-    role = read_role(message, ROLES, f"{prefix}role")
+    role = read_role(message, _ROLES, f"{prefix}role")
     if role == "tool":
         message.fail("ERNIE has the role 'function' for results, and no 'tool'", f"{prefix}role")
     text = (_attribute(message, "_content", str) if prefix else message.take("content", str)) or ""
@@ -133,3 +106,58 @@ def with_call(owner: Fields, said: list[Part]) -> list[Part]:
     text = None if arguments is None else to_text(arguments)
     parts = [*said, ToolCall(name, raw_arguments=text, extras=extras)]
     return [Reasoning(thoughts), *parts] if thoughts else parts
+
+
+def write_message(message: Message, context: WriteContext) -> dict[str, Any]:
+    out: dict[str, Any] = {"role": message.role, "content": context.text(message)}
+    hints = context.hints(message)
+    if isinstance(message, AIMessage):
+        if context.shape == "messages":
+            out |= {"function_call": None, "plugin_info": None, "search_info": None}
+        if message.tool_calls:
+            out["function_call"] = _write_call(message, context)
+    elif isinstance(message, ToolMessage):
+        out = {"role": "function", "name": message.name or "", "content": out["content"]}
+        context.take(message, "name")
+        if hints.get("no_name") and not message.name and context.checking:
+            del out["name"]
+    elif isinstance(message, SystemMessage):
+        out["role"] = "system"
+    elif isinstance(message, HumanMessage):
+        files = [part for part in message.parts if type(part) is Media and has_tag(part, context)]
+        lines = [out["content"]] if out["content"] or hints.get("blank_line") else []
+        out["content"] = "\n".join(lines + [write_tag(file, context) for file in files])
+    context.restore(message, out)
+    if context.objects and context.shape == "messages":
+        _add_attributes(message, out, context)
+    elif hints.get("attributes"):
+        lost = {key.lstrip("_"): out.pop(key) for key in _OF_OBJECTS_ONLY if key in out}
+        text = f"only ERNIE's objects have a place for {', '.join(lost)}"
+        context.note("detail", "extras-dropped", text, lost, at=message)
+    return out
+
+
+def _write_call(message: AIMessage, context: WriteContext) -> dict[str, Any]:
+    call = message.tool_calls[0]
+    arguments: Any = context.arguments_text(call)
+    if context.checking and (hints := context.hints(call)):
+        if hints.get("parsed"):
+            arguments = from_text(arguments, arguments)
+        elif hints.get("null") and not call.arguments:
+            arguments = None
+    thought = "\n".join(take_thoughts(message, context))
+    return context.restore(call, {"name": call.name, "thoughts": thought, "arguments": arguments})
+
+
+def _add_attributes(message: Message, out: dict[str, Any], context: WriteContext) -> None:
+    """What `build` needs beyond the dict."""
+    out["_drop_in"] = context.options["drop_in"] or context.hints(message).get("drop_in")
+    usage = message.usage if isinstance(message, AIMessage) else None
+    if usage and usage.output_tokens is not None:
+        context.take(message, "usage")
+        asked = usage.input_tokens or 0
+        out["token_usage"] = {"prompt_tokens": asked, "completion_tokens": usage.output_tokens}
+    known = {"role", "content", "_drop_in", "_token_count"} | _ARGUMENTS.get(out["role"], set())
+    if lost := {key: out.pop(key) for key in list(out) if key not in known}:
+        text = f"ERNIE's objects have no place for {', '.join(lost)}"
+        context.note("detail", "extras-dropped", text, lost, at=message)
