@@ -119,11 +119,15 @@ def _results(cls: type[Any], content: Key | Content, **options: Any) -> tuple[Sh
     """Only a failure is written with a `status`, as few models take one."""
     id = Key("tool_call_id", filled=True, write=lambda result, _: result.tool_call_id or "")
     keys = {"toolUseId": id, "content": content}
-    row = partial(Shape, cls, read=_of_one_kind, **options)
+    options["read"] = _of_one_kind
     return (
-        row({"toolResult": {**keys, "status": "error"}}, fixed={"is_error": True}),
-        row({"toolResult": {**keys, "status": Spelling("success")}}, only="reading"),
-        row({"toolResult": keys}),
+        Shape(
+            cls, {"toolResult": {**keys, "status": "error"}}, fixed={"is_error": True}, **options
+        ),
+        Shape(
+            cls, {"toolResult": {**keys, "status": Spelling("success")}}, only="reading", **options
+        ),
+        Shape(cls, {"toolResult": keys}, **options),
     )
 
 

@@ -1,7 +1,6 @@
 """ShareGPT records, with LLaMA-Factory's tool turns, media lists and preference pairs."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import dragoman
 from dragoman.toolkit import Document, Lazy
@@ -46,7 +45,7 @@ class ShareGPT(dragoman.Adapter):
     steps = own("rules.STEPS")
     accepts = own("rules.accepts")
     write = own("documents.write")
-    unpack = own("media.unpack_image")
+    unpack = Lazy("dragoman_adapters")("common.unpack_image")
 
 
 @dragoman.hookimpl

@@ -7,7 +7,6 @@ from typing import Any
 from dragoman import Media, Message, Part, Refusal, Text, Unknown, WriteContext
 from dragoman.toolkit import Fields, media_from_url, media_url, message_class
 
-from ..common import unpack_image as unpack_image  # The adapter's `unpack`.
 from .detect import MEDIA_KEYS
 
 _PLACEHOLDER = re.compile("(<image>|<video>|<audio>)")

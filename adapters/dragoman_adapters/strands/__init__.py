@@ -79,7 +79,7 @@ class Strands(Bedrock):
     def accepts(self, part: Part, message: Message, context: WriteContext) -> bool:
         if isinstance(part, dragoman.Reasoning):
             return message.role == "assistant" and bool(part.text or part.signature)
-        return super().accepts(part, message, context)
+        return bool(super().accepts(part, message, context))
 
 
 @dragoman.hookimpl

@@ -23,14 +23,16 @@ class _History(bedrock.History):
         id = turn.take("tracking_id", str) if turn.data.get("tracking_id") else None
         has_metadata = turn.data.get("role") == "assistant" and turn.data.get("metadata")
         metadata = turn.one("metadata") if has_metadata else None
-        message: Any = super().read_turn(turn, issuer)
+        message = super().read_turn(turn, issuer)
         if metadata:
             usage = _read_usage(metadata)
             inner = {"metadata": metadata.extras()}
             extras = extras_for(turn.context.format, message.extras, inner=inner)
-            return attrs.evolve(message, id=id, usage=usage, extras=extras)
+            found: dict[str, Any] = {"id": id, "usage": usage, "extras": extras}
+            return attrs.evolve(message, **found)
         if id and (result := _opening_result(message)):
-            return attrs.evolve(message, parts=(attrs.evolve(result, id=id), *message.parts[1:]))
+            parts: list[Any] = [attrs.evolve(result, id=id), *message.parts[1:]]
+            return attrs.evolve(message, parts=parts)
         return attrs.evolve(message, id=id) if id else message
 
     def join(self, messages: Iterable[Message], context: WriteContext) -> list[Message]:
