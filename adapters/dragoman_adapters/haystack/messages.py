@@ -97,7 +97,8 @@ def write_messages(messages: tuple[Message, ...], context: WriteContext) -> list
         for place, message in enumerate(group):
             call = calls.get(next(indexes))
             if _TURNS.is_result(message, context):
-                carrier = {"role": _TURNS.role_of(message, context), "meta": {}, "name": None}
+                role = _TURNS.role_of(message, context)
+                carrier: dict[str, Any] = {"role": role, "meta": {}, "name": None}
                 item = {"tool_call_result": writer.write_result(message, call), "carrier": carrier}
                 out = {**context.restore(message, item).pop("carrier"), "content": [item]}
             else:
