@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import attrs
+
 from dragoman import (
     Media,
     Part,
@@ -13,16 +15,25 @@ from dragoman import (
     Signature,
     Text,
     ToolCall,
-    Unknown,
     WriteContext,
 )
-from dragoman.toolkit import Fields, hints_of, media_kind, media_type_of
+from dragoman.toolkit import (
+    Custom,
+    Fields,
+    Key,
+    Rare,
+    Shape,
+    Signed,
+    Table,
+    hints_of,
+    media_kind,
+    media_type_of,
+)
 
-from .spelling import Spelling, snake
+from .detect import ISSUER
+from .spelling import Spelling, respell, snake
 
 Block = dict[str, Any]
-
-ISSUER = "google"
 
 _CODE = "code_execution"
 _SUCCESS = "OUTCOME_OK"
@@ -37,29 +48,51 @@ def is_block(data: dict[str, Any]) -> bool:
 
 def read_block(block: Fields) -> Part:
     """The canonical part for one of Gemini's, in either spelling."""
-    kind = kind_of(block.data)
-    if kind is None:
-        return block.unknown()
-    spelling, signature = Spelling(), None
-    if len(block.data) > 1 or kind == "thoughtSignature":
-        value = block.take(spelling.find(block, "thoughtSignature"), str)
-        signature = Signature(ISSUER, value=value) if value else None
-    return _READERS[kind](block, spelling, signature)
+    part: Part = BLOCKS.read(block, ISSUER)
+    return part
+
+
+def write_block(part: Part, context: WriteContext) -> Block | None:
+    """The Gemini part for a canonical one, with its extras restored, or None if there is none."""
+    return BLOCKS.write(part, context)
 
 
 def kind_of(data: dict[str, Any]) -> str | None:
-    if len(data) == 1 and type(data.get("text")) is str:
-        return "text"
-    for key, kind in _KINDS:
-        if data.get(key) is not None:
-            return kind
-    return None
+    """The key that says what a part is, in camelCase."""
+    if len(data) > 1 or "text" not in data:
+        for key, kind in _KINDS:
+            if key in data and data[key] is not None:
+                return kind
+    return None if data.get("text") is None else "text"
 
 
-def _text(block: Fields, spelling: Spelling, signature: Signature | None) -> Part:
-    cls = Reasoning if block.take("thought", bool) else Text
-    text = block.need("text", str)
-    return cls(text, signature=signature, extras=block.extras(snake=spelling.snake))
+def read_rare(block: Fields, issuer: str) -> Part:
+    """A part that is neither text nor a call."""
+    if (kind := kind_of(block.data)) is None:
+        return block.unknown()
+    spelling = Spelling()
+    if kind == "functionCall":
+        block.need(spelling.find(block, kind), dict)  # No row fits, so this fails.
+    return _READERS[kind](block, spelling, _signature(block, spelling))
+
+
+def _signature(block: Fields, spelling: Spelling) -> Signature | None:
+    value = block.take(spelling.find(block, "thoughtSignature"), str)
+    return Signature(ISSUER, value=value) if value else None
+
+
+def _read_unusual(part: Part, block: Fields) -> Part:
+    """Text or a call with an empty id, `"thought": false`, or a signature in snake_case."""
+    if not isinstance(part, ToolCall):
+        block.take("thought", bool)
+    elif part.id == "":
+        part = attrs.evolve(part, id=None)
+    spelling = Spelling()
+    signature = _signature(block, spelling)
+    if not spelling.snake:
+        return part
+    block.hint(snake=[*spelling.snake, *hints_of(part, block.context.format).get("snake", ())])
+    return attrs.evolve(part, signature=signature)
 
 
 def _transcript(block: Fields, spelling: Spelling, signature: Signature | None) -> Part:
@@ -71,14 +104,6 @@ def _lone_signature(block: Fields, spelling: Spelling, signature: Signature | No
     unmarked = not block.take("thought", bool)
     extras = block.extras(snake=spelling.snake, no_text=True, unmarked=unmarked)
     return Reasoning(redacted=True, signature=signature, extras=extras)
-
-
-def _call(block: Fields, spelling: Spelling, signature: Signature | None) -> Part:
-    call = block.child(spelling.find(block, "functionCall"))
-    name, id, arguments = call.need("name", str), call.take("id", str), call.take("args", dict)
-    call.absent(args={})
-    extras = block.extras(snake=spelling.snake, no_id=not id)
-    return ToolCall(name, id=id or None, arguments=arguments, signature=signature, extras=extras)
 
 
 def _media(kind: str) -> Callable[[Fields, Spelling, Signature | None], Part]:
@@ -140,18 +165,18 @@ def _server(kind: str) -> Callable[[Fields, Spelling, Signature | None], Part]:
 
 
 _READERS: dict[str, Callable[[Fields, Spelling, Signature | None], Part]] = {
-    "functionCall": _call,
     "inlineData": _media("inlineData"),
     "fileData": _media("fileData"),
     "executableCode": _code,
     "codeExecutionResult": _code_result,
     "toolCall": _server("toolCall"),
     "toolResponse": _server("toolResponse"),
-    "text": _text,
     "audioTranscription": _transcript,
     "thoughtSignature": _lone_signature,
 }
-_KINDS = tuple({key: kind for kind in _READERS for key in (kind, snake(kind))}.items())
+# If a part has the keys of several kinds, the earliest here counts.
+_ORDER = ("functionCall", *list(_READERS)[:-2], "text", "audioTranscription", "thoughtSignature")
+_KINDS = tuple({key: kind for kind in _ORDER for key in (kind, snake(kind))}.items())
 
 
 def kind_read(part: Part) -> str | None:
@@ -169,22 +194,8 @@ def takes_media(media: Media) -> bool:
     return media.url is not None and (media.url.startswith(_SCHEMES) or bool(kind_read(media)))
 
 
-def write_block(part: Part, context: WriteContext) -> Block | None:
-    """The Gemini part for a canonical one, with its extras restored, or None if there is none."""
-    if isinstance(part, Unknown):
-        return context.restore(part, part.data) if part.format == context.format else None
-    writer = _WRITERS.get(type(part))
-    if writer is None or (block := writer(part, context)) is None:
-        return None
-    if part.signature and (signature := context.signature(part)):
-        block[Spelling.key(context.hints(part), "thoughtSignature")] = signature
-    return context.restore(part, block)
-
-
-def _write_text(part: Text | Refusal, context: WriteContext) -> Block:
-    if part.extras and (hints := context.hints(part)).get("spoken"):
-        return {Spelling.key(hints, "audioTranscription"): {"text": part.text} if part.text else {}}
-    return {"text": part.text}
+def _write_transcript(part: Text, context: WriteContext) -> Block:
+    return {"audioTranscription": {"text": part.text} if part.text else {}}
 
 
 def _write_reasoning(part: Reasoning, context: WriteContext) -> Block | None:
@@ -196,13 +207,16 @@ def _write_reasoning(part: Reasoning, context: WriteContext) -> Block | None:
     return None
 
 
-def _write_call(call: ToolCall, context: WriteContext) -> Block:
-    body: Block = {"name": call.name, "args": context.arguments(call)}
+def _read_arguments(call: Fields) -> dict[str, Any]:
+    call.absent(args={})
+    return call.take("args", dict) or {}
+
+
+def _write_id(call: ToolCall, context: WriteContext) -> str | None:
     if call.id and context.options.get("call_ids", True):
-        body["id"] = call.id
-    else:
-        context.omit(call, "id")
-    return {Spelling.key(context.hints(call), "functionCall"): body}
+        return call.id
+    context.omit(call, "id")
+    return None
 
 
 def _write_media(media: Media, context: WriteContext) -> Block | None:
@@ -222,7 +236,7 @@ def _write_media(media: Media, context: WriteContext) -> Block | None:
     if media.filename and kind_read(media):
         body["displayName"] = media.filename
         context.take(media, "filename")
-    return {Spelling.key(hints, kind): _given(body, hints)}
+    return {kind: _given(body, hints)}
 
 
 def _write_server_call(call: ServerToolCall, context: WriteContext) -> Block | None:
@@ -234,7 +248,7 @@ def _write_server_call(call: ServerToolCall, context: WriteContext) -> Block | N
         body = {"toolType": name, "args": call.arguments, "id": call.id}
     else:
         return None
-    return {Spelling.key(hints, kind): _given(body, hints)}
+    return {kind: _given(body, hints)}
 
 
 def _write_server_result(result: ServerToolResult, context: WriteContext) -> Block | None:
@@ -245,19 +259,55 @@ def _write_server_result(result: ServerToolResult, context: WriteContext) -> Blo
         body = {"toolType": result.name, "response": result.output, "id": result.tool_call_id}
     else:
         return None
-    return {Spelling.key(hints, kind): _given(body, hints)}
+    return {kind: _given(body, hints)}
 
 
 def _given(body: Block, hints: Any = None) -> Block:
     return {Spelling.key(hints or {}, k): value for k, value in body.items() if value is not None}
 
 
-_WRITERS: dict[type, Callable[[Any, WriteContext], Block | None]] = {
-    Text: _write_text,
-    Refusal: _write_text,
-    Reasoning: _write_reasoning,
-    ToolCall: _write_call,
-    Media: _write_media,
-    ServerToolCall: _write_server_call,
-    ServerToolResult: _write_server_result,
-}
+def _by_hand(cls: type[Part], write: Callable[[Any, WriteContext], Block | None]) -> Custom:
+    """A row that writes a part with its signature, in the spelling that it came in."""
+
+    def signed(part: Part, context: WriteContext) -> Block | None:
+        if (block := write(part, context)) is not None:
+            if signature := context.signature(part):
+                block["thoughtSignature"] = signature
+            respell(part, block, context)
+        return block
+
+    return Custom(cls, write=signed)
+
+
+def _call(key: str) -> Shape:
+    arguments = Key(
+        "arguments", dict, write=lambda call, to: to.arguments(call), otherwise=_read_arguments
+    )
+    call = {"name": Key("name", need=True), "args": arguments, "id": Key("id", write=_write_id)}
+    hints = {
+        "snake": lambda data, issuer: key != "functionCall" and ["functionCall"],
+        "no_id": lambda data, issuer: not data[key].get("id"),
+    }
+    return Shape(ToolCall, {key: call, **_SIGNED}, hints=hints, read=_read_unusual, write=respell)
+
+
+_TEXT, _SIGNED = {"text": Key("text", need=True)}, {"thoughtSignature": Signed()}
+ROWS = (
+    _call("functionCall"),
+    _call("function_call"),
+    Shape(Reasoning, {**_TEXT, "thought": True, **_SIGNED}, read=_read_unusual, only="reading"),
+    Shape(
+        Text,
+        {**_TEXT, "thought": Rare(), **_SIGNED},
+        when=lambda text, context: not (text.extras and context.hints(text).get("spoken")),
+        read=_read_unusual,
+        write=respell,
+    ),
+    Shape(Refusal, {**_TEXT, **_SIGNED}, only="writing"),
+    _by_hand(Text, _write_transcript),
+    _by_hand(Reasoning, _write_reasoning),
+    _by_hand(Media, _write_media),
+    _by_hand(ServerToolCall, _write_server_call),
+    _by_hand(ServerToolResult, _write_server_result),
+)
+BLOCKS = Table(*ROWS, tag=kind_of, otherwise=read_rare)

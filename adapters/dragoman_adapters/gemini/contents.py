@@ -12,7 +12,7 @@ The hints that put a history together again as it was:
     beside   on a text: it was the transcript in the part before
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -23,19 +23,29 @@ from dragoman import (
     HumanMessage,
     Message,
     Part,
+    ReadContext,
     SystemMessage,
     Text,
     ToolCall,
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, answered_calls, extras_for, hints_of, usual_role
+from dragoman.toolkit import (
+    Fields,
+    Shape,
+    Table,
+    Turns,
+    answered_calls,
+    extras_for,
+    hints_of,
+    usual_role,
+)
 
-from .blocks import Block, kind_of, read_block, write_block
+from .blocks import Block
 from .chunks import join_chunks, split_chunks, stand_apart
-from .results import is_result, read_result, result_part
-from .spelling import Spelling, both
-from .usual import write_usual
+from .detect import ISSUER
+from .parts import PARTS, is_verbatim, read_parts, write_parts
+from .results import is_result, result_part
 
 _CLASSES: dict[str, type[Message]] = {
     "user": HumanMessage,
@@ -51,6 +61,38 @@ _ROLES = {"assistant": "model", "tool": "user"}
 _OUTER = "(content)"
 
 
+class _Contents(Turns):
+    """Results in a row share a content, unless each has its own envelope."""
+
+    def __init__(self, *, has_envelopes: bool = False) -> None:
+        super().__init__(together=[(ToolMessage, ToolMessage)], outer=_OUTER)
+        self._has_envelopes = has_envelopes
+
+    def marks(
+        self, turn: Message, message: Message, before: Message | None, is_first: bool
+    ) -> Mapping[str, Any]:
+        if not is_first:
+            return {"joined": True}
+        return {"apart": True} if type(message) is ToolMessage else {}
+
+    def joins(self, group: list[Message], message: Message, context: WriteContext) -> bool:
+        hints, is_result = context.hints(message), isinstance(message, ToolMessage)
+        if hints.get("joined") and (context.checking or not is_result):
+            return context.native and self.role_of(group[0], context) == self.role_of(
+                message, context
+            )
+        if hints.get("apart") and (context.checking or self._has_envelopes):
+            return False
+        return is_result and isinstance(group[-1], ToolMessage)
+
+    def role_of(self, result: Message, context: WriteContext) -> str:
+        role = _ROLES.get(result.role, result.role)
+        return context.hints(result).get("role", role) if context.checking else role
+
+
+_CONTENTS, _ENVELOPED = _Contents(), _Contents(has_envelopes=True)
+
+
 def read_content(
     content: Fields, owner: Fields | None = None, *, role: str = "user", **hints: Any
 ) -> list[Message]:
@@ -58,86 +100,75 @@ def read_content(
 
     The first gets `hints`, and the extras of `owner`: an envelope whose `child` the content is.
     """
-    format, spelt = content.context.format, content.data.get("role")
+    return _split(_read_turn(content, owner, role, hints), content.context.format)
+
+
+def _read_turn(content: Fields, owner: Fields | None, role: str, hints: dict[str, Any]) -> Message:
+    spelt = content.data.get("role")
     role = content.word("role", _CLASSES) if spelt else content.take("role", str) or role
-    hints["lone"] = type(content.data.get("parts")) in (dict, str)
-    runs = read_parts(content)
+    parts = read_parts(content)
     content.refuse_strays()
-    messages: list[Message] = []
-    for run in runs or [[]]:
-        if isinstance(run, ToolMessage):
-            cls: type[Message] = ToolMessage
-        elif role != "model" and any(type(part) is ToolCall for part in run):
-            cls = AIMessage
-        else:
-            cls = _CLASSES.get(usual_role(role) or role, Message)
-        usual = "model" if cls is AIMessage else "user"
-        known = {"joined": True} if messages else hints | {"apart": cls is ToolMessage}
-        given = {"role": None if spelt == usual else spelt or "", **known}
-        own = {key: hint for key, hint in given.items() if hint is not None and hint is not False}
-        kept = {} if messages else (owner or content).extras()
-        if isinstance(run, ToolMessage):
-            extras = extras_for(format, run.extras, hints=own, inner={_OUTER: kept})
-            messages.append(attrs.evolve(run, extras=extras))
-            continue
-        extras = extras_for(format, kept, hints=own)
-        if cls is Message:
-            messages.append(Message(run, role=role, extras=extras))
-        else:
-            parts = join_chunks(run, format) if cls is AIMessage else run
-            messages.append(cls(parts, extras=extras))  # type: ignore[call-arg]
+    cls: Any = _CLASSES.get(usual_role(role) or role)
+    extras = (owner or content).extras(
+        **hints,
+        lone=type(content.data.get("parts")) in (dict, str),
+        role=None if spelt == _usual_role(cls) else spelt or "",
+    )
+    turn: Message = cls(parts, extras=extras) if cls else Message(parts, role=role, extras=extras)
+    return turn
+
+
+def _usual_role(cls: type | None) -> str:
+    return "model" if cls is AIMessage else "user"
+
+
+def _split(turn: Message, format: str) -> list[Message]:
+    """A content's messages. Parts among which there is a call are the model's, under any role."""
+    if len(turn.parts) == 1:  # Most contents have one part, and little or nothing to do.
+        cls: type = type(turn.parts[0])
+        if cls is Text or (cls is ToolCall and type(turn) is AIMessage):
+            return [turn]
+        if cls is ToolMessage and type(turn) is HumanMessage:
+            return _CONTENTS.split((turn,), format)
+    messages = _CONTENTS.split((turn,), format)
+    spelt = hints_of(turn, format).get("role", _usual_role(type(turn)))
+    for index, message in enumerate(messages):
+        has_calls = type(message) is not ToolMessage and ToolCall in map(type, message.parts)
+        if has_calls or type(message) is AIMessage:
+            message = AIMessage(join_chunks(message.parts, format), extras=message.extras)
+        if spelt != _usual_role(type(message)):
+            extras = extras_for(format, message.extras, hints={"role": spelt})
+            message = attrs.evolve(message, extras=extras)
+        messages[index] = message
     return messages
 
 
-def read_parts(content: Fields) -> list[list[Part] | ToolMessage]:
-    """A content's results, and the runs of other parts around them."""
-    given = content.take("parts", object)
-    if given is None:
-        content.absent(parts=[])
-        return []
-    if type(given) not in (list, dict, str):
-        content.fail("expected a list of parts", "parts")
-    is_list = type(given) is list
-    runs: list[list[Part] | ToolMessage] = []
-    for index, item in enumerate(given if isinstance(given, list) else [given]):
-        if type(item) is str:
-            bare = extras_for(content.context.format, hints={"bare": True})
-            parts: list[Part] = [Text(item, extras=bare)]
-        elif is_result((block := Fields(item, content, "parts", index if is_list else None)).data):
-            runs.append(read_result(block))
-            continue
-        else:
-            parts = _with_transcript(block)
-        if runs and isinstance(runs[-1], list):
-            runs[-1] += parts
-        else:
-            runs.append(parts)
-    return runs
+def _read_listed(content: Fields, issuer: str) -> Message:
+    if not content.data.get("role"):
+        content.need("parts", object)
+    return _read_turn(content, None, "user", {})
 
 
-def _with_transcript(block: Fields) -> list[Part]:
-    """A part, and as text the transcript that a part of media may have."""
-    if len(block.data) == 1 or kind_of(block.data) not in ("inlineData", "fileData"):
-        return [read_block(block)]
-    key = Spelling().find(block, "audioTranscription")
-    if type(given := block.data.get(key)) is not dict or not given.get("text"):
-        return [read_block(block)]
-    text = read_block(Fields({key: block.take(key, dict)}, block))
-    extras = extras_for(block.context.format, text.extras, hints={"beside": True})
-    return [read_block(block), attrs.evolve(text, extras=extras)]
+TURNS = Table(
+    Shape(HumanMessage, {"role": "user", "parts": PARTS}),
+    Shape(AIMessage, {"role": "model", "parts": PARTS}),
+    tag="role",
+    otherwise=_read_listed,
+)
 
 
-def read_contents(contents: Sequence[Fields | Message], format: str) -> list[Message]:
-    """A history. The model's contents in a row are one turn, as a chat stores each chunk apart.
+def read_contents(items: list[Any], context: ReadContext, path: str = "") -> list[Message]:
+    return history_of(TURNS.read_all(items, context, path, ISSUER), context.format)
 
-    A content that has been read already stands there as its message.
-    """
+
+def history_of(contents: Sequence[Message], format: str) -> list[Message]:
+    """The model's contents in a row are one turn, as a chat stores each chunk apart."""
     messages: list[Message] = []
     more: dict[int, list[Message]] = {}
     last: Part | None = None  # The end of the model's turn, if more may follow.
     has_calls = False
     for content in contents:
-        found = _read_listed(content) if isinstance(content, Fields) else [content]
+        found = _split(content, format)
         first = found[0]
         if type(first) is not AIMessage or first.extras or len(found) > 1 or not first.parts:
             messages += found
@@ -164,12 +195,6 @@ def _size(turn: Message, format: str) -> int:
     return sum(len(split_chunks(part, format)) for part in own)
 
 
-def _read_listed(content: Fields) -> list[Message]:
-    if not content.data.get("role"):
-        content.need("parts", object)
-    return read_content(content)
-
-
 def write_contents(
     messages: Sequence[Message],
     context: WriteContext,
@@ -183,50 +208,25 @@ def write_contents(
     """
     names: dict[int, str] | None = None
     written: list[Block] = []
-    for role, group in _grouped(messages, context, has_envelopes=bool(envelope)):
-        is_alone = len(group) == 1 and role and not envelope
-        if is_alone and (usual := write_usual(group[0], context, wrapper)):
-            written.append({"role": role, "parts": [usual]})
-            continue
-        content: Block = {"role": role, "parts": []} if role else {"parts": []}
-        parts = content["parts"]
-        outer = envelope(group[0], content) if envelope else content
+    turns = _ENVELOPED if envelope else _CONTENTS
+    for group in turns.groups(messages, context):
+        parts: list[Any] = []
+        has_extras = False
         for message in group:
-            if isinstance(message, ToolMessage):
-                if names is None:
-                    names = _missing_names(messages, context)
-                part = result_part(message, names.get(id(message), message.name), context, wrapper)
-                parts.append(part)
-            else:
+            has_extras = has_extras or context.format in message.extras
+            if not isinstance(message, ToolMessage):
                 parts += write_parts(message, context)
-        written += _restored(group, outer, content, context)
+                continue
+            if names is None:
+                names = _missing_names(messages, context)
+            parts.append(
+                result_part(message, names.get(id(message), message.name), context, wrapper)
+            )
+        role = turns.role_of(group[0], context)
+        content: Block = {"role": role, "parts": parts} if role else {"parts": parts}
+        outer = envelope(group[0], content) if envelope else content
+        written += _restored(group, outer, content, context) if has_extras else (outer,)
     return written
-
-
-def _grouped(
-    messages: Sequence[Message], context: WriteContext, *, has_envelopes: bool
-) -> list[tuple[str, list[Message]]]:
-    """Each content's role and messages."""
-    groups: list[tuple[str, list[Message]]] = []
-    after_result = False
-    for message in messages:
-        role = _ROLES.get(message.role, message.role)
-        is_tool = isinstance(message, ToolMessage)
-        joins = is_tool and after_result
-        if context.format in message.extras:
-            hints = context.hints(message)
-            if context.checking:
-                role = hints.get("role", role)
-            if hints.get("joined") and (context.checking or not is_tool):
-                joins = context.native and bool(groups) and groups[-1][0] == role
-            elif hints.get("apart") and (context.checking or has_envelopes):
-                joins = False
-        if joins:
-            groups[-1][1].append(message)
-        else:
-            groups.append((role, [message]))
-        after_result = is_tool
-    return groups
 
 
 def _restored(
@@ -264,32 +264,3 @@ def _missing_names(messages: Sequence[Message], context: WriteContext) -> dict[i
     ]
     calls = answered_calls(messages) if unnamed else {}
     return {id(messages[index]): calls[index].name for index in unnamed if index in calls}
-
-
-def write_parts(message: Message, context: WriteContext) -> list[Any]:
-    context.take(message)
-    parts: list[Any] = []
-    for part in message.parts:
-        if (block := write_block(part, context)) is None:
-            continue
-        if context.hints(part).get("beside") and parts and _is_bare_media(parts[-1]):
-            parts[-1] |= block
-            continue
-        if not (part.extras and context.checking):
-            parts.append(block)
-            continue
-        for chunk in split_chunks(part, context.format):
-            own: Any = block if chunk is part else write_block(chunk, context)
-            is_bare = context.hints(chunk).get("bare") and is_verbatim(context)
-            parts.append(own["text"] if is_bare else own)
-    return parts
-
-
-def _is_bare_media(block: Any) -> bool:
-    is_media = type(block) is dict and kind_of(block) in ("inlineData", "fileData")
-    return is_media and not any(map(block.get, both("audioTranscription")))
-
-
-def is_verbatim(context: WriteContext) -> bool:
-    """Whether to keep spellings that the REST service or an older SDK takes, but not this SDK."""
-    return context.checking and not context.objects

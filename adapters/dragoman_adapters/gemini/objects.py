@@ -32,8 +32,10 @@ def unpack(value: Any) -> Any:
     return {k: v for k, v in attributes(value, by_alias=True).items() if v is not None}
 
 
-def keyword_arguments(request: dict[str, Any], context: WriteContext) -> dict[str, Any]:
-    """Base64 stays text, which the SDK decodes itself."""
+def build(request: Any, context: WriteContext) -> Any:
+    """The client's keyword arguments. Base64 stays text, which the SDK decodes itself."""
+    if context.shape != "request":
+        return request
     arguments: dict[str, Any] = {}
     config: dict[str, Any] = {}
     left: dict[str, Any] = {}

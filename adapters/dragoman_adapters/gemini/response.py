@@ -8,7 +8,8 @@ from dragoman import AIMessage, Conversation, Message, ToolCall, Usage
 from dragoman.toolkit import Fields, merged
 
 from ..common import refuse_history
-from .contents import read_content, read_contents
+from .contents import TURNS, history_of, read_content
+from .detect import ISSUER
 from .grounding import add_grounding
 from .spelling import Spelling
 
@@ -63,7 +64,9 @@ def read_response(response: Fields) -> Conversation:
     context = response.context
     refuse_history(response)
     # The SDK ran these calls itself, on the way to this answer.
-    history = read_contents(response.each(HISTORY), context.format)
+    history = history_of(
+        [TURNS.read(item, ISSUER) for item in response.each(HISTORY)], context.format
+    )
     first, *others = response.each("candidates") or [Fields({}, response, "candidates", 0)]
     content = Fields(first.take("content", dict) or {}, first, "content")
     content.data = {**content.data, "role": "model"}

@@ -33,11 +33,13 @@ def read_result(block: Fields) -> ToolMessage:
     result = block.child(spelling.find(block, "functionResponse"))
     name, id = result.take("name", str), result.take("id", str)
     response = result.take("response", dict) or {}
-    result.absent(response={})
+    if not response:
+        result.absent(response={})
     wrapper = wrapper_of(response)
     value = response[wrapper] if wrapper else response or ""
     parts: list[Part] = [Text(to_text(value))] if value != "" else []
-    parts += map(read_block, result.each("parts"))
+    if "parts" in result.data:
+        parts += map(read_block, result.each("parts"))
     extras = block.extras(
         snake=spelling.snake,
         wrapper=wrapper or "",

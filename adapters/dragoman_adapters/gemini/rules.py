@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from dragoman import (
+    Adapter,
     AIMessage,
     Conversation,
     HumanMessage,
@@ -11,6 +12,8 @@ from dragoman import (
     Message,
     Part,
     Reasoning,
+    ServerToolCall,
+    ServerToolResult,
     Signature,
     SystemMessage,
     Text,
@@ -18,18 +21,38 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import media_bytes, steps, with_messages
+from dragoman.toolkit import media_bytes, media_type_of, steps, with_messages
 
-from .blocks import ISSUER
+from .blocks import kind_read, takes_media
 from .chunks import stand_apart
+from .detect import ISSUER
 
 STAND_IN = "skip_thought_signature_validator"
 
+_IN_RESULTS = frozenset({"image/png", "image/jpeg", "image/webp", "application/pdf", "text/plain"})
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]*={0,2}")
 _PAIRED, _PAIRED_IN_ORDER = steps.pair_results(), steps.pair_results(in_call_order=True)
 _PAIRED_AFTER_CACHE = steps.pair_results(orphans="keep")
 _NO_EMPTY_TURNS, _NO_BLANKS = steps.drop_blank(text=False), steps.drop_blank()
 _ANY_TURN, _USER_FIRST = steps.user_first(always=False), steps.user_first()
+
+
+def accepts(part: Part, message: Message, context: WriteContext) -> bool:
+    if isinstance(part, ToolCall):
+        return message.role == "assistant"
+    if isinstance(part, Reasoning):
+        has_body = bool(part.text or part.signature)
+        return context.format in part.extras or (has_body and message.role == "assistant")
+    if isinstance(part, ServerToolCall | ServerToolResult):
+        return kind_read(part) is not None
+    if not isinstance(part, Media):
+        return Adapter.accepts(context.adapter, part, message, context)
+    if isinstance(message, ToolMessage):
+        fits = kind_read(part) or (part.data is not None and media_type_of(part) in _IN_RESULTS)
+        return bool(fits and context.options.get("result_media", True))
+    if isinstance(message, SystemMessage):
+        return context.format in part.extras
+    return takes_media(part)
 
 
 def own_roles(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -235,3 +258,22 @@ def calls_signed(conversation: Conversation, context: WriteContext) -> Conversat
 
 def _is_answer(message: Message) -> bool:
     return isinstance(message, AIMessage) and not message.tool_calls
+
+
+STEPS = (
+    steps.known_roles(),
+    own_roles,
+    steps.hoist_system(),
+    results_named,
+    paired,
+    results_in_one_turn,
+    steps.move_result_media(),
+    signatures_in_place,
+    steps.drop_unheld(),
+    data_decodes,
+    no_blanks,
+    calls_follow_user,
+    texts_apart,
+    calls_signed,
+    steps.tool_names("a-zA-Z0-9_.:-", max_length=128, first="a-zA-Z_"),
+)

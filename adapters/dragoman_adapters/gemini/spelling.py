@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+from dragoman import Part, Tool, WriteContext
 from dragoman.toolkit import Fields
 
 # What is under these keys is the user's or the model's own, and is never respelt.
@@ -57,3 +58,10 @@ class Spelling:
     def key(hints: Mapping[str, Any], key: str) -> str:
         """The camelCase `key` as the node with these `hints` had it."""
         return snake(key) if key in hints.get("snake", ()) else key
+
+
+def respell(node: Part | Tool, out: dict[str, Any], context: WriteContext) -> None:
+    """Give the keys of `out` the case that they had in the node's input."""
+    if node.extras and (hints := context.hints(node)).get("snake"):
+        for key in list(out):
+            out[Spelling.key(hints, key)] = out.pop(key)

@@ -2,14 +2,17 @@
 
 from typing import Any
 
+import attrs
+
 from dragoman import Conversation, Tool, WriteContext
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, Key, Shape, Table
 
 from .blocks import Block
 from .schema import in_capitals, to_json_schema
-from .spelling import Spelling
+from .spelling import Spelling, respell
 
 _FUNCTIONS = "functionDeclarations"
+_SCHEMA = "parametersJsonSchema"
 
 
 def read_tools(owner: Fields, hints: dict[str, Any]) -> list[Tool]:
@@ -21,7 +24,7 @@ def read_tools(owner: Fields, hints: dict[str, Any]) -> list[Tool]:
         key = Spelling().find(item, _FUNCTIONS)
         group: dict[str, Any] = {}
         if item.data.get(key):
-            declared = [_read_tool(declaration) for declaration in item.each(key)]
+            declared = [_DECLARATIONS.read(declaration) for declaration in item.each(key)]
             tools += declared
             group = {"key": key, "count": len(declared)}
         rest = item.rest()
@@ -38,23 +41,9 @@ def read_tools(owner: Fields, hints: dict[str, Any]) -> list[Tool]:
     return tools
 
 
-def _read_tool(tool: Fields) -> Tool:
-    spelling, hints = Spelling(), dict[str, Any]()
-    name, description = tool.need("name", str), tool.take("description", str)
-    schema = tool.take(spelling.find(tool, "parametersJsonSchema"), dict)
-    if schema is None and (given := tool.take("parameters", dict)) is not None:
-        schema = to_json_schema(given)
-        hints["openapi"] = True
-        hints["capitals"] = schema != given
-        if schema != given and in_capitals(schema) != given:
-            hints["spelt"] = given  # Used only for as long as it still says the same.
-    extras = tool.extras(snake=spelling.snake, **hints)
-    return Tool(name, description=description, parameters=schema, extras=extras)
-
-
 def write_tools(conversation: Conversation, others: Any, context: WriteContext) -> list[Block]:
     """`others` are the tools that waited in the extras."""
-    waiting = [_write_tool(tool, context) for tool in conversation.tools]
+    waiting = _DECLARATIONS.write_all(conversation.tools, context)
     groups = context.hints(conversation).get("tool_groups", [])
     last = max((i for i, group in enumerate(groups) if "key" in group), default=None)
     rest, start = iter(others or ()), 0
@@ -70,17 +59,43 @@ def write_tools(conversation: Conversation, others: Any, context: WriteContext) 
     return [*items, {_FUNCTIONS: waiting}] if last is None and waiting else items
 
 
-def _write_tool(tool: Tool, context: WriteContext) -> Block:
-    hints, schema = context.hints(tool), tool.parameters
-    out: Block = {"name": tool.name}
-    if tool.description is not None:
-        out["description"] = tool.description
-    if schema is None:
-        pass
-    elif "spelt" in hints and to_json_schema(hints["spelt"]) == schema:
+def _read_schema(tool: Tool, fields: Fields) -> Tool:
+    """A schema under a key in snake_case, or in the OpenAPI dialect."""
+    if tool.parameters is not None:
+        return tool
+    spelling = Spelling()
+    schema = fields.take(spelling.find(fields, _SCHEMA), dict)
+    fields.hint(snake=spelling.snake)
+    if schema is None and (given := fields.take("parameters", dict)) is not None:
+        schema = to_json_schema(given)
+        fields.hint(openapi=True, capitals=schema != given)
+        if schema != given and in_capitals(schema) != given:
+            fields.hint(spelt=given)  # Written back only while the schema is unchanged.
+    return attrs.evolve(tool, parameters=schema)
+
+
+def _write_schema(tool: Tool, out: Block, context: WriteContext) -> None:
+    if not (hints := context.hints(tool)) or _SCHEMA not in out:
+        return
+    if "spelt" in hints and to_json_schema(hints["spelt"]) == out[_SCHEMA]:
+        del out[_SCHEMA]
         out["parameters"] = hints["spelt"]
     elif hints.get("openapi") and "spelt" not in hints:
+        schema = out.pop(_SCHEMA)
         out["parameters"] = in_capitals(schema) if hints.get("capitals") else schema
-    else:
-        out[Spelling.key(hints, "parametersJsonSchema")] = schema
-    return context.restore(tool, out)
+    respell(tool, out, context)
+
+
+_DECLARATIONS = Table(
+    Shape(
+        Tool,
+        {
+            "name": Key("name", need=True),
+            "description": Key("description"),
+            _SCHEMA: Key("parameters", dict, otherwise=lambda tool: tool.take(_SCHEMA, dict)),
+        },
+        read=_read_schema,
+        write=_write_schema,
+    ),
+    otherwise=lambda tool, issuer: tool.need("name", str),
+)

@@ -30,7 +30,8 @@ class Table:
         drops_nulls: bool = False,
     ) -> None:
         self.rows: tuple[Shape | Custom, ...] = rows
-        self._tag, self._kind_of = (tag, None) if isinstance(tag, str) else ("", tag)
+        self._tag = tag if isinstance(tag, str) else ""
+        self._kind_of = None if isinstance(tag, str) else tag
         self._otherwise = otherwise
         self._drops_nulls = drops_nulls
         self._words = {None, *map(self._word, rows)}

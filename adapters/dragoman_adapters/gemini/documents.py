@@ -1,22 +1,25 @@
-"""Reads requests: the REST body, and the keyword arguments of the SDK."""
+"""Whole documents, both ways. A request is a REST body, or the SDK's keyword arguments."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import attrs
 
-from dragoman import Conversation, Message, SystemMessage, ToolMessage
+from dragoman import Conversation, Message, ReadContext, SystemMessage, ToolMessage, WriteContext
 from dragoman.toolkit import Fields, extras_for
 
 from ..common import split_off
-from .blocks import is_block
-from .contents import read_contents, read_parts
+from .blocks import Block, is_block
+from .contents import TURNS, history_of, read_contents, write_contents
+from .detect import ISSUER
 from .objects import BODY_SETTINGS, CLIENT_SETTINGS
+from .parts import is_verbatim, read_parts, write_parts
 from .response import HISTORY, read_response
 from .results import is_result
 from .spelling import Spelling, both, camel, in_camel_case
-from .tools import read_tools
-from .usual import read_usual
+from .stream import read_stream
+from .tools import read_tools, write_tools
 
 # A request's other keys are a dataset's columns.
 _SETTINGS = both("model", "generationConfig", "tools", *BODY_SETTINGS)
@@ -28,7 +31,26 @@ _ANSWER_KEYS = both(
 _GENERATION = re.compile(r"gemini-(\d{1,3})\b")
 
 
-def read_request(request: Fields) -> Conversation:
+def read_exchanges(data: Any, context: ReadContext) -> Iterable[Conversation]:
+    return map(_read_exchange, context.each(data))
+
+
+def read_responses(data: Any, context: ReadContext) -> Conversation | Iterable[Conversation]:
+    chunks = context.each(in_camel_case(data))
+    return read_response(chunks[0]) if type(data) is dict else read_stream(chunks, context)
+
+
+def read_history(data: Any, context: ReadContext) -> Conversation:
+    """A request, a list of contents, or one content."""
+    if type(data) is list:
+        return Conversation(read_contents(data, context))
+    (item,) = context.each(data)
+    if data.get("role") is None and data.get("parts") is None:
+        return _read_request(item)
+    return Conversation(history_of([TURNS.read(item, ISSUER)], context.format))
+
+
+def _read_request(request: Fields) -> Conversation:
     spelling, hints = Spelling(), dict[str, Any]()
     is_body = type(request.data.get("config")) is not dict or any(map(request.data.get, _BODY_KEYS))
     config = request if is_body else request.one("config")
@@ -40,7 +62,7 @@ def read_request(request: Fields) -> Conversation:
         _spread(config.rest(), request)
     else:
         hints["snake"] = spelling.snake
-    messages += read_contents(_contents(request, hints), request.context.format)
+    messages += _read_contents(request, hints)
     if type(model := request.data.get("model")) is str and (match := _GENERATION.search(model)):
         hints["generation"] = int(match[1])
     is_cached = any(map(config.data.get, ("cachedContent", "cached_content")))
@@ -50,11 +72,11 @@ def read_request(request: Fields) -> Conversation:
     return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
 
 
-def read_exchange(record: Fields) -> Conversation:
+def _read_exchange(record: Fields) -> Conversation:
     """A log of a request, with its response's keys beside its own."""
     given = split_off(record, [key for key in record.data if key in _ANSWER_KEYS])
     answer = Fields(in_camel_case(given.data), record)
-    asked, later = read_request(record), read_response(answer).messages
+    asked, later = _read_request(record), read_response(answer).messages
     if answer.data.get(HISTORY):  # The SDK's own record of its calls opens with the request.
         sent = [m.parts for m in asked.messages if not isinstance(m, SystemMessage)]
         if [message.parts for message in later[: len(sent)]] != sent:
@@ -64,24 +86,20 @@ def read_exchange(record: Fields) -> Conversation:
     return attrs.evolve(asked, messages=(*asked.messages, *later), extras=extras)
 
 
-def read_list(contents: list[Fields], format: str) -> list[Message]:
-    """The messages in a bare list of contents."""
-    return read_contents([read_usual(item.data, format) or item for item in contents], format)
-
-
-def _contents(request: Fields, hints: dict[str, Any]) -> list[Fields | Message]:
+def _read_contents(request: Fields, hints: dict[str, Any]) -> list[Message]:
     given = request.need("contents", object)
     if type(given) not in (list, dict, str):
         request.fail("expected a list of contents", "contents")
     is_list = isinstance(given, list)
     hints["lone"], hints["bare"] = type(given) is dict, type(given) is str
-    contents: list[Fields | Message] = []
+    if isinstance(given, list) and not any(map(_is_part, given)):
+        return read_contents(given, request.context, "contents")
+    contents: list[Fields] = []
     loose: Fields | None = None
     for index, item in enumerate(given if isinstance(given, list) else [given]):
         place = index if is_list else None
-        usual = read_usual(item, request.context.format)
-        if usual or not _is_part(item):
-            contents.append(usual or Fields(item, request, "contents", place))
+        if not _is_part(item):
+            contents.append(Fields(item, request, "contents", place))
             loose = None
             continue
         # The SDK gathers loose parts in a row into one content: calls the model's, all else the
@@ -92,7 +110,7 @@ def _contents(request: Fields, hints: dict[str, Any]) -> list[Fields | Message]:
             loose = Fields({"role": role, "parts": []}, request, "contents", place)
             contents.append(loose)
         loose.data["parts"].append(part)
-    return contents
+    return history_of([TURNS.read(item, ISSUER) for item in contents], request.context.format)
 
 
 def _is_part(item: Any) -> bool:
@@ -112,11 +130,10 @@ def _read_system(owner: Fields, key: str) -> list[Message]:
     content = Fields(given, owner, key)
     content.spelling("role")
     lone = type(content.data.get("parts")) in (dict, str)
-    runs = read_parts(content)
-    if any(isinstance(run, ToolMessage) for run in runs):
+    parts = read_parts(content)
+    if ToolMessage in map(type, parts):
         content.fail("expected instructions, found a function's response", "parts")
     content.refuse_strays()
-    parts = [part for run in runs if isinstance(run, list) for part in run]
     return [SystemMessage(parts, extras=content.extras(lone=lone, bare=is_bare))]
 
 
@@ -142,3 +159,50 @@ def _spread(settings: dict[str, Any], request: Fields) -> None:
             generation[camel(key)] = value
     if generation:
         request.leave("generationConfig", generation)
+
+
+def write(conversation: Conversation, context: WriteContext) -> Any:
+    system: list[Message] = []
+    turns: list[Message] = []
+    for message in conversation.messages:
+        is_inline = context.checking and "role" in context.hints(message)
+        (system if isinstance(message, SystemMessage) and not is_inline else turns).append(message)
+    contents = write_contents(turns, context)
+    if context.shape == "messages":
+        return contents
+    hints = context.hints(conversation)
+    request: Block = {}
+    if system:
+        request[Spelling.key(hints, "systemInstruction")] = _instruction(system, context)
+    request["contents"] = _listed(contents, hints.get("lone"), context)
+    if hints.get("bare") and len(contents) == 1 and context.checking:
+        request["contents"] = _only_text(contents[0], role="user") or contents
+    context.restore(conversation, request)
+    if tools := write_tools(conversation, request.get("tools"), context):
+        request["tools"] = _listed(tools, hints.get("lone_tool"), context)
+    return request
+
+
+def _instruction(system: list[Message], context: WriteContext) -> Block | str:
+    parts = [part for message in system for part in write_parts(message, context)]
+    instruction = {"parts": _listed(parts, context.hints(system[0]).get("lone"), context)}
+    for message in system:
+        context.restore(message, instruction)
+    for message in system[1:]:
+        note = "there is one system instruction, so this message is joined to the one before"
+        context.note("change", "turns-not-alternating", note, message.role, at=message)
+    is_bare = context.checking and context.hints(system[0]).get("bare")
+    return (is_bare and _only_text(instruction)) or instruction
+
+
+def _only_text(content: Block, **others: str) -> str | None:
+    """The text of a content that holds nothing else."""
+    parts = content.get("parts")
+    text = (
+        parts[0].get("text") if type(parts) is list and parts and type(parts[0]) is dict else None
+    )
+    return text if content == {**others, "parts": [{"text": text}]} else None
+
+
+def _listed(items: list[Any], was_lone: bool | None, context: WriteContext) -> Any:
+    return items[0] if was_lone and len(items) == 1 and is_verbatim(context) else items
