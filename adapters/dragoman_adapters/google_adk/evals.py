@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from dragoman import AIMessage, Conversation, Message
+from dragoman import AIMessage, Conversation, Message, ReadContext
 from dragoman.toolkit import Fields, answered_calls, from_text, merged
 
 from ..common import final_answer
@@ -13,16 +13,11 @@ from ..gemini import Spelling, read_content
 from .history import found
 from .read import read_history
 
-SET_KEYS = frozenset(
-    """evalCases eval_cases evalCaseResults eval_case_results evalMetricResultPerInvocation
-    eval_metric_result_per_invocation conversationScenario conversation_scenario""".split()
-)
-EVAL_KEYS = SET_KEYS | {"evalId", "eval_id", "userContent", "user_content"}
 
-
-def read_evals(items: list[Fields]) -> Iterator[Conversation]:
+def read_evals(data: Any, context: ReadContext) -> Iterator[Conversation]:
+    items = context.each(data)
     if found(items[0].data, "userContent") is not None:
-        yield _read_case(Fields({}, items[0].context), items, {})
+        yield _read_case(Fields({}, context), items, {})
         return
     for item in items:
         cases = item.each(_key(item, "evalCases")) or item.each(_key(item, "evalCaseResults"))

@@ -1,5 +1,6 @@
 """Reads events, and the sessions that hold them."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import attrs
@@ -18,21 +19,23 @@ from ..gemini import (
 )
 from . import chunks
 from .answers import checksum, find_answers
+from .detect import DEFAULT_AGENT
 from .history import Event, found, housekeeping, parts_of, repeated, superseded, with_parts
 from .speech import Transcripts
 from .stream import Pieces
-from .write import DEFAULT_AGENT
 
 
-def read_session(session: Fields) -> Conversation:
-    session.need("events", list)
-    messages, others, _ = read_history(session.each("events"), session.context, is_whole=True)
-    aside = {**session.rest(), "events": list(others.values())}
-    return Conversation(messages, extras=session.extras(aside, derived=True))
+def read_sessions(data: Any, context: ReadContext) -> Iterator[Conversation]:
+    for session in context.each(data):
+        session.need("events", list)
+        messages, others, _ = read_history(session.each("events"), context, is_whole=True)
+        aside = {**session.rest(), "events": list(others.values())}
+        yield Conversation(messages, extras=session.extras(aside, derived=True))
 
 
-def read_events(events: list[Fields], context: ReadContext) -> Conversation:
+def read_events(data: Any, context: ReadContext) -> Conversation:
     """Events that say nothing wait in the extras, to be put back in their places."""
+    events = context.each(data)
     messages, others, is_stream = read_history(events, context, is_whole=True)
     whole = Fields({"events": list(others.values())} if others else {}, context)
     if is_stream or not all(event.data.get("author") for event in events):

@@ -16,3 +16,13 @@ def results_after_calls(conversation: Conversation, context: WriteContext) -> Co
 def no_blanks(conversation: Conversation, context: WriteContext) -> Conversation:
     """ADK skips an empty event of its own."""
     return conversation if context.native else _drop_blank(conversation, context)
+
+
+STEPS = (
+    steps.known_roles(),
+    results_after_calls,
+    steps.move_result_media(),
+    steps.drop_unheld(),
+    no_blanks,
+    steps.call_ids(),
+)

@@ -17,8 +17,6 @@ from ..gemini import Spelling, write_contents
 from . import chunks
 from .answers import checksum, is_copy, without_action, without_copies
 
-DEFAULT_AGENT = "agent"
-
 _FINISH_REASONS = {
     "stop": "STOP",
     "tool_calls": "STOP",
