@@ -4,35 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import dragoman
-from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import (
-    Document,
-    Fields,
-    Lazy,
-    class_names,
-    derived,
-    require,
-    steps,
-    unpack_model,
-)
+from dragoman import Match
+from dragoman.toolkit import Document, Lazy
 
 from . import detect
 
-__all__ = [
-    "AgUi",
-    "Conversation",
-    "Fields",
-    "Message",
-    "Part",
-    "ReadContext",
-    "Sample",
-    "WriteContext",
-    "class_names",
-    "derived",
-    "require",
-    "steps",
-    "unpack_model",
-]
+__all__ = ["AgUi"]
 
 own = Lazy(__name__)
 

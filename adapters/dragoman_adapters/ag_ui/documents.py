@@ -2,16 +2,8 @@
 
 from typing import Any
 
-from dragoman import (
-    Conversation,
-    ReadContext,
-    Tool,
-    WriteContext,
-)
-from dragoman.toolkit import (
-    Fields,
-    read_definition,
-)
+from dragoman import Conversation, ReadContext, Tool, WriteContext
+from dragoman.toolkit import Fields, read_definition
 
 from .blocks import Block
 from .messages import read_messages, write_messages

@@ -4,10 +4,7 @@ from typing import Any
 
 import dragoman
 from dragoman import WriteContext
-from dragoman.toolkit import (
-    require,
-    unpack_model,
-)
+from dragoman.toolkit import require, unpack_model
 
 
 def unpack(value: Any) -> Any:

@@ -4,36 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import dragoman
-from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import (
-    Document,
-    Fields,
-    Lazy,
-    class_names,
-    derived,
-    require,
-    steps,
-    unpack_model,
-)
+from dragoman.toolkit import Document, Lazy
 
 from . import detect
 
-__all__ = [
-    "Atif",
-    "Conversation",
-    "Fields",
-    "Match",
-    "Message",
-    "Part",
-    "ReadContext",
-    "Sample",
-    "WriteContext",
-    "class_names",
-    "derived",
-    "require",
-    "steps",
-    "unpack_model",
-]
+__all__ = ["Atif"]
 
 own = Lazy(__name__)
 

@@ -3,17 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from dragoman import (
-    Conversation,
-    ReadContext,
-    WriteContext,
-)
-from dragoman.toolkit import (
-    Fields,
-    derived,
-    read_tools,
-    with_tools,
-)
+from dragoman import Conversation, ReadContext, WriteContext
+from dragoman.toolkit import Fields, derived, read_tools, with_tools
 
 from ..openai_chat import read_tool, write_tool
 from .messages import read_steps, write_steps

@@ -14,14 +14,7 @@ from dragoman import (
     Usage,
     WriteContext,
 )
-from dragoman.toolkit import (
-    Fields,
-    from_text,
-    one_of,
-    take_thoughts,
-    to_text,
-    without_nulls,
-)
+from dragoman.toolkit import Fields, from_text, one_of, take_thoughts, to_text, without_nulls
 
 from .blocks import read_content, write_content
 

@@ -3,10 +3,7 @@
 from typing import Any
 
 from dragoman import WriteContext
-from dragoman.toolkit import (
-    require,
-    unpack_model,
-)
+from dragoman.toolkit import require, unpack_model
 
 
 def unpack(value: Any) -> Any:

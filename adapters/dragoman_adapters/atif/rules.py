@@ -1,18 +1,8 @@
 """What ATIF takes, and where a trajectory that was read breaks its rules."""
 
 import dragoman
-from dragoman import (
-    AIMessage,
-    Conversation,
-    Media,
-    Message,
-    Part,
-    ToolMessage,
-    WriteContext,
-)
-from dragoman.toolkit import (
-    steps,
-)
+from dragoman import AIMessage, Conversation, Media, Message, Part, ToolMessage, WriteContext
+from dragoman.toolkit import steps
 
 from ..common import is_tool_listing
 from .blocks import takes_media

@@ -1,8 +1,6 @@
 """The steps that make a conversation fit."""
 
-from dragoman.toolkit import (
-    steps,
-)
+from dragoman.toolkit import steps
 
 from ..common import is_tool_listing
 

@@ -4,33 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import dragoman
-from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import (
-    Document,
-    Fields,
-    Lazy,
-    class_names,
-    derived,
-    require,
-    steps,
-    unpack_model,
-)
+from dragoman import Conversation, Match, Sample, WriteContext
+from dragoman.toolkit import Document, Lazy
 
 from .schema import schema
 
-__all__ = [
-    "Dragoman",
-    "Fields",
-    "Message",
-    "Part",
-    "ReadContext",
-    "class_names",
-    "derived",
-    "require",
-    "schema",
-    "steps",
-    "unpack_model",
-]
+__all__ = ["Dragoman", "schema"]
 
 own = Lazy(__name__)
 _read, _write = own("read.read_document"), own("write.write_document")

@@ -3,11 +3,7 @@
 from typing import Any
 
 from dragoman import WriteContext
-from dragoman.toolkit import (
-    class_names,
-    require,
-    unpack_model,
-)
+from dragoman.toolkit import class_names, require, unpack_model
 
 _CLASSES = {
     "system": "ChatMessageSystem",

@@ -2,9 +2,7 @@
 
 import dragoman
 from dragoman import Message, Part, WriteContext
-from dragoman.toolkit import (
-    steps,
-)
+from dragoman.toolkit import steps
 
 from ..common import is_tool_listing
 from .blocks import takes_media

@@ -4,13 +4,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
 
-from dragoman import (
-    AIMessage,
-    Conversation,
-    HumanMessage,
-    Message,
-    WriteContext,
-)
+from dragoman import AIMessage, Conversation, HumanMessage, Message, WriteContext
 
 from ..common import References, final_answer, own_names, write_answer
 from .blocks import Block

@@ -3,35 +3,12 @@
 from collections.abc import Sequence
 
 import dragoman
-from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import (
-    Document,
-    Fields,
-    Lazy,
-    class_names,
-    derived,
-    require,
-    steps,
-    unpack_model,
-)
+from dragoman import Match, Sample
+from dragoman.toolkit import Document
 
 from ..traces.spans import INFERENCE_KEYS, SpanAdapter, has_attribute, is_export, span_documents
 
-__all__ = [
-    "Conversation",
-    "Fields",
-    "Lazy",
-    "Message",
-    "OpenInference",
-    "Part",
-    "ReadContext",
-    "WriteContext",
-    "class_names",
-    "derived",
-    "require",
-    "steps",
-    "unpack_model",
-]
+__all__ = ["OpenInference"]
 
 
 def _judge(sample: Sample) -> Match | None:

@@ -3,37 +3,12 @@
 from collections.abc import Sequence
 
 import dragoman
-from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import (
-    Document,
-    Fields,
-    Lazy,
-    class_names,
-    derived,
-    require,
-    steps,
-    unpack_model,
-)
+from dragoman.toolkit import Document, Lazy
 
 from ..traces.spans import SpanAdapter, span_documents
 from . import detect
 
-__all__ = [
-    "Conversation",
-    "Fields",
-    "Match",
-    "Message",
-    "OtelGenAI",
-    "Part",
-    "ReadContext",
-    "Sample",
-    "WriteContext",
-    "class_names",
-    "derived",
-    "require",
-    "steps",
-    "unpack_model",
-]
+__all__ = ["OtelGenAI"]
 
 own = Lazy(__name__)
 

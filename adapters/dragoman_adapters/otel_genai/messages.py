@@ -5,34 +5,11 @@ from typing import Any
 
 import attrs
 
-from dragoman import (
-    AIMessage,
-    Message,
-    Part,
-    Text,
-    ToolCall,
-    ToolMessage,
-    WriteContext,
-)
-from dragoman.toolkit import (
-    Fields,
-    extras_for,
-    hints_of,
-    in_order,
-    to_text,
-)
+from dragoman import AIMessage, Message, Part, Text, ToolCall, ToolMessage, WriteContext
+from dragoman.toolkit import Fields, Turns, extras_for, hints_of, in_order, to_text
 
-from ..traces import (
-    is_receipt,
-    with_answers,
-)
-from ..traces.spans import (
-    FINISH_REASONS,
-    MESSAGE_KEYS,
-    PART_KEYS,
-    RESPONSE,
-    MessageReader,
-)
+from ..traces import is_receipt, with_answers
+from ..traces.spans import FINISH_REASONS, MESSAGE_KEYS, PART_KEYS, RESPONSE, MessageReader
 from .blocks import write_parts, write_result
 
 
@@ -83,26 +60,38 @@ def _is_receipt(block: Any) -> bool:
     return type(text) is str and is_receipt(text)
 
 
+class _RecordedTurns(Turns):
+    """Messages share a turn only if they were read from one, and still have one role."""
+
+    def joins(self, group: list[Message], message: Message, context: WriteContext) -> bool:
+        is_joined = context.checking and "joined" in context.hints(message)
+        return is_joined and _role(group[0], context) == _role(message, context)
+
+
+_TURNS = _RecordedTurns()
+
+
 def write_messages(messages: Sequence[Message], context: WriteContext) -> list[Any]:
     written: list[dict[str, Any]] = []
-    for message in messages:
-        out = _write_message(message, context)
-        is_joined = context.checking and context.hints(message).get("joined")
-        if is_joined and written and written[-1]["role"] == out["role"]:
-            written[-1]["parts"] = [*(written[-1].get("parts") or ()), *out["parts"]]
-        else:
-            written.append(out)
+    for group in _TURNS.groups(messages, context):
+        out = _write_message(group[0], context)
+        for message in group[1:]:
+            out["parts"] = [*(out.get("parts") or ()), *_write_message(message, context)["parts"]]
+        written.append(out)
         if context.checking:
-            written += _receipts_of(message, context)
+            written += _receipts_of(group[-1], context)
     return written
+
+
+def _role(message: Message, context: WriteContext) -> str:
+    recorded: str = context.hints(message).get("role", message.role)
+    return recorded if context.checking else message.role
 
 
 def _write_message(message: Message, context: WriteContext) -> dict[str, Any]:
     hints = context.hints(message)
     context.omit(message, "id", "model", "usage")
-    out: dict[str, Any] = {"role": message.role}
-    if context.checking:
-        out["role"] = hints.get("role", message.role)
+    out: dict[str, Any] = {"role": _role(message, context)}
     if isinstance(message, ToolMessage) and not (context.checking and hints.get("bare")):
         block = write_result(message, context)
         block = context.restore(message, out).pop("part", {}) | block

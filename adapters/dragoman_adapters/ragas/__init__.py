@@ -4,37 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import dragoman
-from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import (
-    Document,
-    Fields,
-    Lazy,
-    class_names,
-    derived,
-    require,
-    steps,
-    unpack_model,
-)
+from dragoman.toolkit import Document, Lazy
 
 from ..common import EVALUATION_CODES
 from . import detect
 
-__all__ = [
-    "Conversation",
-    "Fields",
-    "Match",
-    "Message",
-    "Part",
-    "Ragas",
-    "ReadContext",
-    "Sample",
-    "WriteContext",
-    "class_names",
-    "derived",
-    "require",
-    "steps",
-    "unpack_model",
-]
+__all__ = ["Ragas"]
 
 own = Lazy(__name__)
 

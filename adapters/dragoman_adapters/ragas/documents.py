@@ -4,18 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import dragoman
-from dragoman import (
-    AIMessage,
-    Conversation,
-    HumanMessage,
-    Message,
-    ReadContext,
-    WriteContext,
-)
-from dragoman.toolkit import (
-    Fields,
-    without_nulls,
-)
+from dragoman import AIMessage, Conversation, HumanMessage, Message, ReadContext, WriteContext
+from dragoman.toolkit import Fields, without_nulls
 
 from ..common import SHARED_NAMES, References
 from .messages import read_message, write_message

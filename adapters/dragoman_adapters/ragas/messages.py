@@ -12,11 +12,7 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import (
-    Fields,
-    label,
-    one_of,
-)
+from dragoman.toolkit import Fields, label, one_of
 
 from ..common import RAGAS_TYPES
 

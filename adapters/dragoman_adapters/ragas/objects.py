@@ -3,9 +3,7 @@
 from typing import Any
 
 from dragoman import WriteContext
-from dragoman.toolkit import (
-    require,
-)
+from dragoman.toolkit import require
 
 _CLASSES = {"human": "HumanMessage", "ai": "AIMessage", "tool": "ToolMessage"}
 

@@ -3,37 +3,12 @@
 from collections.abc import Sequence
 
 import dragoman
-from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import (
-    Document,
-    Fields,
-    Lazy,
-    class_names,
-    derived,
-    require,
-    steps,
-    unpack_model,
-)
+from dragoman.toolkit import Document, Lazy
 
 from ..common import PIL_PACKAGE
 from . import detect
 
-__all__ = [
-    "Conversation",
-    "Fields",
-    "Match",
-    "Message",
-    "Part",
-    "ReadContext",
-    "Sample",
-    "Smolagents",
-    "WriteContext",
-    "class_names",
-    "derived",
-    "require",
-    "steps",
-    "unpack_model",
-]
+__all__ = ["Smolagents"]
 
 own = Lazy(__name__)
 

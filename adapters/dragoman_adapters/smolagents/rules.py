@@ -2,9 +2,7 @@
 
 import dragoman
 from dragoman import Conversation, Message, Part, WriteContext
-from dragoman.toolkit import (
-    steps,
-)
+from dragoman.toolkit import steps
 
 from .blocks import takes_media
 

@@ -3,36 +3,11 @@
 from collections.abc import Sequence
 
 import dragoman
-from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import (
-    Document,
-    Fields,
-    Lazy,
-    class_names,
-    derived,
-    require,
-    steps,
-    unpack_model,
-)
+from dragoman.toolkit import Document, Lazy
 
 from . import detect
 
-__all__ = [
-    "Conversation",
-    "Fields",
-    "Match",
-    "Message",
-    "Part",
-    "ReadContext",
-    "Sample",
-    "VercelAI",
-    "WriteContext",
-    "class_names",
-    "derived",
-    "require",
-    "steps",
-    "unpack_model",
-]
+__all__ = ["VercelAI"]
 
 own = Lazy(__name__)
 

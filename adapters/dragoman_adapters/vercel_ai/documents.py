@@ -2,21 +2,10 @@
 
 from typing import Any
 
-from dragoman import (
-    Conversation,
-    HumanMessage,
-    Message,
-    ReadContext,
-    SystemMessage,
-    WriteContext,
-)
-from dragoman.toolkit import (
-    Fields,
-)
+from dragoman import Conversation, HumanMessage, Message, ReadContext, SystemMessage, WriteContext
+from dragoman.toolkit import Fields
 
-from .blocks import (
-    Block,
-)
+from .blocks import Block
 from .messages import read_messages, write_messages
 from .write_ui import write_ui_messages
 

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from dragoman.toolkit import (
-    unpack_model,
-)
+from dragoman.toolkit import unpack_model
 
 
 def unpack(value: Any) -> Any:

@@ -12,17 +12,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import dragoman
-from dragoman import Conversation, Match, Message, Part, ReadContext, Sample, WriteContext
-from dragoman.toolkit import (
-    Document,
-    Fields,
-    Lazy,
-    class_names,
-    derived,
-    require,
-    steps,
-    unpack_model,
-)
+from dragoman import Match, Sample
+from dragoman.toolkit import Document, Lazy
 
 from .. import CODES
 from .detect import EXPORT_KEYS, INFERENCE_KEYS, has_attribute, is_export, is_piece
@@ -45,25 +36,14 @@ __all__ = [
     "RESPONSE",
     "SYSTEM",
     "TOOLS",
-    "Conversation",
-    "Fields",
-    "Message",
     "MessageReader",
-    "Part",
-    "ReadContext",
     "SpanAdapter",
-    "WriteContext",
-    "class_names",
     "declared_output_tools",
-    "derived",
     "has_attribute",
     "is_export",
     "label",
     "read_spans",
-    "require",
     "span_documents",
-    "steps",
-    "unpack_model",
 ]
 
 own = Lazy(__name__)
