@@ -2,41 +2,31 @@
 
 from typing import Any
 
-import attrs
-
 from dragoman import (
     AIMessage,
     Conversation,
     HumanMessage,
     Message,
-    Part,
     ReadContext,
-    Reasoning,
     SystemMessage,
     Text,
     ToolCall,
     ToolMessage,
-    Unknown,
-    Usage,
 )
-from dragoman.toolkit import (
-    Fields,
-    derived,
-    from_text,
-    leftovers_of,
-    media_from_url,
-    merged,
-    text_of,
-    to_text,
-    without_nulls,
+from dragoman.toolkit import Fields, derived, from_text, merged, text_of, to_text, without_nulls
+
+from .blocks import read_content
+from .step_fields import (
+    FINAL_ANSWER,
+    INTERPRETER,
+    read_raw_response,
+    step_answer,
+    step_calls,
+    step_images,
+    step_usage,
+    value_parts,
 )
 
-from ..common import counted_apart
-from .blocks import read_call, read_content, read_usage
-from .detect import is_image
-
-_ANSWER = "final_answer"
-_INTERPRETER = "python_interpreter"
 _STREAMED = frozenset(
     """arguments content id is_final_answer name observation output token_usage tool_call
     tool_calls""".split()
@@ -83,8 +73,8 @@ class _Run:
         if output is None:
             return
         if not self._is_answered:
-            self._messages.append(AIMessage(_said(output)))
-        elif list(self._messages[-1].parts) != _said(output):
+            self._messages.append(AIMessage(value_parts(output)))
+        elif list(self._messages[-1].parts) != value_parts(output):
             result.leave("output", output)
         self._is_answered = True
 
@@ -95,10 +85,10 @@ class _Run:
             self._action(step)
         elif data.get("task") is not None:
             self._task_images, self._is_answered = data.get("task_images"), False
-            parts = [*_said(step.need("task", str)), *_images(step, "task_images")]
+            parts = [*value_parts(step.need("task", str)), *step_images(step, "task_images")]
             self._messages.append(HumanMessage(parts, extras=step.extras(step="task")))
         elif data.get("system_prompt") is not None:
-            prompt = _said(step.need("system_prompt", str))
+            prompt = value_parts(step.need("system_prompt", str))
             self._messages.append(SystemMessage(prompt, extras=step.extras(step="system")))
         elif data.get("plan") is not None:
             self._plan(step)
@@ -124,11 +114,11 @@ class _Run:
         step.ignore("model_input_messages")
         reply = step.one("model_output_message") if step.data.get("model_output_message") else None
         aside: dict[str, Any] = {}
-        fields, thoughts = _about(reply, aside)
-        usage = _usage(step, reply)
+        fields, thoughts = read_raw_response(reply, aside)
+        usage = step_usage(step, reply)
         extras = step.extras(aside, step="plan")
         self._messages.append(
-            AIMessage([*thoughts, *_said(plan)], usage=usage, **fields, extras=extras)
+            AIMessage([*thoughts, *value_parts(plan)], usage=usage, **fields, extras=extras)
         )
         self._end_step()
 
@@ -144,9 +134,9 @@ class _Run:
         step.need("step_number", int)
         reply = step.one("model_output_message") if data.get("model_output_message") else None
         aside: dict[str, Any] = {}
-        fields, parts = _about(reply, aside)
+        fields, parts = read_raw_response(reply, aside)
         parts += read_content(step, "model_output")
-        calls = _calls(step, reply, aside)
+        calls = step_calls(step, reply, aside)
         error = step.child("error")
         failure = error.need("message", str) if error.data else None
         is_final = step.take("is_final_answer", bool)
@@ -155,21 +145,21 @@ class _Run:
             step.ignore("error")
             error.ignore(*error.data)
         observations = step.take("observations", str)
-        is_answer_first = bool(calls) and min(calls, key=lambda c: c.id or "").name == _ANSWER
-        has_answer_call = any(call.name == _ANSWER for call in calls)
-        answer, calls = _answer(step, calls, is_final, failure)
+        is_answer_first = bool(calls) and min(calls, key=lambda c: c.id or "").name == FINAL_ANSWER
+        has_answer_call = any(call.name == FINAL_ANSWER for call in calls)
+        answer, calls = step_answer(step, calls, is_final, failure)
         if observations and answer and calls and has_answer_call:
             observations = _without_answer(observations, text_of(answer).strip(), is_answer_first)
         if observations and answer is not None and not calls:
             if observations != text_of(answer).strip():
                 aside["observations"] = observations
             observations = None
-        images = _images(step, "observations_images")
+        images = step_images(step, "observations_images")
         if data.get("observations_images") == self._task_images and _was_run(data):
             images = []  # An agent starts each step with the task's images.
         if data.get("action_output") is not None and answer is None:
             aside["action_output"] = step.take("action_output", object)
-        usage = _usage(step, reply)
+        usage = step_usage(step, reply)
         results = self._results(calls, observations, failure)
         extras = step.extras(aside, step="action")
         # The answer is a turn of its own, so that it isn't scored together with the thoughts.
@@ -183,13 +173,17 @@ class _Run:
         self._messages += [turn, *results]
         self._messages += [AIMessage(answer)] if answer is not None else []
         # What answers no call, the model is told as by the user.
-        told = {} if calls else {"observations": _said(observations), "error": _said(failure)}
+        told = (
+            {}
+            if calls
+            else {"observations": value_parts(observations), "error": value_parts(failure)}
+        )
         self._messages += [
             HumanMessage(said, extras=Fields({}, step).extras(feedback=key))
             for key, said in (told | {"observations_images": images}).items()
             if said
         ]
-        if not self._has_code and any(call.name == _INTERPRETER for call in calls):
+        if not self._has_code and any(call.name == INTERPRETER for call in calls):
             self._has_code = True
             problem = "a CodeAgent records the code that it ran, and not the tools that this called"
             self._context.note("problem", "calls-missing", problem, at=turn)
@@ -260,118 +254,7 @@ def _was_run(step: dict[str, Any]) -> bool:
 
 
 def _result(call: ToolCall, text: str, is_error: bool = False) -> Message:
-    return ToolMessage(_said(text), name=call.name, tool_call_id=call.id, is_error=is_error)
-
-
-def _calls(step: Fields, reply: Fields | None, aside: dict[str, Any]) -> list[ToolCall]:
-    """The reply has them in the model's order, and also when the step failed."""
-    recorded = step.each("tool_calls")
-    items = (reply.each("tool_calls") if reply else []) or recorded
-    calls = [read_call(item) for item in items]
-    copies = items is not recorded and [read_call(item) for item in recorded]
-    if others := [keys for call in (*calls, *(copies or ())) if (keys := _own_keys(call, step))]:
-        aside["tool_calls"] = others
-    is_code = len(calls) == 1 and calls[0].name == _INTERPRETER
-    if is_code and type(code := items[0].data["function"].get("arguments")) is str:
-        if step.data.get("code_action") == code:
-            step.ignore("code_action")
-        return [ToolCall(_INTERPRETER, id=calls[0].id, arguments={"code": code})]
-    return calls
-
-
-def _own_keys(call: ToolCall, step: Fields) -> dict[str, Any]:
-    """What a call holds beside its id, name and arguments."""
-    format = step.context.format
-    return without_nulls({**leftovers_of(call, format), **leftovers_of(call, format, "function")})
-
-
-def _answer(
-    step: Fields, calls: list[ToolCall], is_final: bool | None, failure: str | None
-) -> tuple[list[Part] | None, list[ToolCall]]:
-    """The answer that the step gives, if any, and the calls that are no way of giving it."""
-    given = [call for call in calls if call.name == _ANSWER]
-    output = step.data.get("action_output")
-    if given and (is_final is not False or failure is not None):
-        if output == given[0].arguments or [output] == list((given[0].arguments or {}).values()):
-            step.ignore("action_output")
-        answer = [part for call in given for part in _said(_argument(call))]
-        return answer, [call for call in calls if call.name != _ANSWER]
-    if not is_final:
-        return None, calls
-    step.ignore("action_output")
-    code = (calls[0].arguments or {}).get("code") if len(calls) == 1 else None
-    if type(code) is str and code.strip().startswith(f"{_ANSWER}(") and _is_told(step, code):
-        calls = []
-    if type(output) is list and output and all(_is_text_block(item) for item in output):
-        return read_content(step, "action_output"), calls
-    return _said(output), calls
-
-
-def _is_told(step: Fields, code: str) -> bool:
-    told = step.data.get("model_output")
-    return type(told) is str and code.strip() in told
-
-
-def _is_text_block(item: Any) -> bool:
-    return type(item) is dict and item.keys() == {"type", "text"} and item["type"] == "text"
-
-
-def _argument(call: ToolCall) -> Any:
-    if call.arguments is None:
-        return call.raw_arguments
-    return call.arguments["answer"] if list(call.arguments) == ["answer"] else call.arguments
-
-
-def _usage(step: Fields, reply: Fields | None) -> Usage | None:
-    """smolagents copies two of the provider's counts, which may leave out reasoning."""
-    usage = read_usage(step)
-    match reply.data.get("raw") if reply else None:
-        case {"usage": {"total_tokens": total, "completion_tokens_details": dict(details)}} if (
-            usage
-        ):
-            asked, answered = usage.input_tokens, usage.output_tokens
-            if apart := counted_apart(total, asked, answered, details.get("reasoning_tokens")):
-                return attrs.evolve(usage, output_tokens=(answered or 0) + apart)
-    return usage
-
-
-def _about(reply: Fields | None, aside: dict[str, Any]) -> tuple[dict[str, Any], list[Part]]:
-    """What only the provider's own response says of a turn: its fields, and its reasoning."""
-    if reply is None:
-        return {}, []
-    raw: Any = reply.take("raw", object)
-    reply.ignore("role", "content", "tool_calls", "token_usage")
-    aside |= reply.rest()
-    match raw:
-        case None | "None":
-            return {}, []
-        case {"choices": [{"message": dict(message)} as choice], "model": str(model)}:
-            told: tuple[str, ...] = ("choices", "model", "_type", "object")
-            aside["raw"] = {key: value for key, value in raw.items() if key not in told}
-            thought = message.get("reasoning_content") or message.get("reasoning")
-            parts: list[Part] = [Reasoning(thought)] if thought and type(thought) is str else []
-            told = ("role", "content", "tool_calls", "_type", "reasoning_content", "reasoning")
-            aside["raw"]["message"] = {k: v for k, v in message.items() if k not in told}
-            told = ("message", "finish_reason", "index", "_type")
-            aside["raw"]["choice"] = {k: v for k, v in choice.items() if k not in told}
-            reason = choice.get("finish_reason")
-            is_cut = reason in ("length", "content_filter")
-            return {"model": model, "finish_reason": reason if is_cut else None}, parts
-    aside["raw"] = raw
-    return {}, []
-
-
-def _said(value: Any) -> list[Part]:
-    if is_image(value):
-        return [media_from_url(value)]
-    return [] if value is None or value == "" else [Text(to_text(value))]
-
-
-def _images(step: Fields, key: str) -> list[Part]:
-    """A step's `dict()` has an image's bare pixels, without even its size."""
-    images = step.take(key, list) or []
-    format = step.context.format
-    return [media_from_url(i) if is_image(i) else Unknown(format, data=i) for i in images]
+    return ToolMessage(value_parts(text), name=call.name, tool_call_id=call.id, is_error=is_error)
 
 
 def _unfinished(streamed: list[dict[str, Any]]) -> list[Message]:
@@ -380,7 +263,9 @@ def _unfinished(streamed: list[dict[str, Any]]) -> list[Message]:
     calls = [
         ToolCall.from_json(item["name"], to_text(item.get("arguments") or {}), id=item["id"])
         for item in streamed
-        if type(item.get("name")) is str and type(item.get("id")) is str and item["name"] != _ANSWER
+        if type(item.get("name")) is str
+        and type(item.get("id")) is str
+        and item["name"] != FINAL_ANSWER
     ]
     results = [
         _result(call, item["observation"])
@@ -388,4 +273,4 @@ def _unfinished(streamed: list[dict[str, Any]]) -> list[Message]:
         for item in streamed
         if item.get("id") == call.id and type(item.get("observation")) is str
     ]
-    return [AIMessage([*_said(text), *calls]), *results] if text or calls else []
+    return [AIMessage([*value_parts(text), *calls]), *results] if text or calls else []
