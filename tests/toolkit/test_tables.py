@@ -23,6 +23,7 @@ from dragoman.toolkit import (
     Custom,
     Default,
     Extra,
+    Ignored,
     Key,
     Shape,
     Signed,
@@ -189,3 +190,20 @@ def test_only_an_unusual_extra_goes_to_the_rows_own_read():
     assert (plain.text, failed.text) == ("hi", "amended")
     assert plain.extras == {"rows": {"fields": {"id": "a"}, "blank": {"status": "done"}}}
     assert failed.extras == {"rows": {"fields": {"id": "a", "status": "failed"}}}
+
+
+def test_a_row_that_starts_with_an_extra_reads_any_object():
+    table = Table(Shape(Text, {"meta": Extra(kind=dict), "type": Ignored(), "text": Key("text")}))
+    context = dragoman.ReadContext(Rows(), lambda data, source: [])
+    bare, full = table.read_all([{"text": "a"}, {"type": "x", "text": "b", "meta": {}}], context)
+    assert (bare.text, bare.extras) == ("a", {})
+    assert (full.text, full.extras) == ("b", {"rows": {"fields": {"meta": {}}}})
+
+
+def test_spelling_that_the_caller_noted_is_kept():
+    context = dragoman.ReadContext(Rows(), lambda data, source: [])
+    text, other = context.each([{"type": kind, "text": "a", "index": 0} for kind in ("text", "x")])
+    text.spelling("index")
+    other.spelling("index")
+    assert BLOCKS.read(text).extras == {"rows": {"blank": {"index": 0}}}
+    assert BLOCKS.read(other).data == {"type": "x", "text": "a", "index": 0}

@@ -187,6 +187,13 @@ class Spelling(Spec):
         return place.shelve("blank", place.value)
 
 
+class Ignored(Spec):
+    """A key that the caller has read, and that the writer works out anew: see `Fields.ignore`."""
+
+    def reading(self, source: Source, place: Place) -> str:
+        return "pass"
+
+
 class Rare(Spec):
     """A key that is mostly absent or null. The row's own `read` takes any other value."""
 
@@ -197,16 +204,19 @@ class Rare(Spec):
 class Extra(Rare):
     """A common key that only the extras hold, such as an item's id. It spares the row's `read`.
 
-    Its `usual` values say nothing new, as in `Fields.spelling`. Without any, it holds a string.
+    Its `usual` values say nothing new, as in `Fields.spelling`. Without any, it holds a `kind`.
     """
 
     is_always_read: bool = True
 
-    def __init__(self, *usual: object) -> None:
+    def __init__(self, *usual: object, kind: type = str) -> None:
         self._usual = usual
+        self._kind = kind
 
     def reading(self, source: Source, place: Place) -> str:
-        is_odd = "value is not None" + ("" if self._usual else " and type(value) is not str")
+        is_odd = "value is not None" + (
+            "" if self._usual else f" and type(value) is not {source.name(self._kind)}"
+        )
         return f"""
             if {place.key!r} in {place.owner}:
                 if (value := {place.value}) in {source.name(self._usual)}:

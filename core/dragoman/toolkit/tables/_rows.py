@@ -11,7 +11,7 @@ from ..._contract.write_context import WriteContext
 from ..._model.construct import unfrozen
 from ..._model.messages import Message
 from ..._model.node import NOTHING
-from ._keys import Default, Place, Rare, Spec, Tag, shelving
+from ._keys import Default, Extra, Place, Rare, Spec, Tag, shelving
 from ._source import Source
 
 Reader = Callable[[Any, ReadContext, str], Any]
@@ -27,6 +27,7 @@ class Shape:
 
     `keys` maps each key to a constant that tells the object apart, to what it holds, such as a
     `Key`, or to a dict for a nested object. Without constants, the first key tells it apart.
+    If that is an `Extra`, the row reads any object.
 
     `fixed` has the fields, and `hints` the hints, that each such node gets. A value may be a
     function of the object and the issuer. A node is written by this row if it has the fixed values
@@ -66,8 +67,9 @@ class Shape:
         source.add("kept = {}; is_odd = False")
         for name in _filled(self._keys):
             source.add(f"{name}_ = {values.get(name)}")
-        if not _has_constants(self._keys):
-            source.guards.append(f"data.get({next(iter(self._keys))!r}) is not None")
+        first = next(iter(self._keys))
+        if not (_has_constants(self._keys) or isinstance(self._keys[first], Extra)):
+            source.guards.append(f"data.get({first!r}) is not None")
         _read_object(source, self._keys, "data", (), known)
         for name, hint in self._hints.items():
             source.add(f"if hint := {_given(source, hint)}:")

@@ -39,16 +39,23 @@ class Table:
         self._writers: dict[type, Writer] = {}
 
     def read(self, fields: Fields, issuer: str = "") -> Any:
-        """The node for one object, without the keys that were taken from `fields` already."""
+        """The node for one object, without the keys that were taken from `fields` already.
+
+        What `fields` remembers as spelling joins the node's extras.
+        """
+        spelling = fields._more and fields._more.get("blank")
         data, left = fields.data, fields.rest()
         if len(left) != len(data) or left != data:
             own = {key for row in self.rows for key in row.keys or ()}
             data = {key: value for key, value in data.items() if key in own} | left
         try:
-            return self._reader(data)(data, fields.context, issuer)
+            node = self._reader(data)(data, fields.context, issuer)
         except InvalidInputError as error:
             error.path = join_path(fields.path, error.path)
             raise
+        if spelling:
+            _add_spelling(node, spelling, data, fields.context.format)
+        return node
 
     def read_all(
         self, items: Iterable[Any], context: ReadContext, path: str = "", issuer: str = ""
@@ -130,6 +137,16 @@ class Table:
         if self._drops_nulls and node.extras and not context.checking:
             return {key: value for key, value in out.items() if value is not None}
         return out
+
+
+def _add_spelling(node: Any, spelling: dict[str, Any], data: dict[str, Any], format: str) -> None:
+    """The node is new, and a notice may be on it already, so it isn't replaced by a copy."""
+    if type(node) is Unknown and node.data is data:
+        object.__setattr__(node, "data", {**data, **spelling})
+    else:
+        kept = node.extras.get(format, {})
+        kept = {**kept, "blank": {**spelling, **kept.get("blank", {})}}
+        object.__setattr__(node, "extras", {**node.extras, format: kept})
 
 
 def _write_unknown(part: Unknown, context: WriteContext) -> Any:
