@@ -8,6 +8,7 @@ import enum
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from functools import lru_cache
 from typing import Any
 
 import attrs
@@ -58,7 +59,7 @@ class Copier:
         return plain if type(plain) in SCALARS else str(plain)
 
     def _live(self, value: Any, depth: int) -> Any:
-        packages, adapters = self._known(type(value))
+        packages, adapters = self._classes.get(type(value)) or self._known(type(value))
         try:
             for adapter in adapters:
                 if (data := adapter.unpack(value)) is not NotImplemented:
@@ -79,12 +80,10 @@ class Copier:
 
     def _known(self, cls: type) -> tuple[frozenset[str], list[Adapter]]:
         """A class's packages, and the adapters that know them, the nearest class's first."""
-        if cls not in self._classes:
-            names = dict.fromkeys(str(base.__module__).partition(".")[0] for base in cls.__mro__)
-            foreign = [name for name in names if name not in sys.stdlib_module_names]
-            adapters = [a for name in foreign for a in self._adapters() if name in a.packages]
-            self._classes[cls] = frozenset(foreign), adapters
-        return self._classes[cls]
+        names = _packages_of(cls)
+        installed = [adapter for adapter in self._adapters() if adapter.packages] if names else ()
+        adapters = [adapter for name in names for adapter in installed if name in adapter.packages]
+        return self._classes.setdefault(cls, (frozenset(names), adapters))
 
     def _general(self, value: Any) -> Any:
         cls = type(value)
@@ -120,6 +119,13 @@ class Copier:
         # A repr may hold an address, which would differ from run to run.
         self.unreadable.append(_class_name(value))
         return f"<{_class_name(value)} object>"
+
+
+@lru_cache(maxsize=256)
+def _packages_of(cls: type) -> tuple[str, ...]:
+    """The packages of a class and its bases, without the standard library."""
+    names = dict.fromkeys(str(base.__module__).partition(".")[0] for base in cls.__mro__)
+    return tuple(name for name in names if name not in sys.stdlib_module_names)
 
 
 def _class_name(value: Any) -> str:
