@@ -3,27 +3,28 @@
 The two functions here replace langchain-core's and ragas' own, under the same names.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import dragoman
-from dragoman import Conversation, Match, ReadContext, Sample, WriteContext
-from dragoman.toolkit import steps
+from dragoman import Conversation, Match, Sample
+from dragoman.toolkit import Document, Lazy
 
-from .detect import detect, is_fragment
-from .envelopes import read_document
-from .objects import build, unpack
-from .rules import loadable_arguments
-from .to_openai import convert_to_openai_messages
-from .to_ragas import convert_to_ragas_messages
-from .write import write_messages
+from . import detect
+
+if TYPE_CHECKING:
+    from .to_openai import convert_to_openai_messages
+    from .to_ragas import convert_to_ragas_messages
 
 __all__ = ["LangChain", "convert_to_openai_messages", "convert_to_ragas_messages"]
+
+own = Lazy(__name__)
+__getattr__ = own.names("to_openai", "to_ragas")
 
 
 class LangChain(dragoman.Adapter):
     name = "langchain"
     description = "LangChain's messages, and LangGraph's states and streams"
+    documents: tuple[Document, ...] = (Document("messages", own("documents.read_document")),)
     shapes: tuple[str, ...] = ("messages",)
     holds: frozenset[str] = frozenset(
         {"system", "developer", "custom-roles", "names", "ids", "usage", "model", "finish-reason"}
@@ -32,7 +33,6 @@ class LangChain(dragoman.Adapter):
         | {"images", "audio", "video", "documents", "filenames"}
     )
     packages: tuple[str, ...] = ("langchain_core", "langgraph")
-    steps: tuple[Any, ...] = (loadable_arguments, steps.pair_results(), steps.call_ids())
     codes: dict[str, Any] = {
         "message-superseded": (
             "change",
@@ -45,23 +45,17 @@ class LangChain(dragoman.Adapter):
         ),
     }
 
+    steps = own("calls.STEPS")
+    write = own("history.write_messages")
+    unpack = own("objects.unpack")
+    build = own("objects.build")
+
+    # A stream's updates have the names of the user's nodes as keys, so no `Document` can list them.
     def detect(self, sample: Sample) -> Match | None:
-        return detect(sample)
+        return detect.detect(sample)
 
     def is_fragment(self, record: dict[str, Any]) -> bool:
-        return is_fragment(record)
-
-    def unpack(self, value: Any) -> Any:
-        return unpack(value)
-
-    def read(self, data: Any, context: ReadContext) -> Iterator[Conversation]:
-        yield read_document(data, context)
-
-    def write(self, conversation: Conversation, context: WriteContext) -> Any:
-        return write_messages(conversation, context)
-
-    def build(self, data: Any, context: WriteContext) -> Any:
-        return build(data)
+        return detect.is_fragment(record)
 
     def issuer(self, conversation: Conversation) -> str | None:
         return None  # Each message names its provider.

@@ -7,7 +7,7 @@ from dragoman import Match, Sample
 from ..common import may_be_ragas
 from .events import events_of, is_update, messages_in
 from .forms import KIND_OF_TYPE, dumped_type, is_pair, is_repr
-from .states import is_unstarted, state_key
+from .keys import value_at
 
 _STATE_KEYS = ("next", "channel_values", "checkpoint")
 _TYPES = frozenset(word.lower() for word in KIND_OF_TYPE)
@@ -83,3 +83,26 @@ def is_fragment(record: dict[str, Any]) -> bool:
         return "Middleware" in node or node == "__interrupt__"
     events = events_of([record]) or ()
     return any(_is_message(item) for event in events for item in messages_in(event))
+
+
+def state_key(document: dict[str, Any]) -> str | None:
+    """The dotted key of the state in one of those."""
+    if type(document.get("values")) is dict and document.get("next") is not None:
+        return "values"
+    for outer in ("", "checkpoint."):
+        keys = f"{outer}channel_values", f"{outer}channel_versions"
+        if all(type(value_at(document, key)) is dict for key in keys):
+            return keys[0]
+    return None
+
+
+def is_internal(channel: Any) -> bool:
+    """Whether a checkpoint's channel is the graph's bookkeeping, and no key of the user's."""
+    return str(channel).startswith(("__", "branch:"))
+
+
+def is_unstarted(document: dict[str, Any], key: str) -> bool:
+    """Whether this is of a thread that is unknown, or whose first step has yet to run."""
+    if key == "values":
+        return not document[key] and "config" in document
+    return all(map(is_internal, value_at(document, key.replace("values", "versions"))))

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from .answers import RESPONSE_KEY
-from .forms import dumped_type, is_pair
+from .forms import RESPONSE_KEY, dumped_type, is_pair
 from .keys import value_at
 
 _ID_KEYS = ("id", "data.id", "kwargs.id")

@@ -22,6 +22,8 @@ _KINDS = {
 
 CHUNK_TYPES = {f"{name}MessageChunk": kind for name, kind in _KINDS.items()}
 
+USUAL_TYPES = frozenset({"human", "ai", "system", "tool"})
+
 KIND_OF_TYPE = {
     **{kind: kind for kind in _KINDS.values()},
     **CHUNK_TYPES,
@@ -54,11 +56,13 @@ _FIELDS = frozenset(
     tool_call_id tool_calls usage_metadata""".split()
 )
 
+RESPONSE_KEY = "structured_response"
+
 
 class Entry:
     """One message of the input. `type` is LangChain's word for its class."""
 
-    __slots__ = ("body", "cut_off", "kind", "type", "wrapped")
+    __slots__ = ("body", "cut_off", "id", "kind", "type", "wrapped")
 
     def __init__(
         self, type: str, body: Fields, wrapped: bool = False, cut_off: bool = False
@@ -68,11 +72,8 @@ class Entry:
         self.body = body
         self.wrapped = wrapped
         self.cut_off = cut_off
-
-    @property
-    def id(self) -> str | None:
-        value = self.body.data.get("id")
-        return value if isinstance(value, str) else None
+        id = body.data.get("id")
+        self.id = id if isinstance(id, str) else None
 
 
 def is_repr(item: Any) -> bool:
@@ -101,6 +102,11 @@ def open_entries(items: Any, context: ReadContext, path: str = "") -> list[Entry
     if type(items) is not list:
         return [_open(items, context, path, None)]
     return [_open(item, context, path, index) for index, item in enumerate(items)]
+
+
+def entries_at(messages: Any, context: ReadContext, path: str) -> list[Entry]:
+    """A graph takes one message in place of a list of them."""
+    return open_entries([messages] if is_pair(messages) else messages, context, path)
 
 
 def _open(item: Any, context: ReadContext, path: str, index: int | None) -> Entry:
@@ -148,7 +154,11 @@ def _spelt_out(item: Any, path: str) -> Any:
 
 def _given(data: dict[str, Any]) -> dict[str, Any]:
     """Without nulls, but for a null `content`, which isn't the same as none."""
-    return {key: value for key, value in data.items() if value is not None or key == "content"}
+    given = data.copy()
+    for key, value in data.items():
+        if value is None and key != "content":
+            del given[key]
+    return given
 
 
 def _dumped(outer: Fields) -> Entry:

@@ -1,14 +1,24 @@
-"""Dotted keys, such as `extras.signature`, and hints on parts that another reader made."""
+"""Dotted keys, such as `extras.signature`, and the hints that say which of them an input used."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
 import attrs
 
-from dragoman import Message, Part
+from dragoman import Message, Part, Signature
 from dragoman.toolkit import Fields, extras_for
 
 N = TypeVar("N", bound=Part | Message)
+
+_SIGNATURE_KEYS = (
+    "extras.signature",
+    "extras.encrypted_content",
+    "extras.redacted_content",
+    "reasoning_content.signature",
+    "reasoning_content.redacted_content",
+    "signature",
+    "encrypted_content",
+)
 
 
 def value_at(data: dict[str, Any], key: str) -> Any:
@@ -33,6 +43,12 @@ def holder(fields: Fields, key: str) -> tuple[Fields, str]:
     for name in outer:
         fields = fields.child(name)
     return fields, last
+
+
+def ignore_all(fields: Fields, keys: Collection[str]) -> None:
+    for key in keys:
+        inner, last = holder(fields, key) if "." in key else (fields, key)
+        inner.ignore(last)
 
 
 def take_text(fields: Fields, key: str) -> str:
@@ -60,3 +76,22 @@ def copied(value: Any) -> Any:
 def hinted(node: N, format: str, **hints: Any) -> N:
     """A copy of `node` with more hints."""
     return attrs.evolve(node, extras=extras_for(format, node.extras, hints=hints))
+
+
+def block_extras(block: Fields, keys: Mapping[str, str | None], **hints: Any) -> Any:
+    block.spelling("type")
+    return block.extras(keys={field: key for field, key in keys.items() if key}, **hints)
+
+
+def take_signature(block: Fields, keys: dict[str, str | None]) -> Signature | None:
+    """The message that holds the block knows its issuer better."""
+    if len(block.data) < 2 or not (key := first_text(block.data, _SIGNATURE_KEYS)):
+        return None
+    keys["signature"] = key
+    issuer = "bedrock" if key.startswith("reasoning_content") else "unknown"
+    issuer = "openai" if key.endswith("encrypted_content") else issuer
+    return Signature(issuer, value=take_text(block, key))
+
+
+Written = tuple[str, Mapping[str, str], dict[str, Any]]
+"""A standard block's type, its key for each field, and the values."""

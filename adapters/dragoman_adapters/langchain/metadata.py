@@ -1,4 +1,4 @@
-"""What a turn says of its making: the model, why it ended, and the tokens it took."""
+"""A turn's model, finish reason and token counts, both ways."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from dragoman import WriteContext
 from dragoman.toolkit import attributes, require, without_nulls
 
 from .forms import TYPE_OF_CLASS
@@ -48,7 +49,7 @@ def unpack(value: Any) -> Any:
     return NotImplemented
 
 
-def build(data: list[dict[str, Any]]) -> Any:
+def build(data: list[dict[str, Any]], context: WriteContext) -> Any:
     load = require("langchain_core.messages", "langchain-core").messages_from_dict
     return load([_loadable(item) for item in data])
 

@@ -339,6 +339,20 @@ class TestToOpenAI:
         assert ours == outcome(openai_original, messages, **options)
         assert messages == before
 
+    @pytest.mark.parametrize(
+        "fields",
+        [
+            {"name": 7},
+            {"id": ["m1"]},
+            {"tool_calls": [{"name": 7, "args": {}, "id": "c1"}]},
+            {"tool_calls": [{"name": "count", "args": {}, "id": 7}]},
+        ],
+        ids=str,
+    )
+    def test_a_name_or_id_of_another_type_is_refused(self, fields):
+        with pytest.raises(ValueError, match=r"messages\[0\]: expected strings"):
+            convert_to_openai_messages([{"role": "assistant", "content": "", **fields}])
+
     def test_one_message_gives_one_dict(self, lc):
         for message in ("Hi", {"role": "user", "content": "Hi"}, lc.HumanMessage("Hi")):
             assert convert_to_openai_messages(message) == {"role": "user", "content": "Hi"}

@@ -1,7 +1,6 @@
 """Messages in each of their forms, against langchain-core's own classes and loaders."""
 
 import json
-from unittest import mock
 
 import attrs
 import pytest
@@ -101,42 +100,6 @@ def test_damaged_input_is_refused_or_can_be_written(document, data):
     for target in ("langchain", "openai-chat", "anthropic", "gemini", "ragas", "dragoman"):
         result = dragoman.write(conversation, to=target, repair=data.draw(st.booleans()))
         assert json.dumps([result.data, [notice.value for notice in result.notices]])
-
-
-@st.composite
-def dumps(draw):
-    """Live messages' fields, with the commonest kinds among them."""
-    blank = {"additional_kwargs": {}, "response_metadata": {}, "name": None, "id": "m1"}
-    usual = [
-        {"type": "human", "content": "Count.", **blank},
-        {
-            "type": "ai",
-            "content": "",
-            "tool_calls": [call("c1")],
-            "invalid_tool_calls": [],
-            **blank,
-        },
-        {"type": "tool", "content": "7", "tool_call_id": "c1", "status": "success", **blank},
-    ]
-    others = [message.model_dump() for message in draw(st.lists(real_messages(), max_size=1))]
-    return json.loads(json.dumps(usual + others))
-
-
-@settings(max_examples=300)
-@given(dumps() | damaged(dumps()))
-def test_the_short_ways_read_as_the_general_one(document):
-    def outcome():
-        try:
-            conversation = dragoman.read(document, source="langchain")
-        except dragoman.InvalidInputError as error:
-            return str(error)
-        result = dragoman.write(conversation, to="dragoman")
-        return result.data, result.notices
-
-    neither = dict.fromkeys(["read_usual", "read_usual_parts"], lambda _: None)
-    with mock.patch.multiple("dragoman_adapters.langchain.read", **neither):
-        general = outcome()
-    assert outcome() == general
 
 
 @pytest.mark.parametrize("sample", SAMPLES)

@@ -25,8 +25,6 @@ from dragoman.toolkit import extras_for, hints_of, leftovers_of, to_text
 from .forms import WRAPPER, Entry
 from .keys import hinted
 
-RESPONSE_KEY = "structured_response"
-
 _RECEIPT = "Returning structured response: "
 _UNPARSED = "Error: Failed to parse structured output for tool "
 _SEVERAL = "Error: Model incorrectly returned multiple structured responses "

@@ -14,13 +14,15 @@ from .objects import type_of
 
 Data = dict[str, Any]
 
+_LABEL = (str, type(None))
+_ID_TYPES = frozenset({int, float, uuid.UUID})
 _ROLES = {"human": "user", "ai": "assistant"}
 # The field that a kind of message can't do without, and what its absence raises.
 _VITAL = {"tool": ("tool_call_id", KeyError), "function": ("name", ValueError)}
 
 
-class Like(NamedTuple):
-    """As much of a message as reaches OpenAI."""
+class Given(NamedTuple):
+    """The fields of a message that reach OpenAI."""
 
     place: str
     kind: str
@@ -33,10 +35,10 @@ class Like(NamedTuple):
     refusal: Any
 
 
-def like_of(value: Any, place: str) -> Like:
+def check_message(value: Any, place: str) -> Given:
     """Takes a message object, a dict, a `(role, content)` pair or a string."""
     if word := type_of(value):
-        return _like(KIND_OF_TYPE[word], vars(value), place)
+        return _essentials(KIND_OF_TYPE[word], value.__dict__, place)
     fields = _as_dict(value, place)
     calls = [_standard(call, place) for call in fields.get("tool_calls") or ()]
     if (kind := KIND_OF_ROLE.get(role := fields["role"])) is None:
@@ -51,27 +53,23 @@ def like_of(value: Any, place: str) -> Like:
         calls = _from_raw_copies(fields.get("additional_kwargs", {}), place)
     content = _content(fields["content"], kind, place)
     fields |= {"content": content, "tool_calls": calls, "additional_kwargs": kwargs}
-    return _like(kind, fields, place)
+    return _essentials(kind, fields, place)
 
 
-def _like(kind: str, fields: Mapping[str, Any], place: str) -> Like:
+def _essentials(kind: str, fields: Mapping[str, Any], place: str) -> Given:
     if kind == "remove":
         raise ValueError(f"{place}: a RemoveMessage is an order to a graph, and no turn")
     kwargs = fields["additional_kwargs"]
     role = fields["role"] if kind == "chat" else _ROLES.get(kind, kind)
     if kind == "system" and not isinstance(role := kwargs.get(ROLE_KEY, role), str):
         raise TypeError(f"{place}: {role!r} under {ROLE_KEY} can't be a role")
-    return Like(
-        place,
-        kind,
-        role,
-        fields["content"],
-        fields.get("name"),
-        _id(fields.get("id")),
-        _id(fields.get("tool_call_id")),
-        fields["tool_calls"] if kind == "ai" else [],
-        kwargs.get("refusal"),
-    )
+    name, id = fields.get("name"), _id(fields.get("id"))
+    call_id = _id(fields.get("tool_call_id")) if kind == "tool" else None
+    if not (isinstance(name, _LABEL) and isinstance(id, _LABEL)):
+        raise ValueError(f"{place}: expected strings as a message's name and id")
+    calls = fields["tool_calls"] if kind == "ai" else []
+    refusal = kwargs.get("refusal")
+    return Given(place, kind, role, fields["content"], name, id, call_id, calls, refusal)
 
 
 def _as_dict(value: Any, place: str) -> Data:
@@ -92,7 +90,7 @@ def _as_dict(value: Any, place: str) -> Data:
 
 
 def _id(value: Any) -> Any:
-    return str(value) if type(value) in (int, float, uuid.UUID) else value
+    return str(value) if type(value) in _ID_TYPES else value
 
 
 def _content(content: Any, kind: str, place: str) -> str | list[Any]:
