@@ -35,7 +35,7 @@ INDEX = Index(
 )
 def test_detectors(data, asked):
     for _ in ("worked out", "remembered"):
-        assert [each.name for each in INDEX.detectors(Sample(data, {}))] == asked
+        assert [each.name for each, _ in INDEX.detectors(Sample(data, {}))] == asked
 
 
 def test_joiners():

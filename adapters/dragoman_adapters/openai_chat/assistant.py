@@ -58,7 +58,8 @@ def _read_audio(message: Fields) -> list[Part]:
     """A spoken answer. Its id stays in the extras, since a later request refers to it by that."""
     if type(message.data.get("audio")) is not dict:
         return []
-    audio, parts = message.child("audio"), list[Part]()
+    audio = message.child("audio")
+    parts: list[Part] = []
     hinted = extras_for(message.context.format, hints={"key": "audio"})
     if transcript := audio.take("transcript", str):
         parts.append(Text(transcript, extras=hinted))

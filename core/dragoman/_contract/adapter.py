@@ -17,7 +17,7 @@ from .._model.parts import (
     ToolCall,
     Unknown,
 )
-from .documents import Document, document_for
+from .documents import Document, document_for, match_among, with_keys_of
 from .match import Match
 from .read_context import ReadContext
 from .sample import Sample
@@ -111,9 +111,7 @@ class Adapter:
 
     def detect(self, sample: Sample) -> Match | None:
         """Say how well the input fits this format. By default `documents` decide."""
-        if (document := document_for(sample, self.documents)) is None:
-            return None
-        return document.match if isinstance(document.match, Match) else document.match(sample)
+        return match_among(with_keys_of(sample, self.documents), sample)
 
     def read(self, data: Any, context: ReadContext) -> Iterable[Conversation]:
         """Yield the conversations in `data`, which is plain JSON data. Don't change it."""

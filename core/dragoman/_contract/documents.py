@@ -50,17 +50,31 @@ class Document:
         return f"Document({self.name!r}, keys={sorted(self.keys)})"
 
 
+def with_keys_of(sample: Sample, documents: Iterable[Document]) -> list[Document]:
+    """The kinds that the input may be, going by its keys alone."""
+    return [document for document in documents if _has_keys(sample, document)]
+
+
 def document_for(sample: Sample, documents: Iterable[Document]) -> Document | None:
     """The first kind that the input is."""
     for document in documents:
-        keys, under = document.keys, document.under
-        if keys:
-            if keys.isdisjoint(sample.keys) and (
-                under not in sample.top or keys.isdisjoint(sample.inner(under).keys)
-            ):
-                continue
-        elif sample.keys:
-            continue
-        if document.when is None or document.when(sample):
+        if _has_keys(sample, document) and (document.when is None or document.when(sample)):
             return document
     return None
+
+
+def match_among(documents: Iterable[Document], sample: Sample) -> Match | None:
+    """The answer of the first kind that the input is, among those that have its keys."""
+    for document in documents:
+        if document.when is None or document.when(sample):
+            return document.match if isinstance(document.match, Match) else document.match(sample)
+    return None
+
+
+def _has_keys(sample: Sample, document: Document) -> bool:
+    keys, under = document.keys, document.under
+    if not keys:
+        return not sample.keys
+    return not keys.isdisjoint(sample.keys) or (
+        under in sample.top and not keys.isdisjoint(sample.inner(under).keys)
+    )

@@ -5,6 +5,7 @@ a conversion's time. Here a new object belongs for a moment to an unfrozen subcl
 assignments fill its slots. A user's subclass is built by attrs as usual.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -16,7 +17,7 @@ _COPIERS: dict[type, Callable[[Any, dict[str, Any]], Any]] = {}
 _UNFROZEN: dict[type, type] = {}
 set_field = object.__setattr__  # For a node that was just made, and that nobody else holds.
 
-_SOURCE = """
+_INIT = """
 def __init__(self, {first}, *, {others}):
     if type(self) is not cls:
         return slow(self, {passed})
@@ -25,7 +26,8 @@ def __init__(self, {first}, *, {others}):
     {assign}
     self.__class__ = cls
     {post_init}
-
+"""
+_COPY = """
 def copy(old, changes):
     self = unfrozen()
     {carry}
@@ -45,13 +47,35 @@ def unfrozen(cls: type) -> type:
 
 
 def fast_init(cls: type[T]) -> type[T]:
-    """For a frozen, slotted attrs class with one positional field and no factories."""
-    fields = sorted(attrs.fields(cls), key=lambda field: field.kw_only)  # type: ignore[arg-type]
+    """For a frozen, slotted attrs class with one positional field and no factories.
+
+    Its functions are compiled when first needed, which keeps `import dragoman` short.
+    """
+    slow = cls.__init__
+
+    @functools.wraps(slow)
+    def first_init(self: T, /, *arguments: Any, **keywords: Any) -> None:
+        cls.__init__ = init = _compiled(cls, slow, _INIT)  # type: ignore[method-assign]
+        for detail in ("__qualname__", "__annotations__"):
+            setattr(init, detail, getattr(slow, detail))
+        init(self, *arguments, **keywords)
+
+    def first_copy(old: T, changes: dict[str, Any]) -> Any:
+        copy = _COPIERS[cls] = _compiled(cls, slow, _COPY)
+        return copy(old, changes)
+
+    cls.__init__ = first_init  # type: ignore[method-assign, assignment]
+    _COPIERS[cls] = first_copy
+    return cls
+
+
+def _compiled(cls: type[Any], slow: Callable[..., None], template: str) -> Any:
+    fields = sorted(attrs.fields(cls), key=lambda field: field.kw_only)
     names = [field.name for field in fields]
     defaults = {field.name: field.default for field in fields if field.default is not attrs.NOTHING}
     converters = {field.name: field.converter for field in fields if field.converter}
     first, *others = [f"{n}=default_{n}" if n in defaults else n for n in names]
-    source = _SOURCE.format(
+    source = template.format(
         first=first,
         others=", ".join(others),
         passed=", ".join(f"{name}={name}" for name in names),
@@ -66,18 +90,14 @@ def fast_init(cls: type[T]) -> type[T]:
         "__name__": cls.__module__,
         "cls": cls,
         "unfrozen": unfrozen(cls),
-        "slow": cls.__init__,
+        "slow": slow,
         "set_class": vars(object)["__class__"].__set__,
         "converters": converters,
         **{f"default_{name}": value for name, value in defaults.items()},
         **{f"convert_{name}": converter for name, converter in converters.items()},
     }
     exec(compile(source, f"<constructor of {cls.__name__}>", "exec"), scope)
-    for detail in ("__qualname__", "__annotations__"):
-        setattr(scope["__init__"], detail, getattr(cls.__init__, detail))
-    cls.__init__ = scope["__init__"]  # type: ignore[method-assign]
-    _COPIERS[cls] = scope["copy"]
-    return cls
+    return scope["__init__" if template is _INIT else "copy"]
 
 
 def changed(node: T, **changes: Any) -> T:

@@ -1,8 +1,9 @@
 """JSON text in and out, with the limits that hold everywhere."""
 
+import contextlib
 import functools
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 MAX_DEPTH = 200
@@ -34,8 +35,38 @@ def to_text(value: Any) -> str:
 
 def to_line(value: Any, indent: int | None = None) -> bytes:
     """JSON as UTF-8. A lone surrogate, which UTF-8 can't hold, gets its JSON escape."""
+    if not indent and (encode := _fast_encoder()) and _is_ordinary([value]):
+        with contextlib.suppress(TypeError, ValueError, OverflowError):  # Odd keys, surrogates.
+            return encode(value)
     text = json.dumps(value, ensure_ascii=False, indent=indent) if indent else _compact(value)
     return text.encode("utf-8", "backslashreplace")
+
+
+@functools.cache
+def _fast_encoder() -> Callable[[Any], bytes] | None:
+    try:
+        import msgspec
+    except ImportError:
+        return None
+    return msgspec.json.Encoder().encode
+
+
+def _is_ordinary(items: Iterable[Any]) -> bool:
+    """Whether msgspec writes these values as Python does. They differ on NaN and exponents."""
+    for item in items:
+        if type(item) is str:
+            continue
+        if type(item) is dict:
+            is_ordinary = float not in map(type, item) and _is_ordinary(item.values())
+        elif type(item) is list:
+            is_ordinary = _is_ordinary(item)
+        elif type(item) is float:
+            is_ordinary = not item or 1e-4 <= abs(item) < 1e16
+        else:
+            is_ordinary = type(item) in SCALARS
+        if not is_ordinary:
+            return False
+    return True
 
 
 def from_bytes(data: bytes) -> Any:

@@ -1,10 +1,16 @@
 """Picks the adapters that an input could belong to, by the keys that their documents declare."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 from .._contract.adapter import Adapter
+from .._contract.documents import match_among, with_keys_of
+from .._contract.match import Match
 from .._contract.sample import Sample
+
+T = TypeVar("T")
+Detector = tuple[Adapter, Callable[[Sample], Match | None]]
 
 _REMEMBERED = 1024  # Sets of keys. A data set's rows have few, but an input may have any.
 
@@ -15,32 +21,44 @@ class Index:
     def __init__(self, adapters: Sequence[Adapter]) -> None:
         self.adapters = adapters
         self._histories = frozenset(each.under for a in adapters for each in a.documents)
-        self._detectors: dict[Any, list[Adapter]] = {}
+        self._detectors: dict[Any, list[Detector]] = {}
         self._joiners: dict[Any, list[Adapter]] = {}
 
-    def detectors(self, sample: Sample) -> list[Adapter]:
-        """Those that may claim this input."""
-        keys = sample.keys
+    def detectors(self, sample: Sample) -> list[Detector]:
+        """Those that may claim this input, each with what is left of its `detect` to run."""
+        keys: Any = sample.keys
         for history in self._histories & sample.top:
-            keys |= sample.inner(history).keys
-        if (found := self._detectors.get(keys)) is None:
-            found = self._pick(self._detectors, keys, "detect")
-        return found
+            keys = keys, history, sample.inner(history).keys
+        if (found := self._detectors.get(keys)) is not None:
+            return found
+        found = []
+        for adapter in self.adapters:
+            if _overrides(adapter, "detect"):
+                found.append((adapter, adapter.detect))
+            elif documents := with_keys_of(sample, adapter.documents):
+                found.append((adapter, partial(match_among, documents)))
+        return _remember(self._detectors, keys, found)
 
     def joiners(self, record: dict[str, Any]) -> list[Adapter]:
         """Those that may take this line of a file for a piece of a document."""
-        if (found := self._joiners.get(keys := frozenset(record))) is None:
-            found = self._pick(self._joiners, keys, "is_fragment")
-        return found
+        if (found := self._joiners.get(keys := frozenset(record))) is not None:
+            return found
+        found = [adapter for adapter in self.adapters if _may_join(adapter, keys)]
+        return _remember(self._joiners, keys, found)
 
-    def _pick(self, known: dict[Any, Any], keys: frozenset[str], method: str) -> list[Adapter]:
-        def is_asked(adapter: Adapter) -> bool:
-            if getattr(getattr(adapter, method), "__func__", None) is not getattr(Adapter, method):
-                return True
-            documents = [each for each in adapter.documents if method == "detect" or each.lines]
-            return any(each.keys & keys or not (each.keys or keys) for each in documents)
 
-        if len(known) >= _REMEMBERED:
-            known.clear()
-        found = known[keys] = list(filter(is_asked, self.adapters))
-        return found
+def _may_join(adapter: Adapter, keys: frozenset[str]) -> bool:
+    return _overrides(adapter, "is_fragment") or any(
+        each.keys & keys or not (each.keys or keys) for each in adapter.documents if each.lines
+    )
+
+
+def _overrides(adapter: Adapter, method: str) -> bool:
+    return getattr(getattr(adapter, method), "__func__", None) is not getattr(Adapter, method)
+
+
+def _remember(known: dict[Any, T], keys: Any, found: T) -> T:
+    if len(known) >= _REMEMBERED:
+        known.clear()
+    known[keys] = found
+    return found

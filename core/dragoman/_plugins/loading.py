@@ -42,9 +42,21 @@ def load(claim: Claim) -> Adapter:
         ) from error
 
 
+class _Manager(pluggy.PluginManager):
+    """Passes over names that can't be hooks, as pluggy's look at each one slows the start."""
+
+    def parse_hookimpl_opts(self, plugin: Any, name: str) -> Any:
+        if inspect.ismodule(plugin) and not callable(vars(plugin).get(name)):
+            return None
+        return super().parse_hookimpl_opts(plugin, name)
+
+    def parse_hookspec_opts(self, module_or_class: Any, name: str) -> Any:
+        return super().parse_hookspec_opts(module_or_class, name) if name == _HOOK else None
+
+
 def _adapters_of(plugin: Any) -> list[Any]:
     # A manager for each plugin, so that none can wrap, block or fail another's hook.
-    manager = pluggy.PluginManager("dragoman")
+    manager = _Manager("dragoman")
     manager.add_hookspecs(hookspec)
     manager.register(plugin)
     try:

@@ -12,16 +12,17 @@ from .._model.candidates import Candidate
 from .._model.errors import DetectionError, one_line
 from .._model.json_text import kind_of
 from .._model.messages import Conversation
+from .._plugins.index import Detector
 
 Answer = tuple[Adapter, Match]
 
 
-def ask(adapters: Iterable[Adapter], sample: Sample) -> list[Answer]:
+def ask(detectors: Iterable[Detector], sample: Sample) -> list[Answer]:
     """Every answer, best first. Neither the order of asking nor that of installing counts."""
     answers = []
-    for adapter in adapters:
+    for adapter, detect in detectors:
         try:
-            match = adapter.detect(sample)
+            match = detect(sample)
             if match is None:
                 continue
             if not isinstance(match, Match) or not 0 <= match.confidence <= 1:

@@ -113,8 +113,9 @@ class Dispatcher:
 
     def _ask(self, data: Any) -> list[Answer]:
         sample = self._sample = Sample(data, self._copier.origins)
-        adapters = [self._source] if self._source else self._catalogue.index().detectors(sample)
-        return ask(adapters, sample)
+        if self._source:
+            return ask([(self._source, self._source.detect)], sample)
+        return ask(self._catalogue.index().detectors(sample), sample)
 
     def _knows(self, data: Any) -> bool:
         return bool(best(self._ask(data), None))

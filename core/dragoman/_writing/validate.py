@@ -134,7 +134,7 @@ def _check_for(name: str, kind: Any) -> tuple[Any, _Check]:
     if origin is typing.Literal:
         return None, functools.partial(_word, arguments)
     if origin is tuple:
-        return None, functools.partial(_items, arguments[0])
+        return None, _items(arguments[0])
     if origin is None and kind is not Any and issubclass(kind, Node):
         return None, functools.partial(_node, kind)
     if origin is None and kind is not Any:
@@ -142,18 +142,24 @@ def _check_for(name: str, kind: Any) -> tuple[Any, _Check]:
     return None, functools.partial(_data, origin or object)
 
 
-def _items(kind: type[Any], items: tuple[Any, ...], walk: _Walk) -> tuple[Any, ...]:
-    checks, checked, is_same = _CHECKS[kind], [], True
-    try:
-        for item in items:
-            check = checks.get(type(item))
-            checked.append(new := check(item, walk) if check else _node(kind, item, walk))
-            if new is not item:
-                is_same = False
-    except InvalidInputError as error:
-        error.path = join_path(f"[{len(checked)}]", error.path)
-        raise
-    return items if is_same else tuple(checked)
+def _items(kind: type[Any]) -> _Check:
+    checks = _CHECKS[kind]
+
+    def check_items(items: tuple[Any, ...], walk: _Walk) -> tuple[Any, ...]:
+        checked, index = None, 0
+        try:
+            for item in items:
+                check = checks.get(type(item))
+                if (new := check(item, walk) if check else _node(kind, item, walk)) is not item:
+                    checked = checked or list(items)
+                    checked[index] = new
+                index += 1
+        except InvalidInputError as error:
+            error.path = join_path(f"[{index}]", error.path)
+            raise
+        return tuple(checked) if checked else items
+
+    return check_items
 
 
 def _word(words: tuple[str, ...], value: Any, walk: _Walk) -> Any:

@@ -27,7 +27,7 @@ def misreading(registry: Registry, data: Any, wanted: list[Conversation]) -> str
 
 
 def detector_failure(subject: Subject, data: Any) -> str | None:
-    answers = ask([subject.adapter], Sample(data, {}))
+    answers = ask([(subject.adapter, subject.adapter.detect)], Sample(data, {}))
     failures = (match.reason for _, match in answers if not match.confidence)
     return next((reason for reason in failures if reason.startswith("its detector failed")), None)
 
