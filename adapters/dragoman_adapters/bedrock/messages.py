@@ -6,8 +6,8 @@ from typing import Any
 from dragoman import Message, ReadContext, WriteContext
 from dragoman.toolkit import Custom, Fields, Shape, Table
 
-from ..common import block_turns
 from ..common.block_turns import Block
+from ..common.block_turns import History as SharedHistory
 from .blocks import BLOCKS, USER_BLOCKS, filled, read_other
 from .media import MEDIA_KINDS
 
@@ -56,7 +56,7 @@ class TurnBlocks(Table):
         return blocks
 
 
-class History(block_turns.History):
+class History(SharedHistory):
     """Converse refuses two user turns in a row, so they stay apart only in an unrepaired copy."""
 
     def __init__(self, blocks: TurnBlocks, user_blocks: TurnBlocks) -> None:

@@ -1,7 +1,6 @@
 """A history of turns, and the system text beside it, both ways."""
 
 from collections.abc import Callable, Sequence
-from operator import itemgetter
 from typing import Any
 
 import attrs
@@ -117,7 +116,7 @@ class History(Turns):
                 context.note("change", "system-misplaced", moved, message, at=message)
         turns = self.join(others, context)
         written = self.write_turns(turns, context)
-        if all(map(itemgetter("content"), written)):
+        if all(out.get("content") for out in written):
             return system, written
         return system, [
             out
