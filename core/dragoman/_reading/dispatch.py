@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import attrs
@@ -56,7 +57,8 @@ class Dispatcher:
         self._source = None if source is None else catalogue.get(source)
         self._target = target
         self._max_bytes = max_bytes
-        self._copier = Copier(self._unpackers)
+        # A bound method would make a cycle, and leave each input's copy to the garbage collector.
+        self._copier = Copier(partial(_unpackers, catalogue, self._source))
         self._sample: Sample | None = None  # The last one made, which its reader gets too.
 
     def read(self, data: Any, key: str | None = None) -> list[Found]:
@@ -102,10 +104,6 @@ class Dispatcher:
                 raise LimitError(f"the document is over {self._max_bytes} bytes; raise max_bytes")
             return parse(data if isinstance(data, str) else decode(bytes(data)))
         return data
-
-    def _unpackers(self) -> Sequence[Adapter]:
-        installed = self._catalogue.working()
-        return [self._source, *installed] if self._source else installed
 
     def _nested(self, data: Any, source: str | None) -> list[Conversation]:
         inner = Dispatcher(self._catalogue, source)
@@ -246,6 +244,10 @@ class Dispatcher:
             if path:
                 error.path = join_path(path, error.path)
             raise
+
+
+def _unpackers(catalogue: Catalogue, source: Adapter | None) -> Sequence[Adapter]:
+    return [source, *catalogue.working()] if source else catalogue.working()
 
 
 def _with(found: Found, **changes: Any) -> Found:
