@@ -66,7 +66,7 @@ def test_adapters_use_only_public_names():
         for module, names in imports(path):
             top, _, rest = module.partition(".")
             is_neighbour = top == "dragoman_adapters" and rest.split(".")[0] not in (own, "")
-            if top == "dragoman" or (is_neighbour and not rest.startswith("_")):
+            if top == "dragoman" or is_neighbour:
                 public = getattr(importlib.import_module(module), "__all__", ())
                 is_deep = "._" in module or not hasattr(importlib.import_module(module), "__path__")
                 private += [(own, module, name) for name in names if is_deep or name not in public]
@@ -106,6 +106,26 @@ def test_listing_imports_no_adapter_and_asking_imports_one():
     assert {
         name.split(".")[1] for name in loaded if re.match(r"dragoman_adapters\.[a-z]", name)
     } == {"common", "ragas"}
+
+
+def test_detecting_a_plain_chat_imports_only_the_winners_code():
+    chat = [{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hello."}]
+    loaded = loaded_by(f"import dragoman; assert dragoman.read({chat}).source == 'openai-chat'")
+    inner = {name.partition(".")[2] for name in loaded if name.startswith("dragoman_adapters.")}
+    assert "openai_chat.messages" in inner
+    # What declarations and `detect` modules import. A new format should add nothing here.
+    shared = {
+        "dragoman.layout",
+        "dragoman.schema",
+        "gemini.spelling",
+        "langchain.events",
+        "langchain.forms",
+        "langchain.keys",
+        "openai_responses.kinds",
+        "traces.spans",
+    }
+    light = re.compile(r"\w+|.*\.detect|(common|openai_chat)\..*")
+    assert {name for name in inner if not light.fullmatch(name)} - shared == set()
 
 
 def test_detection_and_conversion_import_no_framework():
