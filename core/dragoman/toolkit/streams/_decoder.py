@@ -1,0 +1,130 @@
+"""From a format's own events to canonical ones, and through them to messages."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any
+
+from ..._contract.fields import Fields
+from ..._contract.read_context import ReadContext
+from ..._model.events import Event
+from ..._model.messages import Conversation, Message
+from .._values import derived
+from ._mend import Mender
+
+
+class Decoder:
+    """Turns one stream's events into canonical ones. It keeps no text: that is folded for it.
+
+    Name the class in the stream's `Document`. Each stream gets an instance of its own.
+    """
+
+    runs_tools: bool = False
+    """The stream is an agent's, so a call's result may follow in it."""
+
+    def __init__(self, context: ReadContext) -> None:
+        self.context: ReadContext = context
+
+    def decode(self, event: Fields) -> Iterable[Event]:
+        """The canonical events for one of the format's own."""
+        raise NotImplementedError
+
+    def close(self) -> Iterable[Event]:
+        """Whatever the end of the input brings. A turn that is still open after it is cut off."""
+        return ()
+
+    def conversation(self, messages: list[Message]) -> Conversation:
+        """The conversation of the folded messages."""
+        return Conversation(messages, extras=derived(self.context))
+
+    @staticmethod
+    def stream_of(event: dict[str, Any]) -> Hashable | None:
+        """The id of the response that an event belongs to, if a log may hold several."""
+        return None
+
+    @staticmethod
+    def opens(event: dict[str, Any]) -> bool:
+        """Whether an event can only be the first of its response."""
+        return False
+
+    def has_ended(self) -> bool:
+        """Whether the response is over, so that an event with a new id starts another."""
+        return False
+
+    @classmethod
+    def read(cls, data: Any, context: ReadContext) -> Iterator[Conversation]:
+        """A recording. Streams in a row are one conversation, and streams side by side are not."""
+        events = context.each(data)
+        uses = Counter([cls.stream_of(event.data) for event in events])
+        streams = Streams(cls, context, lambda id: uses[id] > 1)
+        spans: dict[Stream, list[Any]] = {}
+        for event in events:
+            spans.setdefault(streams.of(event.data), []).append(event)
+        places = {id(event): place for place, event in enumerate(events)}
+        messages: list[Message] = []
+        end = -1
+        for stream, own in spans.items():
+            if places[id(own[0])] < end:
+                yield stream.decoder.conversation(messages)
+                messages = []
+            end = max(end, places[id(own[-1])])
+            for event in own:
+                stream.feed(event)
+            stream.close()
+            messages += stream.mender.messages
+        yield stream.decoder.conversation(messages)
+
+
+class Stream:
+    """One response's decoder, with the stage that mends and folds its events."""
+
+    def __init__(self, decoder: Decoder) -> None:
+        self.decoder = decoder
+        self.mender = Mender(decoder.context)
+
+    def feed(self, event: Fields) -> list[Event]:
+        return self._mended(self.decoder.decode(event))
+
+    def close(self) -> list[Event]:
+        return self._mended(self.decoder.close()) + self.mender.close()
+
+    def _mended(self, events: Iterable[Event]) -> list[Event]:
+        mended: list[Event] = []
+        for event in events:
+            mended += self.mender.feed(event)
+        return mended
+
+
+class Streams:
+    """Tells apart the responses in one log. Some servers give every event an id of its own.
+
+    `recurs(id)` says that a later event has that id too, which only a recording can know.
+    """
+
+    def __init__(
+        self,
+        decoder: type[Decoder],
+        context: ReadContext,
+        recurs: Callable[[Hashable], bool] = lambda id: False,
+    ) -> None:
+        self._decoder = decoder
+        self._recurs = recurs
+        self._context = context
+        self._by_id: dict[Hashable, Stream] = {}
+        self._last = Stream(decoder(context))
+        self._is_recurring = False
+
+    def of(self, event: dict[str, Any]) -> Stream:
+        if not (id := self._decoder.stream_of(event)):
+            return self._last
+        if id in self._by_id:
+            self._last = self._by_id[id]
+            return self._last
+        recurs = self._recurs(id)
+        if self._by_id and (
+            self._last.decoder.has_ended()
+            or (recurs and self._is_recurring)
+            or self._decoder.opens(event)
+        ):
+            self._last = Stream(self._decoder(self._context))
+        self._by_id[id], self._is_recurring = self._last, recurs
+        return self._last
