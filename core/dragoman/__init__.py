@@ -5,6 +5,7 @@ from typing import Final
 from ._api.converter import Converter
 from ._api.registry import DEFAULT as _DEFAULT
 from ._api.registry import Registry
+from ._api.streaming import ConvertedStream
 from ._contract.adapter import Adapter, Step
 from ._contract.hookspec import hookimpl
 from ._contract.match import Match
@@ -50,6 +51,7 @@ from ._model.parts import (
     ToolCall,
     Unknown,
 )
+from ._model.settings import Settings
 from ._plugins.catalogue import FormatInfo
 from ._writing.conversion import Conversion
 
@@ -57,6 +59,7 @@ __version__ = "0.1.0"
 
 check: Final = _DEFAULT.check
 convert: Final = _DEFAULT.convert
+convert_stream = _DEFAULT.convert_stream
 describe: Final = _DEFAULT.describe
 detect: Final = _DEFAULT.detect
 formats: Final = _DEFAULT.formats
@@ -74,6 +77,7 @@ __all__ = [
     "Citation",
     "Conversation",
     "Conversion",
+    "ConvertedStream",
     "Converter",
     "Detection",
     "DetectionError",
@@ -101,6 +105,7 @@ __all__ = [
     "Sample",
     "ServerToolCall",
     "ServerToolResult",
+    "Settings",
     "Signature",
     "Step",
     "SystemMessage",
@@ -114,6 +119,7 @@ __all__ = [
     "WriteContext",
     "check",
     "convert",
+    "convert_stream",
     "describe",
     "detect",
     "formats",

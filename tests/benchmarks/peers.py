@@ -83,5 +83,10 @@ def litellm(source, target):
     return to_chat.get(source) if target == "openai-chat" else None
 
 
-PEERS = {"llm-rosetta": rosetta, "llm-babel": babel, "litellm": litellm, "linguafranca": linguafranca}
+PEERS = {
+    "llm-rosetta": rosetta,
+    "llm-babel": babel,
+    "litellm": litellm,
+    "linguafranca": linguafranca,
+}
 PURE_PYTHON = ("llm-rosetta", "llm-babel", "litellm")

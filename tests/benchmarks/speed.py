@@ -78,7 +78,9 @@ def headline():
     runs, settings = chat_runs(), {"model": MODEL, "max_tokens": 99, "temperature": 0.5}
     ourselves = {"dragoman": ours("anthropic"), "copy.deepcopy": copy.deepcopy}
     everyone = ourselves | peers_for("openai-chat", "anthropic", PEERS)
-    in_two_calls = {"write(read(x))": lambda x: dragoman.write(dragoman.read(x), "anthropic").notices}
+    in_two_calls = {
+        "write(read(x))": lambda x: dragoman.write(dragoman.read(x), "anthropic").notices
+    }
     races = {
         "lists": (ourselves | in_two_calls, runs),
         "requests with settings": (everyone, [{**settings, "messages": run} for run in runs]),

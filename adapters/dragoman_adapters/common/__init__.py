@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .ragas import RAGAS_ADVICE, RAGAS_CLASSES, RAGAS_TYPES, may_be_ragas, ragas_object
     from .references import SHARED_NAMES, References, own_names, shared_names
     from .role_turns import RoleTurns
-    from .usage import counted_apart, read_usage
+    from .usage import counted_apart, read_usage, write_usage
 
 __all__ = [
     "AMONG_EVENTS",
@@ -59,6 +59,7 @@ __all__ = [
     "unpack_image",
     "with_extra_body",
     "write_answer",
+    "write_usage",
 ]
 
 # Modules load in this order until one has the name, so those that detection needs come first.

@@ -1,18 +1,22 @@
-"""Version 1 of the stored form: each class's keys, and what they hold.
+"""The stored form: each class's keys, and what they hold. Version 2 only adds keys to version 1.
 
 The reader, the writer and the JSON Schema all follow this table. It is spelt out, and not drawn
 from the classes, so that a change to a class can't change the stored form by accident.
 """
 
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import dragoman as d
 
-VERSION = 1
+VERSION = 2
 
 
 class Key(NamedTuple):
-    """`holds` is a JSON type, `object` for any, a tuple of the allowed words, or a class below."""
+    """`holds` is a JSON type, `object` for any, `datetime`, the allowed words, or a class below.
+
+    A `list` is of strings.
+    """
 
     holds: Any
     required: bool = False
@@ -20,9 +24,16 @@ class Key(NamedTuple):
 
 
 _TEXT, _NUMBER, _FLAG, _ANY = Key(str), Key(int), Key(bool), Key(object)
+_REAL, _TEXTS = Key(float), Key(list)
 _NEEDED = Key(str, required=True)
 _SIGNED = {"signature": Key(d.Signature)}
-_MESSAGE = {"role": _NEEDED, "name": _TEXT, "id": _TEXT, "parts": Key(d.Part, many=True)}
+_MESSAGE = {
+    "role": _NEEDED,
+    "name": _TEXT,
+    "id": _TEXT,
+    "time": Key(datetime),
+    "parts": Key(d.Part, many=True),
+}
 _REASONS = ("stop", "length", "tool_calls", "content_filter", "error", "other")
 
 LAYOUT: dict[type, dict[str, Key]] = {
@@ -31,6 +42,7 @@ LAYOUT: dict[type, dict[str, Key]] = {
         "messages": Key(d.Message, required=True, many=True),
         "tools": Key(d.Tool, many=True),
         "metadata": Key(dict),
+        "settings": Key(d.Settings),
         "notices": Key(d.Notice, many=True),
     },
     d.Message: _MESSAGE,
@@ -73,8 +85,32 @@ LAYOUT: dict[type, dict[str, Key]] = {
     d.Unknown: {"format": _NEEDED, "data": _ANY, **_SIGNED},
     d.Signature: {"issuer": _NEEDED, "value": _NEEDED},
     d.Citation: {"url": _TEXT, "title": _TEXT, "text": _TEXT, "start": _NUMBER, "end": _NUMBER},
-    d.Usage: {"input_tokens": _NUMBER, "output_tokens": _NUMBER},
-    d.Tool: {"name": _NEEDED, "description": _TEXT, "parameters": Key(dict)},
+    d.Usage: {
+        "input_tokens": _NUMBER,
+        "output_tokens": _NUMBER,
+        "cached_tokens": _NUMBER,
+        "cache_write_tokens": _NUMBER,
+        "reasoning_tokens": _NUMBER,
+        "cost": _REAL,
+    },
+    d.Tool: {"name": _NEEDED, "description": _TEXT, "parameters": Key(dict), "strict": _FLAG},
+    d.Settings: {
+        "model": _TEXT,
+        "max_tokens": _NUMBER,
+        "temperature": _REAL,
+        "top_p": _REAL,
+        "top_k": _NUMBER,
+        "stop": _TEXTS,
+        "seed": _NUMBER,
+        "tool_choice": Key(("auto", "none", "required")),
+        "allowed_tools": _TEXTS,
+        "parallel_calls": _FLAG,
+        "output_schema": Key(dict),
+        "output_name": _TEXT,
+        "output_strict": _FLAG,
+        "reasoning_effort": Key(("none", "minimal", "low", "medium", "high", "xhigh", "max")),
+        "reasoning_budget": _NUMBER,
+    },
     d.Notice: {
         "code": _NEEDED,
         "kind": Key(("content", "detail", "change", "problem"), required=True),

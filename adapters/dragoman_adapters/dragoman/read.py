@@ -1,16 +1,17 @@
 """Reads the stored form."""
 
+from datetime import datetime
 from typing import Any
 
 from dragoman import Conversation, Message, Notice, Part
-from dragoman.toolkit import Fields, without_nulls
+from dragoman.toolkit import Fields, to_time, without_nulls
 
 from .layout import LAYOUT, PARTS, ROLES, SHELVES, VERSION, Key
 
 
 def read_document(document: Fields) -> Conversation:
     version = document.need("dragoman", int)
-    if version != VERSION:
+    if not 1 <= version <= VERSION:
         advice = "upgrade dragoman to read it" if version > VERSION else "there is no such version"
         document.fail(f"this is version {version} of the format; {advice}", "dragoman")
     conversation: Conversation = _read(Conversation, document)
@@ -48,6 +49,8 @@ def _read(cls: type, node: Fields) -> Any:
 def _value(node: Fields, name: str, key: Key) -> Any:
     if name == "role":
         return node.word(name, ROLES)
+    if key.holds is datetime:
+        return _time(node, name)
     is_node = key.holds in LAYOUT or key.holds is Part
     kind = list if key.many else dict if is_node else str if type(key.holds) is tuple else key.holds
     value = node.need(name, kind) if key.required else node.take(name, kind)
@@ -57,7 +60,14 @@ def _value(node: Fields, name: str, key: Key) -> Any:
         return [_read(key.holds, item) for item in node.each(name)]
     if type(key.holds) is tuple and value not in key.holds:
         node.fail(f"expected one of {', '.join(key.holds)}, found {value!r}", name)
+    if key.holds is list and any(type(item) is not str for item in value):
+        node.fail("expected a list of strings", name)
     return _read(key.holds, node.one(name)) if is_node else value
+
+
+def _time(node: Fields, name: str) -> datetime | None:
+    text = node.take(name, str)
+    return None if text is None else to_time(text) or node.fail("expected an ISO 8601 time", name)
 
 
 def _extras(extras: Fields) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """The stored form's JSON Schema."""
 
+from datetime import datetime
 from typing import Any
 
 from dragoman import Conversation, Message, Notice, Part
 
 from .layout import LAYOUT, PARTS, ROLES, SHELVES, VERSION, Key
 
-_TYPES = {str: "string", int: "integer", bool: "boolean", dict: "object"}
+_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", dict: "object"}
 
 
 def schema() -> dict[str, Any]:
@@ -48,6 +49,10 @@ def _value(key: Key) -> dict[str, Any]:
     if key.holds is Message or key.holds is Part:
         classes = PARTS.values() if key.holds is Part else dict.fromkeys([*ROLES.values(), Message])
         return {"oneOf": [_ref(cls.__name__) for cls in classes]}
+    if key.holds is list:
+        return {"type": "array", "items": {"type": "string"}}
+    if key.holds is datetime:
+        return {"type": "string", "format": "date-time"}
     if key.holds in LAYOUT:
         return _ref(key.holds.__name__)
     if type(key.holds) is tuple:

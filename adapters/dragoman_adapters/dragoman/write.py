@@ -7,6 +7,7 @@ from dragoman import Conversation, InvalidInputError
 from .layout import LAYOUT, PARTS, VERSION
 
 _TYPES = {cls: kind for kind, cls in PARTS.items()}
+_LEFT_OUT_IF_FALSE = ("metadata", "is_error", "redacted")
 
 
 def write_document(conversation: Conversation) -> dict[str, Any]:
@@ -23,7 +24,7 @@ def _write(node: Any) -> dict[str, Any]:
         if key.many:
             if value or key.required:
                 out[name] = [_write(item) for item in value]
-        elif name == "metadata" or key.holds is bool:
+        elif name in _LEFT_OUT_IF_FALSE:
             if value:
                 out[name] = value
         elif value is not None:

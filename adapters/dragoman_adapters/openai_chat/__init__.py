@@ -38,7 +38,7 @@ class OpenAIChat(dragoman.Adapter):
     documents: Sequence[Document] = (
         Document(
             "stream",
-            own("stream.read_stream"),
+            decoder=own("stream.ChunkDecoder"),
             keys=["choices"],
             when=detect.is_stream,
             match=detect.judge_stream,
@@ -56,9 +56,9 @@ class OpenAIChat(dragoman.Adapter):
             lines=detect.is_message,
         ),
     )
-    shapes: tuple[str, ...] = ("request", "messages")
+    shapes: tuple[str, ...] = ("request", "messages", "response", "stream")
     holds: frozenset[str] = frozenset(
-        {"system", "developer", "names", "tool-calls", "call-ids", "tools", "refusals"}
+        {"system", "developer", "names", "tool-calls", "call-ids", "tools", "refusals", "settings"}
         | {"images", "audio", "documents", "filenames"}
     )
     options: dict[str, Any] = {"reasoning": ""}
@@ -68,6 +68,7 @@ class OpenAIChat(dragoman.Adapter):
     steps = own("rules.STEPS")
     accepts = own("rules.accepts")
     write = own("request.write")
+    encoder = own("stream.ChunkEncoder")
     unpack = own("objects.unpack")
     build = own("objects.build")
     # A dialect overrides these two.

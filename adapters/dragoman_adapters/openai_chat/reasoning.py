@@ -10,6 +10,7 @@ from .calls import google_signature
 
 REASONING_KEYS = ("reasoning_content", "reasoning")
 _TEXT_KEYS = (*REASONING_KEYS, "thinking")
+_FRAGMENT_KEYS = frozenset({"type", "text", "signature", "index", "format", "id"})
 
 # OpenRouter's items: the key of the text, and that of the signature.
 _DETAILS: dict[Any, tuple[str | None, str | None]] = {
@@ -21,7 +22,7 @@ _DETAILS: dict[Any, tuple[str | None, str | None]] = {
 
 def read_reasoning(message: Fields, hints: dict[str, Any]) -> list[Part]:
     """A text that two fields spell is read once; `hints` learns which field only echoes it."""
-    parts: list[Part] = [_read_detail(item) for item in message.each("reasoning_details")]
+    parts: list[Part] = [_read_detail(run) for run in _runs(message.each("reasoning_details"))]
     for key in _TEXT_KEYS:
         if type(message.data.get(key)) is str and (text := message.take(key, str)):
             if text == _joined(parts):
@@ -33,18 +34,47 @@ def read_reasoning(message: Fields, hints: dict[str, Any]) -> list[Part]:
     return parts
 
 
-def _read_detail(item: Fields) -> Part:
+def _runs(items: list[Fields]) -> list[list[Fields]]:
+    """Clients store a streamed block as the fragments that it came in. A signature ends one."""
+    runs: list[list[Fields]] = []
+    for item in items:
+        if runs and _continues(runs[-1][-1].data, item.data):
+            runs[-1].append(item)
+        else:
+            runs.append([item])
+    return runs
+
+
+def _continues(before: dict[str, Any], item: dict[str, Any]) -> bool:
+    return (
+        before.get("type") == item.get("type") == "reasoning.text"
+        and not before.get("signature")
+        and all(before.get(key) == item.get(key) for key in ("index", "format", "id"))
+        and item.keys() <= _FRAGMENT_KEYS >= before.keys()
+    )
+
+
+def _read_detail(run: list[Fields]) -> Part:
+    item = run[-1]
     kind = item.data.get("type")
     if type(kind) is not str or kind not in _DETAILS:
         return item.unknown(key="reasoning_details")
     item.spelling("type", "index", "format")
     text, value = (key and item.take(key, str) for key in _DETAILS[kind])
-    issuer = issuer_of(item.data.get("format"), "unknown")
+    format = item.data.get("format")
+    issuer = issuer_of(format, format if type(format) is str and format.isalpha() else "unknown")
+    texts = [each.take("text", str) or "" for each in run[:-1]]
+    # Each earlier fragment as it was spelt, with its length in the place of its text.
+    earlier = [
+        {**each.data, "text": len(text)} if text else each.data
+        for each, text in zip(run, texts, strict=False)
+    ]
+    cuts = earlier and {"earlier": earlier, "last": len(text or "")}
     return Reasoning(
-        text or "",
+        "".join(texts) + (text or ""),
         redacted=kind == "reasoning.encrypted",
         signature=Signature(issuer, value=value) if value else None,
-        extras=item.extras(key="reasoning_details", type=kind),
+        extras=item.extras(key="reasoning_details", type=kind, fragments=cuts or None),
     )
 
 
@@ -64,7 +94,7 @@ def write_reasoning(
         if not isinstance(part, Reasoning):
             out.setdefault(key, []).append(context.restore(part, getattr(part, "data", {})))
         elif key == "reasoning_details":
-            out.setdefault(key, []).append(_write_detail(part, context))
+            out.setdefault(key, []).extend(_write_detail(part, context))
         elif key == "extra_content":
             if signature := context.signature(part):
                 context.take(part)
@@ -80,14 +110,30 @@ def write_reasoning(
             out[key] = text
 
 
-def _write_detail(part: Reasoning, context: WriteContext) -> dict[str, Any]:
+def _write_detail(part: Reasoning, context: WriteContext) -> list[dict[str, Any]]:
     text_key, signature_key = _DETAILS[context.hints(part)["type"]]
-    item = {text_key: part.text} if text_key and part.text else {}
+    earlier, text = _fragments(part, context)
+    item = {text_key: text} if text_key and text else {}
     if not text_key:
         _report_text(part, context)
     if signature_key and (signature := context.signature(part)):
         item[signature_key] = signature
-    return context.restore(part, item)
+    return [*earlier, context.restore(part, item)]
+
+
+def _fragments(part: Reasoning, context: WriteContext) -> tuple[list[dict[str, Any]], str]:
+    """The fragments before a block's last, unless it was edited, and the last one's text."""
+    cuts = context.hints(part).get("fragments") if context.checking else None
+    if not cuts or sum(item.get("text") or 0 for item in cuts["earlier"]) + cuts["last"] != len(
+        part.text
+    ):
+        return [], part.text
+    items, start = [], 0
+    for item in cuts["earlier"]:
+        end = start + (item.get("text") or 0)
+        items.append({**item, "text": part.text[start:end]} if end > start else item)
+        start = end
+    return items, part.text[start:]
 
 
 def _report_text(part: Reasoning, context: WriteContext) -> None:

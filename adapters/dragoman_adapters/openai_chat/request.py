@@ -17,7 +17,8 @@ from ..common import split_off
 from .calls import read_tool, write_tool
 from .messages import read_message, table
 from .reasoning import REASONING_KEYS
-from .response import read_answer
+from .response import read_answer, read_response, write_response
+from .settings import SETTINGS
 
 _ANSWER_KEYS = ("choices", "usage", "object")
 # A request's other keys are a dataset's columns, or a vendor's settings that we can't tell apart
@@ -40,13 +41,13 @@ def read_history(data: Any, context: ReadContext) -> Conversation:
     body = context.each(data)[0]
     if body.data.get("messages") is None:
         if body.data.get("choices") is not None:
-            return read_answer(body)
+            return read_response(data, context)
         if body.data.get("role") is not None:
             return Conversation([_dialect(context).read_message(body)])
     messages = _read_messages(body.need("messages", list), context, "messages")
     if not _has_answer(data):
         return _read_request(body, messages)
-    messages += read_answer(split_off(body, _ANSWER_KEYS)).messages
+    messages += [read_answer(split_off(body, _ANSWER_KEYS))]
     return _read_request(body, messages, derived=True)
 
 
@@ -81,9 +82,10 @@ def _read_request(request: Fields, messages: list[Message], derived: bool = Fals
     tools, hints = _read_tools(request) if "tools" in request.data else ([], {})
     for item in request.each("functions"):
         tools += filter(None, [read_tool(item, legacy=True)])
+    settings = SETTINGS.read(request)
     metadata = request.columns(_SETTINGS)
     extras = request.extras(**hints, derived=derived)
-    return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+    return Conversation(messages, tools=tools, metadata=metadata, settings=settings, extras=extras)
 
 
 def _is_text(block: Any) -> bool:
@@ -119,6 +121,8 @@ def _read_tool(tool: Fields) -> Tool | None:
 def write(conversation: Conversation, context: WriteContext) -> Any:
     if context.options.get("reasoning", "") not in ("", *REASONING_KEYS):
         raise OptionError(f"the option 'reasoning' is one of {REASONING_KEYS}")
+    if context.shape == "response":
+        return write_response(conversation, context)
     write_message = _dialect(context).write_message
     messages = [write_message(message, context) for message in conversation.messages]
     if context.shape == "messages":
@@ -128,6 +132,7 @@ def write(conversation: Conversation, context: WriteContext) -> Any:
     if as_it_came and messages and context.hints(conversation.messages[0]).get("column"):
         request = {"system": messages[0]["content"], "messages": messages[1:]}
     context.restore(conversation, request)
+    SETTINGS.write(conversation, request, context)
     tools: list[Any] = []
     functions: list[Any] = []
     for tool in conversation.tools:

@@ -1,14 +1,25 @@
-"""Reads a response as the one turn that it holds."""
+"""A response and the one turn that it holds, both ways."""
 
 from typing import Any
 
 import attrs
 
-from dragoman import AIMessage, Conversation, ReadContext, Usage
-from dragoman.toolkit import Fields, hints_of, leftovers_of, merged
+from dragoman import (
+    AIMessage,
+    Conversation,
+    ReadContext,
+    Reasoning,
+    Refusal,
+    Text,
+    ToolCall,
+    Usage,
+    WriteContext,
+)
+from dragoman.toolkit import Fields, derived, hints_of, leftovers_of, merged, to_time, without_nulls
 
-from ..common import read_usage
+from ..common import read_usage, write_usage
 from .blocks import read_block
+from .calls import CALLS
 from .citations import add_sources
 from .messages import read_message
 
@@ -29,12 +40,12 @@ _FINISH_REASONS: dict[str | None, Any] = {
 
 
 def read_response(data: Any, context: ReadContext) -> Conversation:
-    return read_answer(Fields(data, context))
+    return Conversation([read_answer(Fields(data, context))], extras=derived(context))
 
 
-def read_answer(response: Fields) -> Conversation:
+def read_answer(response: Fields) -> AIMessage:
     context = response.context
-    choices = response.each("choices")
+    choices = _whole_choices(response)
     if not choices:
         response.fail("expected at least one choice", "choices")
     choice = choices[0]
@@ -57,6 +68,7 @@ def read_answer(response: Fields) -> Conversation:
         name=said.name or None,
         id=response.take("id", str) or None,
         model=response.take("model", str) or None,
+        time=to_time(response.take("created", object)),
         usage=_usage(response, choice),
         finish_reason="error" if error else finish_reason,
     )
@@ -77,7 +89,23 @@ def read_answer(response: Fields) -> Conversation:
         context.note(
             "content", "choices-dropped", "only the first choice was read", others, at=turn
         )
-    return Conversation([turn], extras=response.extras(derived=True))
+    return turn
+
+
+def _whole_choices(response: Fields) -> list[Fields]:
+    """Some gateways spread one turn over choices that have no distinct `index`."""
+    choices = response.each("choices")
+    if len(choices) < 2 or len({str(choice.data.get("index")) for choice in choices}) > 1:
+        return choices
+    whole: dict[str, Any] = {}
+    for message in [choice.one("message").data for choice in choices]:
+        for key, value in message.items():
+            earlier = whole.get(key)
+            if key != "role" and earlier and type(earlier) is type(value) in (str, list):
+                value = earlier + "\n" + value if type(value) is str and value else earlier + value
+            whole[key] = value or earlier
+    given = {key: value for choice in choices for key, value in without_nulls(choice.data).items()}
+    return [Fields(given | {"message": whole}, response, "choices", 0)]
 
 
 def _usage(response: Fields, choice: Fields) -> Usage | None:
@@ -89,3 +117,107 @@ def _usage(response: Fields, choice: Fields) -> Usage | None:
         elif type(response.data.get("x_groq")) is dict:
             owner = response.child("x_groq")
     return read_usage(owner.child("usage"), "prompt_tokens", "completion_tokens")
+
+
+def write_response(conversation: Conversation, context: WriteContext) -> dict[str, Any]:
+    """A reply also has the keys in which gateways give reasoning and signatures."""
+    (turn,) = conversation.messages
+    assert isinstance(turn, AIMessage)
+    context.take(turn, "id", "model", "time")
+    of = {cls: [part for part in turn.parts if type(part) is cls] for cls in _WRITTEN}
+    for part in (*of[Text], *of[Refusal], *[each for each in of[Reasoning] if each.text]):
+        context.take(part)
+    signed = [thought for thought in of[Reasoning] if thought.signature]
+    further = {
+        "annotations": annotations_of(turn, context),
+        "reasoning_content": "".join([thought.text for thought in of[Reasoning]]),
+        "reasoning_details": [signed_detail(part, n, context) for n, part in enumerate(signed)],
+        "tool_calls": [_call(call, context) for call in of[ToolCall]],
+    }
+    message = {
+        "role": "assistant",
+        "content": _said(turn) or None,
+        "refusal": AIMessage(of[Refusal]).text or None,
+        **{key: value for key, value in further.items() if value},
+    }
+    choice = {"index": 0, "message": message, "finish_reason": finish_reason_of(turn, context)}
+    usage = without_nulls({"usage": usage_of(turn, context)})
+    return {**head_of(turn, "chat.completion"), "choices": [choice], **usage}
+
+
+_WRITTEN: tuple[Any, ...] = (Text, Refusal, Reasoning, ToolCall)
+
+
+def _said(turn: AIMessage) -> str:
+    return AIMessage([part for part in turn.parts if not isinstance(part, Refusal)]).text
+
+
+def _call(call: ToolCall, context: WriteContext) -> dict[str, Any]:
+    out = CALLS.write(call, context) or {}
+    if call.signature and call.signature.issuer == "google":
+        out["extra_content"] = {"google": {"thought_signature": context.signature(call)}}
+    return out
+
+
+def signed_detail(thought: Reasoning, index: int, context: WriteContext) -> dict[str, Any]:
+    """An item of `reasoning_details`. Its `format` names the issuer, for the next request."""
+    assert thought.signature is not None
+    context.take(thought)
+    issuer, value = thought.signature.issuer, context.signature(thought)
+    marks = {"format": _FORMATS.get(issuer, issuer), "index": index}
+    if thought.redacted:
+        return {"type": "reasoning.encrypted", "data": value, **marks}
+    return {"type": "reasoning.text", "text": thought.text, "signature": value, **marks}
+
+
+_FORMATS = {
+    "anthropic": "anthropic-claude-v1",
+    "google": "google-gemini-v1",
+    "openai": "openai-responses-v1",
+}
+
+
+def annotations_of(turn: AIMessage, context: WriteContext) -> list[dict[str, Any]]:
+    """The texts' sources that have an address, with their places in the joined text."""
+    annotations, whole, end = [], _said(turn), 0
+    for text in [part for part in turn.parts if isinstance(part, Text)]:
+        start = max(whole.find(text.text, end), 0)
+        end = start + len(text.text)
+        if text.citations and all(citation.url for citation in text.citations):
+            context.take(text, "citations")
+            for citation in text.citations:
+                cited = {
+                    "url": citation.url,
+                    "title": citation.title or "",
+                    "content": citation.text,
+                    "start_index": start + (citation.start or 0),
+                    "end_index": end if citation.end is None else start + citation.end,
+                }
+                annotations.append({"type": "url_citation", "url_citation": without_nulls(cited)})
+    return annotations
+
+
+def head_of(turn: AIMessage, kind: str) -> dict[str, Any]:
+    created = int(turn.time.timestamp()) if turn.time else 0
+    return {
+        "id": turn.id or "chatcmpl-0",
+        "object": kind,
+        "created": created,
+        "model": turn.model or "",
+    }
+
+
+def finish_reason_of(turn: AIMessage, context: WriteContext) -> str:
+    reason = turn.finish_reason
+    if reason in ("length", "content_filter", "stop", "tool_calls"):
+        context.take(turn, "finish_reason")
+    if reason in ("length", "content_filter"):
+        return str(reason)
+    return "tool_calls" if turn.tool_calls else "stop"
+
+
+def usage_of(turn: AIMessage, context: WriteContext) -> dict[str, Any] | None:
+    if turn.usage is None:
+        return None
+    context.take(turn, "usage")
+    return write_usage(turn.usage, "prompt_tokens", "completion_tokens", context)

@@ -17,6 +17,7 @@ from dragoman import (
 from dragoman.toolkit import steps
 
 from .blocks import takes_media
+from .settings import SETTINGS
 
 _NAME = "a-zA-Z0-9_-"
 
@@ -131,6 +132,7 @@ def needs_a_message(conversation: Conversation, context: WriteContext) -> Conver
 
 
 STEPS = (
+    SETTINGS,
     steps.known_roles(),
     steps.pair_results(),
     steps.move_result_media(),

@@ -1,162 +1,307 @@
-"""Joins a recorded stream's chunks into the response that they spell."""
+"""A stream's chunks, both ways."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from dragoman import Conversation, Message, ReadContext
-from dragoman.toolkit import Fields, append, extras_for, finished, parsed
+import attrs
 
-from .response import read_answer
-
-# The strings that arrive in pieces. Any other is repeated whole, and the last one counts.
-_PIECES = frozenset(
-    """content refusal reasoning reasoning_content arguments input text thinking summary signature
-    transcript data""".split()
+from dragoman import AIMessage, Part, ReadContext, Reasoning, Refusal, Text, ToolCall, WriteContext
+from dragoman.toolkit import (
+    CallFragment,
+    Decoder,
+    Delta,
+    Encoder,
+    Event,
+    Fields,
+    PartEnd,
+    PartStart,
+    StreamError,
+    TurnEnd,
+    TurnStart,
+    extras_for,
+    gathered,
+    hints_of,
+    to_text,
+    to_time,
+    without_nulls,
 )
-# What describes one chunk alone, and means nothing once they are joined.
+
+from . import executed
+from .blocks import BLOCKS
+from .calls import google_signature
+from .citations import with_references
+from .reasoning import read_reasoning
+from .response import (
+    annotations_of,
+    finish_reason_of,
+    head_of,
+    read_answer,
+    signed_detail,
+    usage_of,
+)
+
+Chunk = dict[str, Any]
+
+# What describes one chunk alone, and means nothing for the whole.
 _PER_CHUNK = ("obfuscation", "object", "token_id", "index")
-_BLOCKS, _OPEN = "content blocks", "open calls"  # Keys of our own, until a message is closed.
+_TEXT, _REFUSAL = Text(""), Refusal("")
 
 
-def read_stream(data: Any, context: ReadContext) -> Conversation:
-    """A recording may hold several responses' streams, one after another. Each is a turn."""
-    streams: list[list[Fields]] = [[]]
-    id, has_ended = None, False
-    for chunk in context.each(data):
+class ChunkDecoder(Decoder):
+    """Passes on what comes in pieces. The rest is gathered, and read as a response at the end."""
+
+    def __init__(self, context: ReadContext) -> None:
+        super().__init__(context)
+        self._head: Chunk = {}
+        self._choice: Chunk = {}
+        self._rare: list[Chunk] = []
+        self._others: list[Chunk] = []  # The deltas of further choices.
+        self._tools: dict[Any, Chunk] = {}  # Those that Groq ran.
+        self._tools_given = 0
+        self._sound: list[str] = []
+        self._text: int | None = None  # Mistral's text is cut at each reference.
+        self._thought: tuple[Any, int] = None, 0  # The plain reasoning's index and length.
+        self._has_started = False
+
+    @staticmethod
+    def stream_of(event: Chunk) -> str | None:
+        return id if type(id := event.get("id")) is str and event.get("choices") else None
+
+    @staticmethod
+    def opens(event: Chunk) -> bool:
+        choice = event["choices"][0] if type(event["choices"]) is list else None
+        delta = choice.get("delta") if type(choice) is dict else None
+        said = [key for key, value in delta.items() if value] if type(delta) is dict else None
+        return said == ["role"]
+
+    def has_ended(self) -> bool:
+        return bool(self._choice.get("finish_reason"))
+
+    def decode(self, chunk: Fields) -> Iterator[Event]:
         if chunk.data.get("role") is not None:
             chunk.fail("a message stands among a stream's chunks; convert each on their own")
-        choices = chunk.data.get("choices")
-        choices = [c for c in choices if type(c) is dict] if type(choices) is list else []
-        deltas = [delta for choice in choices if type(delta := choice.get("delta")) is dict]
-        opens = any(delta.get("role") for delta in deltas)
-        is_other = bool(id and chunk.data.get("id")) and chunk.data["id"] != id
-        if (
-            choices
-            and is_other
-            and (has_ended or (opens and len(streams[-1]) > 1 and _is_steady(streams[-1])))
-        ):
-            streams.append([])
-            has_ended = False
-        streams[-1].append(chunk)
-        id = chunk.data.get("id") or id
-        has_ended = has_ended or any(choice.get("finish_reason") for choice in choices)
-    turns = [_read_turn(stream, context) for stream in streams]
-    return Conversation(turns, extras=extras_for(context.format, hints={"derived": True}))
-
-
-def _is_steady(chunks: list[Fields]) -> bool:
-    """Some vendors give each chunk an id of its own, and then a new id says nothing."""
-    return chunks[-1].data.get("id") == chunks[-2].data.get("id")
-
-
-def _read_turn(chunks: list[Fields], context: ReadContext) -> Message:
-    response: dict[str, Any] = {}
-    choices: dict[int, dict[str, Any]] = {}
-    for chunk in chunks:
-        for choice in chunk.each("choices"):
-            joined = choices.setdefault(choice.take("index", int) or 0, {"message": {}})
+        choices = chunk.each("choices")
+        if choices and not self._has_started:
+            self._has_started = True
+            id, model = chunk.take("id", str), chunk.take("model", str)
+            self._head |= without_nulls({"id": id, "model": model})
+            yield TurnStart(
+                AIMessage(
+                    id=id or None, model=model or None, time=to_time(chunk.data.get("created"))
+                )
+            )
+        for choice in choices:
+            if choice.take("index", int):
+                self._others.append(choice.data)
+                continue
             key = "message" if choice.data.get("delta") is None else "delta"
-            _add_delta(joined["message"], Fields(choice.take(key, dict) or {}, choice, key))
+            if delta := choice.take(key, dict):
+                yield from self._delta(Fields(delta, choice, key))
             choice.ignore("text", "message")  # Some vendors repeat the delta there.
-            _add(joined, choice.rest())
+            self._gather(choice.rest())
         chunk.ignore(*_PER_CHUNK)
-        response |= {key: value for key, value in chunk.rest().items() if value}
-    for joined in choices.values():
-        _close(joined["message"])
-    response["choices"] = [choices[index] for index in sorted(choices)] or [{"message": {}}]
-    response = finished(response)
-    conversation = read_answer(Fields(response, context))
-    if not response["choices"][0].get("finish_reason") and not response.get("error"):
-        message = "the stream ends without a finish reason"
-        context.note("problem", "stream-cut-off", message, at=conversation.messages[0])
-    return conversation.messages[0]
+        for key, value in chunk.rest().items():
+            if value:
+                self._head[key] = value
+        if error := self._head.pop("error", None) or self._choice.pop("error", None):
+            message = error.get("message") if type(error) is dict else None
+            yield StreamError(message if type(message) is str else to_text(error), error)
 
+    def close(self) -> Iterator[Event]:
+        yield from self._executed()
+        message = gathered(self._rare)
+        for key in ("annotations", "images"):
+            if lists := [rare[key] for rare in self._rare if type(rare.get(key)) is list]:
+                message[key] = [item for items in lists for item in items]
+        if self._sound:
+            message["audio"] = {**(message.get("audio") or {}), "data": "".join(self._sound)}
+        if self._text is not None:
+            message["content"] = "."  # It stands for the text, to get that text's citations.
+        response = self._head | {"choices": [self._choice | {"message": message}]}
+        turn = read_answer(Fields(response, self.context))
+        for number, part in enumerate(turn.parts):
+            if isinstance(part, Text):
+                yield Delta(("text", self._text), citations=part.citations)
+            else:
+                yield PartEnd(("last", number), part)
+        if self._others:
+            said = "only the first choice was read"
+            self.context.note("content", "choices-dropped", said, self._others, at=turn)
+        yield TurnEnd(turn, is_cut=not self.has_ended())
 
-def _close(message: dict[str, Any]) -> None:
-    message.pop(_OPEN, None)
-    if _BLOCKS in message:
-        message["content"] = message.pop(_BLOCKS)
-    for call in message.get("tool_calls", ()):
-        if "custom" not in call and type(call.setdefault("function", {})) is dict:
-            call["function"].setdefault("name", "")  # The stream was cut before it.
+    def _gather(self, choice: Chunk) -> None:
+        for key, value in choice.items():
+            if key == "logprobs" and type(value) is dict:
+                whole = self._choice.setdefault(key, {})
+                for kind, tokens in value.items():
+                    whole.setdefault(kind, []).extend(tokens if type(tokens) is list else ())
+            elif value:
+                self._choice[key] = value
 
+    def _delta(self, delta: Fields) -> Iterator[Event]:
+        content = delta.take("content", object)
+        if len(delta.data) > 1 or content is None:
+            yield from self._reasoning(delta)
+        if content:
+            yield from self._content(content, delta)
+        if len(delta.data) == 1 and content is not None:
+            return
+        if refusal := delta.take("refusal", str):
+            yield Delta("refusal", refusal, _REFUSAL)
+        calls = delta.each("tool_calls")
+        yield from map(_fragment, calls)
+        if delta.take("function_call", dict) and not calls:
+            function = delta.child("function_call")
+            yield CallFragment("legacy", None, function.take("name", str), _arguments(function))
+        for tool in delta.each(executed.KEY):
+            self._tools.setdefault(to_text(tool.data.get("index")), {}).update(tool.data)
+        if delta.data.get("audio"):
+            audio = delta.child("audio")
+            self._sound += filter(None, [audio.take("data", str)])
+            yield Delta("transcript", audio.take("transcript", str) or "", _TEXT)
+        delta.ignore("role", *_PER_CHUNK)
+        if rare := {key: value for key, value in delta.rest().items() if value}:
+            self._rare.append(rare)
 
-def _add_delta(message: dict[str, Any], delta: Fields) -> None:
-    for call in delta.each("tool_calls"):
-        _add_call(message, call)
-    for key in ("reasoning_details", "executed_tools"):
-        for item in delta.each(key):
-            _add_item(message.setdefault(key, []), item.data, whole=key == "executed_tools")
-    content = delta.take("content", object)
-    if type(content) is list or (content and _BLOCKS in message):
-        _add_blocks(message, content, delta)
-    elif content:
-        if type(content) is not str:
+    def _content(self, content: Any, delta: Fields) -> Iterator[Event]:
+        if len(self._tools) > self._tools_given:
+            yield from self._executed()
+        if type(content) is str:
+            self._text = self._text or 0
+            yield Delta(("text", self._text), content, _TEXT)
+            return
+        if type(content) is not list:
             delta.fail("expected a string or a list of blocks", "content")
-        _add(message, {"content": content})
-    delta.ignore(*_PER_CHUNK)
-    _add(message, delta.rest())
+        blocks = [_TEXT, *BLOCKS.read_all(content, self.context, f"{delta.path}.content")]
+        listed = Fields({"content": [{}, *content]}, self.context)
+        for part in with_references(blocks, listed):
+            if isinstance(part, Text):
+                self._text = self._text or 0
+                yield Delta(("text", self._text), part.text, _TEXT, citations=part.citations)
+                self._text += bool(part.citations)
+            elif isinstance(part, Reasoning):
+                yield Delta("thinking", part.text, attrs.evolve(part, text=""))
+            else:
+                yield PartEnd(object(), part)
+
+    def _reasoning(self, delta: Fields) -> Iterator[Event]:
+        for part in read_reasoning(delta, {}):
+            hints = hints_of(part, self.context.format)
+            if not isinstance(part, Reasoning) or part.redacted or hints["key"] == "extra_content":
+                yield PartEnd(object(), part)
+            elif hints["key"] != "reasoning_details":
+                self._thought = hints["key"], self._thought[1] + len(part.text)
+                yield Delta(hints["key"], part.text, attrs.evolve(part, text=""))
+            elif part.text and len(part.text) == self._thought[1]:  # All of it again, signed.
+                yield PartEnd(self._thought[0], part)
+            else:
+                place = part.extras[self.context.format].get("blank", {}).get("index")
+                opens = attrs.evolve(part, text="", signature=None)
+                yield Delta((hints["type"], to_text(place)), part.text, opens, part.signature)
+
+    def _executed(self) -> Iterator[Event]:
+        tools = Fields({executed.KEY: list(self._tools.values())}, self.context)
+        for part in executed.read_executed(tools):
+            if (
+                int((getattr(part, "id", None) or part.tool_call_id).rpartition("_")[2])
+                >= self._tools_given
+            ):  # type: ignore[attr-defined]
+                yield PartEnd(object(), part)
+        self._tools_given = len(self._tools)
 
 
-def _add_call(message: dict[str, Any], call: Fields) -> None:
-    """By index. Some vendors give none, or the same to all: then a new id starts a new call."""
-    calls, open_calls = message.setdefault("tool_calls", []), message.setdefault(_OPEN, {})
-    index, id = call.take("index", int), call.take("id", str)
-    rest = call.rest()
-    function: Any = rest.get("function") if type(rest.get("function")) is dict else {}
-    name = function.get("name")
-    joined = open_calls.get((index, id)) if id else None
-    if joined is None:
-        joined = open_calls.get(index) if index is not None or not calls else calls[-1]
-        if joined is None or (joined.get("id") if id else name and _is_complete(joined)):
-            calls.append(joined := {})
-    open_calls[index] = open_calls[index, id] = joined
-    if type(so_far := joined.get("function")) is dict and type(name) is str:
-        earlier = so_far.get("name")
-        if type(earlier) is str and name != earlier:
-            rest["function"] = {**function, "name": earlier + name}
-    _add(joined, {**rest, "id": id})
+def _fragment(call: Fields) -> CallFragment:
+    index, id, signature = call.take("index", int), call.take("id", str), google_signature(call)
+    is_custom = call.data.get("custom") is not None
+    function = call.child("custom" if is_custom else "function")
+    name = function.take("name", str)
+    text = function.take("input", str) or "" if is_custom else _arguments(function)
+    call.ignore("type")
+    format, hints = call.context.format, {"custom": is_custom, "signed": bool(signature)}
+    leftovers = {key: value for key, value in call.rest().items() if value}
+    hints = {key: hint for key, hint in hints.items() if hint}
+    extras = extras_for(format, leftovers=leftovers, hints=hints)
+    return CallFragment(index, id or None, name, text, signature, extras)
 
 
-def _is_complete(call: dict[str, Any]) -> bool:
-    function = call.get("function")
-    arguments = finished(function.get("arguments")) if type(function) is dict else None
-    return type(parsed(arguments)) is dict
+def _arguments(function: Fields) -> str:
+    given = function.take("arguments", object)
+    return "" if given is None else to_text(given)
 
 
-def _add_item(items: list[dict[str, Any]], item: dict[str, Any], whole: bool) -> None:
-    keys = ("type", "index")
-    if not items or any(items[-1].get(key) != item.get(key) for key in keys) or "data" in item:
-        items.append({})
-    if whole:
-        items[-1].update(item)
-    else:
-        _add(items[-1], item)
+class ChunkEncoder(Encoder):
+    """The SDK joins every string, so a role, an id and a name are each sent once."""
+
+    last_frame = "data: [DONE]\n\n"
+
+    def __init__(self, context: WriteContext) -> None:
+        super().__init__(context)
+        self._head: Chunk = {}
+        self._parts: dict[Any, Part] = {}
+        self._calls: dict[Any, int] = {}  # Calls are counted from 0, apart from other parts.
+        self._unsent: set[Any] = set()  # The calls that have no arguments yet.
+        self._details = 0
+
+    def turn_start(self, event: TurnStart) -> Iterator[Chunk]:
+        self._head = head_of(event.turn, "chat.completion.chunk")
+        yield self._chunk({"role": "assistant", "content": ""})
+
+    def part_start(self, event: PartStart) -> Iterator[Chunk]:
+        part = self._parts[event.index] = event.part
+        if isinstance(part, ToolCall):
+            number = self._calls[event.index] = len(self._calls)
+            self._unsent.add(event.index)
+            function = {"name": part.name, "arguments": ""}
+            call = {"index": number, "id": part.id, "type": "function", "function": function}
+            yield self._chunk({"tool_calls": [call]})
+
+    def delta(self, event: Delta) -> Iterator[Chunk]:
+        part = self._parts[event.index]
+        if not event.text:
+            return
+        if isinstance(part, ToolCall):
+            self._unsent.discard(event.index)
+            call = {"index": self._calls[event.index], "function": {"arguments": event.text}}
+            yield self._chunk({"tool_calls": [call]})
+        else:
+            yield self._chunk({_KEYS[type(part)]: event.text})
+
+    def part_end(self, event: PartEnd) -> Iterator[Chunk]:
+        part, context = event.part, self.context
+        if isinstance(part, Text | Refusal | ToolCall) or (
+            isinstance(part, Reasoning) and part.text
+        ):
+            context.take(part)
+        if event.index in self._unsent:
+            yield from self.delta(Delta(event.index, "{}"))
+        if isinstance(part, ToolCall) and part.signature and part.signature.issuer == "google":
+            signed = {"google": {"thought_signature": context.signature(part)}}
+            yield self._chunk(
+                {"tool_calls": [{"index": self._calls[event.index], "extra_content": signed}]}
+            )
+        elif isinstance(part, Reasoning) and part.signature:
+            yield self._chunk({"reasoning_details": [signed_detail(part, self._details, context)]})
+            self._details += 1
+
+    def turn_end(self, event: TurnEnd) -> Iterator[Chunk]:
+        turn, context = event.turn, self.context
+        context.take(turn, "id", "model", "time")
+        if annotations := annotations_of(turn, context):
+            yield self._chunk(
+                {"annotations": [{"index": n, **each} for n, each in enumerate(annotations)]}
+            )
+        yield self._chunk({}, finish_reason_of(turn, context))
+        if usage := usage_of(turn, context):
+            yield self._head | {"choices": [], "usage": usage}
+
+    def error(self, event: StreamError) -> Iterator[Chunk]:
+        yield {
+            "error": {"message": event.message, "type": "server_error", "param": None, "code": None}
+        }
+
+    def _chunk(self, delta: Chunk, finish_reason: str | None = None) -> Chunk:
+        choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+        return {**self._head, "choices": [choice]}
 
 
-def _add_blocks(message: dict[str, Any], content: Any, delta: Fields) -> None:
-    """Mistral streams its thinking as blocks, and the answer after it as strings."""
-    blocks = message.setdefault(_BLOCKS, [])
-    if earlier := message.pop("content", None):
-        blocks.append({"type": "text", "text": earlier})
-    items = content if type(content) is list else [{"type": "text", "text": content}]
-    for index, item in enumerate(items):
-        block = Fields(item, delta, "content", index).data
-        kind = block.get("type")
-        if not blocks or blocks[-1].get("type") != kind or kind not in ("text", "thinking"):
-            blocks.append({})
-        _add(blocks[-1], block)
-
-
-def _add(joined: dict[str, Any], piece: dict[str, Any]) -> None:
-    for key, value in piece.items():
-        old = joined.get(key)
-        if type(value) is str and key in _PIECES:
-            append(joined, key, value)
-        elif type(value) is dict and key != "arguments":
-            if type(old) is not dict:
-                old = joined[key] = {}
-            _add(old, value)
-        elif type(value) is list and type(old) is list:
-            old += value
-        elif value is not None and value != "":
-            joined[key] = list(value) if type(value) is list else value
+_KEYS: dict[type, str] = {Text: "content", Refusal: "refusal", Reasoning: "reasoning_content"}

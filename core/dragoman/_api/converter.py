@@ -1,4 +1,4 @@
-"""A conversion with its settings, to hand to any engine that maps a function over records."""
+"""A conversion with its arguments fixed, for any engine that maps a function over records."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ class Converter:
     fail_on: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=listed_codes)
     allow: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=listed_codes)
     options: Mapping[str, Any] | None = attrs.field(default=None, kw_only=True)
+    settings: Mapping[str, Any] | None = attrs.field(default=None, kw_only=True)
     max_bytes: int = attrs.field(default=MAX_BYTES, kw_only=True)
     registry: Registry | None = attrs.field(default=None, kw_only=True)
 
@@ -63,5 +64,5 @@ class Converter:
         return {"converted": to_line(result.data).decode(), "notices": to_line(notices).decode()}
 
     def _writing(self) -> dict[str, Any]:
-        names = ("shape", "objects", "repair", "fail_on", "allow", "options")
+        names = ("shape", "objects", "repair", "fail_on", "allow", "options", "settings")
         return {name: getattr(self, name) for name in names}

@@ -12,16 +12,19 @@ from .._model.errors import DragomanError, InvalidInputError, OptionError, unkno
 from .._model.json_text import MAX_BYTES
 from .._model.messages import Conversation, Message
 from .._model.notices import Notice
+from .._model.settings import Settings
 from .._plugins.catalogue import Catalogue, FormatInfo
 from .._reading.detection import candidates
-from .._reading.dispatch import Dispatcher, Found
+from .._reading.dispatch import Dispatcher
+from .._reading.live import LiveReader
 from .._reading.text import is_open_file
 from .._writing import writer
-from .._writing.conversion import Conversion
+from .._writing.conversion import Conversion, request_of
 from .._writing.options import WriteOptions, check_limit, write_options
 from .._writing.validate import validated
+from .streaming import ConvertedStream, items_of
 
-_OPTIONS = ("shape", "objects", "repair", "fail_on", "allow", "options")
+_OPTIONS = ("shape", "objects", "repair", "fail_on", "allow", "options", "settings", "reply_to")
 
 
 class Registry:
@@ -65,6 +68,8 @@ class Registry:
         fail_on: str | Iterable[str] | None = None,
         allow: str | Iterable[str] | None = None,
         options: Mapping[str, Any] | None = None,
+        settings: Mapping[str, Any] | Settings | None = None,
+        reply_to: Conversion | None = None,
         max_bytes: int = MAX_BYTES,
         **others: Never,
     ) -> Conversion:
@@ -79,10 +84,12 @@ class Registry:
             fail_on=fail_on,
             allow=allow,
             options=options,
+            settings=settings,
+            reply_to=reply_to,
         )
         if (given := _canonical(data := _listed(data))) is not None:
             return writer.write(validated(given), chosen, given.source)
-        found = _only(self._dispatcher(source, to, max_bytes).read(data, key))
+        found = self._dispatcher(source, to, max_bytes).read_one(data, key)
         return writer.write(found.conversation, chosen, found.format)
 
     def write(
@@ -96,6 +103,8 @@ class Registry:
         fail_on: str | Iterable[str] | None = None,
         allow: str | Iterable[str] | None = None,
         options: Mapping[str, Any] | None = None,
+        settings: Mapping[str, Any] | Settings | None = None,
+        reply_to: Conversion | None = None,
         **others: Never,
     ) -> Conversion:
         """Write a conversation in the format `to`.
@@ -104,6 +113,9 @@ class Registry:
         gives the target's objects in place of JSON data. `repair` also makes the changes that
         invent or remove something so that the target takes the output. Notices whose kind or
         code is in `fail_on`, and not in `allow`, raise `LossError`.
+
+        `settings` add to or replace a request's, and None removes one. For a reply, `reply_to` is
+        the request's conversion: tools that it renamed get their names back.
         """
         if _canonical(conversation) is None:
             raise InvalidInputError(
@@ -118,8 +130,37 @@ class Registry:
             fail_on=fail_on,
             allow=allow,
             options=options,
+            settings=settings,
+            reply_to=reply_to,
             **others,
         )
+
+    def convert_stream(
+        self,
+        events: Any,
+        to: str,
+        *,
+        source: str | None = None,
+        reply_to: Conversion | None = None,
+        sse: bool = False,
+        fail_on: str | Iterable[str] | None = None,
+        allow: str | Iterable[str] | None = None,
+        options: Mapping[str, Any] | None = None,
+        max_bytes: int = MAX_BYTES,
+    ) -> ConvertedStream:
+        """Translate a live stream, and yield each of the target's events as soon as it can.
+
+        `events` are JSON data, an SDK's objects, or server-sent text or bytes cut anywhere. They
+        may be asynchronous, or one whole reply. `sse` gives frames of text in place of JSON data.
+        """
+        check_limit(max_bytes)
+        if self.get_adapter(to).encoder is None:
+            names = ", ".join(each.name for each in self._catalogue.working() if each.encoder)
+            raise OptionError(f"the format {to!r} has no streams to write; these do: {names}")
+        chosen = self._options(to, fail_on=fail_on, allow=allow, options=options)
+        chosen = chosen._replace(shape="stream", reply_to=request_of(reply_to))
+        reader = LiveReader(self._catalogue, source, max_bytes)
+        return ConvertedStream(items_of(events), reader, chosen, sse)
 
     def read(
         self,
@@ -135,7 +176,7 @@ class Registry:
         """
         if (given := _canonical(data := _listed(data))) is not None:
             return given
-        return _only(self._dispatcher(source, None, max_bytes).read(data, key)).conversation
+        return self._dispatcher(source, None, max_bytes).read_one(data, key).conversation
 
     def read_all(
         self,
@@ -201,9 +242,7 @@ class Registry:
         if (given := _canonical(data := _listed(data))) is not None:
             conversation, format = validated(given), source or given.source
         else:
-            conversation, read_as, _ = _only(
-                self._dispatcher(source, None, max_bytes).read(data, key)
-            )
+            conversation, read_as, _ = self._dispatcher(source, None, max_bytes).read_one(data, key)
             format = conversation.source or read_as
         if format is None:
             raise OptionError("this conversation came from no format; name one with source=")
@@ -236,9 +275,3 @@ def _canonical(data: Any) -> Conversation | None:
     if isinstance(data, Conversion):
         raise InvalidInputError("this is a Conversion; give its `data`")
     return None
-
-
-def _only(found: list[Found]) -> Found:
-    if len(found) != 1:
-        raise InvalidInputError(f"the input holds {len(found)} conversations; use read_all")
-    return found[0]

@@ -49,6 +49,11 @@ ABILITIES: dict[str, str] = {
     "documents": "documents",
     "filenames": "the file names of media",
     "usage": "token counts",
+    "token-details": "the counts of cached and of reasoning tokens",
+    "cost": "what a turn cost",
+    "time": "messages' times",
+    "settings": "a request's settings",
+    "strict-tools": "the mark on a tool whose arguments must match its schema",
     "model": "the model's name",
     "finish-reason": "why a turn ended",
     "metadata": "the conversation's `metadata`",
@@ -84,6 +89,9 @@ class Adapter:
 
     shapes: Sequence[str] = ()
     """The forms that `write` gives. The first is the default, and none means read-only."""
+
+    encoder: Callable[[WriteContext], Any] | None = None
+    """The `toolkit.Encoder` that writes the format's streams."""
 
     steps: Sequence[Step] = ()
     """The target's rules, in order. They serve writing, `repair=True` and `check`."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from .._model.messages import Conversation
+from .lazy import Deferred
 from .match import Match
 from .read_context import ReadContext
 from .sample import Sample
@@ -19,15 +20,18 @@ class Document:
     `match` is how sure that makes the format: a level of `Match`, or a function that judges the
     sample. `read(data, context)` gives one conversation or several. `lines` says that a file
     may have this document's items one a line; it can be a function that judges a line.
+
+    A stream of deltas has a `decoder` in place of `read`, and can then be translated live.
     """
 
-    __slots__ = ("keys", "lines", "match", "name", "read", "under", "when")
+    __slots__ = ("_decoder", "keys", "lines", "match", "name", "read", "under", "when")
 
     def __init__(
         self,
         name: str,
-        read: Callable[[Any, ReadContext], Conversation | Iterable[Conversation]],
+        read: Callable[[Any, ReadContext], Conversation | Iterable[Conversation]] | None = None,
         *,
+        decoder: Any = None,
         keys: Iterable[str] = (),
         under: str = "",
         when: Callable[[Sample], object] | None = None,
@@ -36,8 +40,13 @@ class Document:
     ) -> None:
         if isinstance(keys, str):
             raise TypeError(f"keys is a collection of keys, such as [{keys!r}]")
+        if (read is None) == (decoder is None):
+            raise TypeError("a document has either a `read` or a `decoder`")
         self.name: str = name
-        self.read: Callable[[Any, ReadContext], Conversation | Iterable[Conversation]] = read
+        self.read: Callable[[Any, ReadContext], Conversation | Iterable[Conversation]] = (
+            read or self._read_stream
+        )
+        self._decoder = decoder
         self.keys: frozenset[str] = frozenset(keys)
         self.under: str = under
         self.when: Callable[[Sample], object] | None = when
@@ -45,6 +54,15 @@ class Document:
             match if callable(match) else Match(match, f"its {name}")
         )
         self.lines: bool | Callable[[dict[str, Any]], object] = lines
+
+    @property
+    def decoder(self) -> Any:
+        """A stream's `Decoder` class, or None."""
+        return self._decoder.load() if isinstance(self._decoder, Deferred) else self._decoder
+
+    def _read_stream(self, data: Any, context: ReadContext) -> Iterable[Conversation]:
+        found: Iterable[Conversation] = self.decoder.read(data, context)
+        return found
 
     def __repr__(self) -> str:
         return f"Document({self.name!r}, keys={sorted(self.keys)})"

@@ -2,6 +2,7 @@
 
 from .._model.node import Node
 from .._model.notes import Note
+from .renaming import Renaming
 
 
 class Ledger:
@@ -15,6 +16,7 @@ class Ledger:
         "notes",
         "origins",
         "output",
+        "renamings",
         "restored",
         "settled",
         "taken",
@@ -29,5 +31,6 @@ class Ledger:
         self.kept: list[Node] = []  # An id is unique only while its object lives.
         self.notes: list[Note] = []
         self.output: object = None  # What the writer gave.
+        self.renamings: tuple[Renaming, ...] = ()
         self.mendable = False  # Some problem would go away with repair=True.
         self.itemised = True  # Only what was taken arrived. Otherwise `holds` says what did.

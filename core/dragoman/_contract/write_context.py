@@ -17,6 +17,7 @@ from .._model.parts import Media, Part, Text, ToolCall, Unknown
 from .._model.survey import Survey
 from .adapter import Adapter
 from .ledger import Ledger
+from .renaming import Renaming
 
 N = TypeVar("N", bound=Node)
 
@@ -249,6 +250,10 @@ class WriteContext:
         ledger = self._ledger
         ledger.kept.append(new)
         ledger.origins[id(new)] = ledger.origins.get(id(old), id(old))
+
+    def renamed(self, renaming: Renaming) -> None:
+        """Record what a step changed about a tool, so that `reply_to` can change it back."""
+        self._ledger.renamings += (renaming,)
 
     def is_copy(self, node: Node) -> bool:
         """Whether a step, or the core, has put this node in the place of another."""

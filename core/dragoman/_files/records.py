@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 from .._model.errors import DragomanError, InvalidInputError
 from .._model.json_text import from_bytes
 from .._model.location import Location
-from .._reading.text import TextError, documents, events, is_event_stream
+from .._reading.json_documents import TextError, documents
+from .._reading.server_sent import events
+from .._reading.text import is_event_stream
 
 _START = re.compile(r"[^ \t\r\n\ufeff]")
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -57,7 +59,7 @@ def _split(text: str) -> Iterator[tuple[int, int, Any, DragomanError | None, int
     """Each document's start, end and data, or its error and how many lines down that is."""
     if is_event_stream(text):
         try:
-            yield 0, len(text), list(events(text)), None, 0
+            yield 0, len(text), events(text), None, 0
         except DragomanError as error:
             yield 0, len(text), None, *_placed(error)
         return

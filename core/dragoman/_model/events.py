@@ -92,4 +92,6 @@ class WholeMessage:
     message: Message
 
 
-Event = TurnStart | PartStart | Delta | CallFragment | PartEnd | TurnEnd | StreamError | WholeMessage
+Event = (
+    TurnStart | PartStart | Delta | CallFragment | PartEnd | TurnEnd | StreamError | WholeMessage
+)

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 from collections.abc import Callable, Iterable
+from datetime import datetime
 from typing import Any
 
 MAX_DEPTH = 200
@@ -125,6 +126,8 @@ def copied(value: Any) -> Any:
         return copy
     if isinstance(value, (list, tuple)):
         return [item if type(item) in SCALARS else copied(item) for item in value]
+    if isinstance(value, datetime):
+        return value.isoformat()
     return value if value is None or isinstance(value, (str, int, float)) else str(value)
 
 

@@ -1,6 +1,7 @@
 """Canonical messages, and the conversation that holds them."""
 
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any, Literal, Self
 
 import attrs
@@ -10,6 +11,7 @@ from .location import Location
 from .node import NOTHING, Node
 from .notices import Notice
 from .parts import Part, Refusal, Text, ToolCall
+from .settings import Settings
 
 FinishReason = Literal["stop", "length", "tool_calls", "content_filter", "error", "other"]
 
@@ -68,6 +70,7 @@ class Message(Node):
     role: str = attrs.field(kw_only=True)
     name: str | None = attrs.field(default=None, kw_only=True)
     id: str | None = attrs.field(default=None, kw_only=True)
+    time: datetime | None = attrs.field(default=None, kw_only=True, eq=False)
 
     @property
     def text(self) -> str:
@@ -110,10 +113,18 @@ class HumanMessage(Message):
 
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class Usage(Node):
-    """Tokens that a turn took. `input_tokens` includes cached ones, `output_tokens` reasoning."""
+    """What a turn took.
+
+    `cached_tokens` and `cache_write_tokens` are within `input_tokens`, and `reasoning_tokens` are
+    within `output_tokens`. `cost` is in US dollars, as the source gave it.
+    """
 
     input_tokens: int | None = None
     output_tokens: int | None = attrs.field(default=None, kw_only=True)
+    cached_tokens: int | None = attrs.field(default=None, kw_only=True)
+    cache_write_tokens: int | None = attrs.field(default=None, kw_only=True)
+    reasoning_tokens: int | None = attrs.field(default=None, kw_only=True)
+    cost: float | None = attrs.field(default=None, kw_only=True)
 
 
 @fast_init
@@ -153,11 +164,12 @@ CLASS_OF_ROLE: dict[str, type[Message]] = {
 
 @attrs.frozen(unsafe_hash=False, weakref_slot=False, repr=False)
 class Tool(Node):
-    """A tool that the model was offered. `parameters` is a JSON Schema."""
+    """A tool that the model was offered. `parameters` is a JSON Schema, binding if `strict`."""
 
     name: str
     description: str | None = attrs.field(default=None, kw_only=True)
     parameters: dict[str, Any] | None = attrs.field(default=None, kw_only=True)
+    strict: bool | None = attrs.field(default=None, kw_only=True)
 
 
 def _messages(value: Iterable[Message]) -> tuple[Message, ...]:
@@ -183,6 +195,7 @@ class Conversation(Node):
     messages: tuple[Message, ...] = attrs.field(default=(), converter=_messages)
     tools: tuple[Tool, ...] = attrs.field(default=(), kw_only=True, converter=_tools)
     metadata: Mapping[str, Any] = attrs.field(default=NOTHING, kw_only=True)
+    settings: Settings | None = attrs.field(default=None, kw_only=True, eq=False)
     notices: tuple[Notice, ...] = attrs.field(
         default=(), kw_only=True, eq=False, converter=_notices
     )

@@ -52,6 +52,8 @@ def _paths(wanted: set[int], conversation: Conversation) -> dict[int | None, str
             if id(part) in wanted:
                 paths[id(part)] = f"messages[{index}].parts[{position}]"
             position += 1  # noqa: SIM113
+    if conversation.settings is not None:
+        paths[id(conversation.settings)] = "settings"
     for index, tool in enumerate(conversation.tools):
         paths[id(tool)] = f"tools[{index}]"
     return paths

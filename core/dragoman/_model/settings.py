@@ -34,7 +34,9 @@ class Settings(Node):
     stop: tuple[str, ...] | None = attrs.field(default=None, kw_only=True, converter=_texts)
     seed: int | None = attrs.field(default=None, kw_only=True)
     tool_choice: ToolChoice | None = attrs.field(default=None, kw_only=True)
-    allowed_tools: tuple[str, ...] | None = attrs.field(default=None, kw_only=True, converter=_texts)
+    allowed_tools: tuple[str, ...] | None = attrs.field(
+        default=None, kw_only=True, converter=_texts
+    )
     parallel_calls: bool | None = attrs.field(default=None, kw_only=True)
     output_schema: dict[str, Any] | None = attrs.field(default=None, kw_only=True)
     output_name: str | None = attrs.field(default=None, kw_only=True)

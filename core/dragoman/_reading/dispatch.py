@@ -71,6 +71,11 @@ class Dispatcher:
             )
         return self._noted(self._inside("", plain, key))
 
+    def read_one(self, data: Any, key: str | None = None) -> Found:
+        if len(found := self.read(data, key)) != 1:
+            raise InvalidInputError(f"the input holds {len(found)} conversations; use read_all")
+        return found[0]
+
     def read_parts(self, data: Any, key: str | None) -> Iterable[Part]:
         """Like `read`, but a list of documents goes item by item, and a bad one stops no other."""
         data = self._copier.copy(self._parsed(data))
@@ -105,7 +110,7 @@ class Dispatcher:
             return parse(data if isinstance(data, str) else decode(bytes(data)))
         return data
 
-    def _nested(self, data: Any, source: str | None) -> list[Conversation]:
+    def nested(self, data: Any, source: str | None) -> list[Conversation]:
         inner = Dispatcher(self._catalogue, source)
         return [found.conversation for found in inner.read(data)]
 
@@ -151,7 +156,7 @@ class Dispatcher:
     def _run(self, adapter: Adapter, data: Any, answers: list[Answer]) -> list[Found]:
         if self._sample is None or self._sample.data is not data:
             self._sample = Sample(data, self._copier.origins)
-        conversations = run_reader(adapter, self._sample, self._nested)
+        conversations = run_reader(adapter, self._sample, self.nested)
         return [Found(conversation, adapter.name, answers) for conversation in conversations]
 
     def _settle(self, tied: list[Adapter], data: Any, answers: list[Answer]) -> list[Found]:

@@ -46,10 +46,13 @@ class LiveReader:
         self._stream: Stream | None = None
         self._ended: list[Message] = []
         self._strays: list[Any] = []
+        self._passed: set[Stream] = set()  # Streams that ran beside the one that is translated.
+        self._decoder: Any = None
 
     def feed(self, item: Any) -> list[Event]:
         if isinstance(item, str | bytes | bytearray | memoryview):
-            return self._parsed(lambda: self._parser.feed(item if type(item) is str else bytes(item)))  # type: ignore[arg-type]
+            piece = item if isinstance(item, str) else bytes(item)
+            return self._parsed(lambda: self._parser.feed(piece))
         return self._payload(self._copier.copy(item))
 
     def close(self) -> list[Event]:
@@ -57,7 +60,8 @@ class LiveReader:
         if self._streams is None:
             if not self._held:
                 raise InvalidInputError("the stream is empty")
-            self.whole = self._dispatcher.read_one(self._held[0] if len(self._held) == 1 else self._held)
+            data = self._held[0] if len(self._held) == 1 else self._held
+            self.whole = self._dispatcher.read_one(data).conversation
         return events + self.stop()
 
     def stop(self) -> list[Event]:
@@ -113,13 +117,13 @@ class LiveReader:
         try:
             stream, events = streams.of(payload), []
             if stream is not self._stream and self._stream is not None:
-                if not self._stream.decoder.has_ended() or stream.is_closed:
-                    stream.is_closed = True
+                if not self._stream.decoder.has_ended() or stream in self._passed:
+                    self._passed.add(stream)
                     self._strays.append(payload)
                     return []
                 events = self._end_stream()
             self._stream = stream
-            return events + stream.feed(event) if events else stream.feed(event)
+            return events + stream.feed(event)
         except (Exception, SystemExit) as error:
             raise blamed(self._context.adapter, error)  # noqa: B904
 

@@ -31,15 +31,22 @@ def run_reader(
             context._notes = []
         if found:
             found[-1][1].extend(context._notes)
-            return [_finished(conversation, notes, adapter) for conversation, notes in found]
-    except DragomanError:
-        raise
+            return [finished(conversation, notes, adapter) for conversation, notes in found]
     except (Exception, SystemExit) as error:
-        raise PluginError(
-            f"the adapter {adapter.name!r} failed to read this input ({one_line(error)}); "
-            "report it to the adapter's authors"
-        ) from error
+        raise blamed(adapter, error)  # noqa: B904
     raise InvalidInputError(f"this {adapter.name} document holds no conversation")
+
+
+def blamed(adapter: Adapter, error: BaseException) -> DragomanError:
+    """The error itself if it is dragoman's, and else one that names the adapter."""
+    if isinstance(error, DragomanError):
+        return error
+    blame = PluginError(
+        f"the adapter {adapter.name!r} failed to read this input ({one_line(error)}); "
+        "report it to the adapter's authors"
+    )
+    blame.__cause__ = error
+    return blame
 
 
 def _check_type(conversation: object) -> None:
@@ -50,7 +57,7 @@ def _check_type(conversation: object) -> None:
             raise TypeError(f"a Conversation holds Message, not {cls.__name__}")
 
 
-def _finished(conversation: Conversation, notes: list[Note], adapter: Adapter) -> Conversation:
+def finished(conversation: Conversation, notes: list[Note], adapter: Adapter) -> Conversation:
     notices = conversation.notices
     if notes:
         # Once for each spelling of a role is enough.

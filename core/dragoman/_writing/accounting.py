@@ -15,6 +15,7 @@ from .._model.messages import (
     Message,
     SystemMessage,
     ToolMessage,
+    Usage,
 )
 from .._model.node import Node
 from .._model.notes import Note
@@ -31,6 +32,7 @@ from .._model.parts import (
     ToolCall,
     Unknown,
 )
+from .._model.settings import BINDING, SETTINGS, Settings
 from .arguments import lost_in_parsing
 from .words import Spoken, is_label, strings_in, turns_in, words_in
 
@@ -50,15 +52,25 @@ _Loss = tuple[str, NoticeKind, str, str]
 _LOST_FIELD: dict[str, _Loss] = {
     "name": ("names", "detail", "name-dropped", "the name"),
     "id": ("ids", "detail", "id-dropped", "the message's id"),
+    "time": ("time", "detail", "time-dropped", "the message's time"),
     "usage": ("usage", "detail", "usage-dropped", "the token counts"),
     "model": ("model", "detail", "model-dropped", "the model's name"),
     "finish_reason": ("finish-reason", "detail", "finish-reason-dropped", "the finish reason"),
     "is_error": ("tool-errors", "content", "error-flag-dropped", "the mark of a failed result"),
     "tool_call_id": ("call-ids", "detail", "id-dropped", "the call's id"),
     "citations": ("citations", "content", "citations-dropped", "the citations"),
+    "strict": ("strict-tools", "detail", "setting-dropped", "a tool's `strict`"),
     "filename": ("filenames", "detail", "filename-dropped", "the file name"),
 }
 _WORDS: tuple[NoticeKind, str] = ("content", "words-dropped")
+_SETTING: tuple[NoticeKind, str] = ("detail", "setting-dropped")
+_CONSTRAINT: tuple[NoticeKind, str] = ("content", "constraint-dropped")
+# Every service does so unasked, so these bind nothing.
+_DEFAULTS = (("tool_choice", "auto"), ("parallel_calls", True), ("stop", ()))
+_COUNTS = {
+    **dict.fromkeys(("cached_tokens", "cache_write_tokens", "reasoning_tokens"), "token-details"),
+    "cost": "cost",
+}
 _EXTRAS: tuple[NoticeKind, str] = ("detail", "extras-dropped")
 _COLUMN: tuple[NoticeKind, str] = ("detail", "metadata-dropped")
 _EMPTY_TEXT = Text("")
@@ -81,6 +93,7 @@ class _Account:
         self.format = adapter.name
         self.own_extras = adapter.dialect_of or adapter.name
         self.holds = adapter.holds
+        self.is_request = "settings" in self.holds and context.shape in ("request", "batch")
         self.output = ledger.output
         self.checking = context.checking
         self.notes = list(ledger.notes)
@@ -102,6 +115,8 @@ class _Account:
         self._messages()
         for tool in conversation.tools:
             if self._arrived(tool, "tools"):
+                if tool.strict:
+                    self._field(tool, "strict", _LOST_FIELD["strict"])
                 self._extras(tool, tool)
             elif id(tool) not in self.settled:
                 self._lose("detail", "tool-dropped", f"the tool {tool.name!r}", tool, tool)
@@ -110,6 +125,8 @@ class _Account:
                 is_said = turns_in(value) and self._has_new_words(value, key)
                 kind, code = _WORDS if is_said else _COLUMN
                 self._lose(kind, code, f"the column {key!r}", {key: value}, None)
+        if conversation.settings is not None:
+            self._settings(conversation.settings)
         self._extras(conversation, None)
 
     def _messages(self) -> None:
@@ -126,7 +143,7 @@ class _Account:
                 labelled = message.is_error or called is None or message.name not in (called, None)
             else:
                 labelled = message.name or message.role == "developer"
-            if labelled or message.id or id(message) not in taken:
+            if labelled or message.id or message.time or id(message) not in taken:
                 if id(message) in settled or not self._message(message, index):
                     continue
             elif message.extras:
@@ -159,11 +176,11 @@ class _Account:
         if message.role == "developer" and "developer" not in self.holds and not self.checking:
             text = f"{self.format} has no role 'developer'; it is system text there"
             self.notes.append(Note("change", "role-changed", text, message.role, id(message)))
-        fields = ["name", "id"]
+        fields = ["name", "id", "time"]
         if isinstance(message, AIMessage):
             fields += ["usage", "model", "finish_reason"]
         elif isinstance(message, ToolMessage):
-            fields, call = ["id", "is_error"], self.answered.get(index)
+            fields, call = ["id", "time", "is_error"], self.answered.get(index)
             # What a result only repeats from its call is accounted for on the call.
             if call is None or message.tool_call_id != call.id:
                 fields.append("tool_call_id")
@@ -215,6 +232,32 @@ class _Account:
             for inner in value if isinstance(value, tuple) else (value,):
                 if isinstance(inner, Node):
                     self._extras(inner, node)
+            if type(value) is Usage:
+                self._counts(value, node)
+
+    def _counts(self, usage: Usage, turn: Node) -> None:
+        lost = {
+            name: count
+            for name, ability in _COUNTS.items()
+            if (count := getattr(usage, name))
+            and not self.fields.get((id(usage), name), ability in self.holds)
+        }
+        if lost:
+            self._lose("detail", "usage-dropped", " and ".join(lost), lost, turn)
+
+    def _settings(self, settings: Settings) -> None:
+        for name in SETTINGS:
+            value = getattr(settings, name)
+            if value is None or self.fields.get((id(settings), name)):
+                continue
+            is_binding = name in BINDING and self.is_request and (name, value) not in _DEFAULTS
+            note = _CONSTRAINT if is_binding else _SETTING
+            message = f"{self.format} has no setting {name!r}"
+            if name == "model" and self.is_request:
+                message = f"the model {value!r} is another format's; name one with settings="
+            elif "settings" in self.holds and not self.is_request:
+                message = f"this shape of {self.format} has no settings, such as {name!r}"
+            self.notes.append(Note(*note, message, {name: value}, id(settings)))
 
     def _server_history(self, node: Node, at: Node | None) -> None:
         """The hint `continued` marks extras that stand for content which only a server holds."""

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
+from .._model.errors import OptionError
 from .._model.messages import Conversation
 from .._model.notes import Note, notices_from
 from .._model.notices import Notice
+from .replies import NO_REQUEST, Request
 
 
 class Pending(NamedTuple):
@@ -18,14 +20,16 @@ class Pending(NamedTuple):
 class Conversion:
     """The output in `data`, the format that was read in `source`, and the `notices`."""
 
-    __slots__ = ("_data", "_notices", "_source")
+    __slots__ = ("_data", "_notices", "_request", "_source")
 
     def __init__(
         self,
         data: Any,
         source: str | None,
         notices: tuple[Notice, ...] | Pending,
+        request: Request = NO_REQUEST,
     ) -> None:
+        self._request = request
         self._data = data
         self._source = source
         self._notices = notices
@@ -66,7 +70,15 @@ class Conversion:
     __hash__: ClassVar[None] = None  # type: ignore[assignment]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Conversion, (self.data, self.source, self.notices)
+        return Conversion, (self.data, self.source, self.notices, self._request)
 
     def __repr__(self) -> str:
         return f"Conversion(data={self.data!r}, source={self.source!r}, notices={self.notices!r})"
+
+
+def request_of(sent: Conversion | None) -> Request:
+    if sent is None:
+        return NO_REQUEST
+    if not isinstance(sent, Conversion):
+        raise OptionError(f"reply_to is what convert returned, not a {type(sent).__name__}")
+    return sent._request

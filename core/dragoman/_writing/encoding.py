@@ -5,7 +5,16 @@ from typing import Any
 
 from .._contract.write_context import WriteContext
 from .._model.construct import changed
-from .._model.events import Delta, Event, PartEnd, PartStart, StreamError, TurnEnd, TurnStart, WholeMessage
+from .._model.events import (
+    Delta,
+    Event,
+    PartEnd,
+    PartStart,
+    StreamError,
+    TurnEnd,
+    TurnStart,
+    WholeMessage,
+)
 from .._model.parts import ToolCall
 from ..toolkit.streams._encoder import Encoder
 from ..toolkit.streams._fold import arguments_of

@@ -10,6 +10,9 @@ from .._contract.adapter import Adapter
 from .._contract.options import options_for
 from .._model.errors import OptionError, unknown_name
 from .._model.notices import CODES, KINDS
+from .conversion import Conversion, request_of
+from .replies import REPLY_SHAPES, Request
+from .settings import checked_settings
 
 _NUMBERS = (int, Real)
 
@@ -22,6 +25,8 @@ class WriteOptions(NamedTuple):
     fail_on: frozenset[str]
     allow: frozenset[str]
     options: Mapping[str, Any]
+    settings: Mapping[str, Any] | None
+    reply_to: Request
 
 
 def write_options(
@@ -34,11 +39,15 @@ def write_options(
     fail_on: str | Iterable[str] | None = None,
     allow: str | Iterable[str] | None = None,
     options: Mapping[str, Any] | None = None,
+    settings: Any = None,
+    reply_to: Conversion | None = None,
 ) -> WriteOptions:
     if not adapter.shapes:
         raise OptionError(f"the format {adapter.name!r} can be read but not written")
     if shape is not None and shape not in adapter.shapes:
         raise OptionError(unknown_name(f"shape of {adapter.name}", shape, adapter.shapes))
+    if reply_to is not None and shape not in REPLY_SHAPES:
+        raise OptionError("reply_to is for a reply; also pass shape='response' or shape='stream'")
     return WriteOptions(
         adapter,
         shape or adapter.shapes[0],
@@ -47,6 +56,8 @@ def write_options(
         _codes(fail_on, installed) if fail_on else frozenset(),
         _codes(allow, installed) if allow else frozenset(),
         options_for(adapter, options),
+        None if settings is None else checked_settings(settings),
+        request_of(reply_to),
     )
 
 

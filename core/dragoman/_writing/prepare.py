@@ -10,11 +10,13 @@ from .._model.messages import Conversation, Message, runs_on
 from .._model.parts import Part, Unknown
 from .._reading.result_names import remove_names
 from .._reading.schemas import padded_tools
+from .settings import without_foreign_model
 
 
 def prepared(conversation: Conversation, context: WriteContext) -> Conversation:
     conversation = _screened(conversation, context)
     if conversation.source != context.adapter.name:
+        conversation = without_foreign_model(conversation, context)
         conversation = _rejoined(_without_credentials(conversation, context), context)
     for step in context.adapter.steps:
         if not context.checking:

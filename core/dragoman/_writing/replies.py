@@ -1,6 +1,6 @@
 """Gets the model's turn ready for the caller whose request it answers."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -13,12 +13,21 @@ from .._model.parts import ToolCall, Unknown
 REPLY_SHAPES = ("response", "stream")
 
 
-@attrs.frozen
-class Request:
+class Request(NamedTuple):
     """What a reply needs to know of the request that was sent."""
 
     model: str | None = None
     renamings: tuple[Renaming, ...] = ()
+
+
+NO_REQUEST = Request()
+
+
+def last_turn(conversation: Conversation) -> AIMessage:
+    for message in reversed(conversation.messages):
+        if isinstance(message, AIMessage):
+            return message
+    raise InvalidInputError("a reply is the model's turn, and this conversation has none")
 
 
 class Reply:
@@ -33,10 +42,7 @@ class Reply:
 
     def of(self, conversation: Conversation) -> Conversation:
         """The conversation with its last model turn alone."""
-        turns = [message for message in conversation.messages if isinstance(message, AIMessage)]
-        if not turns:
-            raise InvalidInputError("a reply is the model's turn, and this conversation has none")
-        turn = self.start(turns[-1], conversation)
+        turn = self.start(last_turn(conversation), conversation)
         parts = [self.part(index, part) for index, part in enumerate(turn.parts)]
         turn = self._context.evolve(turn, parts=[part for part in parts if part is not None])
         return self._context.evolve(conversation, messages=[turn])

@@ -17,9 +17,13 @@ from .._model.notices import Notice
 from .._reading.to_json import plain
 from .accounting import notes_for
 from .conversion import Conversion, Pending
+from .encoding import Encoding
+from .grammar import events_of
 from .object_losses import report_ignored
 from .options import WriteOptions
 from .prepare import prepared
+from .replies import REPLY_SHAPES, Reply, Request, last_turn
+from .settings import with_settings
 
 
 def write(
@@ -30,26 +34,57 @@ def write(
     `kept` are columns of its metadata that the caller carries over itself.
     """
     adapter = chosen.adapter
-    context = WriteContext(
-        adapter,
+    if chosen.settings:
+        conversation = with_settings(conversation, chosen.settings)
+    is_reply = chosen.shape in REPLY_SHAPES
+    context = context_for(chosen, native=not is_reply and _is_native(conversation, adapter))
+    try:
+        if "extras" in adapter.holds:
+            # Held to the limit on depth, so that whatever is stored can be read again.
+            data = plain(adapter.write(conversation, context))
+        elif chosen.shape == "stream" and adapter.encoder:
+            data = whole_stream(conversation, Encoding(chosen.reply_to, context))
+        elif chosen.shape == "response":
+            data = adapter.write(Reply(chosen.reply_to, context).of(conversation), context)
+        else:
+            data = adapter.write(prepared(conversation, context), context)
+    except (Exception, SystemExit) as error:
+        is_stored = source != conversation.source and conversation.source == adapter.name
+        if is_stored and not isinstance(error, DragomanError):
+            message = f"the stored extras for {adapter.name} are damaged ({one_line(error)})"
+            raise InvalidInputError(message) from error
+        raise blame(adapter, error)  # noqa: B904
+    for key in kept:
+        context._ledger.fields[id(conversation), f"metadata.{key}"] = True
+    return settled(conversation, data, context, chosen, source)
+
+
+def context_for(chosen: WriteOptions, native: bool = False) -> WriteContext:
+    return WriteContext(
+        chosen.adapter,
         shape=chosen.shape,
         options=chosen.options,
         objects=chosen.objects,
         repair=chosen.repair,
-        native=_is_native(conversation, adapter),
+        native=native,
     )
-    lossless = "extras" in adapter.holds
-    try:
-        data = adapter.write(conversation if lossless else prepared(conversation, context), context)
-    except DragomanError:
-        raise
-    except (Exception, SystemExit) as error:
-        if source != conversation.source and conversation.source == adapter.name:
-            message = f"the stored extras for {adapter.name} are damaged ({one_line(error)})"
-            raise InvalidInputError(message) from error
-        raise _blame(adapter, error) from error
-    if lossless:  # Held to the limit on depth, so that whatever is stored can be read again.
-        data = plain(data)
+
+
+def whole_stream(conversation: Conversation, encoding: Encoding) -> list[Any]:
+    """A finished conversation's events, or its last model turn's where a stream is one reply."""
+    messages = [last_turn(conversation)] if encoding.encoder.one_turn else conversation.messages
+    written = [out for message in messages for out in encoding.write(events_of(message))]
+    return written + encoding.end()
+
+
+def settled(
+    conversation: Conversation,
+    data: Any,
+    context: WriteContext,
+    chosen: WriteOptions,
+    source: str | None,
+) -> Conversion:
+    """The conversion for what was written. Raises `LossError` for what `fail_on` forbids."""
     ledger = context._ledger
     ledger.output = data
     ledger.itemised = bool(ledger.taken) or not _holds_anything(data)
@@ -57,10 +92,9 @@ def write(
         written, data = data, _build(data, context)
         if data is not written and ledger.restored:
             report_ignored(conversation, written, data, context)
-    for key in kept:
-        ledger.fields[id(conversation), f"metadata.{key}"] = True
-    notes = partial(notes_for, conversation, context)
-    conversion = Conversion(data, source, Pending(conversation, notes))
+    pending = Pending(conversation, partial(notes_for, conversation, context))
+    model = conversation.settings and conversation.settings.model
+    conversion = Conversion(data, source, pending, Request(model, ledger.renamings))
     if chosen.fail_on:
         _enforce(conversion.notices, chosen)
     return conversion
@@ -72,10 +106,8 @@ def check(conversation: Conversation, adapter: Adapter) -> list[Notice]:
     try:
         for step in adapter.steps:
             step(conversation, context)
-    except DragomanError:
-        raise
     except (Exception, SystemExit) as error:
-        raise _blame(adapter, error) from error
+        raise blame(adapter, error)  # noqa: B904
     found = [*conversation.notices, *notices_from(context._ledger.notes, conversation)]
     return [notice for notice in found if notice.kind == "problem"]
 
@@ -119,8 +151,13 @@ def _enforce(notices: tuple[Notice, ...], chosen: WriteOptions) -> None:
         raise LossError(f"{forbidden[0]}{more}{advice}", notices=forbidden)
 
 
-def _blame(adapter: Adapter, error: BaseException) -> PluginError:
-    return PluginError(
+def blame(adapter: Adapter, error: BaseException) -> DragomanError:
+    """The error itself if it is dragoman's, and else one that names the adapter."""
+    if isinstance(error, DragomanError):
+        return error
+    named = PluginError(
         f"the adapter {adapter.name!r} failed to write this conversation ({one_line(error)}); "
         "report it to the adapter's authors"
     )
+    named.__cause__ = error
+    return named

@@ -3,7 +3,19 @@
 from .._contract.documents import Document
 from .._contract.fields import Fields
 from .._contract.lazy import Lazy
+from .._contract.renaming import Renaming
 from .._model.credentials import is_credential
+from .._model.events import (
+    CallFragment,
+    Delta,
+    Event,
+    PartEnd,
+    PartStart,
+    StreamError,
+    TurnEnd,
+    TurnStart,
+    WholeMessage,
+)
 from .._model.json_text import from_text, to_text
 from .._model.pairing import answered_calls
 from . import steps
@@ -25,6 +37,8 @@ from ._objects import attributes, class_names
 from ._pieces import Pieces, append, finished
 from ._repeats import by_key, every_value, gathered
 from ._roles import message_class, usual_role
+from ._settings import CustomSetting, Setting, SettingsTable
+from ._times import to_time
 from ._tool_lists import read_tools, with_tools
 from ._turns import Turns
 from ._values import (
@@ -46,6 +60,8 @@ from ._values import (
     write_text,
 )
 from .steps._edit import with_messages
+from .streams._decoder import Decoder
+from .streams._encoder import Encoder
 from .tables._keys import (
     Arguments,
     Content,
@@ -65,24 +81,39 @@ from .tables._table import Table
 __all__ = [
     "Arguments",
     "Block",
+    "CallFragment",
     "Content",
     "Custom",
+    "CustomSetting",
+    "Decoder",
     "Default",
+    "Delta",
     "Document",
+    "Encoder",
+    "Event",
     "Extra",
     "Fields",
     "Ignored",
     "Items",
     "Key",
     "Lazy",
+    "PartEnd",
+    "PartStart",
     "Pieces",
     "Rare",
+    "Renaming",
+    "Setting",
+    "SettingsTable",
     "Shape",
     "Signed",
     "Spelling",
+    "StreamError",
     "Table",
     "Tag",
+    "TurnEnd",
+    "TurnStart",
     "Turns",
+    "WholeMessage",
     "answered_calls",
     "append",
     "attributes",
@@ -127,6 +158,7 @@ __all__ = [
     "take_thoughts",
     "text_of",
     "to_text",
+    "to_time",
     "tool_call",
     "unpack_model",
     "usual_role",

@@ -129,14 +129,22 @@ class SettingsTable:
         request.hint(settings=spelling, model=values.get("model"))
         return Settings(**values)
 
-    def write(self, conversation: Conversation, request: dict[str, Any], context: WriteContext) -> None:
+    def write(
+        self, conversation: Conversation, request: dict[str, Any], context: WriteContext
+    ) -> None:
         """Add the settings to a request whose extras have been restored."""
         if (settings := conversation.settings) is None:
             return
         spelling = context.hints(conversation).get("settings", NOTHING)
         for row in self._rows:
-            paths = [next((p for p in self._spelt[path] if p in spelling), None) for path in row.paths]
-            if any(paths) and context.checking and self._is_unedited(row, paths, spelling, settings):
+            paths = [
+                next((p for p in self._spelt[path] if p in spelling), None) for path in row.paths
+            ]
+            if (
+                any(paths)
+                and context.checking
+                and self._is_unedited(row, paths, spelling, settings)
+            ):
                 context.take(settings, *row.fields)
                 written: Mapping[str, Any] = {path: spelling[path] for path in paths if path}
             else:
@@ -160,7 +168,8 @@ class SettingsTable:
                     if context.fault("setting-missing", problem, remedy, field, invasive=True):
                         changes[field] = row.required
             elif value is not None and (row.least, row.most) != (None, None):
-                if (legal := row.clamped(value)) != value and _clamps(settings, field, legal, context):
+                legal = row.clamped(value)
+                if legal != value and _clamps(settings, field, legal, context):
                     changes[field] = legal
         if not changes:
             return conversation
@@ -175,7 +184,9 @@ class SettingsTable:
                 return spelt, value
         return None
 
-    def _is_unedited(self, row: Setting, paths: list[Any], spelling: Any, settings: Settings) -> bool:
+    def _is_unedited(
+        self, row: Setting, paths: list[Any], spelling: Any, settings: Settings
+    ) -> bool:
         read = row.read(*[path and spelling[path] for path in paths]) or NOTHING
         before = changed(_UNSET, **read)
         return all(getattr(before, field) == getattr(settings, field) for field in row.fields)
@@ -203,10 +214,14 @@ def _clamps(settings: Settings, field: str, legal: Any, context: WriteContext) -
     value, name = getattr(settings, field), context.adapter.name
     if type(value) is tuple and not context.checking:
         message = f"{name} takes {len(legal)} stop strings at most"
-        context.note("content", "constraint-dropped", message, {field: value[len(legal) :]}, at=settings)
+        context.note(
+            "content", "constraint-dropped", message, {field: value[len(legal) :]}, at=settings
+        )
         return True
     problem = f"{field} is {value}, which is out of {name}'s range"
-    return context.fault("setting-illegal", problem, f"make it {legal}", {field: value}, at=settings)
+    return context.fault(
+        "setting-illegal", problem, f"make it {legal}", {field: value}, at=settings
+    )
 
 
 def _put(owner: dict[str, Any], path: list[str], value: Any) -> None:

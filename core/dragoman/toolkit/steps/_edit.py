@@ -21,7 +21,7 @@ def with_messages(
 def recast(message: Message, cls: type[Message], context: WriteContext, lead: str = "") -> Message:
     """The message as another class, with `lead` as its first text."""
     parts = (Text(lead), *message.parts) if lead else message.parts
-    changed = cls(parts, name=message.name, id=message.id, extras=message.extras)  # type: ignore[call-arg]
+    changed = cls(parts, name=message.name, id=message.id, time=message.time, extras=message.extras)  # type: ignore[call-arg]
     context.replace(message, changed)
     return changed
 

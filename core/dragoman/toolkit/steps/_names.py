@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from ..._contract.adapter import Step
+from ..._contract.renaming import Renaming
 from ..._contract.write_context import WriteContext
 from ..._model.messages import Conversation, Tool, ToolMessage
 from ..._model.node import Node
@@ -44,7 +45,14 @@ def tool_names(characters: str, *, max_length: int | None = None, first: str | N
         extras = dict(conversation.extras)
         if context.format in extras:  # A setting may name a tool, to force its use.
             extras[context.format] = _replaced(extras[context.format], new)
-        return context.evolve(conversation, messages=messages, tools=tools, extras=extras)
+        for old, name in new.items():
+            context.renamed(Renaming(name, name=str(old)))
+        if (settings := conversation.settings) and settings.allowed_tools:
+            allowed = [new.get(name, name) for name in settings.allowed_tools]
+            settings = context.evolve(settings, allowed_tools=allowed)
+        return context.evolve(
+            conversation, messages=messages, tools=tools, settings=settings, extras=extras
+        )
 
     return step
 

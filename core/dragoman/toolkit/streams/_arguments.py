@@ -1,5 +1,7 @@
 """A call's arguments, from servers that send pieces, or all so far, or all of it again."""
 
+import itertools
+
 from ..._model.json_text import from_text
 
 
@@ -75,4 +77,4 @@ def _repeats(again: str, earlier: str) -> bool:
 
 
 def _grows(pieces: list[str]) -> bool:
-    return all(b.startswith(a) or a == "{}" for a, b in zip(pieces, pieces[1:], strict=False))
+    return all(b.startswith(a) or a == "{}" for a, b in itertools.pairwise(pieces))

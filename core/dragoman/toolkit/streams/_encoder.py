@@ -4,7 +4,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..._contract.write_context import WriteContext
-from ..._model.events import Delta, PartEnd, PartStart, StreamError, TurnEnd, TurnStart, WholeMessage
+from ..._model.events import (
+    Delta,
+    PartEnd,
+    PartStart,
+    StreamError,
+    TurnEnd,
+    TurnStart,
+    WholeMessage,
+)
 from ..._model.json_text import to_line
 
 Written = Iterable[dict[str, Any]]

@@ -7,7 +7,17 @@ import attrs
 
 from ..._contract.read_context import ReadContext
 from ..._model.construct import changed, set_field
-from ..._model.events import CallFragment, Delta, Event, PartEnd, PartStart, StreamError, TurnEnd, TurnStart, WholeMessage
+from ..._model.events import (
+    CallFragment,
+    Delta,
+    Event,
+    PartEnd,
+    PartStart,
+    StreamError,
+    TurnEnd,
+    TurnStart,
+    WholeMessage,
+)
 from ..._model.messages import AIMessage, Message
 from ..._model.parts import ToolCall
 from ._arguments import ArgumentText
