@@ -151,7 +151,7 @@ def test_a_response_is_written_as_history_and_other_choices_are_reported():
     assert result.data == {"messages": [{"role": "assistant", "content": "A"}]}
     assert [(n.code, n.value) for n in result.notices] == [
         ("choices-dropped", choices[1:]),
-        ("extras-dropped", {"created": 7}),
+        ("time-dropped", "1970-01-01T00:00:07+00:00"),
     ]
 
 

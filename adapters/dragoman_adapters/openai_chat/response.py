@@ -124,7 +124,9 @@ def write_response(conversation: Conversation, context: WriteContext) -> dict[st
     (turn,) = conversation.messages
     assert isinstance(turn, AIMessage)
     context.take(turn, "id", "model", "time")
-    of = {cls: [part for part in turn.parts if type(part) is cls] for cls in _WRITTEN}
+    of: dict[type, list[Any]] = {
+        cls: [part for part in turn.parts if type(part) is cls] for cls in _WRITTEN
+    }
     for part in (*of[Text], *of[Refusal], *[each for each in of[Reasoning] if each.text]):
         context.take(part)
     signed = [thought for thought in of[Reasoning] if thought.signature]

@@ -65,7 +65,8 @@ class ChunkDecoder(Decoder):
 
     @staticmethod
     def stream_of(event: Chunk) -> str | None:
-        return id if type(id := event.get("id")) is str and event.get("choices") else None
+        id = event.get("id")
+        return id if type(id) is str and event.get("choices") else None
 
     @staticmethod
     def opens(event: Chunk) -> bool:
@@ -200,13 +201,12 @@ class ChunkDecoder(Decoder):
                 yield Delta((hints["type"], to_text(place)), part.text, opens, part.signature)
 
     def _executed(self) -> Iterator[Event]:
-        tools = Fields({executed.KEY: list(self._tools.values())}, self.context)
-        for part in executed.read_executed(tools):
-            if (
-                int((getattr(part, "id", None) or part.tool_call_id).rpartition("_")[2])
-                >= self._tools_given
-            ):  # type: ignore[attr-defined]
-                yield PartEnd(object(), part)
+        tools = list(self._tools.values())
+        given, parts = (
+            executed.read_executed(Fields({executed.KEY: items}, self.context))
+            for items in (tools[: self._tools_given], tools)
+        )
+        yield from (PartEnd(object(), part) for part in parts[len(given) :])
         self._tools_given = len(self._tools)
 
 

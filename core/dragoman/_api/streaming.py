@@ -1,6 +1,14 @@
 """A live stream, translated as it arrives."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Mapping
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterable,
+    AsyncIterator,
+    Generator,
+    Iterable,
+    Iterator,
+    Mapping,
+)
 from typing import Any, Self
 
 from .._model.errors import DragomanError, InvalidInputError, one_line
@@ -53,15 +61,15 @@ class ConvertedStream:
 
     def close(self) -> None:
         """Stop early, and close the input."""
-        if isinstance(self._output, Iterator):
-            self._output.close()  # type: ignore[attr-defined]
-        self._output = self._output or (event for event in ())
+        if isinstance(self._output, Generator):
+            self._output.close()
+        self._output = iter(())
         self._close_input()
 
     async def aclose(self) -> None:
         """`close`, for an asynchronous input."""
-        if isinstance(self._output, AsyncIterator):
-            await self._output.aclose()  # type: ignore[attr-defined]
+        if isinstance(self._output, AsyncGenerator):
+            await self._output.aclose()
         await self._aclose_input()
 
     def __enter__(self) -> Self:

@@ -113,7 +113,8 @@ def _total(turns: list[AIMessage]) -> Usage | None:
         return None
     names = [name for name in attrs.fields_dict(Usage) if name != "extras"]
     counts = {name: [n for u in usages if (n := getattr(u, name)) is not None] for name in names}
-    return Usage(**{name: sum(found) for name, found in counts.items() if found})
+    sums: dict[str, Any] = {name: sum(found) for name, found in counts.items() if found}
+    return Usage(**sums)
 
 
 class OnePart:

@@ -64,7 +64,7 @@ class Reply:
         """A format that doesn't hold signatures in requests takes those that it has a place for."""
         return self._issuer in (None, signature.issuer)
 
-    def rewrites(self, call: ToolCall) -> bool:
+    def rewrites(self, call: Any) -> bool:
         """Whether this call's arguments are changed back, which needs them whole."""
         name = call.name
         for renaming in reversed(self._request.renamings):
@@ -74,7 +74,7 @@ class Reply:
                 name = renaming.name
         return False
 
-    def part(self, index: int, part: Any) -> Any:
+    def part(self, index: Any, part: Any) -> Any:
         """The part as the caller is to get it, or None for another format's block."""
         context = self._context
         if type(part) is Unknown and part.format != context.format:

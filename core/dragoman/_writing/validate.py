@@ -4,6 +4,7 @@ import functools
 import typing
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from types import UnionType
 from typing import Any, NoReturn
 
@@ -133,6 +134,10 @@ def _check_for(name: str, kind: Any) -> tuple[Any, _Check]:
         return None, _extras
     if origin is typing.Literal:
         return None, functools.partial(_word, arguments)
+    if kind is datetime:
+        return None, _time
+    if origin is tuple and arguments[0] is str:
+        return None, lambda texts, walk: tuple([_scalar(str, text, walk) for text in texts])
     if origin is tuple:
         return None, _items(arguments[0])
     if origin is None and kind is not Any and issubclass(kind, Node):
@@ -160,6 +165,12 @@ def _items(kind: type[Any]) -> _Check:
         return tuple(checked) if checked else items
 
     return check_items
+
+
+def _time(value: Any, walk: _Walk) -> Any:
+    if not isinstance(value, datetime) or value.utcoffset() is None:
+        raise InvalidInputError(f"expected a datetime with a time zone, found {value!r}")
+    return value
 
 
 def _word(words: tuple[str, ...], value: Any, walk: _Walk) -> Any:

@@ -93,7 +93,7 @@ def settled(
         if data is not written and ledger.restored:
             report_ignored(conversation, written, data, context)
     pending = Pending(conversation, partial(notes_for, conversation, context))
-    model = conversation.settings and conversation.settings.model
+    model = conversation.settings.model if conversation.settings else None
     conversion = Conversion(data, source, pending, Request(model, ledger.renamings))
     if chosen.fail_on:
         _enforce(conversion.notices, chosen)
