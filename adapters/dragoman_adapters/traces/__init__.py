@@ -7,6 +7,7 @@ The package `spans` does so for OpenTelemetry. These are the stages:
     linking         links calls into chains, one for each run, by `link_rules` on their `histories`
     tool_results    gives each run of a tool to the call that asked for it
     answers         turns calls that are structured output into the model's answer
+    retrieval       gives retrieved passages to the runs that they were for
     conversations   makes a conversation of each chain
 """
 

@@ -21,9 +21,9 @@ from dragoman import (
 )
 from dragoman.toolkit import derived
 
-from . import answers, tool_results
+from . import answers, retrieval, tool_results
 from .absent import NO_ARGUMENTS, declared_arguments, unrecorded_calls, with_arguments
-from .histories import Link, atoms, instructions, is_random_id
+from .histories import Link, Trie, atoms, instructions, is_random_id
 from .linking import chains
 from .observation import Observation
 from .selection import select
@@ -60,9 +60,31 @@ def assemble(
             "the GenAI or the OpenInference convention; is the model's client instrumented?"
         )
     _assign_spans(runs, spans, results)
+    _add_overviews(runs, spans)
+    retrieved = retrieval.passages([[link.call for link in run.links] for run in runs], spans)
     used: dict[int, Message] = {}
-    for run in runs:
-        yield _conversation(run, results, copy.deepcopy(columns) if columns else {}, used, context)
+    for run, passages in zip(runs, retrieved, strict=True):
+        own = copy.deepcopy(columns) if columns else {}
+        if passages:
+            own["retrieved_contexts"] = passages
+        yield _conversation(run, results, own, used, context)
+
+
+def _add_overviews(runs: list[_Run], spans: list[Observation]) -> None:
+    """Where a task took several runs and none shows its question and answer, it is a run too."""
+    for task in [span for span in spans if span.is_task]:
+        inner = [run for run in runs if run.links and run.links[0].call.trace == task.trace]
+        if len(inner) < 2 or any(run.links[0].call is task for run in inner):
+            continue
+        task.load()
+        if task.has_request and task.output and not any(_shows(run, task) for run in inner):
+            runs.insert(runs.index(inner[0]), _Run([Link(task, Trie())]))
+
+
+def _shows(run: _Run, task: Observation) -> bool:
+    asked = [message.text for message in run.links[0].call.input]
+    said = [message.text for message in run.links[-1].call.output]
+    return task.input[-1].text in asked and task.output[-1].text in said
 
 
 def _assign_unmatched(runs: list[_Run], strays: list[ToolRun], skipped: list[Observation]) -> None:

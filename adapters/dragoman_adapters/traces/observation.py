@@ -58,10 +58,15 @@ class Observation:
     remnant: dict[str, Any] | None = None
     # True if an agent's `input` and `output` are a function's argument and return value.
     is_summary: bool = False
+    # True if they are also what the user asked and was told, as at the root of a trace.
+    is_task: bool = False
 
     # For a tool:
     call: ToolCall | None = None
     result: str | None = None
+
+    # For a retriever, whatever its kind: the texts that it returned.
+    passages: Sequence[str] | None = None
 
     place: Place = attrs.field(default=NOWHERE, init=False)  # Set by `assemble`.
 
