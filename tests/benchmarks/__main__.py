@@ -13,13 +13,14 @@ os.environ.update(
     RAGAS_DO_NOT_TRACK="true",
 )
 
-from . import fidelity, processes, runs, speed, stages
+from . import fidelity, processes, runs, speed, stages, streams
 
 PARTS = {
     "headline": speed.headline,
     "pairs": speed.pairs,
     "stages": stages.report,
     "frameworks": speed.frameworks,
+    "streams": streams.report,
     "length": speed.length,
     "fidelity": fidelity.report,
     "start": processes.start,
