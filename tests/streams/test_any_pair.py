@@ -30,10 +30,10 @@ def chunks(text, made, data):
     """Chat Completions lets calls come side by side, so their pieces are shuffled together."""
     queues = [[{"content": piece} for piece in pieces(text, data)]]
     deltas = [{"role": "assistant"}, *queues.pop()]
-    for index, (name, given) in enumerate(made):
+    for index, (name, values) in enumerate(made):
         start = {"index": index, "id": f"c{index}", "function": {"name": name, "arguments": ""}}
         deltas.append({"tool_calls": [start]})
-        spelt = pieces(json.dumps(given, ensure_ascii=False), data)
+        spelt = pieces(json.dumps(values, ensure_ascii=False), data)
         queues.append(
             [{"tool_calls": [{"index": index, "function": {"arguments": p}}]} for p in spelt]
         )

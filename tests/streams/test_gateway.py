@@ -8,7 +8,6 @@ from pathlib import Path
 
 import openai
 import pytest
-
 from tests.support.server import serve
 
 gateway = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "gateway.py"))["gateway"]

@@ -85,7 +85,8 @@ class LiveReader:
             payloads = parse()
         except TextError as error:
             raise InvalidInputError(f"line {error.line}: {error.message}") from None
-        return [event for payload in payloads for event in self._payload(payload)]
+        items = [item for each in payloads for item in (each if type(each) is list else [each])]
+        return [event for item in items for event in self._payload(item)]
 
     def _payload(self, payload: Any) -> list[Event]:
         if self._streams is not None:

@@ -25,6 +25,7 @@ class EventParser:
         self._line: list[str] = []
         self._size = 0
         self._number = 0
+        self._is_body = False
         self._data: list[str] = []  # An event's lines, while they aren't yet a whole document.
 
     def feed(self, piece: str | bytes) -> list[Any]:
@@ -56,17 +57,24 @@ class EventParser:
     def _take(self, line: str, is_last: bool = False) -> list[Any]:
         self._number += 1
         field, _, value = line.lstrip(" \t\ufeff").partition(":")
-        if field[:1] in ("{", "["):  # A body, such as an error, in place of an event.
+        if self._is_body and self._data:  # It goes on until a line closes it.
+            self._data.append(line)
+            return self._parsed(may_go_on=True) if line[:1] in ("}", "]") or is_last else []
+        self._is_body = field[:1] in ("{", "[")  # Such as an error, in place of an event.
+        if self._is_body:
             field, value = "data", line.lstrip("\ufeff")
         if is_data := field == "data" and value.strip() not in ("", "[DONE]"):
             self._data.append(value)
         if not self._data or (len(self._data) > 1 and is_data and not is_last):
             return []
+        return self._parsed(may_go_on=is_data or is_last)
+
+    def _parsed(self, may_go_on: bool) -> list[Any]:
         try:
             payloads = [payload for payload, _, _ in documents("\n".join(self._data))]
         except TextError as error:
             error.line = self._number
-            if error.cut_off and (is_data or is_last):
+            if error.cut_off and may_go_on:
                 return []
             raise
         self._data = []
