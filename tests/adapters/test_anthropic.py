@@ -183,7 +183,7 @@ def test_image_bytes_and_settings_that_the_sdk_has_no_keyword_for_arrive():
         )
     assert server.bodies == [request]
     source = request["messages"][0]["content"][0]["source"]
-    assert source == {"type": "base64", "media_type": "image/jpeg", "data": b64(PNG)}
+    assert source == {"type": "base64", "media_type": "image/png", "data": b64(PNG)}
 
 
 def test_a_tool_loop_with_the_sdks_objects_scores_in_ragas():
@@ -308,7 +308,7 @@ REFUSED = {
         turn(
             "user",
             text("Look."),
-            {**IMAGE, "source": {**IMAGE["source"], "media_type": "image/bmp"}},
+            {**IMAGE, "source": {**IMAGE["source"], "media_type": "image/svg+xml"}},
         )
     ),
     "block-refused foreign": case(

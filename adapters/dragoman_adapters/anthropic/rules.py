@@ -181,6 +181,7 @@ def no_trailing_space(conversation: Conversation, context: WriteContext) -> Conv
 
 
 STEPS = (
+    steps.true_media_types(),
     rules.known_roles,
     rules.place_system,
     results_follow_calls,
@@ -190,5 +191,7 @@ STEPS = (
     no_trailing_space,
     steps.user_first(always=False),
     steps.call_ids(_NAME, unique=True),
+    steps.property_keys("a-zA-Z0-9_.-", max_length=64),
+    steps.root_unions(),
     steps.tool_names(_NAME, max_length=128),
 )

@@ -223,6 +223,7 @@ def _replaced(
 
 
 STEPS: tuple[Step, ...] = (
+    steps.true_media_types(),
     shared.known_roles,
     shared.place_system,
     steps.pair_results(),
@@ -236,5 +237,7 @@ STEPS: tuple[Step, ...] = (
     document_names,
     needs_tools,
     steps.call_ids("a-zA-Z0-9_.:-", max_length=64, unique=True),
+    steps.tolerated(steps.property_keys("a-zA-Z0-9_.-", max_length=64)),
+    steps.tolerated(steps.root_unions()),
     steps.tool_names("a-zA-Z0-9_-", max_length=64),
 )

@@ -261,6 +261,7 @@ def _is_answer(message: Message) -> bool:
 
 
 STEPS = (
+    steps.tolerated(steps.true_media_types()),
     steps.known_roles(),
     own_roles,
     steps.hoist_system(),

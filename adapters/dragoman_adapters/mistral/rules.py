@@ -133,6 +133,7 @@ def tool_schemas(conversation: Conversation, context: WriteContext) -> Conversat
 
 
 STEPS = (
+    steps.tolerated(steps.true_media_types()),
     spelling.known_fields,
     spelling.known_settings,
     steps.known_roles(),

@@ -132,6 +132,7 @@ def needs_a_message(conversation: Conversation, context: WriteContext) -> Conver
 
 
 STEPS = (
+    steps.tolerated(steps.true_media_types()),
     SETTINGS,
     steps.known_roles(),
     steps.pair_results(),
@@ -143,6 +144,8 @@ STEPS = (
     known_blocks,
     needs_a_message,
     steps.call_ids(max_length=40, tolerated_length=64, exempt=is_legacy),
+    steps.root_unions(),
+    steps.object_properties(),
     steps.tool_names(_NAME, max_length=64),
     steps.speaker_names(_NAME, max_length=64),
 )

@@ -201,10 +201,13 @@ def _each_message(
 
 HISTORY_STEPS = (steps.known_roles(), results_follow_calls, text_types)
 STEPS = (
+    steps.tolerated(steps.true_media_types()),
     *HISTORY_STEPS,
     input_fields,
     reasoning_leads,
     needs_input,
     steps.call_ids(max_length=64),
+    steps.root_unions(),
+    steps.object_properties(),
     steps.tool_names("a-zA-Z0-9_-", max_length=64),
 )

@@ -22,6 +22,7 @@ from .grammar import events_of
 from .object_losses import report_ignored
 from .options import WriteOptions
 from .prepare import prepared
+from .repairs import repaired
 from .replies import REPLY_SHAPES, Reply, Request, last_turn
 from .settings import with_settings
 
@@ -39,15 +40,16 @@ def write(
     is_reply = chosen.shape in REPLY_SHAPES
     context = context_for(chosen, native=not is_reply and _is_native(conversation, adapter))
     try:
+        given = repaired(conversation, context) if chosen.repair else conversation
         if "extras" in adapter.holds:
             # Held to the limit on depth, so that whatever is stored can be read again.
-            data = plain(adapter.write(conversation, context))
+            data = plain(adapter.write(given, context))
         elif chosen.shape == "stream" and adapter.encoder:
-            data = whole_stream(conversation, Encoding(chosen.reply_to, context))
+            data = whole_stream(given, Encoding(chosen.reply_to, context))
         elif chosen.shape == "response":
-            data = adapter.write(Reply(chosen.reply_to, context).of(conversation), context)
+            data = adapter.write(Reply(chosen.reply_to, context).of(given), context)
         else:
-            data = adapter.write(prepared(conversation, context), context)
+            data = adapter.write(prepared(given, context), context)
     except (Exception, SystemExit) as error:
         is_stored = source != conversation.source and conversation.source == adapter.name
         if is_stored and not isinstance(error, DragomanError):

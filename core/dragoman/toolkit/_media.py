@@ -27,6 +27,9 @@ _MAGIC = (
     (b"ftypisom", 4, "video/mp4"),
     (b"ftypmp4", 4, "video/mp4"),
 )
+# Other types may have these first bytes too: an animated PNG, Opus in Ogg, sound in MP4.
+_MARKED = {type for _, _, type in _MAGIC} - {"video/mp4"}  # One frame may pass for a video.
+_MARKED |= {"image/jpg", "image/heic", "image/bmp", "image/tiff"}
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 # For each kind, the short names of formats that aren't simply the subtype, as png is of image/png.
 _TYPES: dict[MediaKind, dict[str, str]] = {
@@ -115,12 +118,23 @@ def media_type_of(media: Media) -> str | None:
     """The declared media type, or else the one that the data's first bytes or the name show."""
     if media.media_type:
         return media.media_type
-    head = decode_base64((media.data or "")[:24]) or b""
-    for magic, offset, media_type in _MAGIC:
-        if head.startswith(magic, offset):
-            return media_type
+    if shown := _shown_type(media):
+        return shown
     name = media.filename or (media.url or "").partition("?")[0]
     return _types_by_suffix().get("." + name.rpartition(".")[2].lower()) if "." in name else None
+
+
+def contradicting_type(media: Media) -> str | None:
+    """The type that the data's first bytes show, if they rule out the declared one."""
+    declared = (media.media_type or "").partition(";")[0].strip().lower()
+    declared = _ALIASES.get(declared, declared)
+    shown = _shown_type(media) if declared in _MARKED else None
+    return None if shown == declared else shown
+
+
+def _shown_type(media: Media) -> str | None:
+    head = decode_base64((media.data or "")[:24]) or b""
+    return next((type for magic, offset, type in _MAGIC if head.startswith(magic, offset)), None)
 
 
 @cache

@@ -5,15 +5,18 @@ conversation. A step reports a broken rule with `context.fault`, and mends it on
 List them in the order in which they are exported here.
 """
 
-from ._content import drop_blank, drop_emptied, drop_unheld, move_result_media
+from ._content import drop_blank, drop_emptied, drop_unheld, move_result_media, true_media_types
+from ._edit import tolerated
 from ._ids import call_ids
 from ._names import speaker_names, tool_names
 from ._replies import reply_after_results
 from ._results import pair_results
+from ._schemas import object_properties, property_keys, root_unions
 from ._server_calls import server_calls
 from ._turns import alternate, hoist_system, known_roles, one_call_a_turn, user_first, user_last
 
 __all__ = [  # noqa: RUF022
+    "true_media_types",
     "known_roles",
     "hoist_system",
     "server_calls",
@@ -28,6 +31,10 @@ __all__ = [  # noqa: RUF022
     "user_first",
     "user_last",
     "call_ids",
+    "property_keys",
+    "root_unions",
+    "object_properties",
     "tool_names",
     "speaker_names",
+    "tolerated",
 ]

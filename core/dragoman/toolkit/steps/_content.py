@@ -6,9 +6,30 @@ from ..._contract.adapter import Step
 from ..._contract.write_context import WriteContext
 from ..._model.messages import VISIBLE, Conversation, HumanMessage, Message, ToolMessage
 from ..._model.parts import Media, Part, Text
-from ._edit import with_changes, with_messages
+from .._media import contradicting_type, media_kind
+from ._edit import with_changes, with_messages, with_parts
 
 _MOVED = "The result's media is in the next user message."
+
+
+def true_media_types() -> Step:
+    """Give inline media the type that its bytes show, where they contradict the declared one."""
+
+    def step(conversation: Conversation, context: WriteContext) -> Conversation:
+        if Media not in context.kinds(conversation):
+            return conversation
+
+        def retyped(part: Part) -> Part:
+            if type(part) is Media and (shown := contradicting_type(part)):
+                problem = f"this media is declared as {part.media_type}, but its bytes are {shown}"
+                value = {"old": part.media_type, "new": shown}
+                if context.fault("media-mistyped", problem, "declare it so", value, at=part):
+                    return context.evolve(part, kind=media_kind(shown), media_type=shown)
+            return part
+
+        return with_parts(conversation, retyped, context)
+
+    return step
 
 
 def drop_unheld() -> Step:

@@ -1,11 +1,12 @@
 """Small moves that several steps make."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from operator import is_
 
+from ..._contract.adapter import Step
 from ..._contract.write_context import WriteContext
 from ..._model.messages import Conversation, Message
-from ..._model.parts import Text
+from ..._model.parts import Part, Text
 
 
 def with_messages(
@@ -40,3 +41,24 @@ def with_changes(
     for index, message in changes.items():
         messages[index] = message
     return context.evolve(conversation, messages=messages)
+
+
+def with_parts(
+    conversation: Conversation, change: Callable[[Part], Part], context: WriteContext
+) -> Conversation:
+    """The conversation with each part replaced by what `change` gives for it."""
+    changes = {}
+    for index, message in enumerate(conversation.messages):
+        parts = [change(part) for part in message.parts]
+        if not all(map(is_, parts, message.parts)):
+            changes[index] = context.evolve(message, parts=parts)
+    return with_changes(conversation, changes, context)
+
+
+def tolerated(step: Step) -> Step:
+    """For a rule that only some models have. The format's own requests may break it."""
+
+    def guarded(conversation: Conversation, context: WriteContext) -> Conversation:
+        return conversation if context.native else step(conversation, context)
+
+    return guarded
