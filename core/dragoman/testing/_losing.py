@@ -121,5 +121,5 @@ def _notices(subject: Subject) -> Iterator[Notice]:
     for data in subject.inputs.values():
         for conversation in subject.read(data):
             yield from conversation.notices
-            for shape in subject.adapter.shapes:
+            for shape in subject.shapes_for(conversation):
                 yield from subject.write(conversation, shape=shape, repair=True).notices

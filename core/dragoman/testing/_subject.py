@@ -14,6 +14,7 @@ from .._plugins.loading import verified
 from .._reading.text import decode, parse
 from .._reading.to_json import Copier
 from .._writing.conversion import Conversion
+from .._writing.replies import REPLY_SHAPES
 from ._probes import RUNS, Probe, probes_for
 
 
@@ -100,9 +101,14 @@ class Subject:
         """Each probe, written in each shape."""
         return [
             (probe, shape, self.write(probe.conversation, shape=shape))
-            for shape in self.adapter.shapes
             for probe in probes_for(self.adapter)
+            for shape in self.shapes_for(probe.conversation)
         ]
+
+    def shapes_for(self, conversation: Conversation) -> list[str]:
+        """A reply is the model's turn, so only a conversation with one can be written as that."""
+        has_turn = any(message.role == "assistant" for message in conversation.messages)
+        return [shape for shape in self.adapter.shapes if has_turn or shape not in REPLY_SHAPES]
 
     def outputs(self) -> Iterator[tuple[str, Any]]:
         """What the adapter writes for ordinary runs with tools."""
