@@ -72,7 +72,8 @@ class WriteContext:
     def take(self, node: Node, *fields: str) -> None:
         """Record that `node` was written, with any of its `fields` that `holds` doesn't cover.
 
-        A column of a conversation is the field `"metadata.<key>"`.
+        A column of a conversation is the field `"metadata.<key>"`, and a key that a format
+        left in the extras is `"<format>.<key>"`.
         """
         self._taken.add(id(node))
         for field in fields:

@@ -64,6 +64,7 @@ CODES: dict[str, tuple[str, str]] = {
     "metadata-dropped": ("detail", "A column of the conversation's `metadata` didn't arrive."),
     "extras-dropped": ("detail", "Fields that only the source format has didn't arrive."),
     "role-respelt": ("change", "A role in another letter case, or with spaces, was read as usual."),
+    "summary-as-text": ("change", "A provider's summary of earlier turns became plain text."),
     "refusal-as-text": ("change", "A refusal arrived as ordinary text."),
     "arguments-wrapped": ("change", 'Arguments that are no object became `{"_raw": text}`.'),
     "nulls-removed": ("change", "Nulls in a call's arguments in Parquet were read as absent."),

@@ -276,6 +276,8 @@ class _Account:
             if not is_silent(kept):
                 written = format == self.own_extras and id(node) in self.restored
                 lost = said(kept, written=written)
+                for key in [key for key in lost if self.fields.get((id(node), f"{format}.{key}"))]:
+                    del lost[key]
                 if words := self._words(node, lost):
                     self._lose(*_WORDS, f"{format}'s {', '.join(map(str, words))}", words, at)
                 if lost:

@@ -7,16 +7,18 @@ from typing import Any
 from .._contract.write_context import WriteContext
 from .._model.credentials import without_credentials
 from .._model.messages import Conversation, Message, runs_on
-from .._model.parts import Part, Unknown
+from .._model.parts import Part, Text, Unknown
 from .._reading.result_names import remove_names
 from .._reading.schemas import padded_tools
 from .settings import without_foreign_model
 
 
 def prepared(conversation: Conversation, context: WriteContext) -> Conversation:
-    conversation = _screened(conversation, context)
-    if conversation.source != context.adapter.name:
+    is_foreign = conversation.source != context.adapter.name
+    if is_foreign:  # First, since an adapter may tell its issuer by the model.
         conversation = without_foreign_model(conversation, context)
+    conversation = _screened(conversation, context)
+    if is_foreign:
         conversation = _rejoined(_without_credentials(conversation, context), context)
     for step in context.adapter.steps:
         if not context.checking:
@@ -109,10 +111,25 @@ def _screened(conversation: Conversation, context: WriteContext) -> Conversation
 
     messages: list[Message] = list(conversation.messages)
     for index in dict.fromkeys(suspect):
-        parts = [
-            screened(part)
-            for part in messages[index].parts
-            if not isinstance(part, Unknown) or part.format == context.format
-        ]
+        known = [_known(part, context) for part in messages[index].parts]
+        parts = [screened(part) for part in known if part is not None]
         messages[index] = context.evolve(messages[index], parts=parts)
     return context.evolve(conversation, messages=messages)
+
+
+def _known(part: Part, context: WriteContext) -> Part | None:
+    """None for another format's block, unless it stands for earlier turns that a model needs.
+
+    Such a block has the hint `summary`, which names the key of its text.
+    """
+    if not isinstance(part, Unknown) or part.format == context.format:
+        return part
+    key = part.extras.get(part.format, {}).get("hints", {}).get("summary")
+    text = part.data.get(key) if type(key) is str and type(part.data) is dict else None
+    goes_to_a_model = not context.adapter.holds.isdisjoint(("settings", "signatures"))
+    if not (text and type(text) is str and goes_to_a_model):
+        return None
+    message = f"{part.format}'s summary of earlier turns was written as text"
+    context.note("change", "summary-as-text", message, part.data, at=part)
+    context.discard(part)
+    return Text(f"Summary of the conversation so far:\n{text}\n\n")

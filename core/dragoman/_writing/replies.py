@@ -9,6 +9,7 @@ from .._contract.write_context import WriteContext
 from .._model.errors import InvalidInputError
 from .._model.messages import AIMessage, Conversation
 from .._model.parts import ToolCall, Unknown
+from .._model.settings import Settings
 
 REPLY_SHAPES = ("response", "stream")
 
@@ -49,10 +50,12 @@ class Reply:
 
     def start(self, turn: AIMessage, conversation: Conversation | None = None) -> AIMessage:
         """Call it at each turn's start."""
-        context, turn = self._context, self.named(turn)
+        context, model, turn = self._context, turn.model, self.named(turn)
         self._seed, self._ids = f"{self._seed}{turn.id}"[-200:], {}
         if "signatures" in context.adapter.holds:
             alone = attrs.evolve(conversation or Conversation(), messages=[turn])
+            if model:  # The model that answered, which may tell the adapter its issuer.
+                alone = attrs.evolve(alone, settings=Settings(model))
             self._issuer = context.options.get("issuer") or context.adapter.issuer(alone)
         return turn
 
