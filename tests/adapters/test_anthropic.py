@@ -17,7 +17,19 @@ from dragoman import (
 )
 from dragoman.testing import AdapterTests
 
-from ..support.claude import ANTHROPIC, BEDROCK, IMAGE, PDF, PNG, SCHEMA, b64, codes, text, turn
+from ..support.claude import (
+    ANTHROPIC,
+    BEDROCK,
+    IMAGE,
+    PDF,
+    PNG,
+    SCHEMA,
+    b64,
+    codes,
+    text,
+    turn,
+    without_raw,
+)
 from ..support.run import ANSWER, CALLS, QUESTION, RUN, STOCK, calls_of
 from ..support.scoring import ragas_score
 from ..support.server import serve
@@ -148,7 +160,7 @@ def test_everything_said_becomes_a_part():
 
 def test_a_response_counts_cached_tokens_as_input():
     (message,) = dragoman.read(response(text("No."), stop_reason="refusal")).messages
-    assert message.usage == Usage(100, output_tokens=5)
+    assert message.usage == Usage(100, output_tokens=5, cached_tokens=90)
     assert (message.id, message.finish_reason) == ("msg_1", "content_filter")
 
 
@@ -234,7 +246,7 @@ def test_a_stream_reads_as_the_sdk_sums_it_up(beta):
         dragoman.read(STREAM),
         dragoman.read(sse(STREAM)),
     ):
-        assert (read, read.notices) == (wanted, ())
+        assert (without_raw(read), read.notices) == (wanted.messages[0], ())
         assert (
             dragoman.write(read, to="anthropic").data == dragoman.write(wanted, to="anthropic").data
         )
@@ -261,8 +273,9 @@ def test_a_streams_error_unknown_events_and_unfinished_blocks_are_reported():
     events = [STREAM[0], start, {**stop, "incomplete": True}, {"type": "novel", "x": 1}, error]
     read = dragoman.read(events)
     assert (read.messages[0].parts, read.messages[0].finish_reason) == ((), "error")
-    assert {notice.code: notice.value for notice in read.notices} == {
-        "incomplete-dropped": [CALL],
+    values = {notice.code: notice.value for notice in read.notices}
+    assert values.pop("incomplete-dropped")["name"] == CALL["name"]
+    assert values == {
         "stream-error": error["error"],
         "unknown-dropped": [events[3]],
     }
@@ -461,7 +474,7 @@ def test_usage_includes_what_a_compaction_took():
     }
     reply = {"type": "message", "role": "assistant", "content": [], "usage": usage}
     assert dragoman.read(reply, "anthropic").messages[0].usage == dragoman.Usage(
-        1000, output_tokens=52
+        1000, output_tokens=52, cached_tokens=90
     )
 
 

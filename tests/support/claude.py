@@ -2,6 +2,8 @@
 
 import base64
 
+import attrs
+
 PNG = b"\x89PNG\r\n\x1a\n\xfb\xff\xfe pixels"
 PDF = b"%PDF-1.7\n\xe2\xe3 pages"
 SCHEMA = {"type": "object", "properties": {"item": {"type": "string"}}}
@@ -206,3 +208,13 @@ BEDROCK = {
 
 def codes(notices, kind=None):
     return [notice.code for notice in notices if kind in (None, notice.kind)]
+
+
+def without_raw(conversation):
+    """Its one turn, without the text in which a stream spelt the calls' arguments."""
+    (turn,) = conversation.messages
+    parts = [
+        attrs.evolve(part, raw_arguments=None) if hasattr(part, "raw_arguments") else part
+        for part in turn.parts
+    ]
+    return attrs.evolve(turn, parts=parts)

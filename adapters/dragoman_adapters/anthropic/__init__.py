@@ -42,7 +42,7 @@ class Anthropic(dragoman.Adapter):
         ),
         Document(
             "stream",
-            own("documents.read_stream"),
+            decoder=own("stream.EventDecoder"),
             keys=["type"],
             when=detect.is_stream,
             match=detect.judge_stream,
@@ -65,10 +65,10 @@ class Anthropic(dragoman.Adapter):
             match=detect.judge_history,
         ),
     )
-    shapes: tuple[str, ...] = ("request", "messages")
+    shapes: tuple[str, ...] = ("request", "messages", "response", "stream")
     holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tool-errors", "tools", "signatures", "reasoning"}
-        | {"images", "documents", "filenames"}
+        | {"images", "documents", "filenames", "strict-tools"}
     )
     codes = {
         "incomplete-dropped": (
@@ -89,6 +89,7 @@ class Anthropic(dragoman.Adapter):
     accepts = own("rules.accepts")
     issuer = own("rules.issuer")
     write = own("documents.write")
+    encoder = own("stream.EventEncoder")
     unpack = own("objects.unpack")
     build = own("objects.build")
 

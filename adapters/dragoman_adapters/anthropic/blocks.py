@@ -171,7 +171,7 @@ def _citation(test: Callable[[str], object], url: str, title: str) -> Shape:
 
 
 _IN_DOCUMENT = ("char_location", "page_location", "content_block_location")
-_CITATIONS = Table(
+CITATIONS = Table(
     _citation(lambda kind: kind == "search_result_location", "source", "title"),
     _citation(lambda kind: kind in _IN_DOCUMENT, "url", "document_title"),
     _citation(bool, "url", "title"),
@@ -183,10 +183,11 @@ _SERVER_CALLS = Tag(
 )
 _ROWS: tuple[Shape | Custom, ...] = (
     Custom(Text, {"type": "search_result"}, read=_read_passage, write=_write_passage),
-    Shape(Text, {"type": "text", "text": _TEXT, "citations": Items("citations", _CITATIONS)}),
+    Shape(Text, {"type": "text", "text": _TEXT, "citations": Items("citations", CITATIONS)}),
     Shape(Refusal, {"type": "text", "text": _TEXT}, only="writing"),
     Custom(Media, {"type": "image"}, read=read_media, write=write_media),
     Custom(Media, {"type": "document"}, read=read_media),
+    Custom(None, {"type": "compaction"}, read=lambda block, _: block.unknown(summary="content")),
     Shape(
         Reasoning,
         {"type": "redacted_thinking", "data": Signed(need=True)},

@@ -5,15 +5,14 @@ from typing import Any
 
 import attrs
 
-from dragoman import AIMessage, Conversation, Message, ReadContext, Tool, WriteContext
-from dragoman.toolkit import Fields, Key, Shape, Table, derived, extras_for, read_tools, with_tools
+from dragoman import Conversation, ReadContext, Tool, WriteContext
+from dragoman.toolkit import Fields, Key, Shape, Table, extras_for, read_tools, with_tools
 
 from ..common import issuer_of, split_off
 from ..common.block_turns import History, object_schema
 from .blocks import BLOCKS, USER_BLOCKS
 from .detect import ISSUER, SETTINGS, is_response
-from .response import read_response
-from .stream import read_events
+from .response import answered, read_response, write_response
 
 _ANSWER_KEYS = ("type", "role", "content", "usage", "stop_reason", "stop_sequence", "stop_details")
 
@@ -38,6 +37,7 @@ _TOOLS = Table(
             "name": Key("name", need=True),
             "description": Key("description"),
             "input_schema": Key("parameters", dict, need=True, write=object_schema),
+            "strict": Key("strict", bool),
         },
         read=_note_type,
     ),
@@ -50,19 +50,12 @@ def read_history(data: Any, context: ReadContext) -> Conversation:
         return _read_request(Fields(data, context))
     items = [item.data for item in context.each(data)]
     messages = _HISTORY.read(items, context, "", ISSUER)
-    return _answered(messages, context) if any(map(is_response, items)) else Conversation(messages)
+    return answered(messages, context) if any(map(is_response, items)) else Conversation(messages)
 
 
 def read_responses(data: Any, context: ReadContext) -> Iterator[Conversation]:
     for item in context.each(data):
-        yield _answered([read_response(item)], context)
-
-
-def read_stream(data: Any, context: ReadContext) -> Conversation:
-    events = context.each(data)
-    if not (messages := read_events(events, context)):
-        events[0].fail("expected a turn with a role, or a stream's events")
-    return _answered(messages, context)
+        yield answered([read_response(item)], context)
 
 
 def read_exchanges(data: Any, context: ReadContext) -> Iterator[Conversation]:
@@ -98,15 +91,9 @@ def _read_tool(tool: Fields) -> Tool | None:
     return None if tool.data.get("input_schema") is None else _TOOLS.read(tool)
 
 
-def _answered(messages: list[Message], context: ReadContext) -> Conversation:
-    """A conversation made of responses. Its signatures are from whoever made the last."""
-    models = [message.model for message in messages if isinstance(message, AIMessage)]
-    issuer = issuer_of(next(filter(None, reversed(models)), None), ISSUER)
-    hints = {"issuer": issuer} if issuer != ISSUER else {}
-    return Conversation(messages, extras=extras_for(context.format, derived(context), hints=hints))
-
-
 def write(conversation: Conversation, context: WriteContext) -> Any:
+    if context.shape == "response":
+        return write_response(conversation, context)
     system, turns = _HISTORY.write(conversation.messages, context)
     if context.shape == "messages":
         return turns

@@ -1,11 +1,23 @@
-"""Reads a response as the one turn that it holds."""
+"""A response, which holds one turn, both ways."""
 
 from typing import Any
 
-from dragoman import AIMessage, Usage
-from dragoman.toolkit import Fields
+from dragoman import (
+    AIMessage,
+    Conversation,
+    Media,
+    Message,
+    Part,
+    ReadContext,
+    Reasoning,
+    Usage,
+    WriteContext,
+)
+from dragoman.toolkit import Fields, derived, extras_for, leftovers_of
 
 from ..common import issuer_of
+from ..common.block_turns import Block
+from ..common.block_turns.replies import input_counts, is_empty, stop_reason
 from .blocks import BLOCKS
 from .detect import ISSUER
 
@@ -20,11 +32,11 @@ _FINISH_REASONS: dict[str | None, Any] = {
     "schema_enforcement_failed": "error",
     "server_timeout": "error",
 }
-_CACHED = ("cache_creation_input_tokens", "cache_read_input_tokens")
+_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+INCOMPLETE = "the service marked these blocks as unfinished, and they weren't read"
 
 
-def read_response(response: Fields, error: Any = None) -> AIMessage:
-    """`error` is what a stream reported in place of this response's end."""
+def read_response(response: Fields) -> AIMessage:
     response.ignore("type", "role")
     model = response.take("model", str)
     issuer = issuer_of(model, ISSUER)
@@ -43,31 +55,95 @@ def read_response(response: Fields, error: Any = None) -> AIMessage:
         id=id,
         model=model,
         usage=usage,
-        finish_reason="error" if error else finish_reason,
+        finish_reason=finish_reason,
         extras=response.extras(aside),
     )
-    note = response.context.note
     if incomplete:
-        message = "the service marked these blocks as unfinished, and they weren't read"
-        note("content", "incomplete-dropped", message, incomplete, at=turn)
-    if error:
-        note("problem", "stream-error", "the service reported an error", error, at=turn)
+        response.context.note("content", "incomplete-dropped", INCOMPLETE, incomplete, at=turn)
     return turn
 
 
+def answered(messages: list[Message], context: ReadContext) -> Conversation:
+    """A conversation made of responses. Its signatures are from whoever made the last."""
+    models = [message.model for message in messages if isinstance(message, AIMessage)]
+    issuer = issuer_of(next(filter(None, reversed(models)), None), ISSUER)
+    hints = {"issuer": issuer} if issuer != ISSUER else {}
+    return Conversation(messages, extras=extras_for(context.format, derived(context), hints=hints))
+
+
 def _usage(usage: Fields) -> Usage | None:
-    fresh, written = usage.take("input_tokens", int), usage.take("output_tokens", int)
-    if fresh is None:
-        return None if written is None else Usage(output_tokens=written)
     # The totals leave out what it took to summarise the history.
     listed = usage.data.get("iterations")
     steps = listed if type(listed) is list else []
     compactions = [s for s in steps if type(s) is dict and s.get("type") == "compaction"]
-    fresh += _count([usage.data, *compactions], *_CACHED) + _count(compactions, "input_tokens")
-    if written is not None:
-        written += _count(compactions, "output_tokens")
-    return Usage(fresh, output_tokens=written)
+
+    def total(key: str) -> int | None:
+        more = [count for step in compactions if type(count := step.get(key)) is int]
+        return (
+            None if (own := usage.take(key, int)) is None and not more else (own or 0) + sum(more)
+        )
+
+    fresh, cached, stored = map(total, _INPUT)
+    written = total("output_tokens")
+    if fresh is None and written is None:
+        return None
+    return Usage(
+        None if fresh is None else fresh + (cached or 0) + (stored or 0),
+        output_tokens=written,
+        cached_tokens=cached,
+        cache_write_tokens=stored,
+        reasoning_tokens=usage.child("output_tokens_details").take("thinking_tokens", int),
+    )
 
 
-def _count(records: list[dict[str, Any]], *keys: str) -> int:
-    return sum(n for record in records for key in keys if type(n := record.get(key)) is int)
+def write_response(conversation: Conversation, context: WriteContext) -> Block:
+    (turn,) = conversation.messages
+    assert isinstance(turn, AIMessage)
+    context.take(turn, "id", "model")
+    content = [block for part in turn.parts if (block := reply_block(part, context))]
+    usage = usage_of(turn, context)
+    return {**head_of(turn), "content": content, **ending(turn, context), "usage": usage}
+
+
+def reply_block(part: Part, context: WriteContext) -> Block | None:
+    """A reply holds no media. Unlike a request, it may hold thinking that isn't signed."""
+    if isinstance(part, Media) or is_empty(part):
+        return None
+    if isinstance(part, Reasoning) and not part.signature:
+        return context.restore(
+            part, {"type": "thinking", "thinking": part.text, "signature": ""}
+        ) | {"signature": ""}
+    return BLOCKS.write(part, context)
+
+
+def head_of(turn: AIMessage) -> Block:
+    return {
+        "id": turn.id or "msg_0",
+        "type": "message",
+        "role": "assistant",
+        "model": turn.model or "",
+    }
+
+
+def ending(turn: AIMessage, context: WriteContext) -> Block:
+    reason = stop_reason(turn, "stop_reason", _FINISH_REASONS, context)
+    given = leftovers_of(turn, context.format, aside=True)
+    if _FINISH_REASONS.get(reason) == "error" and reason != given.get("stop_reason"):
+        context.omit(turn, "finish_reason")  # No reason stands for errors at large.
+        reason = None
+    if reason == "end_turn" and (sequence := given.get("stop_sequence")):
+        context.take(turn, f"{context.format}.stop_sequence")
+        return {"stop_reason": "stop_sequence", "stop_sequence": sequence}
+    return {"stop_reason": reason, "stop_sequence": None}
+
+
+def usage_of(turn: AIMessage, context: WriteContext) -> Block:
+    """Clients need both counts, so those that the source didn't give are 0."""
+    if (usage := turn.usage) is None:
+        return {"input_tokens": 0, "output_tokens": 0}
+    context.take(turn, "usage")
+    context.take(usage, "reasoning_tokens")
+    counts = input_counts(usage, _INPUT, context) | {"output_tokens": usage.output_tokens or 0}
+    if usage.reasoning_tokens is not None:
+        counts["output_tokens_details"] = {"thinking_tokens": usage.reasoning_tokens}
+    return counts

@@ -21,6 +21,7 @@ from dragoman import (
 )
 from dragoman.toolkit import hints_of, steps
 
+from ..common import issuer_of
 from ..common.block_turns import rules
 from .blocks import server_type, takes_reasoning
 from .detect import ISSUER
@@ -60,7 +61,10 @@ def accepts(part: Part, message: Message, context: WriteContext) -> bool:
 
 
 def issuer(conversation: Conversation) -> str:
-    return str(hints_of(conversation, "anthropic").get("issuer", ISSUER))
+    """The model's maker. Google and OpenAI serve this API only where the input shows it."""
+    given = str(hints_of(conversation, "anthropic").get("issuer", ISSUER))
+    maker = issuer_of(conversation.settings and conversation.settings.model, given)
+    return given if maker in ("google", "openai") else maker
 
 
 def results_follow_calls(conversation: Conversation, context: WriteContext) -> Conversation:

@@ -1,147 +1,242 @@
-"""Joins a recorded stream's events into the responses that they spell."""
+"""A stream's events, both ways."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 
-from dragoman import Message, ReadContext
-from dragoman.toolkit import Fields
+import attrs
 
-from ..common import refuse_messages
-from ..common.block_turns import Block, joined_input
-from .response import read_response
+from dragoman import (
+    AIMessage,
+    Conversation,
+    Message,
+    Part,
+    ReadContext,
+    Reasoning,
+    Text,
+    ToolCall,
+)
+from dragoman.toolkit import (
+    Delta,
+    Event,
+    Fields,
+    PartEnd,
+    PartStart,
+    StreamError,
+    TurnEnd,
+    TurnStart,
+    extras_for,
+    hints_of,
+    to_text,
+    without_nulls,
+)
+
+from ..common import issuer_of, refuse_messages
+from ..common.block_turns import Block
+from ..common.block_turns.replies import BlockDecoder, BlockEncoder, stream_error
+from .blocks import CITATIONS, read_block
+from .detect import ISSUER
+from .response import INCOMPLETE, answered, ending, head_of, read_response, reply_block, usage_of
 
 # The SDK's `messages.stream()` adds events of its own, which only repeat the deltas.
 _SILENT = frozenset(
     {"ping", "text", "citation", "thinking", "signature", "input_json", "compaction"}
 )
 _CONTENT = ("content_block_start", "content_block_delta")
-# For a delta that adds to a string: the string's key, and the type of its block.
-_PIECES = {
-    "text_delta": ("text", "text"),
-    "thinking_delta": ("thinking", "thinking"),
-    "signature_delta": ("signature", "thinking"),
+# For each delta: the key of its piece, and the block to start if the recording missed the start.
+_DELTAS: dict[str, tuple[str, Block | None]] = {
+    "text_delta": ("text", {"type": "text", "text": ""}),
+    "citations_delta": ("citation", {"type": "text", "text": ""}),
+    "thinking_delta": ("thinking", {"type": "thinking", "thinking": ""}),
+    "signature_delta": ("signature", {"type": "thinking", "thinking": ""}),
     "input_json_delta": ("partial_json", None),
-    "compaction_delta": ("content", "compaction"),
+    "compaction_delta": ("content", {"type": "compaction"}),
 }
+_ERRORS = """api_error authentication_error billing_error invalid_request_error not_found_error
+    overloaded_error permission_error rate_limit_error timeout_error""".split()
 
 
-class _Response:
-    """A response in the making. Strings are joined once, which keeps a long stream linear."""
+class EventDecoder(BlockDecoder):
+    """Keeps each open block as it started, with what only its end can say, such as a signature."""
 
-    def __init__(self, first: Fields) -> None:
-        self.first = first
-        self.head: dict[str, Any] = {}
-        self.blocks: dict[int, Block] = {}
-        self.pieces: dict[int, dict[str, list[str]]] = {}
-        self.citations: dict[int, list[Block]] = {}
-        self.incomplete: set[int] = set()
-        self.unknown: list[Any] = []
-        self.error: Any = None
-        self.ended = False
+    def __init__(self, context: ReadContext) -> None:
+        super().__init__(context)
+        self._open: dict[int, Fields] = {}
+        self._started: set[int] = set()
+        self._summaries: dict[int, list[str]] = {}  # A compaction has no canonical deltas.
+        self._issuer = ISSUER
+        self._first: Fields | ReadContext = context
 
-    def start(self, event: Fields) -> None:
-        message = event.one("message")
-        self.blocks = {i: dict(block.data) for i, block in enumerate(message.each("content"))}
-        self.head = {"usage": message.take("usage", dict) or {}, **message.rest()}
-
-    def start_block(self, event: Fields) -> None:
-        index = event.need("index", int)
-        if index in self.blocks:
-            event.fail(f"block {index} starts twice", "index")
-        block = self.blocks[index] = dict(event.need("content_block", dict))
-        if block.get("type") == "fallback" and type(block.get("to")) is dict:
-            self.head["model"] = block["to"].get("model")
-
-    def add(self, event: Fields) -> None:
-        index, delta = event.need("index", int), event.one("delta")
-        kind = delta.need("type", str)
-        key, block_type = _PIECES.get(kind, ("", "text" if kind == "citations_delta" else None))
-        if index not in self.blocks and block_type:  # The recording began after the block did.
-            self.blocks[index] = {"type": block_type}
-            self.pieces[index] = {block_type: []} if block_type != "compaction" else {}
-        block = self.blocks.get(index)
-        if block is None or not (key or block_type):
+    def decode(self, event: Fields) -> Iterator[Event]:
+        refuse_messages([event])
+        if (kind := event.need("type", str)) in _SILENT:
+            return
+        if kind == "message_start" or self.head is None or (self.is_stopped and kind in _CONTENT):
+            yield from self.close()
+            yield from self._start_turn(event, kind)
+        assert self.head is not None
+        if kind == "content_block_delta":
+            yield from self._delta(event)
+        elif kind == "content_block_start":
+            yield self._start(event.need("index", int), event.one("content_block"), event)
+        elif kind == "content_block_stop":
+            yield from self._end(event.take("index", int), event.take("incomplete", object))
+        elif kind == "message_delta":
+            usage = self.head.get("usage", {}) | without_nulls(event.take("usage", dict) or {})
+            self.head |= without_nulls(event.take("delta", dict) or {}) | {"usage": usage}
+        elif kind == "message_stop":
+            self.is_stopped = True
+        elif kind == "error":
+            error = event.take("error", object) or event.data
+            yield stream_error(error, error)
+        elif kind != "message_start":
             self.unknown.append(event.data)
-        elif key:
-            pieces = self.pieces.setdefault(index, {}).setdefault(key, [])
-            pieces.append(delta.take(key, str) or "")
-            if kind == "compaction_delta":
-                block.update(_given(delta.rest()))
-        else:
-            self.citations.setdefault(index, []).append(delta.need("citation", dict))
+            return
+        event.ignore("index", "content_block", "message")  # The SDK adds its own sums.
+        self.head |= without_nulls(event.rest())
 
-    def stop_block(self, event: Fields) -> None:
-        if event.data.get("incomplete"):
-            self.incomplete.add(event.need("index", int))
+    def end_blocks(self) -> Iterator[Event]:
+        for index in list(self._open):
+            yield from self._end(index)
 
-    def update(self, event: Fields) -> None:
-        usage = self.head.get("usage", {}) | _given(event.take("usage", dict) or {})
-        self.head |= _given(event.take("delta", dict) or {})
-        self.head["usage"] = usage
+    def read_head(self, head: Block) -> AIMessage:
+        return read_response(Fields(head | {"content": []}, self._first, "message"))
 
-    def stop(self, event: Fields) -> None:
-        event.ignore("message")  # The SDK's own sum of the events.
-        self.ended = True
+    def conversation(self, messages: list[Message]) -> Conversation:
+        if not messages:
+            Fields({}, self.context).fail("expected a turn with a role, or a stream's events")
+        return answered([self._complete(turn) for turn in messages], self.context)
 
-    def fail(self, event: Fields) -> None:
-        self.error = event.take("error", object) or event.data
-
-    def read(self, context: ReadContext) -> Message:
-        for index, strings in self.pieces.items():
-            block = self.blocks[index]
-            for key, pieces in strings.items():
-                if key != "partial_json":
-                    start = block.get(key) if key != "signature" else None
-                    block[key] = (start if type(start) is str else "") + "".join(pieces)
-                elif any(pieces):
-                    block["input"] = joined_input(pieces)
-        for index, citations in self.citations.items():
-            first = self.blocks[index].get("citations")
-            self.blocks[index]["citations"] = (first if type(first) is list else []) + citations
-        blocks = sorted(self.blocks.items(), key=lambda item: item[0])
-        response = self.head | {
-            "content": [block for index, block in blocks if index not in self.incomplete],
-            "incomplete_content": [block for index, block in blocks if index in self.incomplete],
-        }
-        turn = read_response(Fields(response, self.first, "message"), self.error)
-        if self.unknown:
-            message = "these events are of an unknown kind or belong to no block, and weren't read"
-            context.note("content", "unknown-dropped", message, self.unknown, at=turn)
-        if not self.ended and not self.error:
-            message = "the stream ends before its message_stop"
-            context.note("problem", "stream-cut-off", message, at=turn)
+    def _complete(self, turn: Message) -> Message:
+        format = self.context.format
+        if not (unfinished := [p for p in turn.parts if hints_of(p, format).get("incomplete")]):
+            return turn
+        turn = attrs.evolve(
+            turn, parts=[p for p in turn.parts if not any(p is u for u in unfinished)]
+        )
+        for part in unfinished:
+            self.context.note(
+                "content", "incomplete-dropped", INCOMPLETE, attrs.asdict(part), at=turn
+            )
         return turn
 
+    def _start_turn(self, event: Fields, kind: str) -> Iterator[Event]:
+        message = event.one("message") if kind == "message_start" else Fields({}, event)
+        blocks = message.each("content")
+        self.head = {"usage": message.take("usage", dict) or {}, **message.rest()}
+        self._first, self._started = event, set()
+        turn = self.read_head(self.head)
+        self._issuer = issuer_of(turn.model, ISSUER)
+        yield TurnStart(AIMessage(id=turn.id, model=turn.model, usage=turn.usage))
+        for index, block in enumerate(blocks):
+            yield self._start(index, block, event)
 
-_HANDLERS: dict[str, Callable[[_Response, Fields], None]] = {
-    "message_start": _Response.start,
-    "content_block_start": _Response.start_block,
-    "content_block_delta": _Response.add,
-    "content_block_stop": _Response.stop_block,
-    "message_delta": _Response.update,
-    "message_stop": _Response.stop,
-    "error": _Response.fail,
+    def _start(self, index: int, block: Fields, event: Fields) -> Event:
+        if index in self._started:
+            event.fail(f"block {index} starts twice", "index")
+        self._started.add(index)
+        self._open[index] = Fields(dict(block.data), event, "content_block")
+        if block.data.get("type") == "fallback" and type(to := block.data.get("to")) is dict:
+            self.head = {**(self.head or {}), "model": to.get("model")}
+            self._issuer = issuer_of(to.get("model"), ISSUER)
+        return PartStart(index, read_block(block, self._issuer))
+
+    def _delta(self, event: Fields) -> Iterator[Event]:
+        index, delta = event.need("index", int), event.one("delta")
+        key, start = _DELTAS.get(delta.need("type", str), ("", None))
+        if start and index not in self._started:
+            yield self._start(index, Fields(start, event), event)
+        if not key or index not in self._open:
+            self.unknown.append(event.data)
+        elif key == "citation":
+            yield Delta(index, citations=(CITATIONS.read(delta.one(key)),))
+        elif key == "content":
+            self._summaries.setdefault(index, []).append(delta.take(key, str) or "")
+            self._open[index].data.update(without_nulls(delta.rest()))
+        elif key != "signature":
+            yield Delta(index, delta.take(key, str) or "")
+        elif value := delta.take(key, str):
+            signed = self._open[index].data
+            earlier = str(signed.get(key) or "")  # The SDK replaces it, and some servers cut it.
+            signed[key] = value if value.startswith(earlier) else earlier + value
+
+    def _end(self, index: Any, is_incomplete: object = False) -> Iterator[Event]:
+        if (block := self._open.pop(index, None)) is None:
+            return
+        data, part = block.data, None
+        if index in self._summaries:
+            data["content"] = "".join([data.get("content") or "", *self._summaries.pop(index)])
+        if is_incomplete or data.get("type") in ("thinking", "compaction"):
+            part = read_block(Fields(data, block), self._issuer)
+        if isinstance(part, Reasoning | Text):  # The fold has its text.
+            part = attrs.evolve(part, text="")
+        if part and is_incomplete:
+            marked = extras_for(self.context.format, part.extras, hints={"incomplete": True})
+            part = attrs.evolve(part, extras=marked)
+        yield PartEnd(index, part)
+
+
+class EventEncoder(BlockEncoder):
+    names_events = True
+    _first = AIMessage()
+
+    def turn_start(self, event: TurnStart) -> Iterator[Block]:
+        usage = usage_of(event.turn, self.context) | {"output_tokens": 0}
+        usage.pop("output_tokens_details", None)
+        unsaid: Block = {"content": [], "stop_reason": None, "stop_sequence": None, "usage": usage}
+        self._first = event.turn
+        yield {"type": "message_start", "message": head_of(event.turn) | unsaid}
+
+    def block(self, part: Part) -> Block | None:
+        return reply_block(part, self.context)
+
+    def start_block(self, part: Part) -> Iterator[Block]:
+        block: Block = {"type": "text", "text": ""}
+        if isinstance(part, Reasoning):
+            block = {"type": "thinking", "thinking": "", "signature": ""}
+        elif isinstance(part, ToolCall):
+            block = {**(self.block(part) or {}), "input": {}}
+        yield self._event("start", content_block=block)
+
+    def add(self, part: Part, text: str) -> Block:
+        if isinstance(part, ToolCall):
+            return self._delta("input_json", partial_json=text)
+        key = "thinking" if isinstance(part, Reasoning) else "text"
+        return self._delta(key, **{key: text})
+
+    def end_block(self, block: Block, is_open: bool) -> Iterator[Block]:
+        if not is_open:
+            empty = {key: blank() for key, blank in _IN_DELTAS.get(block["type"], {}).items()}
+            yield self._event("start", content_block=block | empty)
+            if "input" in empty:
+                yield self._delta("input_json", partial_json=to_text(block["input"]))
+        if block.get("type") == "thinking" and block["signature"]:
+            yield self._delta("signature", signature=block["signature"])
+        for citation in block.get("citations") or () if is_open else ():
+            yield self._delta("citations", citation=citation)
+        yield self._event("stop")
+
+    def turn_end(self, event: TurnEnd) -> Iterator[Block]:
+        turn, context = event.turn, self.context
+        context.take(turn, *[key for key in ("id", "model") if getattr(self._first, key)])
+        usage = usage_of(turn, context)
+        yield {"type": "message_delta", "delta": ending(turn, context), "usage": usage}
+        yield {"type": "message_stop"}
+
+    def error(self, event: StreamError) -> Iterator[Block]:
+        kind = event.data.get("type") if type(event.data) is dict else None
+        error = {"type": kind if kind in _ERRORS else "api_error", "message": event.message}
+        yield {"type": "error", "error": error}
+
+    def _event(self, kind: str, **body: Any) -> Block:
+        return {"type": f"content_block_{kind}", "index": self.index, **body}
+
+    def _delta(self, kind: str, **body: Any) -> Block:
+        return self._event("delta", delta={"type": f"{kind}_delta", **body})
+
+
+# What clients expect in deltas, even of a block that is written whole.
+_IN_DELTAS: dict[str, dict[str, type]] = {
+    "thinking": {"signature": str},
+    "server_tool_use": {"input": dict},
+    "mcp_tool_use": {"input": dict},
 }
-
-
-def _given(values: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if value is not None}
-
-
-def read_events(events: list[Fields], context: ReadContext) -> list[Message]:
-    """One turn for each message: a recording may hold all the streams of a tool loop."""
-    refuse_messages(events)
-    responses: list[_Response] = []
-    for event in events:
-        kind = event.need("type", str)
-        if kind in _SILENT:
-            continue
-        if kind == "message_start" or not responses or (responses[-1].ended and kind in _CONTENT):
-            responses.append(_Response(event))
-        if handler := _HANDLERS.get(kind):
-            handler(responses[-1], event)
-            event.ignore("index", "incomplete", "content_block", "delta")
-            responses[-1].head |= _given(event.rest())
-        else:
-            responses[-1].unknown.append(event.data)
-    return [response.read(context) for response in responses]
