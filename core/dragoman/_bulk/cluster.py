@@ -17,10 +17,10 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._files.chunks import BOUNDARY, Chunk, chunks, spool
+from .._files.chunks import BOUNDARY, chunks, spool
+from .._files.logs import Log
 from .._files.reader import Fragment, Reader
-from .._files.records import Record
-from .._files.sources import is_plain_text
+from .._files.sources import Piece, is_plain_text
 from .._model.errors import DragomanError, OptionError, one_line
 from .._model.location import Location
 from ..toolkit import require
@@ -43,7 +43,7 @@ class Block(NamedTuple):
 def on_cluster(
     job: Job, files: list[str], advance: Callable[[int], None] | None, address: str
 ) -> Iterator[Done]:
-    if not all(map(os.path.isfile, files)):
+    if not all(os.path.isfile(file) or os.path.isdir(file) for file in files):
         raise OptionError("--scheduler needs files that the workers can open, not a stream")
     distributed = require("distributed", "dask[distributed]")
     try:
@@ -62,15 +62,22 @@ def on_cluster(
 
 def _tasks(job: Job, file: str, size: int) -> list[Any]:
     delayed, path = require("dask", "dask").delayed, os.path.abspath(file)
-    with open(file, "rb") as opened:
-        can_cut = is_plain_text(opened.read(16)) and not glob.has_magic(path)
     # Wrapped, or Dask would walk through the job's fields looking for tasks.
     work = _Work(job, file)
-    if not can_cut:
+    if glob.has_magic(path) or not _can_cut(job.reader, file):
         return [delayed(work.whole)(path)]
     read_bytes = require("dask.bytes", "dask").read_bytes
     _, (blocks,) = read_bytes(path, delimiter=b"\n", blocksize=size, sample=False)
     return [delayed(work.block)(block) for block in blocks]
+
+
+def _can_cut(reader: Reader, file: str) -> bool:
+    """Whether this is plain JSON text of many documents, as a log is not."""
+    if os.path.isdir(file):
+        return False
+    with open(file, "rb") as opened:
+        is_plain = is_plain_text(opened.read(16))
+    return is_plain and not isinstance(next(reader.pieces(file), None), Log)
 
 
 class _Work:
@@ -94,9 +101,7 @@ class _Work:
         )
         return Block(len(data), data[: cuts[0]], items, middle.count(b"\n"), data[cuts[-1] :])
 
-    def _run(
-        self, pieces: Callable[[Reader], Iterable[Chunk | Record]]
-    ) -> list[Outcome | Fragment]:
+    def _run(self, pieces: Callable[[Reader], Iterable[Piece]]) -> list[Outcome | Fragment]:
         """The command can't see this worker's temporary files, so their text is sent along."""
         with tempfile.TemporaryDirectory() as folder:
             job = self.job.with_overflow(folder) if self.job.reader.overflow else self.job

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from .._files.chunks import Chunk
 from .._files.reader import Fragment, Reader
 from .._files.records import Record
+from .._files.sources import Piece
 from .._model.errors import DragomanError, InvalidInputError
 from .._model.json_text import to_line
 from .._reading.dispatch import Found
@@ -63,7 +63,7 @@ class Job:
         gc.freeze()
         gc.set_threshold(200_000)
 
-    def run(self, pieces: Iterable[Chunk | Record]) -> Iterator[Outcome | Fragment]:
+    def run(self, pieces: Iterable[Piece]) -> Iterator[Outcome | Fragment]:
         """Fragments are handed back, as the rest of their document may be in another batch."""
         for record in self.reader.parsed(pieces):
             if isinstance(record, Fragment):

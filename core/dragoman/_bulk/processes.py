@@ -16,15 +16,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
 from typing import Any
 
-from .._files.chunks import Chunk
-from .._files.records import Record
+from .._files.sources import Piece
 from .._model.errors import DragomanError
 from .job import Done, Job
 
 _BATCH_BYTES = 1 << 20
 _BATCH_PIECES = 2000
 
-Batch = tuple[int, list[Chunk | Record]]
+Batch = tuple[int, list[Piece]]
 
 
 def in_processes(
@@ -34,7 +33,7 @@ def in_processes(
     workers, idle = [], SimpleQueue[Any]()
     couriers, pending = ThreadPoolExecutor(count), deque[Future[Done]]()
 
-    def exchange(number: int, batch: list[Chunk | Record]) -> Done:
+    def exchange(number: int, batch: list[Piece]) -> Done:
         pipe = idle.get()
         try:
             pipe.send(batch)
@@ -69,7 +68,7 @@ def in_processes(
 
 def _batches(job: Job, files: list[str], advance: Callable[[int], None] | None) -> Iterator[Batch]:
     for number, file in enumerate(files):
-        batch: list[Chunk | Record] = []
+        batch: list[Piece] = []
         size = 0
         for piece in job.reader.pieces(file, advance):
             batch.append(piece)

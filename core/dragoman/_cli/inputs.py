@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from .._api.registry import DEFAULT
-from .._files.folders import files_in, listed, natural_order
+from .._files.folders import claimed_with, files_in, listed, natural_order, unclaimed
 from .._files.overwriting import STDOUT, identity
 from .._files.sources import STDIN
 from .terminal import say
@@ -41,7 +41,12 @@ def find_inputs(names: list[str], is_output: Callable[[str], bool] = lambda _: F
                 inputs.earlier.extend(outputs)
                 found = [file for file in found if file not in outputs]
             inputs.files.extend(found)
-    return inputs
+    return inputs._replace(files=unclaimed(inputs.files, DEFAULT._catalogue))
+
+
+def with_claimed(files: list[str]) -> list[str]:
+    """All that is read for these inputs, and so must not be written over."""
+    return [*files, *claimed_with(files, DEFAULT._catalogue)]
 
 
 def _expand(name: str) -> list[str]:

@@ -20,7 +20,7 @@ from .._model.notices import Notice
 from .._reading.detection import candidates
 from .._reading.dispatch import Found
 from .._writing import writer
-from .inputs import find_inputs
+from .inputs import find_inputs, with_claimed
 from .terminal import counted, emit, say
 
 T = TypeVar("T")
@@ -102,7 +102,7 @@ def _each(
         max_bytes=arguments.max_bytes,
     )
     files = find_inputs(arguments.files).files
-    check_destinations(files, [("-o", output or STDOUT)])
+    check_destinations(with_claimed(files), [("-o", output or STDOUT)])
     return _results(reader, files, use)
 
 

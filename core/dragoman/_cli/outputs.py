@@ -18,7 +18,7 @@ from .._files.staging import Staged, check_ending, keep_copy
 from .._model.errors import DragomanError, OptionError
 from .._model.json_text import to_line
 from .._reading.dispatch import Found
-from .inputs import Inputs
+from .inputs import Inputs, with_claimed
 from .terminal import say
 
 
@@ -43,7 +43,7 @@ class Outputs:
         destinations += [(flag, path) for flag, path in sides if path]
         for _, path in destinations:
             check_ending(path, "JSON")
-        check_destinations(inputs.files, destinations, in_place=inputs.named)
+        check_destinations(with_claimed(inputs.files), destinations, in_place=inputs.named)
 
     def __enter__(self) -> Self:
         try:

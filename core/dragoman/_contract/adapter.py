@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from .._model.errors import InvalidInputError, OptionError
@@ -17,6 +18,7 @@ from .._model.parts import (
     ToolCall,
     Unknown,
 )
+from .claim import Claim
 from .documents import Document, document_for, match_among, with_keys_of
 from .match import Match
 from .read_context import ReadContext
@@ -111,6 +113,9 @@ class Adapter:
     magic: Collection[bytes] = ()
     """The first bytes of the binary files that `open` knows."""
 
+    suffixes: Collection[str] = ()
+    """Its own endings of file names, such as `.traj`, which are then read in a folder."""
+
     dialect_of: str = ""
     """The format whose messages this one holds unchanged. They share extras and blocks."""
 
@@ -155,6 +160,13 @@ class Adapter:
         Raise `LimitError` for a document that unpacks to more than `max_bytes`.
         """
         raise InvalidInputError(f"the format {self.name!r} has no binary files")
+
+    def claim(self, path: Path) -> Claim | None:
+        """The files that make this folder one document, or that belong to this log.
+
+        It is asked about every file and folder of the input, so go by names first.
+        """
+        return None
 
     def is_fragment(self, record: dict[str, Any]) -> bool:
         """Whether a line of a file is only a piece of a document: a message, an event, a span.

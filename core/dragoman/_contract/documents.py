@@ -21,10 +21,13 @@ class Document:
     sample. `read(data, context)` gives one conversation or several. `lines` says that a file
     may have this document's items one a line; it can be a function that judges a line.
 
+    `log` judges a line too, and stands for `when` and `lines`. A file that has such a line near
+    its start is one document, whatever its other lines are. Those that are no JSON give notices.
+
     A stream of deltas has a `decoder` in place of `read`, and can then be translated live.
     """
 
-    __slots__ = ("_decoder", "keys", "lines", "match", "name", "read", "under", "when")
+    __slots__ = ("_decoder", "keys", "lines", "log", "match", "name", "read", "under", "when")
 
     def __init__(
         self,
@@ -37,11 +40,16 @@ class Document:
         when: Callable[[Sample], object] | None = None,
         match: float | Callable[[Sample], Match | None] = Match.MARKED,
         lines: bool | Callable[[dict[str, Any]], object] = False,
+        log: Callable[[dict[str, Any]], object] | None = None,
     ) -> None:
         if isinstance(keys, str):
             raise TypeError(f"keys is a collection of keys, such as [{keys!r}]")
         if (read is None) == (decoder is None):
             raise TypeError("a document has either a `read` or a `decoder`")
+        if log is not None:
+            when, lines = when or (lambda sample: any(map(log, sample.items))), log
+            match = Match.CERTAIN if match == Match.MARKED else match
+        self.log: Callable[[dict[str, Any]], object] | None = log
         self.name: str = name
         self.read: Callable[[Any, ReadContext], Conversation | Iterable[Conversation]] = (
             read or self._read_stream

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 
 from .._model.errors import InvalidInputError
 from .._model.location import Location
 from .._plugins.catalogue import Catalogue
+from .logs import claim_on
 from .sources import adapter_for
 
 SUFFIXES = re.compile(r"(?i)\.(json|jsonl|ndjson|sse|parquet)(\.(gz|bz2|xz))?$|\.(gz|bz2|xz)$")
@@ -17,23 +18,38 @@ _NAMED = 3
 
 
 def files_in(path: str, catalogue: Catalogue, warn: Callable[[str], object]) -> list[str]:
-    """A file itself, or a folder's data files at any depth. `warn` is told of what is left out."""
+    """A file itself, or a folder's data files at any depth. `warn` is told of what is left out.
+
+    A folder that an adapter claims is listed in place of its files.
+    """
     if not os.path.isdir(path):
         return [path]
     found, others = [], []
+    suffixes = tuple(suffix.lower() for each in catalogue.working() for suffix in each.suffixes)
+    claimed: set[str] = set()
     for folder, folders, names in os.walk(path, onerror=_raise):
+        _, claim = claim_on(folder, catalogue)
+        if not claimed.issuperset(map(os.path.abspath, claim.files)):
+            found.append(folder)
+        claimed.update(map(os.path.abspath, (*claim.files, *claim.ignored)))
         for name in list(folders):
-            if name.startswith(".") or os.path.islink(os.path.join(folder, name)):
+            if os.path.abspath(os.path.join(folder, name)) in claimed:
+                folders.remove(name)
+            elif name.startswith(".") or os.path.islink(os.path.join(folder, name)):
                 folders.remove(name)
                 others.append(os.path.join(folder, name, ""))
         for name in names:
             file = os.path.join(folder, name)
             if not name.startswith(".") and (
-                SUFFIXES.search(name) or _is_container(file, catalogue)
+                SUFFIXES.search(name)
+                or name.lower().endswith(suffixes)
+                or _is_container(file, catalogue)
             ):
                 found.append(file)
             else:
                 others.append(file)
+    found = [file for file in found if os.path.abspath(file) not in claimed]
+    others = [file for file in others if os.path.abspath(file) not in claimed]
     if not found:
         message = "this folder has no JSON, JSON Lines or other known file"
         error = InvalidInputError(f"{message}; name any of {listed(others)}" if others else message)
@@ -41,7 +57,18 @@ def files_in(path: str, catalogue: Catalogue, warn: Callable[[str], object]) -> 
         raise error
     if others:
         warn(f"passed over {listed(others)}; name one to have it read")
-    return sorted(found, key=natural_order)
+    return sorted(unclaimed(found, catalogue), key=natural_order)
+
+
+def claimed_with(files: Iterable[str], catalogue: Catalogue) -> list[str]:
+    """The further files that are read with these."""
+    return [str(other) for file in files for other in claim_on(file, catalogue)[1].files]
+
+
+def unclaimed(files: list[str], catalogue: Catalogue) -> list[str]:
+    """Leaves out the files that are read with another of these, so that each is read once."""
+    claimed = set(map(os.path.abspath, claimed_with(files, catalogue)))
+    return [file for file in files if os.path.abspath(file) not in claimed]
 
 
 def listed(paths: Collection[str]) -> str:

@@ -14,12 +14,13 @@ from .._model.json_text import MAX_BYTES, kind_of, to_line
 from .._model.location import Location
 from .._model.notices import Notice
 from .._plugins.catalogue import Catalogue
-from .._reading.dispatch import Dispatcher, Found
+from .._reading.dispatch import Dispatcher, Found, Part
 from .._reading.to_json import plain
 from .chunks import Chunk, spill, spool
+from .logs import Log
 from .padding import without_padding
 from .records import Record, parse
-from .sources import pieces_of
+from .sources import Piece, pieces_of
 
 T = TypeVar("T")
 
@@ -49,13 +50,17 @@ class Reader:
     def records(self, path: str) -> Iterator[Record]:
         return self.gathered(self.parsed(self.pieces(path)))
 
-    def pieces(
-        self, path: str, advance: Callable[[int], object] | None = None
-    ) -> Iterator[Chunk | Record]:
-        return pieces_of(path, self.catalogue, self.max_bytes, self.overflow, advance)
+    def pieces(self, path: str, advance: Callable[[int], object] | None = None) -> Iterator[Piece]:
+        return pieces_of(path, self.catalogue, self.max_bytes, self.overflow, advance, self.source)
 
-    def parsed(self, pieces: Iterable[Chunk | Record]) -> Iterator[Record]:
+    def parsed(self, pieces: Iterable[Piece]) -> Iterator[Record]:
         for piece in pieces:
+            if isinstance(piece, Log):
+                try:
+                    yield piece.record()
+                except LimitError as error:
+                    yield Record(piece.file, piece.line, piece.raw, error=error)
+                continue
             for record in parse(*piece) if isinstance(piece, Chunk) else (piece,):
                 yield Fragment(*record) if self._is_fragment(record) else record
 
@@ -96,7 +101,11 @@ class Reader:
                 raise record.error
             if type(record.data) not in (dict, list, str):
                 raise InvalidInputError(f"expected a conversation, found {kind_of(record.data)}")
-            parts = dispatcher.read_parts(record.data, self.key)
+            parts: Iterable[Part]
+            if record.log and self.key is None:
+                parts = [(None, dispatcher.read_log(record.log[0], record.data, record.log[1]))]
+            else:
+                parts = dispatcher.read_parts(record.data, self.key)
         except DragomanError as error:
             yield record, _located(error, record)
             return
@@ -166,10 +175,11 @@ def _item(record: Record, index: int) -> Record:
 
 
 def _located(error: DragomanError, record: Record) -> Any:
-    line = record.line
-    if record.lines and (match := _INDEX.match(error.path or "")):
-        index = int(match[1])
-        if index < len(record.lines):
-            line, error.path = record.lines[index], (error.path or "")[match.end() :]
-    error.location = Location(record.file, line=line)
+    file, line = record.file, record.line
+    if match := _INDEX.match(error.path or ""):
+        files = record.log[2] if record.log else [(file, record.lines)]
+        places = [(name, number) for name, numbers in files for number in numbers]
+        if (index := int(match[1])) < len(places):
+            (file, line), error.path = places[index], (error.path or "")[match.end() :]
+    error.location = Location(file, line=line)
     return error

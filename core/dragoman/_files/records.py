@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from .._model.errors import DragomanError, InvalidInputError
 from .._model.json_text import from_bytes
 from .._model.location import Location
+from .._model.notices import Notice
 from .._reading.json_documents import TextError, documents
 from .._reading.server_sent import events
 from .._reading.text import is_event_stream
@@ -34,6 +35,8 @@ class Record(NamedTuple):
     item: int | None = None  # Its index, where it is an item of an array.
     spilled: str | None = None  # The temporary file with its text, where that is over the limit.
     is_padded: bool = False  # It is a table's row, with a null for each key that only others have.
+    # For a log: its format, the notices on its lines, and its files with their records' lines.
+    log: tuple[str, list[Notice], list[tuple[str, list[int]]]] | None = None
 
     @property
     def location(self) -> Location:

@@ -7,6 +7,7 @@ import contextlib
 import importlib
 import io
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
@@ -14,11 +15,14 @@ from typing import Any, BinaryIO
 from .._contract.adapter import Adapter
 from .._model.errors import DragomanError, InvalidInputError, LimitError, is_system_fault, one_line
 from .._plugins.catalogue import Catalogue
-from .chunks import Chunk, chunks, spool
+from .chunks import Chunk, spool
+from .logs import Log, folder_log, log_or_chunks
 from .parquet import rows
 from .records import Record
 
 STDIN = "<stdin>"
+
+Piece = Chunk | Record | Log
 
 _BUFFER = 1 << 20
 _COMPRESSED = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
@@ -32,12 +36,19 @@ def pieces_of(
     max_bytes: int,
     overflow: str | None,
     advance: Callable[[int], object] | None,
-) -> Iterator[Chunk | Record]:
+    source: str | None,
+) -> Iterator[Piece]:
     """A text file's chunks, or a binary file's records. `advance` is told of the bytes read."""
+    if os.path.isdir(path):
+        try:
+            yield folder_log(path, catalogue, max_bytes)
+        except LimitError as error:
+            yield Record(path, None, None, error=error)
+        return
     with contextlib.ExitStack() as stack:
         raw = sys.stdin.buffer if path == STDIN else stack.enter_context(open(path, "rb", _BUFFER))
         done = 0
-        for piece in _pieces(path, raw, catalogue, max_bytes, overflow):
+        for piece in _pieces(path, raw, catalogue, source, max_bytes, overflow):
             if advance:
                 now = raw.tell() if raw.seekable() else done + len(piece.raw or b"")
                 advance(now - done)
@@ -57,8 +68,13 @@ def adapter_for(head: bytes, catalogue: Catalogue) -> Adapter | None:
 
 
 def _pieces(
-    path: str, file: BinaryIO, catalogue: Catalogue, limit: int, overflow: str | None
-) -> Iterator[Chunk | Record]:
+    path: str,
+    file: BinaryIO,
+    catalogue: Catalogue,
+    source: str | None,
+    limit: int,
+    overflow: str | None,
+) -> Iterator[Piece]:
     line = None
     try:
         file, head = _with_head(file)
@@ -72,7 +88,8 @@ def _pieces(
         elif head.startswith(_ZSTANDARD):
             raise InvalidInputError("this is compressed with Zstandard; unpack it, as with zstdcat")
         else:
-            for piece in chunks(path, _as_utf8(file, head), limit, overflow):
+            text = _as_utf8(file, head)
+            for piece in log_or_chunks(path, text, catalogue, source, limit, overflow):
                 line = piece.line
                 yield piece
     except DragomanError as error:

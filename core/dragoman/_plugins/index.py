@@ -1,5 +1,6 @@
 """Picks the adapters that an input could belong to, by the keys that their documents declare."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
@@ -21,6 +22,10 @@ class Index:
     def __init__(self, adapters: Sequence[Adapter]) -> None:
         self.adapters = adapters
         self._histories = frozenset(each.under for a in adapters for each in a.documents)
+        self.claimants = [adapter for adapter in adapters if _overrides(adapter, "claim")]
+        self._logs = [
+            (a, each.keys, each.log) for a in adapters for each in a.documents if each.log
+        ]
         self._detectors: dict[Any, list[Detector]] = {}
         self._joiners: dict[Any, list[Adapter]] = {}
 
@@ -38,6 +43,15 @@ class Index:
             elif documents := with_keys_of(sample, adapter.documents):
                 found.append((adapter, partial(match_among, documents)))
         return _remember(self._detectors, keys, found)
+
+    def log_of(self, records: Sequence[Any], source: str | None) -> Adapter | None:
+        """The adapter whose log has the first telling one of these lines, if `source` allows."""
+        for record in records:
+            for adapter, keys, is_line in self._logs if type(record) is dict else ():
+                with contextlib.suppress(Exception):  # It is passed over, as a detector is.
+                    if source in (None, adapter.name) and keys & record.keys() and is_line(record):
+                        return adapter
+        return None
 
     def joiners(self, record: dict[str, Any]) -> list[Adapter]:
         """Those that may take this line of a file for a piece of a document."""

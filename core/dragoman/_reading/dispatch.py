@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from .._contract.adapter import Adapter
+from .._contract.match import Match
 from .._contract.sample import Sample
 from .._model.errors import (
     DetectionError,
@@ -26,6 +27,7 @@ from .._model.messages import Conversation
 from .._model.notices import Notice
 from .._plugins.catalogue import Catalogue
 from .detection import Answer, ask, best, candidates, disagreement, unrecognised
+from .logs import LINES_TRIED, parse_log
 from .reader import run_reader
 from .text import contents, decode, is_open_file, parse
 from .to_json import Copier
@@ -60,6 +62,7 @@ class Dispatcher:
         # A bound method would make a cycle, and leave each input's copy to the garbage collector.
         self._copier = Copier(partial(_unpackers, catalogue, self._source))
         self._sample: Sample | None = None  # The last one made, which its reader gets too.
+        self._skipped: Sequence[Notice] = ()  # On a log's lines that are no JSON.
 
     def read(self, data: Any, key: str | None = None) -> list[Found]:
         if key is not None and type(key) is not str:
@@ -85,6 +88,13 @@ class Dispatcher:
             return [(None, self._noted(found))]
         return (self._part(index, item, key) for index, item in enumerate(data))
 
+    def read_log(self, format: str, records: list[Any], skipped: Sequence[Notice]) -> list[Found]:
+        """Read a log that was just parsed, and so needs neither a copy nor detection."""
+        adapter, self._skipped = self._source or self._catalogue.get(format), skipped
+        return self._noted(
+            self._run(adapter, records, [(adapter, Match(Match.CERTAIN, "its log"))])
+        )
+
     def _part(self, index: int, item: Any, key: str | None) -> Part:
         try:
             return index, self._noted(self._inside("", _unquoted(item), key))
@@ -92,6 +102,9 @@ class Dispatcher:
             return index, error
 
     def _noted(self, found: list[Found]) -> list[Found]:
+        if self._skipped:
+            notices = [*found[0].conversation.notices, *self._skipped]
+            found = [_with(found[0], notices=notices), *found[1:]]
         if unreadable := self._copier.unreadable:
             notices = [_unreadable(name) for name in dict.fromkeys(unreadable)]
             found = [_with(each, notices=(*each.conversation.notices, *notices)) for each in found]
@@ -107,8 +120,19 @@ class Dispatcher:
         if isinstance(data, str | bytes | bytearray | memoryview):
             if len(data) > self._max_bytes:
                 raise LimitError(f"the document is over {self._max_bytes} bytes; raise max_bytes")
-            return parse(data if isinstance(data, str) else decode(bytes(data)))
+            return self._from_text(data if isinstance(data, str) else bytes(data))
         return data
+
+    def _from_text(self, text: str | bytes) -> Any:
+        try:
+            return parse(text if isinstance(text, str) else decode(text))
+        except InvalidInputError:
+            raw = text.encode(errors="surrogatepass") if isinstance(text, str) else text
+            records, _, self._skipped = parse_log(raw)
+            source = self._source.name if self._source else None
+            if self._catalogue.index().log_of(records[:LINES_TRIED], source) is None:
+                raise
+            return records
 
     def nested(self, data: Any, source: str | None) -> list[Conversation]:
         inner = Dispatcher(self._catalogue, source)

@@ -1,5 +1,6 @@
 """What adapters are built from: a reader of JSON objects, the crossing steps, and small helpers."""
 
+from .._contract.claim import Claim
 from .._contract.documents import Document
 from .._contract.fields import Fields
 from .._contract.lazy import Lazy
@@ -82,6 +83,7 @@ __all__ = [
     "Arguments",
     "Block",
     "CallFragment",
+    "Claim",
     "Content",
     "Custom",
     "CustomSetting",

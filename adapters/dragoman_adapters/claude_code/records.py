@@ -1,0 +1,157 @@
+"""The records of a session file and of `stream-json`. Both wrap Anthropic's messages."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from dragoman import Conversation, Part, ReadContext, Text, ToolMessage, Usage
+from dragoman.toolkit import Fields, extras_for
+
+from ..anthropic import is_result, read_block, read_result
+from ..common import issuer_of
+from ..common.agent_logs import Log, RecordTypes, Thread, take_time, token_usage
+from .threads import INJECTED, Threads, is_from_client, with_nested
+
+# What `Threads` has read, and the copies of a result for the screen.
+_ENVELOPE = (
+    "uuid parentUuid isSidechain userType cwd sessionId version gitBranch agentId session_id "
+    "parent_tool_use_id toolUseResult tool_use_result sourceToolAssistantUUID"
+).split()
+_FINISH_REASONS = {
+    "end_turn": "stop",
+    "stop_sequence": "stop",
+    "tool_use": "tool_calls",
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "refusal": "content_filter",
+}
+_CLIENT = "<synthetic>"  # The model's name on text that Claude Code itself wrote.
+
+
+def read(data: Any, context: ReadContext) -> Iterator[Conversation]:
+    records, log = with_nested(data if type(data) is list else [data]), Log(context)
+    threads = Threads(records, log)
+    log.read(records, _TYPES, thread_of=threads.of, skip=threads.skipped)
+    threads.link()
+    return log.conversations()
+
+
+def _message(record: Fields) -> Fields:
+    record.ignore(*_ENVELOPE)
+    message = record.child("message")
+    message.ignore("role", "type")
+    return message
+
+
+def _blocks(owner: Fields, key: str = "content") -> list[Fields]:
+    if type(owner.data.get(key)) is str:
+        return [Fields({"type": "text", "text": owner.need(key, str)}, owner, key)]
+    return [Fields(block, owner, key, at) for at, block in enumerate(owner.need(key, list))]
+
+
+def _user(record: Fields, thread: Thread) -> None:
+    blocks, time = _blocks(_message(record)), take_time(record)
+    results = [read_result(block) for block in blocks if is_result(block.data)]
+    parts = [read_block(block) for block in blocks if not is_result(block.data)]
+    for result in results:
+        aside = None if parts else record.rest()
+        extras = extras_for(record.context.format, result.extras, aside=aside) if aside else None
+        thread.add(
+            ToolMessage(
+                result.parts,
+                tool_call_id=result.tool_call_id,
+                is_error=result.is_error,
+                time=time,
+                extras=extras or result.extras,
+            )
+        )
+    if is_from_client(record.data):
+        thread.system(parts, time, record)
+    elif parts:
+        # A teammate's message is all the task that a sub-agent gets.
+        is_task = thread.parent and not thread.turns
+        thread.user(parts, time, record, None if is_task else INJECTED)
+
+
+def _assistant(record: Fields, thread: Thread) -> None:
+    message, time = _message(record), take_time(record)
+    model = message.take("model", str)
+    issuer = issuer_of(model, "anthropic")
+    parts = [read_block(block, issuer) for block in _blocks(message)]
+    if model == _CLIENT:
+        return thread.system(parts, time, record)
+    usage, reason = _usage(message.child("usage")), message.take("stop_reason", str)
+    reply = thread.reply(message.take("id", str), time)
+    # Some versions repeat the blocks so far on each line.
+    reply.parts += parts[len(reply.parts) :] if parts[: len(reply.parts)] == reply.parts else parts
+    reply.model, reply.usage = model, usage or reply.usage
+    if reason:
+        reply.finish_reason = _FINISH_REASONS.get(reason, "other")
+    reply.keep(record)
+
+
+def _usage(usage: Fields) -> Usage | None:
+    return token_usage(
+        usage.take("input_tokens", int),
+        usage.take("output_tokens", int),
+        cached=usage.take("cache_read_input_tokens", int),
+        cache_write=usage.take("cache_creation_input_tokens", int),
+        cache_apart=True,
+    )
+
+
+def _system(record: Fields, thread: Thread) -> None:
+    """Only a slash command's output is for the model. Other subtypes are status lines."""
+    if record.take("subtype", str) == "local_command":
+        record.ignore(*_ENVELOPE)
+        thread.system(record.take("content", str) or "", take_time(record), record)
+
+
+def _attachment(record: Fields, thread: Thread) -> None:
+    """Context for the model, or a prompt that the user typed while the model worked."""
+    record.ignore(*_ENVELOPE)
+    attachment, time = record.child("attachment"), take_time(record)
+    content, parts = attachment.data.get("content"), list[Part]()
+    if attachment.data.get("type") == "queued_command":
+        parts += map(read_block, _blocks(attachment, "prompt"))
+        if is_from_client(attachment.data):
+            return thread.system(parts, time, record)
+        return thread.user(parts, time, record, INJECTED)
+    texts = content if type(content) is list else [content]
+    if any(texts) and all(type(text) is str for text in texts):
+        attachment.ignore("content")
+        thread.system([Text(str(text)) for text in texts], time, record)
+    else:
+        message = "an attachment wasn't read, as the log lacks the text that the model got for it"
+        thread.note("detail", "extras-dropped", message, attachment.data)
+
+
+def _result(record: Fields, thread: Thread) -> None:
+    """It repeats the last answer, which `--output-format json` has nowhere else."""
+    text = record.take("result", str)
+    if record.take("is_error", bool):
+        errors = record.data.get("errors") or text or record.data.get("subtype")
+        thread.note("problem", "stream-error", "the run ended in an error", errors)
+    elif text and thread.last_reply is None:
+        reply = thread.reply(None, None)
+        reply.parts.append(Text(text))
+        reply.usage = _usage(record.child("usage"))
+        reply.keep(record)
+    for key in ("total_cost_usd", "structured_output"):
+        if record.data.get(key) is not None:
+            thread.metadata[key] = record.data[key]
+
+
+_TYPES: RecordTypes = {
+    "user": _user,
+    "assistant": _assistant,
+    "system": _system,
+    "attachment": _attachment,
+    "result": _result,
+    "custom-title": lambda record, thread: thread.describe(title=record.data.get("customTitle")),
+    **dict.fromkeys(
+        "summary ai-title last-prompt progress file-history-snapshot queue-operation "
+        "permission-mode agent-name agent-color agent-setting tag mode pr-link worktree-state "
+        "attribution-snapshot stream_event rate_limit_event tool_progress tool_use_summary "
+        "auth_status prompt_suggestion control_request control_response keep_alive".split()
+    ),
+}

@@ -1,0 +1,152 @@
+"""Collects one agent's turns as a log's records arrive."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import groupby
+from typing import Any
+
+from dragoman import (
+    AIMessage,
+    HumanMessage,
+    Message,
+    Notice,
+    Part,
+    ReadContext,
+    SystemMessage,
+    Text,
+    Tool,
+    ToolCall,
+    Usage,
+)
+from dragoman.toolkit import Fields, extras_for
+
+from .injected import Injected
+from .values import kept
+
+
+@dataclass(slots=True)
+class Reply:
+    """A model's turn that later records may add to. Set `usage` anew, so that it counts once."""
+
+    id: str | None = None
+    time: datetime | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    finish_reason: Any = None
+    parts: list[Part] = field(default_factory=list)
+    aside: dict[str, Any] = field(default_factory=dict)
+
+    def keep(self, record: Fields) -> None:
+        """Keep all that wasn't taken of a record. Call it last."""
+        for key, value in record.rest().items():
+            before = self.aside.get(key)
+            is_nested = type(before) is dict and type(value) is dict
+            self.aside[key] = {**before, **value} if is_nested else value  # type: ignore[dict-item]
+
+
+class Thread:
+    """One conversation of a log: the main agent's, or a sub-agent's."""
+
+    def __init__(self, context: ReadContext, parent: "Thread | None" = None) -> None:
+        self.context = context
+        self.parent = parent
+        self.turns: list[Message | Reply] = []
+        self.tools: list[Tool] = []
+        self.metadata: dict[str, Any] = {}
+        self.notices: list[Notice] = []
+        self.model: str | None = None
+        """The model of the replies that follow, for logs that name it only when it changes."""
+        self.last_reply: Reply | None = None
+        """The latest reply since the user's last turn."""
+
+    def describe(self, **metadata: Any) -> None:
+        """Add texts to `metadata`, where the first value of each name stays.
+
+        The shared names are `session_id`, `cwd`, `git_branch`, `agent_version` and `title`, and
+        for a sub-agent `agent` and `parent_call_id`.
+        """
+        for name, value in metadata.items():
+            if value and type(value) is str:
+                self.metadata.setdefault(name, value)
+
+    def add(self, message: Message) -> None:
+        """Add a finished message, such as a result."""
+        self.turns.append(message)
+        if type(message) is HumanMessage:
+            self.last_reply = None
+
+    def system(
+        self, parts: str | Iterable[Part], time: datetime | None, record: Fields | None = None
+    ) -> None:
+        """Add text that nobody typed. What is left of `record` goes to its extras."""
+        if parts:
+            self.add(SystemMessage(parts, time=time, extras=kept(record) if record else {}))
+
+    def user(
+        self,
+        parts: str | Iterable[Part],
+        time: datetime | None,
+        record: Fields | None = None,
+        injected: Injected | None = None,
+    ) -> None:
+        """Add the user's turn. What `injected` finds in it becomes system messages."""
+        listed = [Text(parts)] if isinstance(parts, str) else parts
+        pieces = injected.split(listed) if injected else [(False, part) for part in listed]
+        for is_injected, group in groupby(pieces, key=lambda piece: piece[0]):
+            extras: Mapping[str, Any] = kept(record) if record else {}
+            cls = SystemMessage if is_injected else HumanMessage
+            self.add(cls([part for _, part in group], time=time, extras=extras))
+
+    def reply(self, id: str | None, time: datetime | None) -> Reply:
+        """The latest reply if it has this id, also across results, and else a new one."""
+        if id is None or self.last_reply is None or self.last_reply.id != id:
+            self.last_reply = Reply(id, time, self.model)
+            self.turns.append(self.last_reply)
+        return self.last_reply
+
+    def open_reply(self, time: datetime | None) -> Reply:
+        """For logs without replies' ids: the last turn if it is a reply, and else a new one."""
+        last = self.turns[-1] if self.turns else None
+        return last if isinstance(last, Reply) else self.reply(None, time)
+
+    def calls(self) -> list[ToolCall]:
+        """All calls so far."""
+        return [part for turn in self.turns for part in turn.parts if type(part) is ToolCall]
+
+    def rewind(self, prompts: int) -> None:
+        """Take back the user's last `prompts` turns, with all that followed them."""
+        starts = [index for index, turn in enumerate(self.turns) if type(turn) is HumanMessage]
+        if starts and prompts > 0:
+            start = starts[-min(prompts, len(starts))]
+            self.abandon([turn.text for turn in self.messages(start)])
+            del self.turns[start:]
+            self.last_reply = None
+
+    def abandon(self, records: list[Any]) -> None:
+        """Report records that the user took back, and that are left out."""
+        if records:
+            message = f"{len(records)} of the log's records were rewound, and are left out"
+            self.note("change", "branch-dropped", message, records)
+
+    def note(self, kind: Any, code: str, message: str, value: Any = None) -> None:
+        """Put a notice on this conversation."""
+        self.notices.append(Notice(code, kind=kind, message=message, value=value))
+
+    def messages(self, start: int = 0) -> list[Message]:
+        """The turns as messages."""
+        format = self.context.format
+        return [
+            AIMessage(
+                turn.parts,
+                id=turn.id,
+                time=turn.time,
+                model=turn.model,
+                usage=turn.usage,
+                finish_reason=turn.finish_reason,
+                extras=extras_for(format, aside=turn.aside) if turn.aside else {},
+            )
+            if isinstance(turn, Reply)
+            else turn
+            for turn in self.turns[start:]
+        ]

@@ -1,0 +1,45 @@
+"""Small values that logs' records have in common."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from dragoman import Usage
+from dragoman.toolkit import Fields, to_time
+
+
+def take_time(record: Fields, key: str = "timestamp") -> datetime | None:
+    """The time under `key`. A value that is no time stays in the record."""
+    if (time := to_time(record.data.get(key))) is not None:
+        record.ignore(key)
+    return time
+
+
+def kept(record: Fields) -> Mapping[str, Any]:
+    """Extras with all that wasn't taken of a record and its children. Call it last."""
+    return record.extras(record.rest())
+
+
+def token_usage(
+    asked: int | None,
+    answered: int | None,
+    *,
+    cached: int | None = None,
+    cache_write: int | None = None,
+    reasoning: int | None = None,
+    cost: float | None = None,
+    cache_apart: bool = False,
+) -> Usage | None:
+    """A `Usage`, or None without counts. With `cache_apart`, `asked` leaves out the cache's."""
+    if asked is None and answered is None and cost is None:
+        return None
+    if cache_apart and asked is not None:
+        asked += (cached or 0) + (cache_write or 0)
+    return Usage(
+        asked,
+        output_tokens=answered,
+        cached_tokens=cached,
+        cache_write_tokens=cache_write,
+        reasoning_tokens=reasoning,
+        cost=cost,
+    )
