@@ -136,6 +136,9 @@ class SettingsTable:
         if (settings := conversation.settings) is None:
             return
         spelling = context.hints(conversation).get("settings", NOTHING)
+        for path in spelling:  # A new setting joins the objects that the request came with.
+            if "." in path:
+                _owner(request, path.split(".")[:-1])
         for row in self._rows:
             paths = [
                 next((p for p in self._spelt[path] if p in spelling), None) for path in row.paths
@@ -150,7 +153,10 @@ class SettingsTable:
             else:
                 written = self._respelt(row, row.write(settings, context), paths, request)
             for path, value in written.items():
-                _put(request, path.split("."), value)
+                *outer, key = path.split(".")
+                _owner(request, outer)[key] = value
+        for path in spelling:
+            _prune(request, path.split(".")[:-1])
 
     def __call__(self, conversation: Conversation, context: WriteContext) -> Conversation:
         settings = conversation.settings
@@ -201,8 +207,7 @@ class SettingsTable:
                 (found[0] for path in row.paths if (found := self._find(request, path))), None
             )
         return {
-            known.get(path)
-            or next((p for p in self._spelt[path] if p.partition(".")[0] in request), path): value
+            known.get(path) or max(self._spelt[path], key=lambda p: _depth(request, p)): value
             for path, value in written.items()
         }
 
@@ -224,8 +229,23 @@ def _clamps(settings: Settings, field: str, legal: Any, context: WriteContext) -
     )
 
 
-def _put(owner: dict[str, Any], path: list[str], value: Any) -> None:
-    for step in path[:-1]:
+def _owner(owner: dict[str, Any], path: list[str]) -> dict[str, Any]:
+    """The object at `path`, made or copied so that it may be changed."""
+    for step in path:
         inner = owner.get(step)
         owner[step] = owner = dict(inner) if type(inner) is dict else {}
-    owner[path[-1]] = value
+    return owner
+
+
+def _prune(owner: dict[str, Any], path: list[str]) -> None:
+    """Remove the objects along `path` whose settings are all gone."""
+    if path and type(inner := owner.get(path[0])) is dict:
+        _prune(inner, path[1:])
+        if not inner:
+            del owner[path[0]]
+
+
+def _depth(data: Any, path: str) -> int:
+    """How many of the path's keys `data` has."""
+    key, _, rest = path.partition(".")
+    return 1 + _depth(data[key], rest) if type(data) is dict and key in data else 0

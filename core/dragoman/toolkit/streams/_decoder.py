@@ -20,6 +20,8 @@ class Decoder:
 
     runs_tools: bool = False
     """The stream is an agent's, so a call's result may follow in it."""
+    joins_responses: bool = True
+    """Responses in a row are turns of one conversation. If not, each is a conversation."""
 
     def __init__(self, context: ReadContext) -> None:
         self.context: ReadContext = context
@@ -50,6 +52,10 @@ class Decoder:
         """Whether the response is over, so that an event with a new id starts another."""
         return False
 
+    def is_over(self, event: dict[str, Any]) -> bool:
+        """Whether an event without an id starts another response."""
+        return False
+
     @classmethod
     def read(cls, data: Any, context: ReadContext) -> Iterator[Conversation]:
         """A recording. Streams in a row are one conversation, and streams side by side are not."""
@@ -63,11 +69,18 @@ class Decoder:
         messages: list[Message] = []
         end = -1
         for stream, own in spans.items():
-            if places[id(own[0])] < end:
+            if places[id(own[0])] < end or (messages and not cls.joins_responses):
                 yield stream.decoder.conversation(messages)
                 messages = []
             end = max(end, places[id(own[-1])])
             for event in own:
+                if stream.decoder.is_over(event.data):
+                    stream.close()
+                    messages += stream.mender.messages
+                    if not cls.joins_responses:
+                        yield stream.decoder.conversation(messages)
+                        messages = []
+                    stream = Stream(cls(context))
                 stream.feed(event)
             stream.close()
             messages += stream.mender.messages
@@ -115,15 +128,20 @@ class Streams:
 
     def of(self, event: dict[str, Any]) -> Stream:
         if not (id := self._decoder.stream_of(event)):
+            if self._last.decoder.is_over(event):
+                self._last = Stream(self._decoder(self._context))
             return self._last
         if id in self._by_id:
             self._last = self._by_id[id]
             return self._last
         recurs = self._recurs(id)
-        if self._by_id and (
-            self._last.decoder.has_ended()
-            or (recurs and self._is_recurring)
-            or self._decoder.opens(event)
+        if self._last.decoder.is_over(event) or (
+            self._by_id
+            and (
+                self._last.decoder.has_ended()
+                or (recurs and self._is_recurring)
+                or self._decoder.opens(event)
+            )
         ):
             self._last = Stream(self._decoder(self._context))
         self._by_id[id], self._is_recurring = self._last, recurs
