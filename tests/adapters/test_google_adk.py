@@ -79,14 +79,17 @@ def test_an_events_speaker_usage_and_sources():
     messages = dragoman.read(SESSION).messages
     assert [m.name for m in messages if m.role == "assistant"] == ["keeper", "clerk", "clerk"]
     turn = messages[1]
-    assert (turn.usage, turn.finish_reason) == (Usage(10, output_tokens=25), "tool_calls")
+    assert (turn.usage, turn.finish_reason) == (
+        Usage(10, output_tokens=25, reasoning_tokens=20),
+        "tool_calls",
+    )
     assert messages[-1].parts[-1].citations[0].url == "https://example.com/rain"
 
 
 def test_edits_of_usage_and_finish_reason_are_written():
     conversation = dragoman.read(EVENTS)
     messages = list(conversation.messages)
-    messages[1] = attrs.evolve(messages[1], usage=Usage(1, output_tokens=22))
+    messages[1] = attrs.evolve(messages[1], usage=Usage(1, output_tokens=22, reasoning_tokens=20))
     messages[4] = attrs.evolve(messages[4], finish_reason="length")
     events = dragoman.write(attrs.evolve(conversation, messages=messages), to="google-adk").data
     assert events[2]["usageMetadata"]["candidatesTokenCount"] == 2
@@ -345,3 +348,23 @@ def test_the_count_beside_that_of_thoughts_comes_back(made):
     counts = {"promptTokenCount": 4, "thoughtsTokenCount": 3, **made}
     events = [{"author": "keeper", "content": content, "usageMetadata": counts}]
     assert dragoman.convert(events, to="google-adk").data == events
+
+
+def test_a_live_run_streams_its_text_once_and_keeps_its_calls_to_itself():
+    call = {"functionCall": {"name": "count", "id": "c1", "args": {}}}
+    result = {"functionResponse": {"name": "count", "id": "c1", "response": {"result": "7"}}}
+    events = [event("a", model(call)), event("a", {"role": "user", "parts": [result]}), *PIECES]
+    chunks = dragoman.convert_stream(iter([*events, event("a", model("Hello!"))]), "openai-chat")
+    deltas = [chunk["choices"][0]["delta"] for chunk in chunks]
+    assert [d["content"] for d in deltas if d.get("content")] == ["Hel", "lo", "!"]
+    assert not any("tool_calls" in delta for delta in deltas)
+    assert "error" in list(dragoman.convert_stream(iter(events), "openai-chat"))[-1]
+
+
+def test_a_time_comes_back_exactly_unless_it_is_edited():
+    events = [event("a", model("Hello")) | {"timestamp": 1700000000.1234567}]
+    read = dragoman.read(events)
+    assert dragoman.write(read, "google-adk").data == events
+    turn = attrs.evolve(read.messages[0], time=read.messages[0].time.replace(microsecond=0))
+    out = dragoman.write(attrs.evolve(read, messages=[turn]), "google-adk").data
+    assert out[0]["timestamp"] == 1700000000

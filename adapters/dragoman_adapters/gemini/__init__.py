@@ -12,10 +12,10 @@ from dragoman.toolkit import Document, Lazy
 from . import detect
 
 if TYPE_CHECKING:
-    from .blocks import is_block, read_block, write_block
+    from .blocks import is_block, is_uploaded, read_block, write_block
     from .contents import read_content, write_contents
     from .grounding import GROUNDING_KEYS, add_grounding
-    from .response import read_outcome
+    from .response import read_outcome, write_outcome
     from .results import is_result, read_result, write_result
     from .spelling import Spelling, in_camel_case
 
@@ -27,12 +27,14 @@ __all__ = [
     "in_camel_case",
     "is_block",
     "is_result",
+    "is_uploaded",
     "read_block",
     "read_content",
     "read_outcome",
     "read_result",
     "write_block",
     "write_contents",
+    "write_outcome",
     "write_result",
 ]
 
@@ -52,8 +54,16 @@ class Gemini(dragoman.Adapter):
             match=detect.judge,
         ),
         Document(
-            "response or stream",
-            own("documents.read_responses"),
+            "response",
+            own("response.read_whole_response"),
+            keys=detect.RESPONSE_KEYS,
+            when=detect.is_response,
+            match=detect.judge,
+            lines=detect.is_chunk,
+        ),
+        Document(
+            "stream",
+            decoder=own("stream.ChunkDecoder"),
             keys=detect.RESPONSE_KEYS,
             when=detect.has_responses,
             match=detect.judge,
@@ -67,10 +77,10 @@ class Gemini(dragoman.Adapter):
             lines=detect.is_chunk,  # A stream's last chunk may hold only the token counts.
         ),
     )
-    shapes: tuple[str, ...] = ("request", "messages")
+    shapes: tuple[str, ...] = ("request", "messages", "response", "stream")
     holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tool-errors", "tools", "reasoning", "signatures"}
-        | {"images", "audio", "video", "documents"}
+        | {"images", "audio", "video", "documents", "settings"}
     )
     options: dict[str, Any] = {"call_ids": True, "result_media": True}
     codes = {
@@ -78,6 +88,7 @@ class Gemini(dragoman.Adapter):
         "signature-illegal": ("rule", "A signature isn't base64. `repair` removes it."),
         "signature-moved": ("change", "A signature that stood alone went to the part it signs."),
         "texts-run-together": ("rule", "Two texts would read as one; a line break is added."),
+        "media-type-missing": ("rule", "Media lacks its type. `repair` assumes a usual one."),
         "not-base64": ("problem", "Inline data doesn't decode, and the SDK needs its bytes."),
     }
     packages: tuple[str, ...] = ("google",)
@@ -86,6 +97,7 @@ class Gemini(dragoman.Adapter):
     steps = own("rules.STEPS")
     accepts = own("rules.accepts")
     write = own("documents.write")
+    encoder: Any = own("stream.ChunkEncoder")
     unpack = own("objects.unpack")
     build = own("objects.build")
 

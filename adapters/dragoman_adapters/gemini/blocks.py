@@ -1,5 +1,6 @@
 """The parts of a content, both ways. Results are messages, and have a module of their own."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -37,8 +38,9 @@ Block = dict[str, Any]
 
 _CODE = "code_execution"
 _SUCCESS = "OUTCOME_OK"
-_VIDEO_SITES = ("https://www.youtube.com/", "https://youtube.com/", "https://youtu.be/")
+VIDEO_SITES = ("https://www.youtube.com/", "https://youtube.com/", "https://youtu.be/")
 _SCHEMES = ("https://", "http://", "gs://")
+_UPLOADED = re.compile(r"(https://generativelanguage\.googleapis\.com/([^/]+/){1,2})?files/[^/]+")
 
 
 def is_block(data: dict[str, Any]) -> bool:
@@ -115,11 +117,12 @@ def _media(kind: str) -> Callable[[Fields, Spelling, Signature | None], Part]:
         url = source.need(spelling.find(source, "fileUri"), str) if data is None else None
         shown = media_type or media_type_of(Media("document", data=data, url=url))
         return Media(
-            "video" if url and url.startswith(_VIDEO_SITES) else media_kind(shown),
+            "video" if url and url.startswith(VIDEO_SITES) else media_kind(shown),
             media_type=media_type,
             filename=filename,
             data=data,
-            url=url,
+            url=None if is_uploaded(url) else url,
+            file_id=url if is_uploaded(url) else None,
             signature=signature,
             extras=block.extras(snake=spelling.snake, gemini_part=kind, untyped=not media_type),
         )
@@ -187,9 +190,14 @@ def kind_read(part: Part) -> str | None:
     return None
 
 
+def is_uploaded(uri: str | None) -> bool:
+    """Whether this names a file of Google's Files API, which only its owner's key can read."""
+    return bool(uri and _UPLOADED.fullmatch(uri))
+
+
 def takes_media(media: Media) -> bool:
     """Whether Gemini can get at this media. Another provider's file id means nothing to it."""
-    if media.data is not None:
+    if media.data is not None or is_uploaded(media.file_id):
         return True
     return media.url is not None and (media.url.startswith(_SCHEMES) or bool(kind_read(media)))
 
@@ -229,7 +237,7 @@ def _write_media(media: Media, context: WriteContext) -> Block | None:
         media_type = media_type_of(media) or unknown
     body = {"mimeType": media_type}
     if media.data is None:
-        kind, body["fileUri"] = "fileData", media.url
+        kind, body["fileUri"] = "fileData", media.url or media.file_id
     else:
         kind, body["data"] = "inlineData", context.base64(media)
     # Only Vertex AI is known to take a name, so only a part that had one gets it.

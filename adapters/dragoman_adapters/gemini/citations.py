@@ -1,4 +1,4 @@
-"""Reads a candidate's grounding and its recitations as the citations of its text."""
+"""A candidate's grounding and recitations as the citations of its text, and the reverse."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -7,8 +7,8 @@ from typing import Any
 
 import attrs
 
-from dragoman import Citation, Part, Text
-from dragoman.toolkit import Fields, extras_for
+from dragoman import Citation, Part, Text, WriteContext
+from dragoman.toolkit import Fields, extras_for, without_nulls
 
 from .chunks import split_chunks
 
@@ -45,6 +45,34 @@ def add_citations(parts: Sequence[Part], candidate: Fields) -> Sequence[Part]:
     for index, citations in found.items():
         cited[index] = attrs.evolve(texts[index], citations=citations)
     return cited
+
+
+def write_grounding(
+    parts: Sequence[Part], context: WriteContext, *, by_part: bool
+) -> dict[str, Any]:
+    """A candidate's keys for the citations. Bytes count from each part's start, or the answer's."""
+    sources: list[Any] = []
+    supports, origin = [], 0
+    for index, part in enumerate(parts):
+        if not isinstance(part, Text):
+            continue
+        if all(citation.url for citation in part.citations):
+            context.take(part, "citations")
+            for cited in part.citations:
+                start = origin + _size(part.text[: cited.start or 0])
+                text = part.text[cited.start : cited.end]
+                segment = {"startIndex": start, "endIndex": start + _size(text), "text": text}
+                segment |= {"partIndex": index} if by_part else {}
+                supports.append({"segment": segment, "groundingChunkIndices": [len(sources)]})
+                source = without_nulls({"uri": cited.url, "title": cited.title, "text": cited.text})
+                sources.append({"retrievedContext" if cited.text else "web": source})
+        origin += 0 if by_part else _size(part.text)
+    grounding = {"groundingChunks": sources, "groundingSupports": supports}
+    return {"groundingMetadata": grounding} if sources else {}
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
 
 
 def _without(data: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
@@ -90,8 +118,7 @@ class _Answer:
         self._text = "".join(texts.values())
         self._indexes = list(texts)
         self._starts = list(accumulate(map(len, texts.values()), initial=0))
-        sizes = (len(character.encode(errors="replace")) for character in self._text)
-        self._bytes = list(accumulate(sizes, initial=0))
+        self._bytes = list(accumulate(map(_size, self._text), initial=0))
         self._origins: dict[int, int] = {}  # The byte at which each of Gemini's own parts starts.
         position = 0
         for number, chunk in enumerate(c for part in parts for c in split_chunks(part, format)):

@@ -57,6 +57,10 @@ def has_exchanges(sample: Sample) -> bool:
     )
 
 
+def is_response(sample: Sample) -> bool:
+    return bool(sample.top) and has_responses(sample)
+
+
 def has_responses(sample: Sample) -> bool:
     return any(item.get(key) is not None for item in sample.items[:3] for key in RESPONSE_KEYS)
 

@@ -1,13 +1,20 @@
 """Whole documents, both ways. A request is a REST body, or the SDK's keyword arguments."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 import attrs
 
-from dragoman import Conversation, Message, ReadContext, SystemMessage, ToolMessage, WriteContext
-from dragoman.toolkit import Fields, extras_for
+from dragoman import (
+    AIMessage,
+    Conversation,
+    Message,
+    ReadContext,
+    SystemMessage,
+    ToolMessage,
+    WriteContext,
+)
+from dragoman.toolkit import Fields, extras_for, without_nulls
 
 from ..common import split_off
 from .blocks import Block, is_block
@@ -15,10 +22,11 @@ from .contents import TURNS, history_of, read_contents, write_contents
 from .detect import ISSUER
 from .objects import BODY_SETTINGS, CLIENT_SETTINGS
 from .parts import is_verbatim, read_parts, write_parts
-from .response import HISTORY, read_response
+from .response import HISTORY, read_response, write_response
 from .results import is_result
+from .rules import texts_apart
+from .settings import SETTINGS
 from .spelling import Spelling, both, camel, in_camel_case
-from .stream import read_stream
 from .tools import read_tools, write_tools
 
 # A request's other keys are a dataset's columns.
@@ -28,16 +36,10 @@ _ANSWER_KEYS = both(
     *"candidates promptFeedback usageMetadata modelVersion responseId createTime".split(),
     *("sdkHttpResponse", "parsed", HISTORY),
 )
-_GENERATION = re.compile(r"gemini-(\d{1,3})\b")
 
 
 def read_exchanges(data: Any, context: ReadContext) -> Iterable[Conversation]:
     return map(_read_exchange, context.each(data))
-
-
-def read_responses(data: Any, context: ReadContext) -> Conversation | Iterable[Conversation]:
-    chunks = context.each(in_camel_case(data))
-    return read_response(chunks[0]) if type(data) is dict else read_stream(chunks, context)
 
 
 def read_history(data: Any, context: ReadContext) -> Conversation:
@@ -59,17 +61,16 @@ def _read_request(request: Fields) -> Conversation:
     tools = read_tools(config, hints)
     if config is not request:
         hints = {"tool_groups": hints.get("tool_groups")}
-        _spread(config.rest(), request)
+        request = Fields(request.rest() | _as_body(config.rest()), request)
     else:
         hints["snake"] = spelling.snake
     messages += _read_contents(request, hints)
-    if type(model := request.data.get("model")) is str and (match := _GENERATION.search(model)):
-        hints["generation"] = int(match[1])
+    settings = SETTINGS.read(request)
     is_cached = any(map(config.data.get, ("cachedContent", "cached_content")))
     hints["cached"] = hints["continued"] = is_cached
     metadata = request.columns(_SETTINGS)
     extras = request.extras(aside, **hints)
-    return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+    return Conversation(messages, tools=tools, settings=settings, metadata=metadata, extras=extras)
 
 
 def _read_exchange(record: Fields) -> Conversation:
@@ -147,21 +148,20 @@ def _set_aside(config: Fields) -> dict[str, Any]:
     return aside
 
 
-def _spread(settings: dict[str, Any], request: Fields) -> None:
-    """Put the SDK's `config` where the REST body has it."""
-    generation = {}
-    for key, value in settings.items():
-        if value is None:
-            continue
-        if camel(key) in BODY_SETTINGS or key == "tools":
-            request.leave(camel(key), value)
-        else:
-            generation[camel(key)] = value
-    if generation:
-        request.leave("generationConfig", generation)
+def _as_body(config: dict[str, Any]) -> dict[str, Any]:
+    """The SDK's `config`, with each key where the REST body has it."""
+    body: dict[str, Any] = {}
+    for key, value in without_nulls(config).items():
+        is_outer = camel(key) in BODY_SETTINGS or key == "tools"
+        (body if is_outer else body.setdefault("generationConfig", {}))[camel(key)] = value
+    return body
 
 
 def write(conversation: Conversation, context: WriteContext) -> Any:
+    if context.shape == "response":
+        (turn,) = texts_apart(conversation, context).messages
+        assert isinstance(turn, AIMessage)
+        return write_response(turn, context)
     system: list[Message] = []
     turns: list[Message] = []
     for message in conversation.messages:
@@ -178,6 +178,7 @@ def write(conversation: Conversation, context: WriteContext) -> Any:
     if hints.get("bare") and len(contents) == 1 and context.checking:
         request["contents"] = _only_text(contents[0], role="user") or contents
     context.restore(conversation, request)
+    SETTINGS.write(conversation, request, context)
     if tools := write_tools(conversation, request.get("tools"), context):
         request["tools"] = _listed(tools, hints.get("lone_tool"), context)
     return request

@@ -37,7 +37,11 @@ def add_grounding(parts: Sequence[Part], candidate: Fields) -> Sequence[Part]:
         if not any(other.startswith(tool_type) for other in recorded):
             calls.append(ServerToolCall(name, arguments=arguments, extras=extras))
             calls.append(ServerToolResult(output, name=name, extras=extras))
-    parts = add_citations(parts, candidate)
+    return with_calls(add_citations(parts, candidate), calls)
+
+
+def with_calls(parts: Sequence[Part], calls: Sequence[Part]) -> Sequence[Part]:
+    """Google's tools ran after the thoughts and before the answer."""
     place = next((i for i, part in enumerate(parts) if not isinstance(part, Reasoning)), len(parts))
     return [*parts[:place], *calls, *parts[place:]]
 

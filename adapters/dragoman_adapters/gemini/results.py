@@ -98,8 +98,9 @@ def response_of(
         return {}
     whole = value if was_parsed else _as_object(text)
     if type(whole) is dict and whole and not wrapper_of(whole):
-        # Gemini takes `output`, where there is one, for all that the tool returned.
-        is_plain = had == "" or "output" not in whole
+        # Gemini takes `output`, where there is one, for all that the tool returned, and a
+        # `$ref` key for a pointer to media.
+        is_plain = had == "" or not ("output" in whole or '"$ref"' in text)
         if is_plain and bool(whole.get("error")) == message.is_error:
             return whole
     key = "error" if message.is_error else wrapper

@@ -23,14 +23,22 @@ from dragoman import (
 )
 from dragoman.toolkit import media_bytes, media_type_of, steps, with_messages
 
-from .blocks import kind_read, takes_media
+from .blocks import VIDEO_SITES, is_uploaded, kind_read, takes_media
 from .chunks import stand_apart
 from .detect import ISSUER
+from .settings import SETTINGS, one_way_to_think
 
 STAND_IN = "skip_thought_signature_validator"
 
 _IN_RESULTS = frozenset({"image/png", "image/jpeg", "image/webp", "application/pdf", "text/plain"})
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]*={0,2}")
+_GENERATION = re.compile(r"gemini-(\d{1,3})\b")
+_USUAL_TYPES = {
+    "image": "image/jpeg",
+    "audio": "audio/mpeg",
+    "video": "video/mp4",
+    "document": "application/pdf",
+}
 _PAIRED, _PAIRED_IN_ORDER = steps.pair_results(), steps.pair_results(in_call_order=True)
 _PAIRED_AFTER_CACHE = steps.pair_results(orphans="keep")
 _NO_EMPTY_TURNS, _NO_BLANKS = steps.drop_blank(text=False), steps.drop_blank()
@@ -120,6 +128,29 @@ def data_decodes(conversation: Conversation, context: WriteContext) -> Conversat
                 problem = f"this {part.kind}'s data isn't base64, so Gemini's SDK refuses it"
                 context.note("problem", "not-base64", problem, part.data, at=part)
     return conversation
+
+
+def media_typed(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Media has a `mimeType`. The service finds only that of its own files and of YouTube's."""
+    if context.checking or Media not in context.kinds(conversation):
+        return conversation
+    messages = []
+    for message in conversation.messages:
+        parts = [_typed(p, context) if isinstance(p, Media) else p for p in message.parts]
+        is_same = tuple(parts) == message.parts
+        messages.append(message if is_same else context.evolve(message, parts=parts))
+    return with_messages(conversation, messages, context)
+
+
+def _typed(media: Media, context: WriteContext) -> Media:
+    is_known = is_uploaded(media.file_id or media.url) or (media.url or "").startswith(VIDEO_SITES)
+    if is_known or media_type_of(media):
+        return media
+    usual = _USUAL_TYPES[media.kind]
+    problem, remedy = f"Gemini needs this {media.kind}'s media type", f"assume {usual}"
+    if context.fault("media-type-missing", problem, remedy, media.url, at=media, invasive=True):
+        return context.evolve(media, media_type=usual)
+    return media
 
 
 def no_blanks(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -238,6 +269,8 @@ def _move_lone_signature(parts: list[Part], context: WriteContext) -> None:
 def calls_signed(conversation: Conversation, context: WriteContext) -> Conversation:
     """From Gemini 3 on, each step of an unfinished turn has a signature on its first call."""
     generation = context.hints(conversation).get("generation", 0 if context.checking else 3)
+    if conversation.settings and (named := _GENERATION.search(conversation.settings.model or "")):
+        generation = int(named[1])
     messages = list(conversation.messages)
     if generation < 3 or not messages or _is_answer(messages[-1]):
         return conversation
@@ -272,9 +305,12 @@ STEPS = (
     signatures_in_place,
     steps.drop_unheld(),
     data_decodes,
+    media_typed,
     no_blanks,
     calls_follow_user,
     texts_apart,
     calls_signed,
     steps.tool_names("a-zA-Z0-9_.:-", max_length=128, first="a-zA-Z_"),
+    one_way_to_think,
+    SETTINGS,
 )

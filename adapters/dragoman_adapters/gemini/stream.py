@@ -1,161 +1,271 @@
-"""Joins a recorded stream's chunks into the response that they spell."""
+"""A stream's chunks, both ways."""
 
-import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
-from dragoman import Conversation, ReadContext
-from dragoman.toolkit import Fields, Pieces, finished
+import attrs
+
+from dragoman import (
+    AIMessage,
+    Conversation,
+    Message,
+    Part,
+    ReadContext,
+    Reasoning,
+    Refusal,
+    Text,
+    ToolCall,
+    WriteContext,
+)
+from dragoman.toolkit import (
+    Decoder,
+    Delta,
+    Encoder,
+    Event,
+    Fields,
+    PartEnd,
+    PartStart,
+    StreamError,
+    TurnEnd,
+    TurnStart,
+    WholeMessage,
+    finished,
+    first_value,
+    hints_of,
+    label,
+    leftovers_of,
+    to_text,
+    to_time,
+)
 
 from ..common import refuse_messages
-from .blocks import kind_of, read_block
-from .response import HISTORY, read_response
-from .results import is_result
+from .blocks import Block, kind_of, read_block, write_block
+from .citations import write_grounding
+from .grounding import GROUNDING_KEYS, add_grounding, with_calls
+from .partial_args import StreamedCall
+from .response import HISTORY, chunk_of, failure_of, read_answer, read_earlier, with_ending
+from .results import is_result, read_result
+from .spelling import in_camel_case, snake
 
-_STEP = re.compile(r"""\.([^.\[]+)|\[(\d{1,9})\]|\['([^']*)'\]|\["([^"]*)"\]""")
-_MAX_STEPS = 100
-
-
-def read_stream(chunks: list[Fields], context: ReadContext) -> Iterator[Conversation]:
-    """`chunks` are in camelCase. They may be those of several responses, even interleaved."""
-    refuse_messages(chunks)
-    answer = _Answer()
-    answers, by_id = [answer], dict[str, _Answer]()
-    for index, chunk in enumerate(chunks):
-        id = str(chunk.data.get("responseId") or "")
-        if index and answer.is_over(chunk):
-            earlier = by_id.get(id) if id else None
-            if earlier and not (earlier.has_ended() and _says_more(chunk)):
-                answer = earlier
-            else:
-                answers.append(answer := _Answer())
-        by_id[id] = answer
-        answer.add(chunk)
-    for answer, following in zip(answers, [*answers[1:], None], strict=True):
-        if following and answer.is_repeated_in(following):
-            continue
-        conversation = read_response(Fields(answer.response(), context))
-        if not answer.has_ended():
-            message = "the stream ends without a finish reason"
-            context.note("problem", "stream-cut-off", message, at=conversation.messages[-1])
-        yield conversation
+_TEXT = Text("")
 
 
-class _Answer:
-    def __init__(self) -> None:
-        self._fields: dict[str, Any] = {}
-        self._candidates: dict[int, _Candidate] = {}
+class ChunkDecoder(Decoder):
+    """Passes on the parts. The other keys are gathered, and read as a response at the end."""
 
-    def is_over(self, chunk: Fields) -> bool:
-        old, new = self._fields.get("responseId"), chunk.data.get("responseId")
-        if old and new:
-            return bool(old != new)
-        return self.has_ended() and len(self._candidates) == 1 and _says_more(chunk)
+    joins_responses = False
 
-    def is_repeated_in(self, following: "_Answer") -> bool:
-        """When the SDK runs the calls itself, its next response has them again, with results."""
-        history, parts = following._fields.get(HISTORY), self._candidates.get(0)
-        has_calls = parts is not None and any("functionCall" in part for part in parts.parts)
-        return has_calls and bool(history) and history != self._fields.get(HISTORY)
+    def __init__(self, context: ReadContext) -> None:
+        super().__init__(context)
+        self._history: Any = None
+        self._earlier: list[Message] = []
+        self._given = self._repeated = 0  # The messages so far, and those that the history has.
+        self._reset()
+
+    def _reset(self) -> None:
+        self._head: Block = {}
+        self._candidate: Block = {}
+        self._content: Block = {}
+        self._others: list[Block] = []
+        # Each piece with its part's index. Citations come last, and count the answer's bytes.
+        self._pieces: list[tuple[int, Any]] = []
+        self._open: Text | Reasoning | None = None
+        self._index = 0
+        self._is_signed = self._has_started = False
+        self._call: StreamedCall | None = None
+
+    @staticmethod
+    def stream_of(event: Block) -> str | None:
+        id = first_value(event, "responseId", "response_id")
+        return id if type(id) is str and not _history_in(event) else None
+
+    @staticmethod
+    def opens(event: Block) -> bool:
+        return True  # An id never changes within a response.
 
     def has_ended(self) -> bool:
-        if self._candidates and self._candidates[min(self._candidates)].fields.get("finishReason"):
-            return True
-        feedback = self._fields.get("promptFeedback")
-        return "error" in self._fields or (type(feedback) is dict and "blockReason" in feedback)
+        feedback = self._head.get("promptFeedback")
+        is_blocked = type(feedback) is dict and "blockReason" in feedback
+        return is_blocked or "finishReason" in self._candidate or "error" in self._head
 
-    def add(self, chunk: Fields) -> None:
-        for candidate in chunk.each("candidates"):
-            index = candidate.take("index", int) or 0
-            self._candidates.setdefault(index, _Candidate()).add(candidate)
-        self._fields |= {key: value for key, value in chunk.rest().items() if value}
+    def is_over(self, event: Block) -> bool:
+        if not self.has_ended() or self._others or self._is_repeated_in(event):
+            return False
+        ids = self._head.get("responseId"), first_value(event, "responseId", "response_id")
+        return ids[0] != ids[1] if all(ids) else _says_more(event)
 
-    def response(self) -> dict[str, Any]:
-        candidates = [self._candidates[index].joined() for index in sorted(self._candidates)]
-        return {**self._fields, "candidates": candidates}
+    def _is_repeated_in(self, event: Block) -> bool:
+        """When the SDK runs the calls itself, its next response has them again, with results."""
+        if not (history := _history_in(event)) or in_camel_case(history) == self._history:
+            return False
+        return any(type(part) is ToolCall for _, part in self._pieces)
 
+    def decode(self, event: Fields) -> Iterator[Event]:
+        refuse_messages([event])
+        chunk = Fields(in_camel_case(event.data), event)
+        if self._is_repeated_in(chunk.data):
+            yield from self._end(is_cut=False)
+            self._repeated = self._given
+        if (history := chunk.data.get(HISTORY)) and history != self._history:
+            self._history, self._earlier = history, read_earlier(chunk)
+        chunk.ignore(HISTORY)
+        had_failed = self._failure()
+        candidates = chunk.each("candidates")
+        for candidate in candidates:
+            if candidate.take("index", int):
+                self._others.append(candidate.data)
+                continue
+            content = Fields(candidate.take("content", dict) or {}, candidate, "content")
+            for part in content.each("parts"):
+                yield from self._part(part, chunk.data)
+            self._content |= content.rest()
+            self._gather(candidate.rest())
+        self._head |= {key: value for key, value in chunk.rest().items() if value}
+        if not had_failed and (error := self._failure()):
+            yield from self._start(chunk.data)
+            message = error.get("message") if type(error) is dict else error
+            yield StreamError(to_text(message or error), error)
 
-def _says_more(chunk: Fields) -> bool:
-    return any(_says(candidate.data.get("content")) for candidate in chunk.each("candidates"))
+    def close(self) -> Iterator[Event]:
+        if self._has_started or not self._given:
+            yield from self._end(is_cut=not self.has_ended())
 
+    def conversation(self, messages: list[Message]) -> Conversation:
+        return super().conversation(
+            [*self._earlier, *map(self._ordered, messages[self._repeated :])]
+        )
 
-def _says(content: Any) -> bool:
-    parts = content.get("parts") if type(content) is dict else None
-    return type(parts) is list and any(
-        type(part) is dict and part.get("text") != "" for part in parts
-    )
+    def _ordered(self, turn: Message) -> Message:
+        """The calls that the grounding tells of came last, but weren't made last."""
+        calls = [p for p in turn.parts if hints_of(p, self.context.format).get("grounding")]
+        parts = with_calls(turn.parts[: -len(calls)], calls) if calls else None
+        return attrs.evolve(turn, parts=parts) if parts else turn
 
+    def _failure(self) -> Any:
+        return failure_of(self._head | {"candidates": [self._candidate]})
 
-class _Candidate:
-    def __init__(self) -> None:
-        self.fields: dict[str, Any] = {}
-        self.parts: list[dict[str, Any]] = []
-        self._content: dict[str, Any] = {}
-        self._texts: dict[int, list[str]] = {}
-        self._call: _Call | None = None
-
-    def add(self, candidate: Fields) -> None:
-        content = Fields(candidate.take("content", dict) or {}, candidate, "content")
-        for part in content.each("parts"):
-            if "functionCall" in part.data:
-                self._add_call(part)
-            elif "text" in part.data and kind_of(part.data) == "text":
-                self._add_text(part)
-            else:
-                if not is_result(part.data):
-                    read_block(part)  # Once it is joined, an error can't name its chunk.
-                self.parts.append(part.data)
-        self._content |= content.rest()
-        for key, value in candidate.rest().items():
-            old = self.fields.get(key)
+    def _gather(self, candidate: Block) -> None:
+        for key, value in candidate.items():
+            old = self._candidate.get(key)
             if type(value) is dict and type(old) is dict:
                 value = {**old, **{k: _extended(key, old.get(k), v) for k, v in value.items()}}
             if value:
-                self.fields[key] = value
+                self._candidate[key] = value
 
-    def _add_text(self, part: Fields) -> None:
+    def _start(self, chunk: Block) -> Iterator[Event]:
+        if not self._has_started:
+            self._has_started, head = True, Fields(chunk, self.context)
+            id, model = label(head, "responseId"), label(head, "modelVersion")
+            time = to_time(chunk.get("createTime"))
+            yield TurnStart(AIMessage(id=id or None, model=model or None, time=time))
+
+    def _part(self, part: Fields, chunk: Block) -> Iterator[Event]:
+        if is_result(part.data):
+            if self._has_started:
+                yield from self._end(is_cut=False)
+            self._given += 1
+            yield WholeMessage(read_result(part))
+            return
+        yield from self._start(chunk)
+        if "functionCall" in part.data:
+            yield from self._call_piece(part)
+        elif "text" in part.data and kind_of(part.data) == "text":
+            yield from self._text(read_block(part))
+        else:
+            yield from self._whole(read_block(part))
+
+    def _text(self, piece: Any) -> Iterator[Event]:
         """Pieces make one part, as they do in a whole response. Its signature may be on any."""
-        text, thought = part.need("text", str), bool(part.take("thought", bool))
-        signature, last = part.take("thoughtSignature", str), len(self.parts) - 1
-        rest = part.rest()
-        if not (text or signature or rest):
+        keys = piece.extras and leftovers_of(piece, self.context.format)
+        if not (piece.text or piece.signature or keys):
             return
         if (
-            last not in self._texts
-            or ("thought" in self.parts[last]) != thought
-            or (signature and "thoughtSignature" in self.parts[last])
-            or any(self.parts[last].get(key, value) != value for key, value in rest.items())
+            self._open is None
+            or type(self._open) is not type(piece)
+            or (piece.signature and self._is_signed)
+            or (keys and not keys.items() <= leftovers_of(self._open, self.context.format).items())
         ):
-            self.parts.append({"thought": True} if thought else {})
-            last += 1
-        self._texts.setdefault(last, []).append(text)
-        self.parts[last] |= rest
-        if signature:
-            self.parts[last]["thoughtSignature"] = signature
+            yield from self._next()
+            self._open = type(piece)("", extras=piece.extras if keys else {})
+            yield PartStart(self._index, self._open)
+        self._is_signed = self._is_signed or bool(piece.signature)
+        self._pieces.append((self._index, piece))
+        yield Delta(self._index, piece.text, None, piece.signature)
 
-    def _add_call(self, part: Fields) -> None:
-        piece = part.one("functionCall")
+    def _call_piece(self, part: Fields) -> Iterator[Event]:
+        piece, call = part.one("functionCall"), self._call
         name, id = piece.take("name", str), piece.take("id", str)
-        if name and not (
-            id and self._call and self._call.goes_on and self._call.body.get("id") == id
-        ):
-            self._call = _Call(name)
-            self.parts.append(self._call.part)
-        elif self._call is None:
+        if name and not (id and call and call.goes_on and call.body.get("id") == id):
+            yield from self._next()
+            call = StreamedCall(name)
+        elif call is None:
             if piece.data:
                 piece.fail("this piece of a call comes before the call's name")
             return
         if id:
-            self._call.body["id"] = id
-        self._call.add(piece)
-        self._call.part |= part.rest()
-        self._call.body |= piece.rest()
+            call.body["id"] = id
+        call.add(piece)
+        call.part |= part.rest()
+        call.body |= piece.rest()
+        self._call = call
+        if name and not call.goes_on and "partialArgs" not in piece.data:
+            yield from self._next()
 
-    def joined(self) -> dict[str, Any]:
-        for index, pieces in self._texts.items():
-            self.parts[index]["text"] = "".join(pieces)
-        parts = [finished(part) for part in self.parts]
-        return {**self.fields, "content": {**self._content, "parts": parts}}
+    def _whole(self, part: Part) -> Iterator[Event]:
+        yield from self._next()
+        self._pieces.append((self._index, part))
+        yield PartEnd(self._index, part)
+
+    def _next(self) -> Iterator[Event]:
+        """Ends the part in the making. A text stays open for its citations."""
+        if call := self._call:
+            self._call = None
+            yield from self._whole(read_block(Fields(finished(call.part), self.context)))
+        elif type(self._open) is Reasoning:
+            yield PartEnd(self._index)
+        self._index, self._open, self._is_signed = self._index + 1, None, False
+
+    def _end(self, is_cut: bool) -> Iterator[Event]:
+        yield from self._next()
+        candidate = Fields(self._candidate, self.context, "candidates", 0)
+        if not candidate.data.keys().isdisjoint(GROUNDING_KEYS):
+            yield from self._grounding(candidate)
+        first = candidate.rest() | {"content": self._content}
+        response = Fields(self._head | {"candidates": [first, *self._others]}, self.context)
+        has_calls = any(type(part) is ToolCall for _, part in self._pieces)
+        yield TurnEnd(read_answer(response, has_calls=has_calls)[0], is_cut)
+        self._given += 1
+        self._reset()
+
+    def _grounding(self, candidate: Fields) -> Iterator[Event]:
+        parts: dict[int, Part] = {}
+        for index, pairs in groupby(self._pieces, lambda pair: pair[0]):
+            first, *more = pieces = [piece for _, piece in pairs]
+            text = "".join([piece.text for piece in pieces]) if more else None
+            parts[index] = first if text is None else type(first)(text)
+        indexes = iter(parts)
+        for part in add_grounding(list(parts.values()), candidate):
+            if hints_of(part, self.context.format).get("grounding"):
+                yield PartEnd(object(), part)
+            elif (index := next(indexes)) and isinstance(part, Text) and part.citations:
+                yield Delta(index, "", _TEXT, citations=part.citations)
+
+
+def _history_in(event: Block) -> Any:
+    return first_value(event, HISTORY, snake(HISTORY))
+
+
+def _says_more(event: Block) -> bool:
+    for candidate in _objects(event, "candidates"):
+        if any(part.get("text") != "" for part in _objects(candidate.get("content"), "parts")):
+            return True
+    return False
+
+
+def _objects(owner: Any, key: str) -> list[Block]:
+    items = owner.get(key) if type(owner) is dict else None
+    return [item for item in items if type(item) is dict] if type(items) is list else []
 
 
 def _extended(key: str, old: Any, new: Any) -> Any:
@@ -167,46 +277,44 @@ def _extended(key: str, old: Any, new: Any) -> Any:
     return old
 
 
-class _Call:
-    """Vertex AI can send a call's arguments value by value, each with its JSON path."""
+class ChunkEncoder(Encoder):
+    """Text goes out in pieces, with its signature on a last, empty one. Other parts go whole."""
 
-    def __init__(self, name: str) -> None:
-        self.body: dict[str, Any] = {"name": name, "args": {}}
-        self.part: dict[str, Any] = {"functionCall": self.body}
-        self.goes_on = False
+    one_part = True
 
-    def add(self, piece: Fields) -> None:
-        self.goes_on = bool(piece.take("willContinue", bool))
-        self.body["args"] |= piece.take("args", dict) or {}
-        for argument in piece.each("partialArgs"):
-            holder, key = self._slot(argument)
-            if (text := argument.take("stringValue", str)) is not None:
-                if type(holder[key]) is not Pieces:
-                    holder[key] = Pieces()
-                holder[key].append(text)
-            elif (number := argument.data.get("numberValue")) is not None:
-                # The SDK makes a float of each number, and the service spells 3.0 as 3.
-                is_whole = type(number) is float and number.is_integer()
-                holder[key] = int(number) if is_whole else number
-            else:
-                holder[key] = argument.take("boolValue", bool)
+    def __init__(self, context: WriteContext) -> None:
+        super().__init__(context)
+        self._turn = AIMessage()
+        self._marks: Block | None = None  # What a piece of the open part has beside its text.
 
-    def _slot(self, argument: Fields) -> tuple[Any, Any]:
-        path = argument.need("jsonPath", str)
-        steps = list(_STEP.finditer(path))
-        if not 0 < len(steps) <= _MAX_STEPS or "$" + "".join(step[0] for step in steps) != path:
-            argument.fail(f"expected a path such as '$.a[0].b', found {path[:60]!r}", "jsonPath")
-        holder: Any = self.body
-        key: Any = "args"
-        for step in steps:
-            kind: Any = dict if step[2] is None else list
-            if holder[key] is None:
-                holder[key] = kind()
-            holder, key = holder[key], int(step[2]) if step[2] else step[step.lastindex or 0]
-            if type(holder) is not kind or (kind is list and key > len(holder)):
-                argument.fail(f"{path!r} doesn't fit the arguments so far", "jsonPath")
-            if kind is dict:
-                holder.setdefault(key, None)
-            elif key == len(holder):
-                holder.append(None)
-        return holder, key
+    def turn_start(self, event: TurnStart) -> tuple[()]:
+        self._turn = event.turn
+        return ()
+
+    def part_start(self, event: PartStart) -> tuple[()]:
+        self._marks = _MARKS.get(type(event.part))
+        return ()
+
+    def delta(self, event: Delta) -> Iterator[Block]:
+        if event.text and self._marks is not None:
+            yield chunk_of(self._turn, [{"text": event.text, **self._marks}])
+
+    def part_end(self, event: PartEnd) -> Iterator[Block]:
+        if (block := write_block(event.part, self.context)) is None:
+            return
+        rest = {k: v for k, v in block.items() if k not in ("text", "audioTranscription")}
+        if self._marks is None:
+            yield chunk_of(self._turn, [block])
+        elif rest and rest != self._marks:
+            yield chunk_of(self._turn, [{"text": "", **rest}])
+
+    def turn_end(self, event: TurnEnd) -> Iterator[Block]:
+        turn = attrs.evolve(event.turn, id=self._turn.id or event.turn.id)
+        grounding = write_grounding(turn.parts, self.context, by_part=False)
+        yield with_ending(chunk_of(turn, []), event.turn, grounding, self.context)
+
+    def error(self, event: StreamError) -> Iterator[Block]:
+        yield {"error": {"code": 500, "message": event.message, "status": "INTERNAL"}}
+
+
+_MARKS: dict[type, Block] = {Text: {}, Refusal: {}, Reasoning: {"thought": True}}

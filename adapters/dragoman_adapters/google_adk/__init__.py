@@ -34,17 +34,19 @@ class GoogleADK(Gemini):
         ),
         Document(
             "events",
-            own("read.read_events"),
+            decoder=own("live.EventDecoder"),
             keys=detect.KEYS,
             match=detect.judge,
             lines=detect.is_event,
         ),
     )
     shapes: tuple[str, ...] = ("messages",)
-    holds: frozenset[str] = (Gemini.holds - {"system", "tools"}) | {
+    holds: frozenset[str] = (Gemini.holds - {"system", "tools", "settings"}) | {
         "ids",
         "names",
         "usage",
+        "token-details",
+        "time",
         "model",
         "finish-reason",
     }
@@ -59,6 +61,7 @@ class GoogleADK(Gemini):
 
     steps = own("rules.STEPS")
     write = own("write.write_events")
+    encoder = None
     unpack = own("objects.unpack")
     build = own("objects.build")
 

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, Message, ReadContext
-from dragoman.toolkit import Fields, extras_for
+from dragoman.toolkit import Fields, extras_for, to_time
 
 from ..gemini import (
     GROUNDING_KEYS,
@@ -158,18 +158,23 @@ def _read_event(event: Fields, author: str | None, **more: Any) -> list[Message]
         if found(event.data, "finishReason") not in ("STOP", "MAX_TOKENS"):
             hints["finish"] = known["finish_reason"]
         counts = found(event.data, "usageMetadata")
-        hints["thoughts"] = found(counts, "thoughtsTokenCount")
-        hints["zero"] = bool(hints["thoughts"]) and found(counts, "candidatesTokenCount") == 0
+        has_thoughts = found(counts, "thoughtsTokenCount") is not None
+        hints["zero"] = has_thoughts and found(counts, "candidatesTokenCount") == 0
         hints["fetched"] = found(counts, "toolUsePromptTokenCount")
         hints["no_prompt"] = (
             hints["fetched"] is not None and found(counts, "promptTokenCount") is None
         )
         hints["cited"] = any(found(event.data, key) for key in GROUNDING_KEYS)
+    stamp = event.data.get("timestamp")
+    known["time"] = time = to_time(stamp) if type(stamp) in (int, float) else None
+    if time:
+        event.ignore("timestamp")
+        hints["timestamp"] = None if time.timestamp() == stamp else stamp  # Finer than a datetime.
     first, *others = read_content(
         content, event, role=usual, event_snake=spelling.snake, **hints, **more
     )
     if not isinstance(first, AIMessage):
-        known = {"id": known["id"]}
+        known = {"id": known["id"], "time": time}
     elif hints.get("cited"):
         # The event keeps Google's own record too, which says more than these parts can.
         grounding = in_camel_case({key: found(event.data, key) for key in GROUNDING_KEYS})

@@ -12,18 +12,11 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
+from dragoman.toolkit import to_time
 
-from ..gemini import Spelling, write_contents
+from ..gemini import Spelling, write_contents, write_outcome
 from . import chunks
 from .answers import checksum, is_copy, without_action, without_copies
-
-_FINISH_REASONS = {
-    "stop": "STOP",
-    "tool_calls": "STOP",
-    "length": "MAX_TOKENS",
-    "content_filter": "SAFETY",
-    "other": "OTHER",
-}
 
 
 def write_events(conversation: Conversation, context: WriteContext) -> list[dict[str, Any]]:
@@ -44,6 +37,10 @@ def write_events(conversation: Conversation, context: WriteContext) -> list[dict
             context.omit(message, "name")
         if message.id:
             out["id"] = message.id
+        if message.time:
+            stamp = context.hints(message).get("timestamp")
+            is_same = to_time(stamp) == message.time
+            out["timestamp"] = stamp if is_same else message.time.timestamp()
         layouts.append(context.hints(message))
         return out | _outcome(message, context) if isinstance(message, AIMessage) else out
 
@@ -69,7 +66,7 @@ def write_events(conversation: Conversation, context: WriteContext) -> list[dict
         events += chunks.split(out, hints["chunk_sizes"]) if "chunk_sizes" in hints else [out]
     for message in messages:
         if id(message) not in firsts:
-            context.omit(message, "id", "usage", "model", "finish_reason")
+            context.omit(message, "id", "time", "usage", "model", "finish_reason")
     others = context.restore(conversation, {}).get("events", ())
     for place, other in zip(
         context.hints(conversation).get("event_places", ()), others, strict=False
@@ -90,20 +87,12 @@ def _put_back(
 
 def _outcome(turn: AIMessage, context: WriteContext) -> dict[str, Any]:
     hints = context.hints(turn)
-    out: dict[str, Any] = {"modelVersion": turn.model}
-    if turn.finish_reason and turn.finish_reason != hints.get("finish"):
-        out["finishReason"] = _FINISH_REASONS.get(turn.finish_reason)
-        if out["finishReason"] is None:
-            context.omit(turn, "finish_reason")
-    if turn.usage:
-        made = turn.usage.output_tokens
-        if made and hints.get("thoughts"):  # Their count comes back with the extras.
-            made = max(made - hints["thoughts"], 0) or (0 if hints.get("zero") else None)
-        given = turn.usage.input_tokens
-        if given is not None and hints.get("fetched") is not None:
-            given = max(given - hints["fetched"], 0) or (None if hints.get("no_prompt") else 0)
-        counts = {"promptTokenCount": given, "candidatesTokenCount": made}
-        out["usageMetadata"] = _spelt(counts, hints)
+    out = write_outcome(turn, context)
+    if turn.finish_reason == hints.get("finish"):  # The event had no reason, or its extras do.
+        out.pop("finishReason", None)
+        context.take(turn, "finish_reason")
+    if "usageMetadata" in out:
+        out["usageMetadata"] = _spelt(out["usageMetadata"], hints)
     for part in turn.parts if hints.get("cited") else ():
         if isinstance(part, Text) or context.hints(part).get("grounding"):
             context.take(part, "citations")

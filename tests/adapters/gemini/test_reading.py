@@ -113,7 +113,7 @@ def test_a_response():
         Citation(title="Notes", text="Bring a coat."),
     )
     assert turn.text[11:20] == "It rains."
-    assert turn.usage == Usage(10, output_tokens=25)
+    assert turn.usage == Usage(10, output_tokens=25, reasoning_tokens=20)
     assert (turn.id, turn.model, turn.finish_reason) == ("r1", "gemini-3-flash", "stop")
     assert codes(conversation) == ["choices-dropped"]
 
