@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         write_answer,
     )
     from .expected import ExpectedCall, expected_calls
+    from .free_text import free_text_schema, is_free_text
     from .ids import is_openai_file, message_id
     from .issuers import issuer_of
     from .keywords import only_known, report_unsent, with_extra_body
@@ -39,7 +40,9 @@ __all__ = [
     "counted_apart",
     "expected_calls",
     "final_answer",
+    "free_text_schema",
     "head_of",
+    "is_free_text",
     "is_openai_file",
     "is_tool_listing",
     "issuer_of",
@@ -71,6 +74,7 @@ __getattr__ = Lazy(__name__).names(
     "logs",
     "issuers",
     "usage",
+    "free_text",
     "keywords",
     "pillow",
     "expected",

@@ -26,7 +26,7 @@ class OpenAIAgents(OpenAIResponses):
         ),
         Document(
             "events of a streamed run",
-            own("stream.read_stream"),
+            decoder=own("stream.RunDecoder"),
             keys=["type"],
             when=detect.is_stream,
             match=Match.CERTAIN,
@@ -47,11 +47,12 @@ class OpenAIAgents(OpenAIResponses):
         ),
     )
     shapes: tuple[str, ...] = ("messages",)
-    holds: frozenset[str] = OpenAIResponses.holds - {"tools"}
+    holds: frozenset[str] = OpenAIResponses.holds - {"tools", "settings", "strict-tools"}
     packages: tuple[str, ...] = ("agents",)
     generality = 0
 
     steps = own("rules.STEPS")
+    encoder = None
     unpack = own("objects.unpack")
     build = dragoman.Adapter.build  # Its objects are its dicts.
 

@@ -63,19 +63,24 @@ def read_generated(items: list[Fields], aside: dict[str, Any]) -> list[Message]:
     """What the run itself made. An item that asks for approval only repeats its call."""
     messages: list[Message] = []
     generated = [item for item in items if item.data.get("type") != "tool_approval_item"]
-    for agent, group in groupby(generated, _agent_of):
+    for agent, group in groupby(generated, agent_of):
         wrappers = list(group)
         for message in read_items([item.one("raw_item") for item in wrappers], one_turn=True):
             is_named = agent and isinstance(message, AIMessage)
             messages.append(attrs.evolve(message, name=agent) if is_named else message)
         for item in wrappers:
-            item.ignore("type", "output", "tool_name", "source_agent")
-            if left := without_nulls(item.rest()):
-                aside.setdefault("items", []).append(left)
+            set_aside(item, aside)
     return messages
 
 
-def _agent_of(item: Fields) -> str | None:
+def set_aside(item: Fields, aside: dict[str, Any]) -> None:
+    """Keep what a run item says beside its `raw_item` and its agent."""
+    item.ignore("type", "raw_item", "output", "tool_name", "source_agent")
+    if left := without_nulls(item.rest()):
+        aside.setdefault("items", []).append(left)
+
+
+def agent_of(item: Fields) -> str | None:
     name = item.child("agent").take("name", str)
     return None if item.data.get("type") == "input_item" else name
 
@@ -116,8 +121,10 @@ def _usage(responses: list[Fields]) -> Usage | None:
         counts += filter(None, [read_usage(usage, "input_tokens", "output_tokens")])
     if len(counts) < 2:
         return counts[0] if counts else None
-    asked = sum(count.input_tokens or 0 for count in counts)
-    return Usage(asked, output_tokens=sum(count.output_tokens or 0 for count in counts))
+    given = [without_nulls(attrs.asdict(count, recurse=False)) for count in counts]
+    names = {name for each in given for name in each} - {"extras"}
+    totals: dict[str, Any] = {name: sum(each.get(name, 0) for each in given) for name in names}
+    return Usage(**totals)
 
 
 def _report_history(run: Fields, responses: list[Fields]) -> None:

@@ -16,9 +16,11 @@ if TYPE_CHECKING:
     from .blocks import read_block, write_block
     from .builtin import add_outcome
     from .results import read_result, write_result
+    from .stream import EventDecoder
     from .turns import read_items
 
 __all__ = [
+    "EventDecoder",
     "OpenAIResponses",
     "add_outcome",
     "is_block",
@@ -31,7 +33,7 @@ __all__ = [
 ]
 
 own = Lazy(__name__)
-__getattr__ = own.names("blocks", "builtin", "results", "turns")
+__getattr__ = own.names("blocks", "builtin", "results", "turns", "stream")
 _issuer = own("rules.issuer")
 
 
@@ -40,7 +42,11 @@ class OpenAIResponses(dragoman.Adapter):
     description = "OpenAI's Responses API, and compatible vendors"
     documents: Sequence[Document] = (
         Document(
-            "events", own("stream.read_stream"), keys=["type"], when=detect.is_stream, lines=True
+            "events",
+            decoder=own("stream.EventDecoder"),
+            keys=["type"],
+            when=detect.is_stream,
+            lines=True,
         ),
         Document(
             "items",
@@ -52,7 +58,7 @@ class OpenAIResponses(dragoman.Adapter):
         ),
         Document(
             "response",
-            own("documents.read_answer"),
+            own("response.read_response"),
             keys=["output", "object"],
             when=detect.is_response,
             match=detect.judge_response,
@@ -71,10 +77,11 @@ class OpenAIResponses(dragoman.Adapter):
             match=detect.judge_request,
         ),
     )
-    shapes: tuple[str, ...] = ("request", "messages")
+    shapes: tuple[str, ...] = ("request", "messages", "response", "stream")
     holds: frozenset[str] = frozenset(
         {"system", "developer", "tool-calls", "call-ids", "tools", "refusals"}
         | {"reasoning", "signatures", "images", "audio", "documents", "filenames"}
+        | {"settings", "strict-tools"}
     )
     codes = {
         "block-illegal": ("rule", "A text block has a type that its role forbids; it is retyped."),
@@ -93,6 +100,7 @@ class OpenAIResponses(dragoman.Adapter):
     steps = own("rules.STEPS")
     accepts = own("rules.accepts")
     write = own("documents.write")
+    encoder = own("replies.EventEncoder")
     unpack = own("objects.unpack")
     build = own("objects.build")
 

@@ -1,10 +1,10 @@
-"""Calls of the application's functions and custom tools, and their definitions, both ways."""
+"""Calls of the application's functions and custom tools, both ways."""
 
 from typing import Any
 
 import attrs
 
-from dragoman import Signature, Tool, ToolCall, WriteContext
+from dragoman import Signature, ToolCall, WriteContext
 from dragoman.toolkit import Arguments, Extra, Fields, Key, Shape, Table, from_text, to_text
 
 from .kinds import CALL_TYPES, Item
@@ -27,7 +27,7 @@ def _call(kind: str, **how: Any) -> Shape:
         "status": Extra("completed"),
     }
     return Shape(
-        ToolCall, keys, hints={"type": kind}, read=_read_signature, write=_write_signature, **how
+        ToolCall, keys, hints={"type": kind}, read=_read_further, write=_write_further, **how
     )
 
 
@@ -42,8 +42,11 @@ def _arguments(call: ToolCall, context: WriteContext) -> Any:
     return text
 
 
-def _read_signature(call: ToolCall, item: Fields) -> ToolCall:
+def _read_further(call: ToolCall, item: Fields) -> ToolCall:
     """The Agents SDK keeps Gemini's signature in `provider_data`."""
+    namespace = item.data.get("namespace")
+    if type(namespace) is str and namespace not in ("", call.name):  # A deferred tool is its own.
+        item.hint(namespace=namespace)
     origin = item.data.get("provider_data")
     if type(origin) is not dict or not origin.get("thought_signature"):
         return call
@@ -52,43 +55,16 @@ def _read_signature(call: ToolCall, item: Fields) -> ToolCall:
     return attrs.evolve(call, signature=Signature("google", value=value))
 
 
-def _write_signature(call: ToolCall, item: Item, context: WriteContext) -> None:
+def _write_further(call: ToolCall, item: Item, context: WriteContext) -> None:
+    if call.extras and (namespace := context.hints(call).get("namespace")):
+        item["namespace"] = namespace
     if call.signature and context.hints(call).get("signed") and (value := context.signature(call)):
         item["provider_data"] = {"thought_signature": value}
 
 
 def _is_custom(call: ToolCall, context: WriteContext) -> bool:
-    return bool(call.extras) and context.hints(call).get("type") == "custom_tool_call"
+    hints = context.hints(call)
+    return hints.get("type") == "custom_tool_call" or "free_text" in hints
 
 
 CALLS = Table(_call("custom_tool_call", when=_is_custom), _call("function_call"))
-
-
-def _read_strict(tool: Tool, fields: Fields) -> Tool:
-    if fields.data.get("strict") is False:
-        fields.spelling("strict")
-    return tool
-
-
-def _write_strict(tool: Tool, item: Item, context: WriteContext) -> None:
-    """Unless told otherwise, this API alone makes a schema strict, and so every field required."""
-    if not context.hints(tool):
-        item |= {"parameters": tool.parameters, "strict": False}
-
-
-# A tool that is no function reads as None.
-TOOLS = Table(
-    Shape(
-        Tool,
-        {
-            "type": "function",
-            "name": Key("name", need=True),
-            "description": Key("description"),
-            "parameters": Key("parameters", dict),
-        },
-        hints={"type": "function"},
-        read=_read_strict,
-        write=_write_strict,
-    ),
-    otherwise=lambda tool, issuer: None,
-)

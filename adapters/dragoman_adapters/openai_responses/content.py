@@ -31,12 +31,12 @@ _AUDIO_TYPES = frozenset(
 
 def _output_text(block: Fields, issuer: str) -> Part:
     block.absent(annotations=[])
-    citations = [_citation(item) for item in block.each("annotations")]
+    citations = [read_citation(item) for item in block.each("annotations")]
     text = block.need("text", str)
     return Text(text, citations=citations, extras=block.extras(type="output_text"))
 
 
-def _citation(item: Fields) -> Citation:
+def read_citation(item: Fields) -> Citation:
     item.spelling("type")
     title_key = "filename" if item.data.get("filename") is not None else "title"
     return Citation(

@@ -7,10 +7,10 @@ from dragoman import Match, Sample
 from .kinds import (
     BUILTIN_CALLS,
     CALL_TYPES,
+    KEYWORDS,
     OPAQUE_TYPES,
     RESULT_TYPES,
     ROLES,
-    SETTINGS,
     is_block,
     is_result,
 )
@@ -67,7 +67,7 @@ def judge_request(sample: Sample) -> Match | None:
     if match := judge_items(items):
         return match
     # Datasets have a column `input` too, so a plain one needs a setting beside it.
-    is_request = top <= SETTINGS or ("model" in top and "output" not in top)
+    is_request = top <= KEYWORDS or ("model" in top and "output" not in top)
     given = sample.data.get("input")
     if type(given) is list:
         fits = _is_plain(items) or ("role" in items.keys and _has_own_settings(sample))

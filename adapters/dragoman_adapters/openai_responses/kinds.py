@@ -8,7 +8,7 @@ ROLES = frozenset({"system", "developer", "user", "assistant"})
 
 # A request's other keys are a dataset's columns, or a vendor's settings that we can't tell apart
 # from them.
-SETTINGS = frozenset(
+KEYWORDS = frozenset(
     """access_programs background background_options context_management conversation image include
     input instructions max_output_tokens max_tool_calls metadata model moderation
     parallel_tool_calls previous_response_id prompt prompt_cache_key prompt_cache_options
@@ -16,6 +16,9 @@ SETTINGS = frozenset(
     stream_options temperature text tool_choice tools top_logprobs top_p truncation user""".split()
 )
 
+PLACEHOLDER_ID = "__fake_id__"  # The Agents SDK's, for what a Chat Completions model said.
+# The finish reason for each cause of an incomplete response.
+INCOMPLETE: dict[str, Any] = {"max_output_tokens": "length", "content_filter": "content_filter"}
 
 # For each type of call to the application's own tools, the key of its arguments.
 CALL_TYPES = {"function_call": "arguments", "custom_tool_call": "input"}

@@ -6,7 +6,7 @@ from dragoman import WriteContext
 from dragoman.toolkit import attributes
 
 from ..common import with_extra_body
-from .kinds import SETTINGS
+from .kinds import KEYWORDS
 
 
 def unpack(value: Any) -> Any:
@@ -16,4 +16,4 @@ def unpack(value: Any) -> Any:
 
 
 def build(data: Any, context: WriteContext) -> Any:
-    return with_extra_body(data, SETTINGS, context) if context.shape == "request" else data
+    return with_extra_body(data, KEYWORDS, context) if context.shape == "request" else data

@@ -4,6 +4,7 @@ An item's `summary` and `content` are lists of texts, and become one text. Their
 to cut it there again.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,7 +14,9 @@ from dragoman.toolkit import Fields
 from ..common import issuer_of
 
 _LISTS = {"summary": "summary_text", "content": "reasoning_text"}
-_GAP = "\n\n"
+GAP = "\n\n"
+# How a reply carries another issuer's signature, so that it comes back as what it was.
+_LABELLED = re.compile(r"dragoman:(signed|redacted):([^:]+):(.+)", re.DOTALL).fullmatch
 
 
 def read_reasoning(item: Fields, issuer: str) -> Reasoning:
@@ -32,11 +35,14 @@ def read_reasoning(item: Fields, issuer: str) -> Reasoning:
     if type(origin := item.data.get("provider_data")) is dict and origin.get("model"):
         issuer = issuer_of(origin["model"], "unknown")
     value = item.take("encrypted_content", str)
+    redacted = bool(value) and not any(texts)
+    if labelled := _LABELLED(value or ""):
+        redacted, issuer, value = labelled[1] == "redacted", labelled[2], labelled[3]
     return Reasoning(
-        _GAP.join(texts),
+        GAP.join(texts),
         signature=Signature(issuer, value=value) if value else None,
-        redacted=bool(value) and not any(texts),
-        extras=item.extras(type="reasoning", cuts=cuts or None),
+        redacted=redacted,
+        extras=item.extras(type="reasoning", cuts=cuts or None, labelled=bool(labelled)),
     )
 
 
@@ -46,10 +52,15 @@ def takes_reasoning(part: Reasoning, context: WriteContext) -> bool:
 
 
 def write_reasoning(part: Reasoning, context: WriteContext) -> dict[str, Any] | None:
-    if not takes_reasoning(part, context):
-        return None
+    return reasoning_item(part, context) if takes_reasoning(part, context) else None
+
+
+def reasoning_item(part: Reasoning, context: WriteContext, label: bool = False) -> dict[str, Any]:
     item: dict[str, Any] = {"type": "reasoning", "summary": []}
-    if signature := context.signature(part):
+    if part.signature and (signature := context.signature(part)):
+        if label or context.hints(part).get("labelled"):
+            kind = "redacted" if part.redacted else "signed"
+            signature = f"dragoman:{kind}:{part.signature.issuer}:{signature}"
         item["encrypted_content"] = signature
     context.restore(part, item)
     start = 0
@@ -59,7 +70,7 @@ def write_reasoning(part: Reasoning, context: WriteContext) -> dict[str, Any] | 
         for index, length in enumerate(lengths):
             left = leftovers[index] if index < len(leftovers) else {"type": _LISTS[key]}
             item[key].append({**left, "text": part.text[start : start + length]})
-            start += length + len(_GAP)
+            start += length + len(GAP)
     return item
 
 
@@ -68,11 +79,11 @@ def _cuts(text: str, cuts: Mapping[str, list[int]]) -> Mapping[str, list[int]]:
     cuts = {key: cuts[key] for key in _LISTS if key in cuts}
     end = 0
     for length in [length for lengths in cuts.values() for length in lengths]:
-        if end and text[end - len(_GAP) : end] != _GAP:
+        if end and text[end - len(GAP) : end] != GAP:
             break
-        end += length + len(_GAP)
+        end += length + len(GAP)
     else:
-        if max(end - len(_GAP), 0) == len(text):
+        if max(end - len(GAP), 0) == len(text):
             return cuts
     first = next(iter(cuts), "summary")
     return {key: [] for key in cuts} | {first: [len(text)] if text else []}

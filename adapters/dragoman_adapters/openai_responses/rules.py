@@ -22,15 +22,16 @@ from dragoman.toolkit import extras_without, leftovers_of, steps, with_messages
 
 from ..common import issuer_of
 from .content import takes_media
+from .kinds import PLACEHOLDER_ID
 from .messages import ENVELOPE
 from .reasoning import takes_reasoning
+from .settings import SETTINGS
 
 N = TypeVar("N", Message, Part)
 
 # What the SDKs add to an item or a block, or the service puts only in its output.
 _NOT_INPUT = frozenset({"async_", "created_by", "parsed", "parsed_arguments", "provider_data"})
 _ID_PREFIXES = {"function_call": "fc", "custom_tool_call": "ctc", ENVELOPE: "msg"}
-_PLACEHOLDER_ID = "__fake_id__"  # The Agents SDK's, for what a Chat Completions model said.
 
 _PAIRINGS = {
     (adjacent, keep): steps.pair_results(adjacent=adjacent, orphans="keep" if keep else "fault")
@@ -53,7 +54,8 @@ def accepts(part: Part, message: Message, context: WriteContext) -> bool:
 
 
 def issuer(conversation: Conversation, format: str) -> str | None:
-    return issuer_of(leftovers_of(conversation, format).get("model"), "openai")
+    model = conversation.settings and conversation.settings.model
+    return issuer_of(model or leftovers_of(conversation, format).get("model"), "openai")
 
 
 def results_follow_calls(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -140,7 +142,7 @@ def _refused(fields: Mapping[str, Any], kind: Any) -> dict[str, Any]:
 
 def _is_refused(kind: Any, key: str, value: Any) -> bool:
     if key == "id" and type(value) is str:
-        return value == _PLACEHOLDER_ID or not value.startswith(_ID_PREFIXES.get(kind, ""))
+        return value == PLACEHOLDER_ID or not value.startswith(_ID_PREFIXES.get(kind, ""))
     return key in _NOT_INPUT or (key == "status" and value is None and kind == "reasoning")
 
 
@@ -210,4 +212,5 @@ STEPS = (
     steps.root_unions(),
     steps.object_properties(),
     steps.tool_names("a-zA-Z0-9_-", max_length=64),
+    SETTINGS,
 )

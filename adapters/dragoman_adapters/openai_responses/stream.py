@@ -1,224 +1,329 @@
-"""Joins a recorded stream's events into the responses that they spell."""
+"""Reads a stream's events. An item's closing event is read as any other item is."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from dragoman import Conversation, Message, ReadContext
-from dragoman.toolkit import Fields, Pieces, append, extras_for
+import attrs
 
-from ..common import AMONG_EVENTS, refuse_messages
-from .documents import read_response
-from .kinds import is_block, is_result
+from dragoman import (
+    AIMessage,
+    Conversation,
+    Message,
+    Part,
+    ReadContext,
+    Reasoning,
+    Refusal,
+    Text,
+    ToolCall,
+)
+from dragoman.toolkit import (
+    Decoder,
+    Delta,
+    Event,
+    Fields,
+    PartEnd,
+    PartStart,
+    StreamError,
+    TurnEnd,
+    TurnStart,
+    WholeMessage,
+    finished,
+    to_text,
+    to_time,
+)
+
+from ..common import AMONG_EVENTS, issuer_of, refuse_messages
+from .builtin import approvals_without_call
+from .builtin_deltas import GROWING, grow
+from .content import CONTENT, read_citation
+from .kinds import CALL_TYPES, PLACEHOLDER_ID, Item, is_block, is_result
+from .reasoning import GAP
+from .response import with_outcome
+from .turns import read_items
 
 _ENDS = ("response.completed", "response.incomplete", "response.failed")
-_NO_ID = "__fake_id__"  # The Agents SDK's, for every response of a Chat Completions model.
-
-# Text that grows in a block: the item's type, the key of its list, the block's type and its key.
-_IN_BLOCK = {
-    "response.output_text": ("message", "content", "output_text", "text"),
-    "response.refusal": ("message", "content", "refusal", "refusal"),
-    "response.reasoning_text": ("reasoning", "content", "reasoning_text", "text"),
-    "response.reasoning_summary_text": ("reasoning", "summary", "summary_text", "text"),
+# For each kind of delta: its item's type, the part that it opens, and the key of the whole text.
+_DELTAS: dict[str, tuple[str, Part, str]] = {
+    "response.output_text": ("message", Text(""), "text"),
+    "response.refusal": ("message", Refusal(""), "refusal"),
+    "response.reasoning_text": ("reasoning", Reasoning(), "text"),
+    "response.reasoning_summary_text": ("reasoning", Reasoning(), "text"),
+    "response.function_call_arguments": ("function_call", ToolCall(""), "arguments"),
+    "response.custom_tool_call_input": ("custom_tool_call", ToolCall(""), "input"),
 }
-# Text that grows in the item: the item's type, the object that holds the text if any, and its key.
-_IN_ITEM = {
-    "response.function_call_arguments": ("function_call", None, "arguments"),
-    "response.custom_tool_call_input": ("custom_tool_call", None, "input"),
-    "response.mcp_call_arguments": ("mcp_call", None, "arguments"),
-    "response.code_interpreter_call_code": ("code_interpreter_call", None, "code"),
-    "response.apply_patch_call_operation_diff": ("apply_patch_call", "operation", "diff"),
-}
-_BLOCK_LISTS = {
-    "response.content_part": ("message", "content"),
-    "response.reasoning_summary_part": ("reasoning", "summary"),
-}
-# What an item starts as, if the recording begins after the event that added it.
-_UNSEEN: dict[str, dict[str, Any]] = {
-    "message": {"role": "assistant"},
-    "function_call": {"call_id": "", "name": ""},
-    "custom_tool_call": {"call_id": "", "name": ""},
-}
+_PASSED_ON = ("message", "reasoning", *CALL_TYPES)
 
 
-class _Numbered(dict[int, Any]):
-    """A list in the making, whose indexes may come in any order and with gaps."""
+@attrs.define(eq=False)
+class _Output:
+    """One item of the output. Its parts are told apart by this object and their number."""
+
+    item: Item
+    is_done: bool = False
+    texts: dict[Any, bool] = attrs.Factory(dict)  # Whether each of its texts has had a delta.
 
 
-class _Object(dict[str, Any]):
-    """A copy that may be changed, of an object in the input."""
+class EventDecoder(Decoder):
+    """Gives a turn for each response, as a connection may carry several."""
 
+    def __init__(self, context: ReadContext) -> None:
+        super().__init__(context)
+        self._unfinished: set[str] = set()
+        self._hosted: list[tuple[Item, Part]] = []  # Hosted tools' items, which later ones name.
+        self._reset()
 
-def read_stream(data: Any, context: ReadContext) -> Conversation:
-    """A turn for each response, as a connection may carry several."""
-    events = context.each(data)
-    refuse_messages(events)
-    responses = [_Response()]
-    unfinished: set[str] = set()
-    for event in events:
+    def _reset(self) -> None:
+        self._head: Item = {}
+        self._outputs: list[_Output] = []
+        self._by_index: dict[int, _Output] = {}
+        self._unread: list[Item] = []
+        self._number: Any = None
+        self._has_started = self._has_ended = self._has_failed = self._has_calls = False
+
+    def decode(self, event: Fields) -> Iterator[Event]:
+        data = event.data
+        if type(data.get("type")) is not str or not data["type"].startswith("response."):
+            yield from self._other(event)
+            return
         kind = event.need("type", str)
-        if kind.startswith("response."):
-            head = event.data.get("response")
-            if unfinished and kind != "response.created" and _id_of(head) in unfinished:
-                event.fail("the events of several responses are interleaved; record each apart")
-            if (last := responses[-1]).is_over(kind, event.data):
-                if not last.ended and (id := _id_of(last.head)):
-                    unfinished.add(id)
-                unfinished.discard(_id_of(head))
-                responses.append(_Response())
-        elif is_block(event.data) or is_result(event.data):
+        id = _id_of(data.get("response"))
+        if id in self._unfinished and kind != "response.created":
+            event.fail("the events of several responses are interleaved; record each apart")
+        if self._is_next(kind, data):
+            if not self._has_ended and _id_of(self._head):
+                self._unfinished.add(_id_of(self._head))
+            self._unfinished.discard(id)
+            yield from self.end_response(is_cut=True)
+        if self._has_ended:
+            return
+        self._number = data.get("sequence_number")
+        if kind.count(".") == 1 and data.get("response") is not None:
+            self._head = event.need("response", dict)
+        if not self._has_started:
+            self._has_started = True
+            head = Fields(self._head, event, "response")
+            id, model = head.take("id", str) or "", head.take("model", str)
+            time = to_time(self._head.get("created_at") or None)
+            yield TurnStart(AIMessage(id=id or None, model=model or None, time=time))
+        if kind in _ENDS:
+            yield from self._end(Fields(self._head, event, "response"), is_cut=False)
+        else:
+            yield from self._progress(kind, event)
+
+    def close(self) -> Iterator[Event]:
+        return self.end_response(is_cut=True)
+
+    def end_response(self, is_cut: bool) -> Iterator[Event]:
+        """End the turn if its last event hasn't, and expect another response."""
+        if not self._has_ended and (self._has_started or self._outputs):
+            yield from self._end(Fields(self._head, self.context), is_cut)
+        self._reset()
+
+    def whole_item(self, item: Fields, index: int | None = None) -> Iterator[Event]:
+        """The events for a finished item, unless they have been given."""
+        if (output := self._output_for(item.data, index)) is None:
+            output = self._add(item.data, index)
+        if not output.is_done:
+            yield from self._finish(output, item)
+
+    def has_item(self, item: Item) -> bool:
+        """Whether the current response has given this item."""
+        return self._output_for(item, None) is not None
+
+    def conversation(self, messages: list[Message]) -> Conversation:
+        """A request for approval is no call, once the call itself has come."""
+        waiting = approvals_without_call([item for item, _ in self._hosted])
+        granted = {
+            getattr(part, "id", None): Fields(item, self.context).unknown(item=True)
+            for place, (item, part) in enumerate(self._hosted)
+            if item["type"] == "mcp_approval_request" and item.get("id") and place not in waiting
+        }
+        for place, message in enumerate(messages if granted else ()):
+            if any(getattr(part, "id", "") in granted for part in message.parts):
+                parts = [granted.get(getattr(part, "id", ""), part) for part in message.parts]
+                messages = [*messages]
+                messages[place] = attrs.evolve(message, parts=parts)
+        return super().conversation(messages)
+
+    def _other(self, event: Fields) -> Iterator[Event]:
+        refuse_messages([event])
+        if is_block(event.data) or is_result(event.data):
             event.fail(AMONG_EVENTS)
-        responses[-1].add(kind, event)
-    messages: list[Message] = []
-    bodies = [Fields(response.joined(), context) for response in responses]
-    # A call that is approved runs in the response after the one that asked.
-    outputs = [[item.data for item in body.each("output")] for body in bodies[1:]]
-    for response, body, later in zip(responses, bodies, [*outputs, []], strict=True):
-        messages += read_response(body, cut_off=not response.ended, later=later)
-    return Conversation(messages, extras=extras_for(context.format, hints={"derived": True}))
+        if event.need("type", str) == "error":
+            event.ignore("sequence_number")
+            yield from self._fail(event.take("error", object) or event.rest() or "error")
+        elif event.data.get("delta"):
+            self._unread.append(event.data)
 
+    def _fail(self, error: Any) -> Iterator[Event]:
+        if not self._has_failed:
+            self._has_failed = True
+            message = error.get("message") if type(error) is dict else None
+            yield StreamError(message if type(message) is str else to_text(error), error)
 
-def _id_of(response: Any) -> str:
-    id = response.get("id") if type(response) is dict else None
-    return id if type(id) is str and id != _NO_ID else ""
+    def _progress(self, kind: str, event: Fields) -> Iterator[Event]:
+        stem, _, stage = kind.rpartition(".")
+        if stem in _DELTAS and stage in ("delta", "done"):
+            item_type, opens, key = _DELTAS[stem]
+            text = event.take("delta" if stage == "delta" else key, str)
+            yield from self._text(self._output(event, item_type), event, opens, text, stage)
+        elif stem == "response.output_item" and event.data.get("item"):
+            item, index = event.one("item"), event.take("output_index", int)
+            yield from (
+                self._start(item, index) if stage == "added" else self.whole_item(item, index)
+            )
+        elif stem in ("response.content_part", "response.reasoning_summary_part"):
+            yield from self._block(event.one("part"), event, stage)
+        elif kind == "response.output_text.annotation.added":
+            if not (output := self._output(event, "message")).is_done:
+                index = output, event.take("content_index", int) or 0
+                yield Delta(index, "", Text(""), None, (read_citation(event.one("annotation")),))
+        elif stem in GROWING:
+            if not (output := self._output(event, GROWING[stem])).is_done:
+                output.item = grow(output.item, event)
+        elif event.data.get("delta"):  # Any other event only tells of progress.
+            self._unread.append(event.data)
 
+    def _start(self, item: Fields, index: int | None) -> Iterator[Event]:
+        output = self._add(item.data, index)
+        if item.data.get("type") in _PASSED_ON:
+            for number, part in enumerate(self._read(item)[0].parts):
+                if isinstance(part, Reasoning):  # Its text may yet come.
+                    part = attrs.evolve(part, redacted=False)
+                yield PartStart((output, number), part)
+                output.texts[None, number] = bool(getattr(part, "text", ""))
+            if item.data["type"] == "reasoning":
+                output.texts.clear()
 
-class _Response:
-    def __init__(self) -> None:
-        self.head: dict[str, Any] = {}
-        self.items = _Numbered()
-        self.error: Any = None
-        self.unread: list[dict[str, Any]] = []
-        self.ended = False
-        self.item_ids: dict[int, Any] = {}
-        self.number: Any = None
+    def _block(self, block: Fields, event: Fields, stage: str) -> Iterator[Event]:
+        if block.data.get("type") in ("summary_text", "reasoning_text"):
+            text = block.take("text", str) if stage == "done" else ""
+            yield from self._text(self._output(event, "reasoning"), event, Reasoning(), text, stage)
+            return
+        output, number = self._output(event, "message"), event.take("content_index", int) or 0
+        if output.is_done or output.item.get("type") != "message" or (None, number) in output.texts:
+            return
+        part = CONTENT.read(block)
+        if not number:  # The first part keeps the item's own fields.
+            item = Fields({**output.item, "content": [block.data]}, event)
+            part = next(iter(self._read(item)[0].parts), part)
+        output.texts[None, number] = bool(getattr(part, "text", ""))
+        yield PartStart((output, number), part)
 
-    def is_over(self, kind: str, event: dict[str, Any]) -> bool:
+    def _text(
+        self, output: _Output, event: Fields, opens: Part, text: str | None, stage: str
+    ) -> Iterator[Event]:
+        """A delta, or the whole of a text that had none. All of a reasoning item is one part."""
+        if output.is_done:
+            return
+        number = event.take("content_index", int) or 0
+        key = event.take("summary_index", int), number
+        if isinstance(opens, Reasoning):
+            number = 0
+            if output.texts and key not in output.texts:
+                yield Delta((output, 0), GAP, opens)
+        has_text = output.texts.setdefault(key, False)
+        if text and (stage == "delta" or not has_text):
+            output.texts[key] = True
+            yield Delta((output, number), text, opens)
+
+    def _finish(self, output: _Output, item: Fields) -> Iterator[Event]:
+        output.item, output.is_done = item.data, True
+        for message in self._read(item):
+            if not isinstance(message, AIMessage):
+                yield WholeMessage(message)
+                continue
+            self._has_calls = self._has_calls or bool(message.tool_calls)
+            for number, part in enumerate(message.parts):
+                yield PartEnd((output, number), part)
+            if message.parts and item.data.get("type") not in (None, *_PASSED_ON):
+                self._hosted.append((item.data, message.parts[0]))
+
+    def _read(self, item: Fields) -> list[Message]:
+        issuer = issuer_of(self._head.get("model"), "openai")
+        if item.data.get("type") != "shell_call_output":
+            return read_items([item], issuer, one_turn=True)
+        # Only its call says where it ran.
+        id = item.data.get("call_id")
+        calls = [Fields(data, item) for data, _ in self._hosted if data.get("call_id") == id]
+        last = read_items([*calls[:1], item], issuer, one_turn=True)[-1]
+        return [attrs.evolve(last, parts=last.parts[-1:]) if isinstance(last, AIMessage) else last]
+
+    def _end(self, response: Fields, is_cut: bool) -> Iterator[Event]:
+        self._has_ended = True
+        for index, item in enumerate(response.each("output")):
+            yield from self.whole_item(item, index)
+        for output in self._outputs:
+            if not output.is_done and output.item.get("type") not in _PASSED_ON:
+                yield from self._finish(output, Fields(finished(output.item), response))
+        if error := response.take("error", object):
+            yield from self._fail(error)
+        elif response.data.get("status") == "failed":
+            yield from self._fail("the response failed")
+        if any(output.item.get("type") == "message" for output in self._outputs):
+            response.ignore("output_text")
+        if self._unread:
+            response.leave("events", self._unread)
+        yield TurnEnd(with_outcome(AIMessage(), response, self._has_calls), is_cut)
+
+    def _add(self, item: Item, index: int | None) -> _Output:
+        self._outputs.append(output := _Output(item))
+        if index is not None:
+            self._by_index[index] = output
+        return output
+
+    def _output(self, event: Fields, item_type: str) -> _Output:
+        """Some vendors don't number their items: then an event is about the latest."""
+        index = event.take("output_index", int)
+        latest = self._outputs[-1] if self._outputs else None
+        if output := latest if index is None else self._by_index.get(index):
+            return output
+        item = {"type": item_type, "id": event.data.get("item_id")}
+        return self._add(item | {"role": "assistant"} if item_type == "message" else item, index)
+
+    def _output_for(self, item: Item, index: int | None) -> _Output | None:
+        """By its id or else by its place, since some gateways give each event new ids."""
+        alike = [each for each in self._outputs if each.item.get("type") == item.get("type")]
+        placed = None if index is None else self._by_index.get(index)
+        for key in ("call_id", "id"):
+            if (id := item.get(key)) and id != PLACEHOLDER_ID:
+                if named := [each for each in alike if each.item.get(key) == id]:
+                    return placed if placed in named else named[-1]
+                if key == "call_id":
+                    alike = [each for each in alike if not (each.is_done and each.item.get(key))]
+        if placed in alike:
+            return placed
+        return next((each for each in alike if not each.is_done or each.item == item), None)
+
+    def _is_next(self, kind: str, event: Item) -> bool:
         """Whether an event is the next response's, of which a log may not have kept the first."""
-        head, id = event.get("response"), _id_of(self.head)
+        head, id = event.get("response"), _id_of(self._head)
         if kind == "response.created":  # A resumed stream announces its response again.
-            return self.ended or (bool(self.head or self.items) and not (id and id == _id_of(head)))
-        if self.ended:
+            return self._has_ended or (self._has_started and not (id and id == _id_of(head)))
+        if self._has_ended:
             return not self._repeats(kind, event)
-        if type(self.number) is int and event.get("sequence_number") == self.number + 1:
+        if type(self._number) is int and event.get("sequence_number") == self._number + 1:
             return False  # Some gateways give each event new ids.
         if head is not None:
             return bool(id) and _id_of(head) not in ("", id)
         index, item_id = event.get("output_index"), event.get("item_id")
-        return type(index) is int and bool(item_id) and self.item_ids.get(index, item_id) != item_id
+        output = self._by_index.get(index) if type(index) is int else None
+        ids = (output.item.get("id"), output.item.get("call_id")) if output else ()
+        return bool(item_id) and any(ids[:1]) and item_id not in ids
 
-    def _repeats(self, kind: str, event: dict[str, Any]) -> bool:
+    def _repeats(self, kind: str, event: Item) -> bool:
         """Whether an event that comes after the end says nothing new."""
-        head, item, output = event.get("response"), event.get("item"), self.head.get("output")
+        head, item = event.get("response"), event.get("item")
         if type(head) is dict:
-            is_same = head.get("id") == self.head.get("id") and head.get("output") == output
+            is_same = all(head.get(key) == self._head.get(key) for key in ("id", "output"))
             return is_same and kind in _ENDS
         if type(item) is dict:
-            return kind.endswith(".done") and type(output) is list and item in output
+            return kind.endswith(".done") and any(item == each.item for each in self._outputs)
         if kind.endswith(".done") and event.get("item_id"):
-            return event["item_id"] in self.item_ids.values()
+            return any(event["item_id"] == each.item.get("id") for each in self._outputs)
         return all(event.get(key) is None for key in ("delta", "text", "part", "output_index"))
 
-    def add(self, kind: str, event: Fields) -> None:
-        self.number = event.data.get("sequence_number")
-        if type(index := event.data.get("output_index")) is int and event.data.get("item_id"):
-            self.item_ids[index] = event.data["item_id"]
-        stem, _, stage = kind.rpartition(".")
-        if stem in _IN_BLOCK and stage in ("delta", "done"):
-            item_type, list_key, block_type, key = _IN_BLOCK[stem]
-            _grow(self._block(event, item_type, list_key, block_type), key, stage, event, key)
-        elif stem in _IN_ITEM and stage in ("delta", "done"):
-            item_type, inner, key = _IN_ITEM[stem]
-            item = self._item(event, item_type)
-            _grow(_object(item, inner) if inner else item, key, stage, event, key)
-        elif stem == "response.output_item":
-            if item := event.take("item", dict) or {}:
-                self.items[self._index(event, stage == "added")] = item
-        elif stem in _BLOCK_LISTS:
-            item_type, list_key = _BLOCK_LISTS[stem]
-            blocks = _list(self._item(event, item_type), list_key)
-            blocks[event.take(f"{list_key}_index", int) or 0] = event.need("part", dict)
-        elif kind == "response.output_text.annotation.added":
-            notes = _list(self._block(event, "message", "content", "output_text"), "annotations")
-            notes[len(notes)] = event.need("annotation", dict)
-        elif stem == "response.shell_call_command":
-            commands = _list(_object(self._item(event, "shell_call"), "action"), "commands")
-            _grow(commands, event.take("command_index", int) or 0, stage, event, "command")
-        elif stem == "response.shell_call_output_content":
-            self._add_shell_output(stage, event)
-        elif stem == "response" and event.data.get("response") is not None:
-            self.head = event.need("response", dict)
-            self.ended = self.ended or kind in _ENDS
-        elif kind == "error":
-            event.ignore("type", "sequence_number")
-            self.error = event.take("error", object) or event.rest() or "error"
-        elif event.data.get("delta"):  # Any other event only tells of progress.
-            self.unread.append(event.data)
 
-    def _add_shell_output(self, stage: str, event: Fields) -> None:
-        outputs = _list(self._item(event, "shell_call_output"), "output")
-        index = event.take("command_index", int) or 0
-        if stage == "done":
-            outputs.update(enumerate(event.take("output", list) or (), index))
-            return
-        delta = event.child("delta")
-        for key in ("stdout", "stderr"):
-            append(_object(outputs, index), key, delta.take(key, str) or "")
-
-    def _index(self, event: Fields, is_new: bool = False) -> int:
-        """Some vendors don't number their items: then an event is about the latest."""
-        index = event.take("output_index", int)
-        return next(reversed(self.items), 0) + is_new if index is None else index
-
-    def _item(self, event: Fields, item_type: str) -> dict[str, Any]:
-        index = self._index(event)
-        if index not in self.items:
-            self.items[index] = {"type": item_type, **_UNSEEN.get(item_type, {})}
-        return _object(self.items, index)
-
-    def _block(self, event: Fields, item_type: str, key: str, block_type: str) -> dict[str, Any]:
-        blocks = _list(self._item(event, item_type), key)
-        block = _object(blocks, event.take(f"{key}_index", int) or 0)
-        if not block:
-            block |= {"type": block_type, "refusal" if block_type == "refusal" else "text": ""}
-        return block
-
-    def joined(self) -> dict[str, Any]:
-        response = dict(self.head)
-        # The last event has the whole output, except from servers that spare themselves the copy.
-        if self.items and not (self.ended and response.get("output")):
-            response["output"] = _finished(self.items)
-        if self.error:
-            response["error"] = response.get("error") or self.error
-        if self.unread:
-            response["events"] = self.unread
-        return response
-
-
-def _grow(owner: dict[Any, Any], key: Any, stage: str, event: Fields, whole_key: str) -> None:
-    if stage == "delta":
-        append(owner, key, event.take("delta", str) or "")
-    elif (whole := event.take(whole_key, str)) is not None:
-        owner[key] = whole
-
-
-def _object(owner: dict[Any, Any], key: Any) -> dict[str, Any]:
-    old = owner.get(key)
-    if type(old) is not _Object:
-        old = owner[key] = _Object(old if type(old) is dict else {})
-    return old
-
-
-def _list(owner: dict[str, Any], key: str) -> _Numbered:
-    old = owner.get(key)
-    if type(old) is not _Numbered:
-        old = owner[key] = _Numbered(enumerate(old if type(old) is list else ()))
-    return old
-
-
-def _finished(value: Any) -> Any:
-    if type(value) is Pieces:
-        return "".join(value)
-    if type(value) is _Numbered:
-        return [_finished(value[index]) for index in sorted(value)]
-    if type(value) is _Object:
-        return {key: _finished(item) for key, item in value.items()}
-    return value
+def _id_of(response: Any) -> str:
+    id = response.get("id") if type(response) is dict else None
+    return id if type(id) is str and id != PLACEHOLDER_ID else ""

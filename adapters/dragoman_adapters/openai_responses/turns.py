@@ -42,18 +42,17 @@ def read_items(
     issuer: str = "openai",
     *,
     one_turn: bool = False,
-    later: Sequence[Any] = (),
 ) -> list[Message]:
     """The messages that a list of items spells. The model's items in a row are one turn.
 
     Two of its plain messages in a row are two turns, unless `one_turn` says that they all came
-    in one response. `later` are the items of the responses after that one.
+    in one response.
     """
     messages: list[Message] = []
     turn = _Turn(messages, one_turn)
     hosted: set[str | None] = set()
     items = list(items)
-    waiting = approvals_without_call([*(item.data for item in items), *later])
+    waiting = approvals_without_call([item.data for item in items])
     for index, item in enumerate(items):
         data = item.data
         kind = data.get("type")

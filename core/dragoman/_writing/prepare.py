@@ -11,6 +11,7 @@ from .._model.parts import Part, Text, Unknown
 from .._reading.result_names import remove_names
 from .._reading.schemas import padded_tools
 from .settings import without_foreign_model
+from .tool_forms import as_functions
 
 
 def prepared(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -20,6 +21,8 @@ def prepared(conversation: Conversation, context: WriteContext) -> Conversation:
     conversation = _screened(conversation, context)
     if is_foreign:
         conversation = _rejoined(_without_credentials(conversation, context), context)
+    if not context.checking:
+        conversation = as_functions(conversation, context)
     for step in context.adapter.steps:
         if not context.checking:
             conversation = step(conversation, context)

@@ -32,6 +32,8 @@ class Encoder:
     """A part must end before the next one starts."""
     names_events: bool = False
     """Server-sent events need an `event:` line, with the event's `type`."""
+    names_issuers: bool = False
+    """A reply says whose each signature is, so it may carry any issuer's."""
     last_frame: str = ""
     """What follows the last server-sent event of a stream that is complete."""
 
