@@ -24,7 +24,7 @@ from tests.support.scoring import ragas_score
 from tests.support.server import serve
 
 import dragoman
-from dragoman import AIMessage, ToolCall, ToolMessage, Usage
+from dragoman import AIMessage, ToolCall, ToolMessage
 from dragoman.testing import AdapterTests
 
 FORMAT = "openai-agents"
@@ -123,7 +123,10 @@ def test_every_form_of_a_run(script, model):
     assert_is_the_run(result.new_items, question=False)
     assert dragoman.read(result) == dragoman.read(state)
     turns = [message for message in dragoman.read(result).messages if message.role == "assistant"]
-    assert [(t.name, t.usage) for t in turns] == [("Clerk", Usage(10, output_tokens=5))] * 2
+    counts = [
+        (t.name, t.usage.input_tokens, t.usage.output_tokens, t.usage.cached_tokens) for t in turns
+    ]
+    assert counts == [("Clerk", 10, 5, 0)] * 2
     assert dragoman.convert(result, to=FORMAT).data == result.to_input_list()
     request = dragoman.convert(result, to="openai-responses").data
     assert responses.fits_sdk(request)
@@ -168,7 +171,9 @@ def test_the_events_of_two_runs_keep_their_turns(script, model):
     one = dragoman.read(events).messages
     assert dragoman.read(events * 2).messages == one * 2
     cooked = [event for event in events if event.type != "raw_response_event"]
-    assert dragoman.read(cooked * 2).messages == one * 2
+    said = [(message.name, message.parts) for message in dragoman.read(cooked * 2).messages]
+    assert said == [(message.name, message.parts) for message in one] * 2
+    assert one[0].usage.input_tokens == 10  # Only the raw events have it.
     kinds = [getattr(getattr(event, "data", None), "type", None) for event in events]
     cut = events[: kinds.index("response.output_text.delta") + 1]
     retried = dragoman.read(cut + events)

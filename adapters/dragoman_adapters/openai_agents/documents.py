@@ -14,6 +14,7 @@ from ..openai_responses import OpenAIResponses, read_items
 from .detect import ITEM_LISTS
 
 _SUMMARY = "\n<CONVERSATION HISTORY>\n"  # What `nest_handoff_history` opens its transcript with.
+_DETAILS = ("input_tokens_details", "output_tokens_details")
 _COPIES = ("last_model_response", "last_processed_response", "generated_session_item_indexes")
 
 
@@ -116,9 +117,16 @@ def _by_turn(responses: list[Fields]) -> list[list[Fields]]:
 def _usage(responses: list[Fields]) -> Usage | None:
     counts: list[Usage] = []
     for response in responses:
-        usage = response.child("usage")
+        given = response.take("usage", dict) or {}
+        # A saved state puts each object of details in a list.
+        lone = {
+            k: v[0] for k, v in given.items() if k in _DETAILS and type(v) is list and len(v) == 1
+        }
+        usage = Fields(given | lone, response, "usage")
         usage.ignore("requests")
         counts += filter(None, [read_usage(usage, "input_tokens", "output_tokens")])
+        if left := usage.rest():
+            response.leave("usage", left)
     if len(counts) < 2:
         return counts[0] if counts else None
     given = [without_nulls(attrs.asdict(count, recurse=False)) for count in counts]

@@ -55,7 +55,7 @@ def write_response(conversation: Conversation, context: WriteContext) -> Any:
 
 
 class EventEncoder(Encoder):
-    """An item stays open while a further part may join it: more text, or a hosted tool's outcome."""
+    """An item stays open while more text, or a hosted tool's outcome, may join it."""
 
     one_part = True
     names_events = True

@@ -9,7 +9,7 @@ from dragoman.toolkit import Fields, extras_for, to_time
 
 from ..common import issuer_of, read_usage, refuse_history
 from .documents import is_continued, read_input
-from .kinds import INCOMPLETE
+from .kinds import INCOMPLETE, KEYWORDS
 from .tools import read_definitions
 from .turns import read_items
 
@@ -66,7 +66,8 @@ def with_outcome(turn: AIMessage, response: Fields, has_calls: bool) -> AIMessag
         else _finish_reason(response, has_calls),
     )
     if aside := response.rest():
-        extras = extras_for(response.context.format, turn.extras, aside=aside)
+        hints = {"request_keys": sorted(KEYWORDS & aside.keys())}
+        extras = extras_for(response.context.format, turn.extras, hints=hints, aside=aside)
         turn = attrs.evolve(turn, extras=extras)
     return turn
 

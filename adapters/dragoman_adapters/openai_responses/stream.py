@@ -13,6 +13,7 @@ from dragoman import (
     ReadContext,
     Reasoning,
     Refusal,
+    ServerToolCall,
     Text,
     ToolCall,
 )
@@ -33,6 +34,7 @@ from dragoman.toolkit import (
 )
 
 from ..common import AMONG_EVENTS, issuer_of, refuse_messages
+from .blocks import READABLE_CALLS
 from .builtin import approvals_without_call
 from .builtin_deltas import GROWING, grow
 from .content import CONTENT, read_citation
@@ -185,8 +187,13 @@ class EventDecoder(Decoder):
             self._unread.append(event.data)
 
     def _start(self, item: Fields, index: int | None) -> Iterator[Event]:
+        before = self._outputs[-1] if self._outputs else None
         output = self._add(item.data, index)
         if item.data.get("type") in _PASSED_ON:
+            if before and not before.is_done and before.item.get("type") in READABLE_CALLS:
+                call = self._read(Fields(finished(before.item), item))[0].parts[0]
+                if isinstance(call, ServerToolCall):  # It keeps its place while it runs.
+                    yield PartStart((before, 0), call)
             for number, part in enumerate(self._read(item)[0].parts):
                 if isinstance(part, Reasoning):  # Its text may yet come.
                     part = attrs.evolve(part, redacted=False)

@@ -123,7 +123,7 @@ class LiveReader:
                     self._strays.append(payload)
                     return []
                 events = self._end_stream()
-            self._stream = stream
+            self._stream, stream.mender.is_live = stream, True
             return events + stream.feed(event)
         except (Exception, SystemExit) as error:
             raise blamed(self._context.adapter, error)  # noqa: B904

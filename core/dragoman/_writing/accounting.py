@@ -94,6 +94,7 @@ class _Account:
         self.own_extras = adapter.dialect_of or adapter.name
         self.holds = adapter.holds
         self.is_request = "settings" in self.holds and context.shape in ("request", "batch")
+        self.is_reply = context.shape in ("response", "stream")
         self.output = ledger.output
         self.checking = context.checking
         self.notes = list(ledger.notes)
@@ -278,17 +279,19 @@ class _Account:
                 lost = said(kept, written=written)
                 for key in [key for key in lost if self.fields.get((id(node), f"{format}.{key}"))]:
                     del lost[key]
-                if words := self._words(node, lost):
+                # A reply's caller has the request that a response echoes.
+                echo = kept.get("hints", {}).get("request_keys", ()) if self.is_reply else ()
+                if words := self._words(node, lost, echo):
                     self._lose(*_WORDS, f"{format}'s {', '.join(map(str, words))}", words, at)
                 if lost:
                     self._lose(*_EXTRAS, f"{format}'s {', '.join(map(str, lost))}", lost, at)
 
-    def _words(self, node: Node, lost: dict[Any, Any]) -> dict[Any, Any]:
+    def _words(self, node: Node, lost: dict[Any, Any], exempt: Any) -> dict[Any, Any]:
         """Take out of `lost` the keys that hold words."""
         keys = []
         for key, value in lost.items():
             if type(value) in _WORDY and not is_label(key) and self._is_said(node, key, value):
-                keys.append(key)
+                keys += [] if key in exempt else [key]
         return {key: lost.pop(key) for key in keys} if keys else {}
 
     def _is_said(self, node: Node, key: Any, value: Any) -> bool:

@@ -175,7 +175,10 @@ def test_instructions_are_a_system_item_in_a_list():
 def test_a_response_is_a_turn_and_is_written_as_its_output():
     (turn,) = dragoman.read(RESPONSE).messages
     assert (turn.id, turn.model, turn.finish_reason) == ("resp_1", "gpt-5", "tool_calls")
-    assert turn.usage == Usage(10, output_tokens=5)
+    assert turn.usage == Usage(
+        10, output_tokens=5, cached_tokens=0, cache_write_tokens=0, reasoning_tokens=0
+    )
+    assert turn.time.timestamp() == 1
     assert dragoman.convert(RESPONSE, to=FORMAT).data == {"input": RESPONSE["output"]}
 
 

@@ -46,7 +46,7 @@ def test_every_cut_gives_the_text_and_arguments_of_the_sdks_snapshot():
         (turn,) = conversation.messages
         arguments = [item.arguments for item in snapshot.output if item.type == "function_call"]
         assert turn.text == snapshot.output_text
-        assert [made.raw_arguments for made in turn.tool_calls] == arguments
+        assert [made.raw_arguments or "" for made in turn.tool_calls] == arguments
         assert (turn.finish_reason, codes(conversation)) == (None, ["stream-cut-off"])
 
 

@@ -48,6 +48,7 @@ class Mender:
 
     def __init__(self, context: ReadContext) -> None:
         self.messages: list[Message] = []
+        self.is_live = False
         self._context = context
         self._out: list[Event] = []
         self._turn: AIMessage | None = None
@@ -192,12 +193,14 @@ class Mender:
         if slot.done is not None:
             return
         if closing is not None and type(closing) is not type(slot.part):
-            slot.part = _emptied(closing)
+            slot.part, slot.is_worded = _emptied(closing), isinstance(closing, WORDED)
         text, rest = "".join(slot.pieces), ""
         if slot.arguments is not None:
             text, rest = slot.arguments.finish(arguments_of(closing or slot.part) or None)
         elif slot.is_worded and closing is not None and closing.text.startswith(text):
             text, rest = closing.text, closing.text[len(text) :]
+        elif slot.is_worded and closing is not None and closing.text and not self.is_live:
+            text = closing.text  # Nothing has been passed on, and the SDKs take this one too.
         elif slot.is_worded and closing is not None and closing.text:
             message = "the closing event's text differs from its deltas', which was read"
             self._context.note("content", "copy-dropped", message, closing.text)
