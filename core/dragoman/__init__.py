@@ -7,6 +7,7 @@ from ._api.registry import DEFAULT as _DEFAULT
 from ._api.registry import Registry
 from ._api.streaming import ConvertedStream
 from ._contract.adapter import Adapter, Step
+from ._contract.filter import Filter
 from ._contract.hookspec import hookimpl
 from ._contract.match import Match
 from ._contract.read_context import ReadContext
@@ -59,7 +60,8 @@ __version__ = "0.1.0"
 
 check: Final = _DEFAULT.check
 convert: Final = _DEFAULT.convert
-convert_stream = _DEFAULT.convert_stream
+convert_stream: Final = _DEFAULT.convert_stream
+filtered: Final = _DEFAULT.filtered
 describe: Final = _DEFAULT.describe
 detect: Final = _DEFAULT.detect
 formats: Final = _DEFAULT.formats
@@ -82,6 +84,7 @@ __all__ = [
     "Detection",
     "DetectionError",
     "DragomanError",
+    "Filter",
     "FinishReason",
     "FormatInfo",
     "HumanMessage",
@@ -122,6 +125,7 @@ __all__ = [
     "convert_stream",
     "describe",
     "detect",
+    "filtered",
     "formats",
     "get_adapter",
     "hookimpl",

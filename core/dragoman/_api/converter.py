@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -10,6 +10,7 @@ import attrs
 from .._model.errors import OptionError
 from .._model.json_text import MAX_BYTES, to_line
 from .._writing.conversion import Conversion
+from .._writing.filtering import Filters, Given
 from .._writing.options import check_limit, listed_codes
 from .registry import DEFAULT, Registry
 
@@ -32,12 +33,14 @@ class Converter:
     allow: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=listed_codes)
     options: Mapping[str, Any] | None = attrs.field(default=None, kw_only=True)
     settings: Mapping[str, Any] | None = attrs.field(default=None, kw_only=True)
+    filters: Given | Sequence[Given] = attrs.field(default=(), kw_only=True)
     max_bytes: int = attrs.field(default=MAX_BYTES, kw_only=True)
     registry: Registry | None = attrs.field(default=None, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         registry = self.registry or DEFAULT
         registry._options(self.to, **self._writing())
+        Filters(self.filters, registry._catalogue)
         check_limit(self.max_bytes)
         if self.source is not None:
             registry.get_adapter(self.source)
@@ -48,6 +51,7 @@ class Converter:
             self.to,
             source=self.source,
             key=self.key,
+            filters=self.filters,
             max_bytes=self.max_bytes,
             **self._writing(),
         )

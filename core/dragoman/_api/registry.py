@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Never
 
 from .._contract.adapter import Adapter
+from .._contract.filter import Filter
 from .._model.candidates import Detection
 from .._model.errors import DragomanError, InvalidInputError, OptionError, unknown_name
 from .._model.json_text import MAX_BYTES
@@ -20,11 +21,22 @@ from .._reading.live import LiveReader
 from .._reading.text import is_open_file
 from .._writing import writer
 from .._writing.conversion import Conversion, request_of
+from .._writing.filtering import Filters, Given
 from .._writing.options import WriteOptions, check_limit, write_options
 from .._writing.validate import validated
 from .streaming import ConvertedStream, items_of
 
-_OPTIONS = ("shape", "objects", "repair", "fail_on", "allow", "options", "settings", "reply_to")
+_OPTIONS = (
+    "shape",
+    "objects",
+    "repair",
+    "fail_on",
+    "allow",
+    "options",
+    "settings",
+    "reply_to",
+    "filters",
+)
 
 
 class Registry:
@@ -51,9 +63,12 @@ class Registry:
         """The adapter of that name. Only its plugin is imported."""
         return self._catalogue.get(name)
 
-    def register(self, adapter: Adapter, *, replace: bool = False) -> None:
-        """Add an adapter for this process. A name that is in use needs `replace=True`."""
-        self._catalogue.register(adapter, replace)
+    def register(self, adapter: Adapter | Filter, *, replace: bool = False) -> None:
+        """Add an adapter or a filter for this process. A name in use needs `replace=True`."""
+        if isinstance(adapter, Filter):
+            self._catalogue.filters.register(adapter, replace)
+        else:
+            self._catalogue.register(adapter, replace)
 
     def convert(
         self,
@@ -70,6 +85,7 @@ class Registry:
         options: Mapping[str, Any] | None = None,
         settings: Mapping[str, Any] | Settings | None = None,
         reply_to: Conversion | None = None,
+        filters: Given | Iterable[Given] = (),
         max_bytes: int = MAX_BYTES,
         **others: Never,
     ) -> Conversion:
@@ -87,10 +103,27 @@ class Registry:
             settings=settings,
             reply_to=reply_to,
         )
+        run = Filters(filters, self._catalogue) if filters else None
         if (given := _canonical(data := _listed(data))) is not None:
-            return writer.write(validated(given), chosen, given.source)
-        found = self._dispatcher(source, to, max_bytes).read_one(data, key)
-        return writer.write(found.conversation, chosen, found.format)
+            conversation, format = validated(given), given.source
+        else:
+            conversation, format, _ = self._dispatcher(source, to, max_bytes).read_one(data, key)
+        if run is not None:
+            if len(left := run(conversation)) != 1:
+                raise InvalidInputError(
+                    f"the filters left {len(left)} conversations, and one can be written; "
+                    "use filtered, and write each that it gives"
+                )
+            conversation = left[0]
+        return writer.write(conversation, chosen, format)
+
+    def filtered(
+        self, conversations: Conversation | Iterable[Conversation], filters: Given | Iterable[Given]
+    ) -> Iterator[Conversation]:
+        """What the filters make of each conversation. A filter is a name or a function."""
+        run = Filters(filters, self._catalogue)
+        given = [conversations] if isinstance(conversations, Conversation) else conversations
+        return (left for each in given for left in run(validated(each)))
 
     def write(
         self,
@@ -105,6 +138,7 @@ class Registry:
         options: Mapping[str, Any] | None = None,
         settings: Mapping[str, Any] | Settings | None = None,
         reply_to: Conversion | None = None,
+        filters: Given | Iterable[Given] = (),
         **others: Never,
     ) -> Conversion:
         """Write a conversation in the format `to`.
@@ -115,7 +149,8 @@ class Registry:
         code is in `fail_on`, and not in `allow`, raise `LossError`.
 
         `settings` add to or replace a request's, and None removes one. For a reply, `reply_to` is
-        the request's conversion: tools that it renamed get their names back.
+        the request's conversion: tools that it renamed get their names back. `filters`
+        run first, and must leave one conversation.
         """
         if _canonical(conversation) is None:
             raise InvalidInputError(
@@ -132,6 +167,7 @@ class Registry:
             options=options,
             settings=settings,
             reply_to=reply_to,
+            filters=filters,
             **others,
         )
 

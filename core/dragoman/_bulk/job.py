@@ -11,11 +11,14 @@ import attrs
 from .._files.reader import Fragment, Reader
 from .._files.records import Record
 from .._files.sources import Piece
+from .._model.construct import changed
 from .._model.errors import DragomanError, InvalidInputError
 from .._model.json_text import to_line
+from .._model.messages import Conversation
 from .._reading.dispatch import Found
 from .._reading.to_json import plain
 from .._writing import writer
+from .._writing.filtering import Filters
 from .._writing.options import WriteOptions
 
 Code = tuple[str, str]  # A notice's kind and code.
@@ -52,6 +55,7 @@ class Job:
     settings: WriteOptions
     keep: tuple[str, ...]
     report: bool
+    filters: Filters | None = None
 
     def with_overflow(self, folder: str) -> Job:
         """The same job, keeping the text of records over the size limit in `folder`."""
@@ -82,25 +86,36 @@ class Job:
     def _convert(self, record: Record) -> Iterator[Outcome]:
         for part, result in self.reader.read(record, self._write):
             if isinstance(result, DragomanError):
+                if self.filters:
+                    result.message = self.filters.masked(result.message)
                 yield Outcome(
                     part.line, error=result, raw=_raw(part), item=part.item, spilled=part.spilled
                 )
             else:
+                lines = [written for each in result for written in each]
                 yield Outcome(
                     part.line,
-                    b"".join([written.line for written in result]),
-                    len(result),
-                    tuple([code for written in result for code in written.codes]),
-                    tuple([notice for written in result for notice in written.notices]),
+                    b"".join([written.line for written in lines]),
+                    len(lines),
+                    tuple([code for written in lines for code in written.codes]),
+                    tuple([notice for written in lines for notice in written.notices]),
                     item=part.item,
                 )
 
-    def _write(self, found: Found, record: Any) -> _Written:
+    def _write(self, found: Found, record: Any) -> list[_Written]:
         conversation, columns = found.conversation, record if type(record) is dict else {}
+        if self.filters is None:
+            return [self._line(conversation, found.format, columns)]
+        if kept := {key: columns[key] for key in self.keep if key in columns}:
+            # The filters see all that is written, or a kept column would escape redaction.
+            conversation = changed(conversation, metadata={**kept, **conversation.metadata})
+        return [self._line(each, found.format, {}) for each in self.filters(conversation)]
+
+    def _line(self, conversation: Conversation, format: str, columns: dict[str, Any]) -> _Written:
         kept = {key: plain(conversation.metadata.get(key, columns.get(key))) for key in self.keep}
         if absent := [k for k in self.keep if k not in conversation.metadata and k not in columns]:
             raise InvalidInputError(f"the record has no column {absent[0]!r} to keep")
-        result = writer.write(conversation, self.settings, found.format, kept=self.keep)
+        result = writer.write(conversation, self.settings, format, kept=self.keep)
         line = to_line(_beside(result.data, kept) if kept else result.data) + b"\n"
         if not self.report:
             return _Written(line, result._codes(), [])

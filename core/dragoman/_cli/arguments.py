@@ -23,6 +23,7 @@ def parser() -> argparse.ArgumentParser:
     convert = command("convert", ".convert:run", "convert conversations to another format")
     _add_input(convert)
     _add_conversion(convert)
+    _add_filters(convert)
     _add_bulk(convert)
 
     detect = command("detect", ".inspection:detect", "name each record's format, and say why")
@@ -36,7 +37,8 @@ def parser() -> argparse.ArgumentParser:
     show.add_argument("-o", "--output", metavar="OUT", help="a file in place of standard output")
 
     formats = command("formats", ".plugins:formats", "list the formats and what each holds")
-    for listing in (detect, check, formats):
+    filters = command("filters", ".filters:filters", "list the filters")
+    for listing in (detect, check, formats, filters):
         listing.add_argument("--json", action="store_true", help="print JSON")
 
     new = command("new-adapter", ".plugins:new_adapter", "write a new adapter's package")
@@ -80,6 +82,17 @@ def _add_conversion(sub: argparse.ArgumentParser) -> None:
         help="an option of the target; the value is JSON or plain text",
     )
     add("-q", "--quiet", action="store_true", help="print no summary and no progress bar")
+
+
+def _add_filters(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument(
+        "--filter",
+        dest="filters",
+        action="append",
+        default=[],
+        metavar="NAME[=ARGUMENT]",
+        help="a filter to run, or FILE.py:FUNCTION; see `dragoman filters`",
+    )
 
 
 def _add_bulk(sub: argparse.ArgumentParser) -> None:

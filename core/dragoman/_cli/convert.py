@@ -23,6 +23,7 @@ from .._files.staging import Staged
 from .._model.errors import DragomanError, InvalidInputError, LossError, OptionError
 from .._model.json_text import from_text, to_line
 from .._model.notices import KINDS
+from .filters import filters_from
 from .inputs import find_inputs
 from .outputs import Outputs, is_earlier_output
 from .terminal import counted, progress, say
@@ -86,7 +87,9 @@ def _job(arguments: argparse.Namespace) -> Job:
         max_bytes=arguments.max_bytes,
     )
     keep, report = tuple(arguments.keep), arguments.report is not None
-    return Job(reader=reader, settings=settings, keep=keep, report=report)
+    return Job(
+        reader=reader, settings=settings, keep=keep, report=report, filters=filters_from(arguments)
+    )
 
 
 def _option(text: str, adapter: Adapter) -> tuple[str, Any]:

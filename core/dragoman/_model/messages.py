@@ -1,6 +1,6 @@
 """Canonical messages, and the conversation that holds them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import Any, Literal, Self
 
@@ -12,6 +12,7 @@ from .node import NOTHING, Node
 from .notices import Notice
 from .parts import Part, Refusal, Text, ToolCall
 from .settings import Settings
+from .text_map import TextMap
 
 FinishReason = Literal["stop", "length", "tool_calls", "content_filter", "error", "other"]
 
@@ -201,6 +202,15 @@ class Conversation(Node):
     )
     source: str | None = attrs.field(default=None, kw_only=True, eq=False)
     location: Location | None = attrs.field(default=None, kw_only=True, eq=False)
+
+    def map_text(self, function: Callable[[str], str], *, thorough: bool = False) -> Self:
+        """A copy with `function` applied to every string that can hold what was said.
+
+        Roles, ids and tools' names stay, and a part that changes loses its signature. `thorough`
+        also reaches keys and numbers in data, speakers' names, addresses and tools' definitions.
+        """
+        mapped: Self = TextMap(function, thorough).conversation(self)
+        return mapped
 
     def _repr_html_(self) -> str:
         from .._show.html import fragment

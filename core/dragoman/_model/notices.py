@@ -102,6 +102,7 @@ CODES: dict[str, tuple[str, str]] = {
     "no-messages": ("rule", "There is no turn to send. `repair` adds a stand-in turn."),
     "stream-cut-off": ("problem", "A stream ends before its message does."),
     "stream-error": ("problem", "A stream or a response reports an error."),
+    "column-missing": ("problem", "The filter `column` found nothing at its path."),
     "calls-missing": ("problem", "The save has lost its calls, or holds them only as prose."),
     "content-missing": ("problem", "The source didn't record what was said, or only some of it."),
 }

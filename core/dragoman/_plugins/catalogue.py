@@ -1,20 +1,18 @@
-"""Keeps the adapters by name, and loads each when it is first needed."""
+"""A registry's adapters and filters."""
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Mapping
 from typing import Any
 
 import attrs
 
 from .._contract.adapter import Adapter
-from .._contract.forking import LOCK, delaying_forks
 from .._contract.options import options_for
-from .._model.errors import OptionError, PluginError, UnknownFormatError, unknown_name
-from .discovery import Claim, preferences, ranked, scan, warn
+from .._model.errors import PluginError
 from .index import Index
-from .loading import abilities_of, load, unfinished_imports, verified
+from .kinds import ADAPTERS, FILTERS, abilities_of
+from .plugins import Plugins
 
 
 @attrs.frozen
@@ -37,116 +35,22 @@ class FormatInfo:
     error: str | None = attrs.field(default=None, kw_only=True)
 
 
-_Doubts = dict[str, tuple[PluginError, frozenset[str]]]
-
-# The claims that each thread is loading, for any registry: a plugin may make one of its own.
-_LOADING = threading.local()
-
-
-class Catalogue:
-    """No lock is held while a plugin loads: it would deadlock against Python's import locks."""
-
+class Catalogue(Plugins[Adapter]):
     def __init__(self, prefer: Mapping[str, str] | None, entry_points: bool) -> None:
-        if prefer is not None and not (
-            isinstance(prefer, Mapping) and all(isinstance(value, str) for value in prefer.values())
-        ):
-            raise OptionError(f"prefer maps a format's name to a distribution's, unlike {prefer!r}")
-        self.prefer = dict(prefer or {})
-        self.entry_points = entry_points
-        self.registered: dict[str, Adapter] = {}
-        self._claims: dict[str, list[Claim]] | None = None if entry_points else {}
-        self._loaded: dict[str, Adapter] = {}
-        self._failed: dict[str, PluginError] = {}
-        self._all: tuple[Adapter, ...] | None = None
+        super().__init__(ADAPTERS, prefer, entry_points)
+        self.filters = Plugins(FILTERS, prefer, entry_points)
         self._index = Index(())
-        self._thread = threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process finds the installed adapters anew."""
-        return Catalogue, (self.prefer, self.entry_points), {"registered": self.registered}
+        """Another process finds the installed plugins anew."""
+        return (
+            Catalogue,
+            (self.prefer, self.entry_points),
+            (self.registered, self.filters.registered),
+        )
 
-    def claims(self) -> dict[str, list[Claim]]:
-        if self._claims is None:
-            wishes = preferences(self.prefer)
-            with delaying_forks():
-                claims = {name: ranked(found, wishes.get(name)) for name, found in scan().items()}
-            with LOCK:
-                if self._claims is None:
-                    self._claims = claims
-                    _report_clashes(claims, wishes)
-        return self._claims
-
-    def names(self) -> list[str]:
-        return sorted({*self.claims(), *self.registered})
-
-    def register(self, adapter: Adapter, replace: bool) -> None:
-        name, claims = verified(adapter).name, self.claims()
-        with LOCK:
-            if not replace and (name in claims or name in self.registered):
-                raise PluginError(f"the name {name!r} is taken; pass replace=True to take it over")
-            self.registered = {**self.registered, name: adapter}
-            self._all = None
-
-    def get(self, name: str) -> Adapter:
-        if not isinstance(name, str):
-            raise UnknownFormatError(unknown_name("format", name, self.names()))
-        adapter = self.registered.get(name) or self._loaded.get(name)
-        if adapter is not None:
-            return adapter
-        if name not in self.claims():
-            raise UnknownFormatError(unknown_name("format", name, self.names()))
-        error = self._failed.get(name)
-        if error is None and name in self._doubts():
-            doubt, unfinished = self._doubts()[name]
-            error = doubt if unfinished <= unfinished_imports() else None
-        if error is not None:
-            raise PluginError(error.message) from error.__cause__
-        return self._load(name)
-
-    def _doubts(self) -> _Doubts:
-        """What failed in this thread amid imports, and so may have met a half-made module.
-
-        It gets another try when one of them ends. Other threads try at once, since Python makes
-        them wait for the module.
-        """
-        doubts: _Doubts = vars(self._thread).setdefault("doubts", {})
-        return doubts
-
-    def _load(self, name: str) -> Adapter:
-        claim = self.claims()[name][0]
-        loading: set[Claim] = vars(_LOADING).setdefault("claims", set())
-        if claim in loading:
-            raise PluginError(f"the format {name!r} was asked for while its plugin is loading")
-        # Another thread's import may end between the failure and the look that follows it.
-        earlier = unfinished_imports() if threading.active_count() > 1 else frozenset()
-        loading.add(claim)
-        try:
-            with delaying_forks():
-                adapter = load(claim)
-        except PluginError as error:
-            if unfinished := earlier | unfinished_imports():
-                self._doubts()[name] = error, unfinished
-            else:
-                self._failed[name] = error
-            raise
-        finally:
-            loading.discard(claim)
-        return self._loaded.setdefault(name, adapter)
-
-    def working(self) -> tuple[Adapter, ...]:
-        """Every adapter that loads, by name."""
-        if (known := self._all) is not None:
-            return known
-        registered, adapters, final = self.registered, [], True
-        for name in self.names():
-            try:
-                adapters.append(self.get(name))
-            except PluginError:
-                final = final and name in self._failed
-        with LOCK:
-            if final and registered is self.registered:
-                self._all = tuple(adapters)
-        return tuple(adapters)
+    def __setstate__(self, registered: tuple[Any, Any]) -> None:
+        self.registered, self.filters.registered = registered
 
     def index(self) -> Index:
         adapters = self.working()
@@ -174,13 +78,3 @@ class Catalogue:
             options=tuple(options_for(adapter, None)) if adapter.shapes else (),
             objects=bool(adapter.shapes) and type(adapter).build is not Adapter.build,
         )
-
-
-def _report_clashes(claims: dict[str, list[Claim]], wishes: Mapping[str, str]) -> None:
-    for name, (winner, *others) in claims.items():
-        if others and name not in wishes:
-            rivals = " and ".join(claim.package for claim in others)
-            warn(
-                f"the format {name!r} is claimed by {winner.package} and by {rivals}; "
-                f"{winner.package} has it. Set DRAGOMAN_PREFER={name}=DISTRIBUTION to choose."
-            )

@@ -13,12 +13,11 @@ from .._model.errors import one_line
 if TYPE_CHECKING:
     from importlib_metadata import EntryPoint
 
-GROUP = "dragoman.adapters"
 OWN_DISTRIBUTION = "dragoman"
 
 
 class Claim(NamedTuple):
-    """One distribution's entry point for one format. With an `error` it can't be loaded."""
+    """One distribution's entry point for one name. With an `error` it can't be loaded."""
 
     name: str
     point: EntryPoint | None
@@ -36,15 +35,15 @@ def normalised(package: str) -> str:
     return re.sub(r"[-_.]+", "-", package.strip()).lower()
 
 
-def scan() -> dict[str, list[Claim]]:
-    """All claims by format name. One distribution's damage never hides another's claims."""
+def scan(group: str) -> dict[str, list[Claim]]:
+    """All claims by name. One distribution's damage never hides another's claims."""
     import importlib_metadata
 
     claims: dict[str, list[Claim]] = {}
     seen: set[str] = set()
     for distribution in importlib_metadata.distributions():
         try:
-            if GROUP not in (distribution.read_text("entry_points.txt") or ""):
+            if group not in (distribution.read_text("entry_points.txt") or ""):
                 continue
             metadata = distribution.metadata
             assert metadata is not None
@@ -52,11 +51,11 @@ def scan() -> dict[str, list[Claim]]:
         except Exception:
             continue  # Not even its name can be read.
         # Of a distribution that is twice on the path, imports find the first.
-        if package in seen or _is_shadowed(package):
+        if package in seen or _is_shadowed(package, group):
             continue
         seen.add(package)
         try:
-            points = list(distribution.entry_points.select(group=GROUP))
+            points = list(distribution.entry_points.select(group=group))
             found = [Claim(point.name, point, package, version) for point in points]
         except Exception as error:
             reason = f"its entry_points.txt is malformed ({one_line(error)})"
@@ -66,13 +65,13 @@ def scan() -> dict[str, list[Claim]]:
     return claims
 
 
-def _is_shadowed(package: str) -> bool:
+def _is_shadowed(package: str, group: str) -> bool:
     """Whether the first release of that name on the path is one that claims nothing."""
     import importlib_metadata
 
     try:
         first = importlib_metadata.distribution(package)
-        return GROUP not in (first.read_text("entry_points.txt") or "")
+        return group not in (first.read_text("entry_points.txt") or "")
     except Exception:
         return False
 

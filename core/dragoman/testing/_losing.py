@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from .._model.errors import DragomanError
 from .._model.messages import Conversation
 from .._model.notices import CODES, KINDS, Notice
-from .._plugins.loading import abilities_of
+from .._plugins.kinds import abilities_of
 from .._writing.conversion import Conversion
 from ._data import brief, content, mentions, spelt, walk
 from ._probes import MARK, Probe

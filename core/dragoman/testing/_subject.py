@@ -10,7 +10,7 @@ from .._api.registry import Registry
 from .._contract.adapter import Adapter
 from .._model.errors import DragomanError, PluginError, UnknownFormatError
 from .._model.messages import Conversation, Message
-from .._plugins.loading import verified
+from .._plugins.kinds import ADAPTERS
 from .._reading.text import decode, parse
 from .._reading.to_json import Copier
 from .._writing.conversion import Conversion
@@ -32,7 +32,7 @@ class Subject:
         self.package = package
         self.is_installed = adapter is None
         self.registry = Registry(prefer={format: package} if package else None)
-        self.adapter = self._load(format) if adapter is None else verified(adapter)
+        self.adapter = self._load(format) if adapter is None else ADAPTERS.verified(adapter)
         self.name = self.adapter.name
         if adapter is not None:
             self.registry.register(adapter, replace=True)
