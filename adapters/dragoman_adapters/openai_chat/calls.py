@@ -15,7 +15,10 @@ from dragoman.toolkit import (
     Table,
     from_text,
     to_text,
+    without_nulls,
 )
+
+from ..common import free_text_schema, is_free_text
 
 
 def _read_custom(call: Fields, issuer: str) -> ToolCall:
@@ -26,7 +29,7 @@ def _read_custom(call: Fields, issuer: str) -> ToolCall:
 
 
 def _write_custom(call: ToolCall, context: WriteContext) -> dict[str, Any] | None:
-    if not (call.extras and context.hints(call).get("custom")):
+    if not (call.extras and context.hints(call).keys() & {"custom", "free_text"}):
         return None
     custom = {"name": call.name, "input": context.arguments_text(call)}
     return {**({"id": call.id} if call.id else {}), "type": "custom", "custom": custom}
@@ -152,8 +155,22 @@ _LEGACY_TOOLS = _definitions(_DEFINITION, "name", hints={"legacy": True})
 _BARE_TOOLS = _definitions(_DEFINITION, "name", hints={"bare": True})
 
 
+def _read_custom_tool(tool: Fields) -> Tool:
+    tool.ignore("type")
+    custom = tool.child("custom")
+    format = custom.data.get("format")
+    return Tool(
+        custom.need("name", str),
+        description=custom.take("description", str),
+        parameters=free_text_schema(format.get("grammar") if type(format) is dict else None),
+        extras=tool.extras(free_text="input"),
+    )
+
+
 def read_tool(tool: Fields, legacy: bool = False, bare: bool = False) -> Tool | None:
-    """The definition in one item of `tools`, or None for a tool that is no function."""
+    """The definition in one item of `tools`, or None for one of a vendor's own tools."""
+    if tool.data.get("type") == "custom" and type(tool.data.get("custom")) is dict:
+        return _read_custom_tool(tool)
     is_function = tool.data.get("type") in ("function", None) and tool.data.get("function")
     table = _LEGACY_TOOLS if legacy else _BARE_TOOLS if bare else _TOOLS if is_function else None
     return table.read(tool) if table else None
@@ -161,4 +178,7 @@ def read_tool(tool: Fields, legacy: bool = False, bare: bool = False) -> Tool | 
 
 def write_tool(tool: Tool, context: WriteContext, legacy: bool = False) -> dict[str, Any]:
     """One item of `tools`."""
+    if tool.extras and is_free_text(tool, context):
+        custom = without_nulls({"name": tool.name, "description": tool.description})
+        return context.restore(tool, {"type": "custom", "custom": custom})
     return (_LEGACY_TOOLS if legacy else _TOOLS).write(tool, context) or {}

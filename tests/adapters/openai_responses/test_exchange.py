@@ -207,3 +207,15 @@ def test_a_reply_gives_them_back(is_live):
         (None, "count", None),
         ("shop", "sql", "select 2"),
     ]
+
+
+def test_a_custom_tool_of_chat_completions_is_a_function_here():
+    named = {"type": "custom", "custom": {"name": "sql"}}
+    request = {"messages": [user("?")], "tools": [named]}
+    assert dragoman.convert(request, to="openai-chat").data == request
+    sent = dragoman.convert(request, to=FORMAT)
+    assert sent.data["tools"][0]["parameters"]["required"] == ["input"]
+    whole = response([call("c1", "sql", '{"input": "select 1"}')])
+    reply = dragoman.convert(whole, to="openai-chat", shape="response", reply_to=sent).data
+    (made,) = reply["choices"][0]["message"]["tool_calls"]
+    assert made["custom"] == {"name": "sql", "input": "select 1"}
