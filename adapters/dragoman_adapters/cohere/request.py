@@ -43,7 +43,7 @@ def read(data: Any, context: ReadContext) -> Conversation:
         parts = [_read_document(document, request, n) for n, document in enumerate(documents)]
         messages[asked[-1]] = attrs.evolve(question, parts=[*question.parts, *parts])
     tools = [_TOOLS.read(tool) for tool in request.each("tools")]
-    if tools and request.take("strict_tools", bool):
+    if tools and request.take("strict_tools", bool) is True:
         tools = [attrs.evolve(tool, strict=True) for tool in tools]
     settings, metadata = SETTINGS.read(request), request.columns(KEYWORDS | {"stream"})
     extras = request.extras()
@@ -53,6 +53,7 @@ def read(data: Any, context: ReadContext) -> Conversation:
 def _read_document(given: Any, request: Fields, index: int) -> Media:
     """What the answer is to rest on. Other formats have such documents in the user's turn."""
     format = request.context.format
+    data: object
     if type(given) is str:
         data, extras = given, extras_for(format, hints={"form": "text"})
     elif (document := Fields(given, request, "documents", index)).data.get("data") is None:

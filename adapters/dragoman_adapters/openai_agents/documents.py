@@ -125,8 +125,8 @@ def _usage(responses: list[Fields]) -> Usage | None:
         usage = Fields(given | lone, response, "usage")
         usage.ignore("requests")
         counts += filter(None, [read_usage(usage, "input_tokens", "output_tokens")])
-        if left := usage.rest():
-            response.leave("usage", left)
+        if uncounted := usage.rest():
+            response.leave("usage", uncounted)
     if len(counts) < 2:
         return counts[0] if counts else None
     given = [without_nulls(attrs.asdict(count, recurse=False)) for count in counts]

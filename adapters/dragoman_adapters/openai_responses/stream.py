@@ -178,8 +178,8 @@ class EventDecoder(Decoder):
             yield from self._block(event.one("part"), event, stage)
         elif kind == "response.output_text.annotation.added":
             if not (output := self._output(event, "message")).is_done:
-                index = output, event.take("content_index", int) or 0
-                yield Delta(index, "", Text(""), None, (read_citation(event.one("annotation")),))
+                place = output, event.take("content_index", int) or 0
+                yield Delta(place, "", Text(""), None, (read_citation(event.one("annotation")),))
         elif stem in GROWING:
             if not (output := self._output(event, GROWING[stem])).is_done:
                 output.item = grow(output.item, event)
