@@ -25,7 +25,7 @@ def unpack(value: Any) -> Any:
     classes = {c.__name__ for c in type(value).__mro__ if c.__module__.startswith("google.genai.")}
     if "_BaseChat" in classes:
         return value.get_history()
-    if "BaseModel" not in classes:
+    if "BaseModel" not in classes or "._gaos." in type(value).__module__:  # Those of Interactions.
         return NotImplemented
     if "File" in classes:
         return {"fileData": {"fileUri": value.uri, "mimeType": value.mime_type}}

@@ -68,7 +68,7 @@ class EventDecoder(Decoder):
                 yield TurnStart(AIMessage(model=found(event.data, "modelVersion")))
             if self._streamed is not None and author == self._author:
                 self._streamed.add(type(piece))
-                yield Delta(type(piece), piece.text, type(piece)(""))
+                yield Delta(type(piece).__name__, piece.text, type(piece)(""))
 
     def _whole(self, event: Fields, author: str | None) -> Iterator[Event]:
         for message in read_history([event], self.context)[0]:
@@ -92,7 +92,7 @@ class EventDecoder(Decoder):
         for part in message.parts:
             if streamed and type(part) in streamed:
                 streamed.remove(type(part))
-                yield PartEnd(type(part), part)
+                yield PartEnd(type(part).__name__, part)
             else:
                 yield PartEnd(object(), part)
         yield TurnEnd(message)
