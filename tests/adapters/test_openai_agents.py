@@ -274,3 +274,11 @@ def test_other_vendors_signatures_go_to_them_alone():
         assert "".join(value for value in ("sealed", "c2lnbmVk") if value in written) == kept
         assert "provider_data" not in written
         assert "__fake_id__" not in written
+
+
+def test_a_run_is_translated_live_without_the_calls_that_it_answered():
+    with clerk(responses_model()) as (agent, _):
+        _, events = streamed(agent)
+    (turn,) = dragoman.read(list(dragoman.convert_stream(events, to="openai-chat"))).messages
+    assert (turn.text, turn.tool_calls) == (dragoman.read(events).messages[-1].text, ())
+    assert turn.usage.input_tokens == 20

@@ -38,12 +38,14 @@ def read(data: Any, context: ReadContext) -> Conversation:
     request = Fields(data, context)
     messages = list(MESSAGES.read_all(request.need("messages", list), context, "messages"))
     asked = [place for place, message in enumerate(messages) if type(message) is HumanMessage]
-    if asked and (documents := request.take("documents", list)):
+    documents: list[Any] | None = request.take("documents", list) if asked else None
+    if documents:
         question = messages[asked[-1]]
         parts = [_read_document(document, request, n) for n, document in enumerate(documents)]
         messages[asked[-1]] = attrs.evolve(question, parts=[*question.parts, *parts])
     tools = [_TOOLS.read(tool) for tool in request.each("tools")]
-    if tools and request.take("strict_tools", bool) is True:
+    is_strict = request.take("strict_tools", bool) if tools else None
+    if is_strict:
         tools = [attrs.evolve(tool, strict=True) for tool in tools]
     settings, metadata = SETTINGS.read(request), request.columns(KEYWORDS | {"stream"})
     extras = request.extras()

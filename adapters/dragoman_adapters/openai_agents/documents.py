@@ -129,9 +129,9 @@ def _usage(responses: list[Fields]) -> Usage | None:
             response.leave("usage", uncounted)
     if len(counts) < 2:
         return counts[0] if counts else None
-    given = [without_nulls(attrs.asdict(count, recurse=False)) for count in counts]
-    names = {name for each in given for name in each} - {"extras"}
-    totals: dict[str, Any] = {name: sum(each.get(name, 0) for each in given) for name in names}
+    filled = [without_nulls(attrs.asdict(count, recurse=False)) for count in counts]
+    names = {name for each in filled for name in each} - {"extras"}
+    totals: dict[str, Any] = {name: sum(each.get(name, 0) for each in filled) for name in names}
     return Usage(**totals)
 
 

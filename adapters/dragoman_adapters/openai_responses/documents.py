@@ -16,7 +16,7 @@ from dragoman.toolkit import Fields, extras_for, with_tools
 from ..common import issuer_of
 from .kinds import KEYWORDS
 from .replies import write_response
-from .settings import SETTINGS, with_custom_choice
+from .settings import SETTINGS, binding_keys, with_custom_choice
 from .tools import read_definitions, write_definitions
 from .turns import read_items, write_items
 
@@ -55,6 +55,7 @@ def read_request(data: Any, context: ReadContext) -> Conversation:
         tool_places=places,
         text_input=type(data.get("input")) is str,
         continued=continued,
+        binding=binding_keys(data, settings),
     )
     return Conversation(messages, tools=tools, metadata=metadata, settings=settings, extras=extras)
 

@@ -54,6 +54,16 @@ def with_custom_choice(request: Item) -> Item:
     return request | {"tool_choice": typed(choice)}
 
 
+def binding_keys(request: Item, settings: Settings | None) -> list[str] | None:
+    """What binds the model though no setting can say it, such as the choice of a hosted tool."""
+    keys = (
+        ["max_tool_calls"]
+        if settings and settings.tool_choice
+        else ["max_tool_calls", "tool_choice"]
+    )
+    return [key for key in keys if request.get(key)] or None
+
+
 def _read_output(wanted: Any) -> Item | None:
     if wanted == {"type": "json_object"}:
         return {"output_schema": {}}

@@ -279,6 +279,9 @@ class _Account:
                 lost = said(kept, written=written)
                 for key in [key for key in lost if self.fields.get((id(node), f"{format}.{key}"))]:
                     del lost[key]
+                for key in kept.get("hints", {}).get("binding", ()) if self.is_request else ():
+                    if key in lost:
+                        self._lose(*_CONSTRAINT, f"{format}'s {key}", {key: lost.pop(key)}, at)
                 # A reply's caller has the request that a response echoes.
                 echo = kept.get("hints", {}).get("request_keys", ()) if self.is_reply else ()
                 if words := self._words(node, lost, echo):

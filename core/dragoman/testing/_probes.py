@@ -32,6 +32,7 @@ from .._model.parts import (
     ToolCall,
     Unknown,
 )
+from .._model.settings import Settings
 from ._data import content, mentions
 
 Test = Callable[[Conversation], bool]
@@ -165,14 +166,27 @@ def _fields() -> Iterator[Probe]:
             chat = _chat(role, name=MARK)
             yield Probe(f"the {role} message's name", "names", chat, _field("name", MARK))
     for ability, field, value, mark in (
-        ("usage", "usage", Usage(73519, output_tokens=9173), 73519),
         ("model", "model", MARK, MARK),
         ("finish-reason", "finish_reason", "length", "length"),
     ):
         chat = attrs.evolve(_chat("user"), messages=[_ASK, attrs.evolve(_ANSWER, **{field: value})])  # type: ignore[arg-type]
         yield Probe(f"a turn's {field}", ability, chat, _field(field, value), mark)
+    answer = attrs.evolve(_ANSWER, usage=Usage(73519, output_tokens=9173))
+    yield Probe("a turn's usage", "usage", Conversation([_ASK, answer]), _is_counted, 73519)
+    chat = attrs.evolve(_chat("user"), settings=Settings(max_tokens=73519))
+    yield Probe("a setting", "settings", chat, _is_limited, 73519)
     chat = attrs.evolve(_chat("user"), metadata={"ticket": MARK})
     yield Probe("a column", "metadata", chat, lambda back: mentions(dict(back.metadata), MARK))
+
+
+def _is_counted(back: Conversation) -> bool:
+    """A format may require further counts, and give them as 0."""
+    usages = [turn.usage for turn in back.messages if isinstance(turn, AIMessage) and turn.usage]
+    return any((usage.input_tokens, usage.output_tokens) == (73519, 9173) for usage in usages)
+
+
+def _is_limited(back: Conversation) -> bool:
+    return back.settings is not None and back.settings.max_tokens == 73519
 
 
 def _run(call: ToolCall) -> Conversation:
@@ -212,6 +226,10 @@ def _tools() -> Iterator[Probe]:
         label = f"a tool's {'description' if tool.description == MARK else 'parameters'}"
         chat = attrs.evolve(_chat("tool"), tools=[tool])
         yield Probe(label, "tools", chat, lambda back: mentions(content(back.tools), MARK))
+    chat = attrs.evolve(_chat("tool"), tools=[attrs.evolve(_TOOL, strict=True)])
+    yield Probe(
+        "a strict tool", "strict-tools", chat, lambda back: any(t.strict for t in back.tools), True
+    )
     for kind, field, query, output in (
         (ServerToolCall, "arguments", MARK, "Sunny"),
         (ServerToolResult, "output", "weather", MARK),

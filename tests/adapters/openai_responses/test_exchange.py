@@ -219,3 +219,16 @@ def test_a_custom_tool_of_chat_completions_is_a_function_here():
     reply = dragoman.convert(whole, to="openai-chat", shape="response", reply_to=sent).data
     (made,) = reply["choices"][0]["message"]["tool_calls"]
     assert made["custom"] == {"name": "sql", "input": "select 1"}
+
+
+def test_the_lost_choice_of_a_hosted_tool_is_no_detail():
+    request = {
+        "input": "?",
+        "tools": [{"type": "web_search"}],
+        "tool_choice": {"type": "web_search"},
+    }
+    notices = dragoman.convert(request, to="openai-chat").notices
+    assert [(n.code, n.value) for n in notices if n.kind == "content"] == [
+        ("constraint-dropped", {"tool_choice": {"type": "web_search"}})
+    ]
+    assert dragoman.convert(request, to=FORMAT).notices == ()
