@@ -53,7 +53,7 @@ class Reply:
         context, model, turn = self._context, turn.model, self.named(turn)
         self._seed, self._ids = f"{self._seed}{turn.id}"[-200:], {}
         encoder = context.adapter.encoder
-        if "signatures" in context.adapter.holds and not (encoder and encoder.names_issuers):
+        if "signatures" in context.adapter.holds and not getattr(encoder, "names_issuers", False):
             alone = attrs.evolve(conversation or Conversation(), messages=[turn])
             if model:  # The model that answered, which may tell the adapter its issuer.
                 alone = attrs.evolve(alone, settings=Settings(model))
