@@ -353,7 +353,7 @@ def test_a_file_id_has_no_place():
     ("end", "codes"),
     [
         ([], ["stream-cut-off"]),
-        ([part("error", errorText="Boom")], ["stream-error", "stream-cut-off"]),
+        ([part("error", errorText="Boom")], ["stream-error"]),
     ],
 )
 def test_a_stream_that_fails_says_so(end, codes):

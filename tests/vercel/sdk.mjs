@@ -58,6 +58,13 @@ const tasks = {
   ui: (messages) => ai.validateUIMessages({ messages }),
   convert: (messages) => ai.convertToModelMessages(messages),
 
+  // What useChat does with a response's body.
+  async show(text) {
+    const fetch = async () => new Response(text);
+    const stream = await new ai.DefaultChatTransport({ fetch }).sendMessages({ messages: [] });
+    return (await all(ai.readUIMessageStream({ stream, terminateOnError: true }))).slice(-1);
+  },
+
   async send(request) {
     const { model } = settings({});
     await ai.generateText({ ...request, model });

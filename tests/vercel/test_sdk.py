@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from tests.adapters.test_vercel_ai import MODEL, MODEL_4, UI, UI_4
 from tests.support import strategies
+from tests.support.browsers import SOURCES, THOUGHT, said
 from tests.support.run import ANSWER, CALLS, QUESTION, RUN, STOCK, calls_of, texts_of
 from tests.support.scoring import ragas_score
 
@@ -111,3 +112,43 @@ def test_any_conversation_is_written_as_the_schemas_want(sdk, made):
     assert sdk("model", messages) == messages
     if messages := written(made[0], "ui"):
         assert sdk("ui", messages) == messages
+
+
+def body(events):
+    return "".join(dragoman.convert_stream(events, to="vercel-ai", sse=True))
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_a_browser_ends_with_the_same_text_and_calls(sdk, name):
+    events, conversation = SOURCES[name]
+    assert said(dragoman.read(sdk("show", body(events)))) == said(conversation)
+
+
+def test_a_browser_shows_reasoning_and_a_cut_stream_as_an_error(sdk):
+    chunks = SOURCES["a provider"][0]
+    assert sdk("show", body(chunks))[0]["parts"][1]["text"] == THOUGHT
+    with pytest.raises(Refused, match="ended before"):
+        sdk("show", body(chunks[:5]))
+
+
+def test_a_real_stream_crosses_live_with_its_failed_tool(sdk):
+    saves = run(sdk, [CALLS[0], ("count_stock", {"item": "nut"})])
+    shown = dragoman.read(sdk("show", body(saves["ui chunks"])))
+    assert said(shown) == said(dragoman.read(saves["ui message"]))
+    assert [m.is_error for m in shown.messages if m.role == "tool"] == [False, True]
+
+
+@pytest.mark.parametrize("save", ["result", "full stream"])
+def test_each_step_has_its_usage(sdk, save):
+    turns = [m for m in dragoman.read(run(sdk)[save]).messages if m.role == "assistant"]
+    assert [(t.usage.input_tokens, t.usage.output_tokens) for t in turns] == [(10, 5)] * 2
+    assert [turn.finish_reason for turn in turns] == ["tool_calls", "stop"]
+
+
+@given(strategies.conversations())
+@settings(max_examples=100)
+def test_the_sdk_reads_the_stream_of_any_conversation(sdk, made):
+    text = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in written(made[0], "stream"))
+    shown = [part for message in sdk("show", text) for part in message["parts"]]
+    calls = [part["type"] for part in shown if part["type"].startswith("tool-")]
+    assert calls == [f"tool-{name}" for name, _ in calls_of(made[0])]

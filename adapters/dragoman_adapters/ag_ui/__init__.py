@@ -20,7 +20,7 @@ class AgUi(dragoman.Adapter):
     documents: Sequence[Document] = (
         Document(
             "event stream",
-            own("stream.read_stream"),
+            decoder=own("stream.EventDecoder"),
             keys=["type"],
             when=detect.is_stream,
             lines=True,
@@ -40,7 +40,7 @@ class AgUi(dragoman.Adapter):
             match=detect.judge_history,
         ),
     )
-    shapes: tuple[str, ...] = ("messages", "request")
+    shapes: tuple[str, ...] = ("messages", "request", "stream")
     holds: frozenset[str] = frozenset(
         {"system", "developer", "names", "ids", "tool-calls", "call-ids", "tool-errors"}
         | {"reasoning", "signatures", "images", "audio", "video", "documents"}
@@ -51,6 +51,7 @@ class AgUi(dragoman.Adapter):
     steps = own("rules.STEPS")
     accepts = own("rules.accepts")
     write = own("documents.write")
+    encoder = own("write_stream.EventEncoder")
     unpack = own("objects.unpack")
     build = own("objects.build")
 

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from dragoman.toolkit import finished, from_text
+from dragoman.toolkit import from_text
 
-Draft = dict[str, Any]  # A message or a call whose text may still be in pieces.
+Draft = dict[str, Any]  # A message or a call, in the protocol's own form.
 _Said = tuple[str, ...]
 
 _SPEAKERS = ("user", "assistant", "tool")
@@ -42,7 +42,7 @@ def without_replays(drafts: list[Draft]) -> list[Draft]:
         waiting |= {said: call["id"] for said, call in calls}
         if len(new) == len(calls):
             out.append(draft)
-        elif new or finished(draft.get("content")):
+        elif new or draft.get("content"):
             out.append({k: v for k, v in draft.items() if k != "tool_calls"} | {"toolCalls": new})
     return out
 
@@ -116,7 +116,7 @@ def _next_turn(drafts: list[Draft], at: int) -> int:
 
 def _is_turn(draft: Draft) -> bool:
     if draft["role"] == "assistant":
-        return bool(calls_in(draft) or finished(draft.get("content")))
+        return bool(calls_in(draft) or draft.get("content"))
     return draft["role"] in _SPEAKERS
 
 
@@ -126,7 +126,6 @@ def _label(draft: Draft) -> tuple[str, _Said]:
 
 def _said(draft: Draft) -> _Said:
     """A message's text and each of its calls, without the spelling that clients differ in."""
-    draft = finished(draft)
     content, items = draft.get("content"), []
     if type(content) is str and content:
         content = [{"type": "text", "text": content}]

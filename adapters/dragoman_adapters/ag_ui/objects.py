@@ -13,6 +13,9 @@ def unpack(value: Any) -> Any:
 
 def build(data: Any, context: WriteContext) -> Any:
     core = require("ag_ui.core", "ag-ui-protocol")
+    if context.shape == "stream":
+        events = require("pydantic", "ag-ui-protocol").TypeAdapter(list[core.Event])  # type: ignore[name-defined]
+        return events.validate_python(data)
     if context.shape == "messages":
         return core.MessagesSnapshotEvent(messages=data).messages
     if not {"threadId", "thread_id"} & data.keys() or not {"runId", "run_id"} & data.keys():

@@ -1,263 +1,379 @@
-"""Plays a stream's events into the messages that a client would then hold."""
+"""Decodes a thread's events.
 
-from collections.abc import Callable, Iterator
+Each message gets a draft without its text, which the folded parts fill in at the end.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
 from typing import Any
 
-from dragoman import Conversation, ReadContext, Tool
-from dragoman.toolkit import Fields, append, derived, finished, read_role, without_nulls
+import attrs
+
+from dragoman import (
+    AIMessage,
+    Conversation,
+    Message,
+    Part,
+    ReadContext,
+    Reasoning,
+    Signature,
+    Text,
+    Tool,
+    ToolCall,
+)
+from dragoman.toolkit import (
+    Decoder,
+    Delta,
+    Event,
+    Fields,
+    PartEnd,
+    PartStart,
+    StreamError,
+    TurnEnd,
+    TurnStart,
+    WholeMessage,
+    derived,
+    read_role,
+    to_time,
+    without_nulls,
+)
 
 from .detect import ROLES
 from .documents import read_tools
-from .history import Draft, calls_in, left_out, merged, without_replays
-from .keys import found
+from .history import Draft, calls_in
+from .keys import found, peek, take
 from .messages import read_messages
+from .runs import threads_of
+from .thread import Thread
+from .usage import read_usage
 
 _identity = id
-_INTERLEAVED = (
-    "this run ends after another has begun, and the events between don't say whose they are; "
-    "read each run's events on their own"
-)
+_RUN = ("run", None)
 
 
-def read_stream(data: Any, context: ReadContext) -> Iterator[Conversation]:
-    """A conversation for each thread."""
-    threads: dict[str | None, _Thread] = {}
-    thread = run = None
-    unfinished: set[tuple[str | None, str | None]] = set()
-    for event in context.each(data):
-        kind = event.need("type", str)
-        if kind == "RUN_STARTED":
-            run = _peek(event, "threadId"), _peek(event, "runId")
-            unfinished.add(run)
-        elif kind == "RUN_FINISHED":
-            ended = _peek(event, "threadId"), _peek(event, "runId")
-            if ended != run and ended in unfinished:
-                event.fail(_INTERLEAVED)
-            unfinished.discard(ended)
-        id = _take(event, "threadId") if kind == "RUN_STARTED" else None
-        if id is not None or thread is None:
-            thread = threads.setdefault(id, _Thread(id))
-        _HANDLERS.get(kind, _Thread.other)(thread, event)
-        event.ignore("timestamp")
-        if rest := without_nulls(event.rest()):
-            thread.others.append({"type": kind, **rest})
-    for thread in threads.values():
-        if thread.messages or thread.errors or len(threads) == 1:
-            yield thread.conversation(context)
+@attrs.define
+class _Turn:
+    """A turn that is being folded, and the draft or call that each of its parts belongs to."""
+
+    message: AIMessage
+    owners: list[Draft] = attrs.Factory(list)
+    open: dict[int, Part] = attrs.Factory(dict)  # By the identity of the owner.
+    speaker: Draft | None = None
 
 
-def _take(event: Fields, key: str) -> str | None:
-    return event.take(found(event, key), str)
+class EventDecoder(Decoder):
+    runs_tools = True
+    joins_responses = False
 
-
-def _peek(event: Fields, key: str) -> str | None:
-    value = event.data.get(found(event, key))
-    return value if type(value) is str else None
-
-
-class _Thread:
-    def __init__(self, id: str | None) -> None:
-        self.id = id
-        self.messages: list[Draft] = []
-        self.others: list[dict[str, Any]] = []
-        self.errors: list[dict[str, Any]] = []
-        self._replaced: list[tuple[str, Draft]] = []
-        self._is_cut = False
-        self._run: str | None = None
-        self._ends: dict[str | None, tuple[list[Draft], int]] = {}  # What each run left.
-        self._running: set[str | None] = set()  # This run's calls that have no result yet.
+    def __init__(self, context: ReadContext) -> None:
+        super().__init__(context)
+        self._id: str | None = None
+        self._thread = Thread()
         self._tools: list[Tool] = []
+        self._others: list[dict[str, Any]] = []
+        self._turn: _Turn | None = None
+        self._owners: dict[int, list[Draft]] = {}  # By the identity of the turn.
         self._by_id: dict[str | None, Draft] = {}
         self._calls: dict[str | None, Draft] = {}
-        self._turn: set[int] = set()  # The drafts since the last result, which may still grow.
+        self._running: set[str | None] = set()  # This run's calls that have no result yet.
+        self._recent: dict[int, Draft] = {}  # The drafts since the last result, which may grow.
         self._open: set[tuple[str, str | None]] = set()
         self._latest: dict[str, str | None] = {}
+        self._labels: dict[str, Any] | None = None  # Those of this run's last turn.
+        self._held: list[Message] = []  # Results that wait for their turn's end.
+        self._unsent: list[Draft] = []  # A reply that only a snapshot has.
+        self._known: set[str] = set()  # The ids of the messages that the client has had.
 
-    def conversation(self, context: ReadContext) -> Conversation:
-        items = [Fields(finished(draft), context) for draft in without_replays(self.messages)]
-        messages = read_messages(items)
-        for cause, draft in self._replaced:
-            problem = f"{cause} changed this message or left it out"
-            context.note("content", "copy-dropped", problem, finished(draft))
-        for error in self.errors:
-            problem = f"the run failed: {error.get('message')}"
-            context.note("problem", "stream-error", problem, error)
-        if self._open or self._is_cut:
-            context.note("problem", "stream-cut-off", "the stream ends before its run does")
-        aside = {"threadId": self.id, "events": self.others}
-        return Conversation(messages, tools=self._tools, extras=derived(context, aside))
+    @classmethod
+    def read(cls, data: Any, context: ReadContext) -> Iterator[Conversation]:
+        """A conversation for each thread in which something was said or went wrong."""
+        failed = threads_of(context.each(data))
+        for has_failed, conversation in zip(failed, super().read(data, context), strict=True):
+            if conversation.messages or has_failed or len(failed) == 1:
+                yield conversation
 
-    def _add(self, draft: Draft, event: Fields | None = None) -> Draft:
-        if event and (subagent := _take(event, "subagentRunId")):
+    @staticmethod
+    def stream_of(event: dict[str, Any]) -> str | None:
+        return peek(event, "threadId") if event.get("type") == "RUN_STARTED" else None
+
+    @staticmethod
+    def opens(event: dict[str, Any]) -> bool:
+        return True
+
+    def has_ended(self) -> bool:
+        return not self._open
+
+    def decode(self, event: Fields) -> Iterator[Event]:
+        kind = event.need("type", str)
+        if handler := _HANDLERS.get(kind):
+            yield from handler(self, event)
+        event.ignore("timestamp")
+        if rest := without_nulls(event.rest()):
+            self._others.append({"type": kind, **rest})
+
+    def close(self) -> Iterator[Event]:
+        yield from self._end(is_cut=bool(self._open))
+        yield from self._results(force=True)
+
+    def conversation(self, messages: list[Message]) -> Conversation:
+        texts: dict[int, tuple[Draft, list[str]]] = {}
+        for message in messages:
+            parts: Any = message.parts
+            for owner, part in zip(self._owners.get(_identity(message), ()), parts, strict=False):
+                text = part.raw_arguments if isinstance(part, ToolCall) else part.text
+                texts.setdefault(_identity(owner), (owner, []))[1].append(text or "")
+        for owner, pieces in texts.values():
+            if "function" in owner:
+                owner["function"]["arguments"] += "".join(pieces)
+            else:
+                owner["content"] = "".join(pieces)
+        extras = derived(self.context, {"threadId": self._id, "events": self._others})
+        return Conversation(self._thread.messages(self.context), tools=self._tools, extras=extras)
+
+    def _begin(self, id: str | None = None) -> Iterator[Event]:
+        if self._turn is None:
+            self._turn = _Turn(AIMessage())
+            yield TurnStart(AIMessage(id=id))
+
+    def _end(self, *, is_cut: bool = False) -> Iterator[Event]:
+        if is_cut:
+            yield from self._begin()
+        if turn := self._turn:
+            self._turn, self._owners[_identity(turn.message)] = None, turn.owners
+            yield TurnEnd(turn.message, is_cut)
+
+    def _grow(self, owner: Draft, draft: Draft, empty: Part, text: str) -> Iterator[Event]:
+        """Passes on a piece of `owner`, which is `draft` itself or one of its calls."""
+        key, turn = _identity(owner), self._turn
+        if turn is None or key not in turn.open:
+            # The assistant's next message is a new turn, unless the two stream side by side.
+            is_next = turn and turn.speaker is not None and turn.speaker is not draft
+            if is_next and len(self._open - {_RUN}) <= 1 and not self._has_open_call():
+                yield from self._end()
+            is_speaker = draft["role"] == "assistant"
+            yield from self._begin(draft["id"] if is_speaker else None)
+            turn = self._turn
+            assert turn is not None
+            turn.speaker = draft if is_speaker else turn.speaker
+            turn.owners.append(owner)
+            turn.open[key] = empty
+            yield PartStart(key, empty)
+        if text:
+            yield Delta(key, text)
+
+    def _has_open_call(self) -> bool:
+        turn = self._turn
+        return turn is not None and any(type(part) is ToolCall for part in turn.open.values())
+
+    def _add(self, draft: Draft, event: Fields) -> Draft:
+        if subagent := take(event, "subagentRunId"):
             draft["subagentRunId"] = subagent
-        self._index(draft)
-        self.messages.append(draft)
-        self._turn.add(_identity(draft))
+        labels = self._thread.add(draft)
+        labels["time"] = to_time(event.data.get("timestamp"))
+        if draft["role"] == "assistant":
+            self._labels, self._unsent = labels, []
+        self._by_id[draft["id"]] = self._recent[_identity(draft)] = draft
         return draft
-
-    def _index(self, draft: Draft) -> None:
-        if type(id := draft.get("id")) is str:
-            self._by_id[id] = draft
-        self._calls |= {call["id"]: call for call in calls_in(draft)}
-
-    def _replace(self, messages: list[Draft], cause: str) -> None:
-        kept = set(map(_identity, messages))
-        if gone := [draft for draft in self.messages if _identity(draft) not in kept]:
-            old = set(map(_identity, self.messages))
-            new = [draft for draft in messages if _identity(draft) not in old]
-            self._replaced += [(cause, draft) for draft in left_out(gone, new)]
-        self.messages, self._by_id, self._calls, self._turn = messages, {}, {}, set()
-        for draft in messages:
-            self._index(draft)
 
     def _growing(self, id: str | None, role: str, event: Fields) -> Draft:
         """The message with this id. After a result it is a new turn, whatever its id."""
         draft = self._by_id.get(id)
-        if draft is None or _identity(draft) not in self._turn or draft.get("role") != role:
-            draft = self._by_id[id] = self._add({"id": id, "role": role}, event)
+        if draft is None or _identity(draft) not in self._recent or draft["role"] != role:
+            draft = self._add({"id": id, "role": role}, event)
         return draft
 
-    def _current(self, event: Fields, key: str, kind: str) -> str | None:
+    def _id_of(self, event: Fields, key: str, kind: str) -> str | None:
         """An event without an id goes on with the last of its kind."""
-        id = self._latest[kind] = _take(event, key) or self._latest.get(kind)
-        if event.data["type"].endswith("_START"):
-            if (kind, id) in self._open:  # It broke off, and is sent again.
-                if kind == "call":
-                    self._is_cut = True
-                elif finished(self._by_id.get(id, {}).get("content")):
-                    self._is_cut = True
-                    del self._by_id[id]
-            self._open.add((kind, id))
-        elif event.data["type"].endswith("_END"):
-            self._open.discard((kind, id))
+        id = self._latest[kind] = take(event, key) or self._latest.get(kind)
         return id
 
-    def text(self, event: Fields, role: str = "assistant") -> None:
-        id = self._current(event, "messageId", role)
-        if event.data["type"].endswith("_END"):
+    def text(self, event: Fields, role: str = "assistant") -> Iterator[Event]:
+        id, phase = self._id_of(event, "messageId", role), event.data["type"].rpartition("_")[2]
+        if phase == "END":  # Its part stays open, for a signature or more text under this id.
+            self._open.discard((role, id))
             return
-        if event.data["type"].endswith("_START") and id is None:
-            self._by_id.pop(None, None)
-        given, known = event.take("role", str), self._by_id.get(id)
+        known = self._by_id.get(id)
+        if phase == "START":
+            is_again = (role, id) in self._open and known and known.get("content") != ""
+            if is_again:  # It broke off, and is sent again.
+                yield from self._end(is_cut=True)
+            if is_again or id is None:
+                known = None
+                self._by_id.pop(id, None)
+            self._open.add((role, id))
+        given = event.take("role", str)
         if role == "assistant":
-            said = known.get("role") if known else None
+            said = known["role"] if known else None
             role = given or (said if said in ("user", "system", "developer") else None) or role
         draft = self._growing(id, role, event)
         if name := event.take("name", str):
             if draft.get("name", name) != name:
                 event.leave("name", draft["name"])
             draft["name"] = name
-        append(draft, "content", event.take("delta", str) or "")
+        text = event.take("delta", str) or ""
+        if role not in ("assistant", "reasoning"):  # Only the model's turns are folded.
+            draft["content"] = draft.get("content", "") + text
+        elif not text:
+            draft.setdefault("content", "")
+        else:
+            draft["content"] = None
+            yield from self._grow(
+                draft, draft, Text("") if role != "reasoning" else Reasoning(), text
+            )
 
-    def reasoning(self, event: Fields) -> None:
-        self.text(event, "reasoning")
+    def reasoning(self, event: Fields) -> Iterator[Event]:
+        return self.text(event, "reasoning")
 
-    def call(self, event: Fields) -> None:
-        id, name = self._current(event, "toolCallId", "call"), _take(event, "toolCallName")
-        parent = _take(event, "parentMessageId")
+    def call(self, event: Fields) -> Iterator[Event]:
+        id, name = self._id_of(event, "toolCallId", "call"), take(event, "toolCallName")
+        parent, phase = take(event, "parentMessageId"), event.data["type"].rpartition("_")[2]
+        text = event.take("delta", str) or ""
+        if phase == "START" and ("call", id) in self._open:  # It broke off, and is sent again.
+            yield from self._end(is_cut=True)
+        if phase == "START":
+            self._open.add(("call", id))
         # Chunks have no start, and some models give every call the same id.
-        is_next = name and id not in self._running and event.data["type"] == "TOOL_CALL_CHUNK"
-        if id not in self._calls or is_next or event.data["type"] == "TOOL_CALL_START":
+        is_next = name and id not in self._running and phase == "CHUNK"
+        if id not in self._calls or is_next or phase == "START":
             if id is None or name is None:
                 event.fail("no TOOL_CALL_START has given this call an id and a name")
-            last = self.messages[-1] if self.messages else {}
-            if parent is None and last.get("role") == "assistant" and _identity(last) in self._turn:
-                draft = last
-            else:
+            draft = next(reversed(self._recent.values()), {})
+            if parent is not None or draft.get("role") != "assistant":
                 draft = self._growing(parent or id, "assistant", event)
-            self._calls[id] = {"id": id, "type": "function", "function": {"name": name}}
+            function = {"name": name, "arguments": ""}
+            call = self._calls[id] = {"id": id, "type": "function", "function": function}
             self._running.add(id)
-            draft.setdefault("toolCalls", []).append(self._calls[id])
-        append(self._calls[id]["function"], "arguments", event.take("delta", str) or "")
+            draft.setdefault("toolCalls", []).append(call)
+            yield from self._grow(call, draft, ToolCall(name, id=id), text)
+        elif self._turn and _identity(self._calls[id]) in self._turn.open:
+            yield Delta(_identity(self._calls[id]), text)
+        elif text:  # It goes on after its end, or after a snapshot.
+            call = self._calls[id]
+            empty = ToolCall(call["function"]["name"], id=id)
+            yield from self._grow(call, {"id": None, "role": "assistant"}, empty, text)
+        if phase == "END":
+            self._open.discard(("call", id))
+            key = _identity(self._calls[id])
+            if self._turn and self._turn.open.pop(key, None):
+                yield PartEnd(key)
+        yield from self._results()
 
-    def result(self, event: Fields) -> None:
+    def result(self, event: Fields) -> Iterator[Event]:
         event.ignore("role")
-        draft = {"id": _take(event, "messageId"), "role": "tool"}
-        id, content = _take(event, "toolCallId"), event.need("content", object)
-        self._add({**draft, "toolCallId": id, "content": content}, event)
+        draft = {"id": take(event, "messageId"), "role": "tool"}
+        id, content = take(event, "toolCallId"), event.need("content", object)
+        draft = self._add({**draft, "toolCallId": id, "content": content}, event)
         self._running.discard(id)
-        self._turn = set()
+        self._recent = {}
+        self._held += read_messages([Fields(draft, event)])
+        yield from self._results()
 
-    def encrypted(self, event: Fields) -> None:
-        id = event.data.get(found(event, "entityId"))
+    def _results(self, *, force: bool = False) -> Iterator[Event]:
+        """A result ends its turn, so it waits while another call's arguments are on their way."""
+        is_waiting = any(kind == "call" and id in self._running for kind, id in self._open)
+        if self._held and (force or not is_waiting):
+            yield from self._end()
+            yield from map(WholeMessage, self._held)
+            self._held = []
+
+    def encrypted(self, event: Fields) -> Iterator[Event]:
+        id = peek(event.data, "entityId")
         owners = self._calls if event.data.get("subtype") == "tool-call" else self._by_id
-        if type(id) is str and id in owners:
+        if id is not None and id in owners:
             event.ignore("subtype", found(event, "entityId"))
-            owners[id]["encryptedValue"] = _take(event, "encryptedValue")
+            value = owners[id]["encryptedValue"] = take(event, "encryptedValue")
+            if value and self._turn and (key := _identity(owners[id])) in self._turn.open:
+                yield Delta(key, signature=Signature(self.context.format, value=value))
 
-    def activity(self, event: Fields) -> None:
-        id = _take(event, "messageId")
+    def activity(self, event: Fields) -> Iterable[Event]:
+        id = take(event, "messageId")
         known = self._by_id.get(id)
-        if known is None or known.get("role") != "activity":
+        if known is None or known["role"] != "activity":
             known = self._add({"id": id, "role": "activity"}, event)
         elif event.data.get("replace") is False:
-            return
-        known["activityType"] = _take(event, "activityType")
+            return ()
+        known["activityType"] = take(event, "activityType")
         known["content"] = event.take("content", dict)
+        return ()
 
-    def snapshot(self, event: Fields) -> None:
+    def snapshot(self, event: Fields) -> Iterable[Event]:
         event.need("messages", list)
-        self._replace(_drafts(event.each("messages")), "a snapshot")
+        drafts = _drafts(event.each("messages"))
+        self._thread.snapshot(list(drafts))
+        if self._labels is None:
+            asked = [place for place, draft in enumerate(drafts) if draft["role"] == "user"]
+            reply = drafts[asked[-1] + 1 :] if asked else drafts
+            self._unsent = [draft for draft in reply if draft.get("id") not in self._known]
+        self._by_id, self._calls, self._recent = {}, {}, {}
+        self._index(drafts)
+        return ()
 
-    def start(self, event: Fields) -> None:
-        self._is_cut |= bool(self._open)
-        self._open, self._turn, self._running = {("run", None)}, set(), set()
-        self._ends[self._run] = self.messages, len(self.messages)
-        parent = _peek(event, "parentRunId")
-        if parent and parent != self._run and parent in self._ends:
-            messages, length = self._ends[parent]
-            self._replace(messages[:length], "a branch from an earlier run")
-        self._run = _peek(event, "runId")
-        if event.data.get("input") is not None:
-            request = event.child("input")
-            self._go_on(_drafts(request.each("messages")), bool(request.data.get("resume")))
-            self._tools = read_tools(request) or self._tools
+    def start(self, event: Fields) -> Iterator[Event]:
+        yield from self._end(is_cut=bool(self._open))
+        yield from self._results(force=True)
+        self._id = take(event, "threadId") or self._id
+        self._open, self._recent, self._running, self._labels = {_RUN}, {}, set(), None
+        request = event.child("input")
+        given = _drafts(request.each("messages"))
+        run, parent = peek(event.data, "runId"), peek(event.data, "parentRunId")
+        self._thread.run(run, parent, given, bool(request.data.get("resume")))
+        self._tools = read_tools(request) or self._tools
+        self._index(given)
+        self._known = {id for id in self._by_id if id}
 
-    def _go_on(self, given: list[Draft], resumes: bool) -> None:
-        if any(draft["role"] == "assistant" or _id_in(draft) in self._by_id for draft in given):
-            self._replace(merged(self.messages, given, resumes=resumes), "a later run's input")
-            return
-        for draft in given:
-            self._add(draft)
-        self._turn = set()
-
-    def finish(self, event: Fields) -> None:
-        self._open.discard(("run", None))
+    def finish(self, event: Fields) -> Iterator[Event]:
+        self._open.discard(_RUN)
         event.ignore(found(event, "threadId"))
+        labels = read_usage(event) if self._labels is not None else {}
+        if self._labels is not None:
+            self._labels |= labels
         if event.data["type"] == "RUN_ERROR":
-            self._open = set()
-            self.errors.append(event.rest())
+            self._open, error = set(), event.rest()
+            yield from self._begin()
+            yield StreamError(str(error.get("message")), error)
+        if turn := self._turn:
+            turn.message = attrs.evolve(turn.message, **labels)
+        yield from self._end(is_cut=bool(self._open))
+        yield from self._results(force=True)
+        self._open, unsent, self._unsent = set(), self._unsent, []
+        for message in read_messages([Fields(draft, event) for draft in unsent]):
+            if isinstance(message, AIMessage):
+                yield TurnStart(attrs.evolve(message, parts=()))
+                yield from (PartEnd(index, part) for index, part in enumerate(message.parts))
+            yield TurnEnd(message) if isinstance(message, AIMessage) else WholeMessage(message)
 
-    def other(self, event: Fields) -> None:
-        """Nothing is said in it, so all of it goes with the conversation's extras."""
+    def _index(self, drafts: list[Draft]) -> None:
+        for draft in drafts:
+            self._by_id.setdefault(draft.get("id"), draft)
+            for call in calls_in(draft):
+                self._calls.setdefault(call["id"], call)
 
 
 def _drafts(items: list[Fields]) -> list[Draft]:
     """Copies, which later events may add to."""
     roles = [read_role(item, ROLES) for item in items]
-    drafts = [finished(item.data) | {"role": role} for item, role in zip(items, roles, strict=True)]
+    drafts = [deepcopy(item.data) | {"role": role} for item, role in zip(items, roles, strict=True)]
     # Here, a fault in them still has its path.
     read_messages([Fields(draft, item) for draft, item in zip(drafts, items, strict=True)])
     return drafts
 
 
-def _id_in(draft: Draft) -> str:
-    return given if type(given := draft.get("id")) is str else ""
+_Handler = Callable[[EventDecoder, Fields], Iterable[Event]]
 
 
-def _each(prefix: str, ends: str, handler: Callable[[_Thread, Fields], None]) -> dict[str, Any]:
+def _each(prefix: str, ends: str, handler: _Handler) -> dict[str, _Handler]:
     return {f"{prefix}_{end}": handler for end in ends.split()}
 
 
-_HANDLERS: dict[str, Callable[[_Thread, Fields], None]] = {
-    **_each("TEXT_MESSAGE", "START CONTENT END CHUNK", _Thread.text),
-    **_each("REASONING_MESSAGE", "START CONTENT END CHUNK", _Thread.reasoning),
-    **_each("THINKING_TEXT_MESSAGE", "START CONTENT END", _Thread.reasoning),
-    **_each("TOOL_CALL", "START ARGS END CHUNK", _Thread.call),
-    **_each("RUN", "FINISHED ERROR", _Thread.finish),
-    "TOOL_CALL_RESULT": _Thread.result,
-    "REASONING_ENCRYPTED_VALUE": _Thread.encrypted,
-    "ACTIVITY_SNAPSHOT": _Thread.activity,
-    "MESSAGES_SNAPSHOT": _Thread.snapshot,
-    "RUN_STARTED": _Thread.start,
+_HANDLERS: dict[str, _Handler] = {
+    **_each("TEXT_MESSAGE", "START CONTENT END CHUNK", EventDecoder.text),
+    **_each("REASONING_MESSAGE", "START CONTENT END CHUNK", EventDecoder.reasoning),
+    **_each("THINKING_TEXT_MESSAGE", "START CONTENT END", EventDecoder.reasoning),
+    **_each("TOOL_CALL", "START ARGS END CHUNK", EventDecoder.call),
+    **_each("RUN", "FINISHED ERROR", EventDecoder.finish),
+    "TOOL_CALL_RESULT": EventDecoder.result,
+    "REASONING_ENCRYPTED_VALUE": EventDecoder.encrypted,
+    "ACTIVITY_SNAPSHOT": EventDecoder.activity,
+    "MESSAGES_SNAPSHOT": EventDecoder.snapshot,
+    "RUN_STARTED": EventDecoder.start,
 }

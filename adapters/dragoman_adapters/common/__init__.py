@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .references import SHARED_NAMES, References, own_names, shared_names
     from .role_turns import RoleTurns
     from .usage import counted_apart, read_usage, write_usage
+    from .waiting_calls import WaitingCalls
 
 __all__ = [
     "AMONG_EVENTS",
@@ -37,6 +38,7 @@ __all__ = [
     "ExpectedCall",
     "References",
     "RoleTurns",
+    "WaitingCalls",
     "counted_apart",
     "expected_calls",
     "final_answer",
@@ -80,4 +82,5 @@ __getattr__ = Lazy(__name__).names(
     "expected",
     "references",
     "role_turns",
+    "waiting_calls",
 )

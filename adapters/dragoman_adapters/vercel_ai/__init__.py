@@ -16,7 +16,9 @@ class VercelAI(dragoman.Adapter):
     name = "vercel-ai"
     description = "Vercel AI SDK's model messages, UI messages, results and streams"
     documents: Sequence[Document] = (
-        Document("stream", own("stream.read_stream"), keys=["type"], when=detect.is_stream),
+        Document(
+            "stream", decoder=own("stream.ChunkDecoder"), keys=["type"], when=detect.is_stream
+        ),
         Document(
             "result",
             own("stream.read_result"),
@@ -34,7 +36,7 @@ class VercelAI(dragoman.Adapter):
             lines=detect.is_chunk,
         ),
     )
-    shapes: tuple[str, ...] = ("messages", "request", "ui")
+    shapes: tuple[str, ...] = ("messages", "request", "ui", "stream")
     holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tool-errors", "reasoning", "signatures"}
         | {"images", "audio", "video", "documents", "filenames"}
@@ -45,6 +47,7 @@ class VercelAI(dragoman.Adapter):
     accepts = own("rules.accepts")
     issuer = own("rules.issuer")
     write = own("documents.write")
+    encoder = own("write_stream.ChunkEncoder")
     unpack = own("objects.unpack")
 
 

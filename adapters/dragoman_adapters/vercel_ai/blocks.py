@@ -24,7 +24,7 @@ def restore(node: Message | Part, out: Block, context: WriteContext) -> Block:
 
 
 def is_own(node: Message | Part, context: WriteContext) -> bool:
-    return ("ui" in context.hints(node)) == (context.shape == "ui")
+    return ("ui" in context.hints(node)) == (context.shape in ("ui", "stream"))
 
 
 def read_signature(part: Fields, key: str, hints: dict[str, Any]) -> Signature | None:

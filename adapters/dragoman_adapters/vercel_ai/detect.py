@@ -6,6 +6,7 @@ from dragoman import Match, Sample
 
 _PLAIN_ROLES = frozenset({"system", "user", "assistant"})
 _OWN_KEYS = frozenset({"toolCallId", "providerOptions", "approvalId"})
+_START_KEYS = frozenset({"type", "messageId", "messageMetadata"})
 _UI_TYPES = frozenset({"step-start", "dynamic-tool", "source-url", "source-document"})
 
 TEXT_CHUNKS = frozenset(
@@ -26,6 +27,10 @@ _SHARED_CHUNKS = frozenset(
 def is_stream(sample: Sample) -> bool:
     if sample.top or sample.items[0].get("role") is not None:
         return False
+    first, *others = sample.items[:8]
+    is_start = first.get("type") == "start" and first.keys() <= _START_KEYS
+    if is_start and ("messageId" in first or others) and all(map(is_chunk, others)):
+        return True
     return any(
         type(kind := item.get("type")) is str and kind in _OWN_CHUNKS for item in sample.items[:8]
     )

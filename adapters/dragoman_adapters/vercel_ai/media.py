@@ -53,7 +53,7 @@ def read_media(part: Fields, kind: str, key: str, **hints: Any) -> Part:
 def write_media(media: Media, role: str, context: WriteContext) -> Block | None:
     if media.data is None and media.url is None:
         return None
-    is_ui, is_image = context.shape == "ui", media.kind == "image"
+    is_ui, is_image = context.shape in ("ui", "stream"), media.kind == "image"
     hints = context.hints(media) if is_own(media, context) else {}
     if not is_ui and not context.checking:  # Only a round trip keeps an older version's form.
         hints = {}

@@ -35,29 +35,28 @@ def is_ui_message(data: dict[str, Any]) -> bool:
     )
 
 
-def read_ui_message(message: Fields, role: str, *, is_cut: bool = False) -> list[Message]:
-    """`is_cut` says that the stream which made this message broke off."""
+def read_ui_message(message: Fields, role: str) -> list[Message]:
     parts, id = upgraded(message), message.take("id", str)
     message.refuse_strays()
     if role != "assistant":
         cls = {"user": HumanMessage, "system": SystemMessage}.get(role)
         if cls is None:
             message.fail(f"expected 'system', 'user' or 'assistant', found {role!r}", "role")
-        said = [_read_part(part) for part in parts]
+        said = [read_part(part) for part in parts]
         return [cls(said, id=id, extras=message.extras(ui=True, no_id=not id))]
     messages: list[Message] = []
     for step in _steps(parts):
         if step and step[0].data.get("type") == "steering-message":
             if not messages:
                 messages += _read_step([], message, id)
-            messages.append(_read_steering(step[0]))
+            messages.append(read_steering(step[0]))
         else:
             messages += _read_step(step, None if messages else message, id)
     unfinished = [part.data for part in parts if _is_unfinished(part)]
-    if unfinished or is_cut:
+    if unfinished:
         problem = "the stream ends before its message does"
         last = next(turn for turn in reversed(messages) if isinstance(turn, AIMessage))
-        message.context.note("problem", "stream-cut-off", problem, unfinished or None, at=last)
+        message.context.note("problem", "stream-cut-off", problem, unfinished, at=last)
     return messages
 
 
@@ -119,10 +118,12 @@ def _read_step(step: list[Fields], message: Fields | None, id: str | None) -> li
             if rest := part.rest():
                 own_keys[str(place)] = rest
         elif _is_tool(part.data["type"]):
-            _read_tool(part, parts, results)
+            made, answers = read_tool(part)
+            parts += made
+            results += answers
         else:
-            parts.append(_read_part(part))
-    parts = join_pieces(_sources_last(parts), owner.context.format, lambda text: True)
+            parts.append(read_part(part))
+    parts = joined(parts, owner.context.format)
     if own_keys:
         owner.leave(STEP_KEYS, own_keys)
     if message is None:
@@ -130,6 +131,11 @@ def _read_step(step: list[Fields], message: Fields | None, id: str | None) -> li
         return [AIMessage(parts, extras=extras), *results]
     extras = message.extras(ui=True, step_starts=marks, no_id=not id)
     return [AIMessage(parts, id=id, extras=extras), *results]
+
+
+def joined(parts: list[Part], format: str) -> list[Part]:
+    """A step's parts, with the pieces of its text as one."""
+    return join_pieces(_sources_last(parts), format, lambda text: True)
 
 
 def _is_source(part: Part) -> bool:
@@ -153,13 +159,13 @@ def _sources_last(parts: list[Part]) -> list[Part]:
     return ordered
 
 
-def _read_steering(part: Fields) -> Message:
+def read_steering(part: Fields) -> Message:
     """What the user put in while the agent ran."""
-    parts = [_read_part(item) for item in part.each("parts")]
+    parts = [read_part(item) for item in part.each("parts")]
     return HumanMessage(parts, id=part.need("id", str), extras=part.extras(ui=True, steering=True))
 
 
-def _read_part(part: Fields) -> Part:
+def read_part(part: Fields) -> Part:
     kind = part.need("type", str)
     if kind == "file":
         return read_media(part, kind, "url", ui=True)
@@ -172,7 +178,10 @@ def _read_part(part: Fields) -> Part:
     return read_words(part, signature, hints)
 
 
-def _read_tool(part: Fields, parts: list[Part], results: list[Message]) -> None:
+def read_tool(part: Fields) -> tuple[list[Part], list[Message]]:
+    """What a tool's part adds to its turn, and its result."""
+    parts: list[Part] = []
+    results: list[Message] = []
     kind, state = part.data["type"], part.need("state", str)
     hints: dict[str, Any] = {"ui": True, "dynamic": kind == "dynamic-tool"}
     name = part.need("toolName", str) if hints["dynamic"] else kind.removeprefix("tool-")
@@ -181,7 +190,7 @@ def _read_tool(part: Fields, parts: list[Part], results: list[Message]) -> None:
         # Nothing is known of its arguments, and as a call it would claim to have none.
         format = part.context.format
         parts.append(Unknown(format, data=part.data, extras=Fields({}, part).extras(ui=True)))
-        return
+        return parts, results
     value: Any = ""
     is_answered = state in _ANSWERED and not _is_unfinished(part)
     if not is_answered:  # A preliminary output is progress, which the model is never shown.
@@ -202,7 +211,7 @@ def _read_tool(part: Fields, parts: list[Part], results: list[Message]) -> None:
             extras = Fields({}, part).extras(**answer)
             known: dict[str, Any] = {"name": name, "tool_call_id": id, "is_error": is_error}
             parts.append(ServerToolResult(value, **known, extras=extras))
-        return
+        return parts, results
     is_raw = part.data.get("input") is None and part.data.get("rawInput") is not None
     parts.append(
         read_call(part, name, "rawInput" if is_raw else "input", "callProviderMetadata", hints)
@@ -211,5 +220,8 @@ def _read_tool(part: Fields, parts: list[Part], results: list[Message]) -> None:
         said = read_value(value, answer)
         extras = Fields({}, part).extras(**answer)
         results.append(
-            ToolMessage(said, name=name, tool_call_id=id or None, is_error=is_error, extras=extras)
+            ToolMessage(
+                said, name=name or None, tool_call_id=id or None, is_error=is_error, extras=extras
+            )
         )
+    return parts, results

@@ -67,12 +67,12 @@ class Decoder:
             spans.setdefault(streams.of(event.data), []).append(event)
         places = {id(event): place for place, event in enumerate(events)}
         messages: list[Message] = []
-        end = -1
+        end, last = -1, None
         for stream, own in spans.items():
-            if places[id(own[0])] < end or (messages and not cls.joins_responses):
-                yield stream.decoder.conversation(messages)
+            if last and (places[id(own[0])] < end or not cls.joins_responses):
+                yield last.decoder.conversation(messages)
                 messages = []
-            end = max(end, places[id(own[-1])])
+            end, last = max(end, places[id(own[-1])]), stream
             for event in own:
                 if stream.decoder.is_over(event.data):
                     stream.close()

@@ -18,6 +18,7 @@ from ..._model.events import (
     TurnStart,
     WholeMessage,
 )
+from ..._model.json_text import from_text
 from ..._model.messages import AIMessage, Message
 from ..._model.parts import ToolCall
 from ._arguments import ArgumentText
@@ -196,7 +197,12 @@ class Mender:
             slot.part, slot.is_worded = _emptied(closing), isinstance(closing, WORDED)
         text, rest = "".join(slot.pieces), ""
         if slot.arguments is not None:
-            text, rest = slot.arguments.finish(arguments_of(closing or slot.part) or None)
+            call = closing if type(closing) is ToolCall else None
+            whole = arguments_of(call or slot.part) if type(slot.part) is ToolCall else ""
+            text, rest = slot.arguments.finish(whole or None)
+            # Arguments that the source has parsed are those that it ran, perhaps after a repair.
+            if call and whole and call.raw_arguments is None and from_text(text) != call.arguments:
+                text = whole
         elif slot.is_worded and closing is not None and closing.text.startswith(text):
             text, rest = closing.text, closing.text[len(text) :]
         elif slot.is_worded and closing is not None and closing.text and not self.is_live:
