@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 from dragoman.toolkit import Lazy
 
 if TYPE_CHECKING:
+    from .counts import Counts
+    from .echoes import Echo
     from .evaluation import (
         EVALUATION_CODES,
         final_answer,
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from .ragas import RAGAS_ADVICE, RAGAS_CLASSES, RAGAS_TYPES, may_be_ragas, ragas_object
     from .references import SHARED_NAMES, References, own_names, shared_names
     from .role_turns import RoleTurns
+    from .times import read_time, write_time
     from .usage import counted_apart, read_usage, write_usage
     from .waiting_calls import WaitingCalls
 
@@ -35,6 +38,8 @@ __all__ = [
     "RAGAS_TYPES",
     "RASTER_TYPES",
     "SHARED_NAMES",
+    "Counts",
+    "Echo",
     "ExpectedCall",
     "References",
     "RoleTurns",
@@ -54,6 +59,7 @@ __all__ = [
     "own_names",
     "pillow_opens",
     "ragas_object",
+    "read_time",
     "read_usage",
     "refuse_history",
     "refuse_messages",
@@ -64,6 +70,7 @@ __all__ = [
     "unpack_image",
     "with_extra_body",
     "write_answer",
+    "write_time",
     "write_usage",
 ]
 
@@ -83,4 +90,7 @@ __getattr__ = Lazy(__name__).names(
     "references",
     "role_turns",
     "waiting_calls",
+    "times",
+    "counts",
+    "echoes",
 )

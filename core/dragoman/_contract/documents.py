@@ -44,8 +44,8 @@ class Document:
     ) -> None:
         if isinstance(keys, str):
             raise TypeError(f"keys is a collection of keys, such as [{keys!r}]")
-        if (read is None) == (decoder is None):
-            raise TypeError("a document has either a `read` or a `decoder`")
+        if read is None and decoder is None:
+            raise TypeError("a document needs a `read` or a `decoder`")
         if log is not None:
             when, lines = when or (lambda sample: any(map(log, sample.items))), log
             match = Match.CERTAIN if match == Match.MARKED else match

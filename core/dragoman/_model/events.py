@@ -33,7 +33,8 @@ class PartStart:
 class Delta:
     """More of a part's text, or of a call's arguments as JSON text.
 
-    A decoder may give `opens`, the part to start if none is open at `index`.
+    A decoder may give `opens`, the part to start if none is open at `index`. With `replaces`,
+    `text` is all of it so far.
     """
 
     index: Hashable
@@ -41,6 +42,7 @@ class Delta:
     opens: Part | None = None
     signature: Signature | None = None
     citations: tuple[Citation, ...] = ()
+    replaces: bool = False
 
 
 @attrs.define(weakref_slot=False)

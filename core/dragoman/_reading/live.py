@@ -114,6 +114,7 @@ class LiveReader:
 
     def _decoded(self, payload: Any, streams: Streams) -> list[Event]:
         self._number += 1
+        payload = streams.as_object(payload)
         event = Fields(payload, self._context, "", self._number - 1)
         try:
             stream, events = streams.of(payload), []

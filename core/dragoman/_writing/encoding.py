@@ -96,6 +96,9 @@ class Encoding:
                 return []
             if event.signature and not reply.carries(event.signature):
                 event.signature = None
+            if event.replaces:
+                message = "the stream rewrote text that had been sent, so the caller has both"
+                self._context.note("problem", "stream-error", message, event.text)
             event.index = index
         elif type(event) is PartStart:
             if (part := reply.part(event.index, event.part)) is None:

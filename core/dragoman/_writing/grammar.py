@@ -9,9 +9,10 @@ from .._contract.write_context import WriteContext
 from .._model.construct import changed
 from .._model.events import Delta, Event, PartEnd, PartStart, TurnEnd, TurnStart, WholeMessage
 from .._model.json_text import from_text
-from .._model.messages import AIMessage, Message, Usage
+from .._model.messages import AIMessage, Message
 from .._model.pairing import answered_calls
 from .._model.parts import Text, ToolCall
+from ..toolkit._values import total_usage
 from ..toolkit.streams._fold import WORDED, OpenPart, arguments_of
 
 
@@ -88,7 +89,7 @@ class OneTurn:
             self._context.take(turn)
             self._context.omit(turn, "id", "finish_reason")
         parts = [self._parts[index] for index in sorted(self._parts)]
-        return [*events, TurnEnd(self._context.evolve(last, parts=parts, usage=_total(turns)))]
+        return [*events, TurnEnd(self._context.evolve(last, parts=parts, usage=total_usage(turns)))]
 
     def _start(self, event: PartStart) -> list[Event]:
         if self._runs_tools and type(event.part) is ToolCall:
@@ -106,15 +107,6 @@ class OneTurn:
         self._parts[self._count] = part
         self._count += 1
         return events_of_part(self._count - 1, part)
-
-
-def _total(turns: list[AIMessage]) -> Usage | None:
-    if not (usages := [turn.usage for turn in turns if turn.usage]):
-        return None
-    names = [name for name in attrs.fields_dict(Usage) if name != "extras"]
-    counts = {name: [n for u in usages if (n := getattr(u, name)) is not None] for name in names}
-    sums: dict[str, Any] = {name: sum(found) for name, found in counts.items() if found}
-    return Usage(**sums)
 
 
 class OnePart:

@@ -3,11 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
+import attrs
+
 from .._contract.fields import Fields
 from .._contract.read_context import ReadContext
 from .._contract.write_context import WriteContext
 from .._model.json_text import from_text, to_text
-from .._model.messages import Message, Tool, ToolMessage
+from .._model.messages import AIMessage, Message, Tool, ToolMessage, Usage
 from .._model.pairing import answered_calls
 from .._model.parts import Part, Reasoning, Refusal, Text, ToolCall
 from ._objects import attributes
@@ -86,6 +88,16 @@ def called_names(messages: Sequence[Message]) -> dict[int, str]:
     if all(message.name for message in messages if isinstance(message, ToolMessage)):
         return {}
     return {index: call.name for index, call in answered_calls(messages).items()}
+
+
+def total_usage(turns: Iterable[AIMessage]) -> Usage | None:
+    """What several turns took together."""
+    if not (usages := [turn.usage for turn in turns if turn.usage]):
+        return None
+    names = [name for name in attrs.fields_dict(Usage) if name != "extras"]
+    counts = {name: [n for u in usages if (n := getattr(u, name)) is not None] for name in names}
+    sums: dict[str, Any] = {name: sum(found) for name, found in counts.items() if found}
+    return Usage(**sums)
 
 
 def without_nulls(data: Mapping[str, Any]) -> dict[str, Any]:

@@ -39,6 +39,11 @@ class Decoder:
         return Conversation(messages, extras=derived(self.context))
 
     @staticmethod
+    def as_object(item: Any) -> Any:
+        """The event for a live stream's item, where that may be something else, such as a pair."""
+        return item
+
+    @staticmethod
     def stream_of(event: dict[str, Any]) -> Hashable | None:
         """The id of the response that an event belongs to, if a log may hold several."""
         return None
@@ -119,6 +124,7 @@ class Streams:
         context: ReadContext,
         recurs: Callable[[Hashable], bool] = lambda id: False,
     ) -> None:
+        self.as_object = decoder.as_object
         self._decoder = decoder
         self._recurs = recurs
         self._context = context

@@ -29,6 +29,14 @@ class OpenPart:
         if delta.signature:
             self.sign(delta.signature)
 
+    def beyond(self, delta: Delta) -> Delta:
+        """What a delta that `replaces` adds. If it rewrites the text, that starts afresh."""
+        so_far = "".join(self.pieces)
+        if delta.text.startswith(so_far):
+            return attrs.evolve(delta, text=delta.text[len(so_far) :], replaces=False)
+        self.pieces = []
+        return delta
+
     def sign(self, piece: Signature) -> None:
         """A signature may come in pieces, or whole and more than once."""
         if self.signature is not None and not piece.value.startswith(self.signature.value):

@@ -141,15 +141,20 @@ class Mender:
             self._context.note("content", "unknown-dropped", message, delta.text)
 
     def _add(self, slot: _Slot, delta: Delta) -> None:
+        if delta.replaces:
+            delta = slot.beyond(delta)
+            if delta.replaces and slot.arguments is not None:
+                slot.arguments = ArgumentText()
         slot.add(delta)
         text = delta.text
         if slot.arguments is not None:
             text = text and slot.arguments.add(text)
             if text:
                 self._announce(slot)
-                self._out.append(Delta(slot.index, text))
-        elif slot.is_worded and (text or delta.signature or delta.citations):
-            self._out.append(Delta(slot.index, text, None, delta.signature, delta.citations))
+                self._out.append(Delta(slot.index, text, replaces=delta.replaces))
+        elif slot.is_worded and (text or delta.signature or delta.citations or delta.replaces):
+            more = delta.signature, delta.citations, delta.replaces
+            self._out.append(Delta(slot.index, text, None, *more))
 
     def _fragment(self, fragment: CallFragment) -> None:
         slot = self._call_for(fragment)
