@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import attrs
@@ -120,6 +121,12 @@ def _field(name: str, value: Any) -> Test:
     return lambda back: any(getattr(message, name, None) == value for message in back.messages)
 
 
+def _counted(name: str, value: Any) -> Test:
+    return lambda back: any(
+        getattr(getattr(message, "usage", None), name, None) == value for message in back.messages
+    )
+
+
 def _part(kind: type[Part], field: str, value: Any = MARK) -> Test:
     return lambda back: any(
         isinstance(part, kind) and mentions(content(getattr(part, field)), value)
@@ -175,6 +182,16 @@ def _fields() -> Iterator[Probe]:
     yield Probe("a turn's usage", "usage", Conversation([_ASK, answer]), _is_counted, 73519)
     chat = attrs.evolve(_chat("user"), settings=Settings(max_tokens=73519))
     yield Probe("a setting", "settings", chat, _is_limited, 73519)
+    for ability, field, count in (
+        ("token-details", "cached_tokens", 6113),
+        ("cost", "cost", 0.4375),
+    ):
+        usage = Usage(73519, output_tokens=9173, **{field: count})  # type: ignore[arg-type]
+        chat = Conversation([_ASK, attrs.evolve(_ANSWER, usage=usage)])
+        yield Probe(f"a turn's {field}", ability, chat, _counted(field, count), count)
+    time = datetime(2031, 5, 17, tzinfo=UTC)
+    chat = Conversation([_ASK, attrs.evolve(_ANSWER, time=time)])
+    yield Probe("a turn's time", "time", chat, _field("time", time), "2031-05-17")
     chat = attrs.evolve(_chat("user"), metadata={"ticket": MARK})
     yield Probe("a column", "metadata", chat, lambda back: mentions(dict(back.metadata), MARK))
 
