@@ -431,7 +431,7 @@ def test_a_run_without_its_result_is_not_lost_beside_a_whole_one(streams):
     assert (whole.notices, calls_of(cut)) == ((), CALLS)
     assert [notice.code for notice in cut.notices] == ["stream-cut-off"]
     (notice,) = dragoman.read([*EVENTS[3:5], *first]).notices
-    assert (notice.code, notice.value) == ("copy-dropped", [part("text", "Aisle 3.")])
+    assert (notice.code, notice.value) == ("copy-dropped", ["Aisle 3."])
 
 
 @pytest.mark.parametrize(

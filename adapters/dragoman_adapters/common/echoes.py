@@ -1,6 +1,7 @@
 """For streams in which a turn's words come as deltas, and then once more in the whole message."""
 
 from collections.abc import Hashable, Iterator
+from typing import Any
 
 import attrs
 
@@ -23,7 +24,7 @@ class Echo:
 
     def add(self, piece: Text | Reasoning, block: Hashable = None) -> Iterator[Event]:
         """`block` tells apart a turn's parts of one type."""
-        key = type(piece), block
+        key: Any = type(piece), block
         if piece.text or (piece.signature and key in self._keys):
             self._keys += [] if key in self._keys else [key]
             yield Delta(key, piece.text, type(piece)(""), piece.signature)

@@ -19,6 +19,7 @@ class PydanticAI(dragoman.Adapter):
         Document(
             "event stream",
             own("stream.read_stream"),
+            decoder=own("stream.EventDecoder"),
             keys=["event_kind"],
             match=detect.judge_stream,
             lines=detect.is_event,
@@ -35,8 +36,8 @@ class PydanticAI(dragoman.Adapter):
     shapes: tuple[str, ...] = ("messages",)
     holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tool-errors", "server-tools", "reasoning"}
-        | {"signatures", "citations", "images", "audio", "video", "documents"}
-        | {"usage", "model", "finish-reason"}
+        | {"signatures", "citations", "images", "audio", "video", "documents", "usage", "model"}
+        | {"finish-reason", "token-details", "cost", "time"}
     )
     packages: tuple[str, ...] = ("pydantic_ai",)
 

@@ -18,9 +18,9 @@ from dragoman import (
     Usage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, first_value, hints_of, join_pieces, text_of
+from dragoman.toolkit import Fields, first_value, hints_of, join_pieces, parsed, text_of
 
-from ..common import counted_apart
+from ..common import Counts, counted_apart, read_time, write_time
 from .answers import is_output, is_receipt
 from .blocks import Block, read_answer, read_outcome, read_parts, write_outcome, write_parts
 from .content import is_feedback, read_prompt, read_returned, write_content
@@ -41,6 +41,11 @@ _FINISH_REASONS: dict[str, Any] = {
 _FINISH_WORDS = {reason: word for word, reason in _FINISH_REASONS.items()}
 _RETRIES = ("retry-prompt", "retry-feedback")
 _THOUGHTS = ("thoughts_tokens", "reasoning_tokens")
+_COUNTS = Counts(
+    cached_tokens="cache_read_tokens",
+    cache_write_tokens="cache_write_tokens",
+    reasoning_tokens="output_reasoning_tokens details.reasoning_tokens details.thoughts_tokens",
+)
 _RESULTS = ("tool-return", "retry-prompt")
 _SPOKEN = ("system-prompt", "user-prompt", "retry-feedback", "speech", *_RESULTS)
 
@@ -93,27 +98,30 @@ class Request:
     def _message(self, part: Fields, is_first: bool) -> Message:
         kind, hints = part.need("part_kind", str), dict[str, Any]()
         kept = Fields({}, part) if kind == "speech" else part
+        time = read_time(kept, "timestamp")
         if is_first:
             kept.leave(ENCLOSING, self.leftovers)
             hints["uninstructed"] = self.uninstructed
         if kind == "user-prompt":
-            return HumanMessage(read_prompt(part, hints), extras=part.extras(**hints))
+            return HumanMessage(read_prompt(part, hints), time=time, extras=part.extras(**hints))
         if kind in ("system-prompt", "instructions"):
             text = part.need("content", str)
             extras = part.extras(instructions=kind == "instructions", **hints)
-            return SystemMessage(text or (), extras=extras)
+            return SystemMessage(text or (), time=time, extras=extras)
         if kind in ("speech", "nothing"):
             parts = read_parts(part, None) if kind == "speech" else []
             return HumanMessage(parts, extras=kept.extras(loose=True, **hints))
         parts = read_returned(part, hints)
         hints["misfit"] = kind in _RETRIES and not is_feedback(part.data["content"])
         if not self._is_result(part):  # Feedback on an answer, which the model gets as a prompt.
-            return HumanMessage(parts, extras=part.extras(part_kind=kind, **hints))
+            return HumanMessage(parts, time=time, extras=part.extras(part_kind=kind, **hints))
         name, id = part.need("tool_name", str), part.take("tool_call_id", str)
         is_retry = kind == "retry-prompt"
         is_error = is_retry or read_outcome(part)
         extras = part.extras(retry=is_retry, no_id=not id, **hints)
-        return ToolMessage(parts, name=name, tool_call_id=id, is_error=is_error, extras=extras)
+        return ToolMessage(
+            parts, name=name, tool_call_id=id, is_error=is_error, time=time, extras=extras
+        )
 
     def _is_result(self, part: Fields) -> bool:
         kind = part.data.get("part_kind")
@@ -133,9 +141,12 @@ def write_request_parts(
         after = [*shown, *after]
     block = _write_request_part(message, own, called, context)
     if "instructions" in hints and isinstance(message, SystemMessage):
+        context.omit(message, "time")
         return block, [*before, *after]
-    parts = _write_loose(own, context) if "loose" in hints else [block]
-    return block, [*before, *parts, *after]
+    if "loose" in hints:
+        context.omit(message, "time")
+        return block, [*before, *_write_loose(own, context), *after]
+    return block, [*before, write_time(message, block, "timestamp", context), *after]
 
 
 def _sort_parts(
@@ -224,8 +235,11 @@ def read_response(
         response.ignore("finish_reason")
     usage = _read_usage(response.one("usage")) if response.data.get("usage") else None
     response.refuse_strays()
+    time = read_time(response, "timestamp")
     extras = response.extras(**hints)
-    return AIMessage(parts, model=model, usage=usage, finish_reason=finish_reason, extras=extras)
+    return AIMessage(
+        parts, model=model, usage=usage, finish_reason=finish_reason, time=time, extras=extras
+    )
 
 
 def _read_said(
@@ -257,7 +271,7 @@ def write_response(message: AIMessage, context: WriteContext) -> Block:
         response["finish_reason"] = _FINISH_WORDS[message.finish_reason]
     else:
         context.omit(message, "finish_reason")
-    return context.restore(message, response)
+    return write_time(message, context.restore(message, response), "timestamp", context)
 
 
 def _read_usage(usage: Fields) -> Usage:
@@ -269,8 +283,17 @@ def _read_usage(usage: Fields) -> Usage:
     thoughts = first_value(details, *_THOUGHTS) if type(details) is dict else None
     if apart := counted_apart(usage.data.get("total_tokens"), given, made, thoughts):
         made = (made or 0) + apart
-    extras = usage.extras(old_names=is_old, reasoning_apart=apart or None)
-    return Usage(given, output_tokens=made, extras=extras)
+    counts, places = _COUNTS.read(usage, least=1)  # Zero is the default of every count.
+    if (cost := _cost(usage.data)) is not None:
+        usage.spelling("cost")
+    extras = usage.extras(old_names=is_old, reasoning_apart=apart or None, counts=places)
+    return Usage(given, output_tokens=made, **counts, cost=cost, extras=extras)
+
+
+def _cost(usage: Block) -> float | None:
+    """A `Decimal`, which is saved as text."""
+    cost = parsed(usage.get("cost"))
+    return cost if type(cost) in (int, float) else None
 
 
 def _write_usage(usage: Usage, context: WriteContext) -> Block:
@@ -280,4 +303,7 @@ def _write_usage(usage: Usage, context: WriteContext) -> Block:
     if made is not None:
         made = max(made - context.hints(usage).get("reasoning_apart", 0), 0)
     counts: Any = zip(keys, (usage.input_tokens, made), strict=True)
-    return context.restore(usage, {key: count for key, count in counts if count is not None})
+    out = _COUNTS.write(usage, {key: count for key, count in counts if count is not None}, context)
+    if usage.cost not in (None, _cost(context.restore(usage, out))):
+        out["cost"] = str(usage.cost)
+    return out

@@ -1,150 +1,226 @@
-"""Reads the events of `Agent.run_stream_events` and of an `event_stream_handler`."""
+"""Decodes the events of `Agent.run_stream_events` and of an `event_stream_handler`."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from dragoman import Conversation, Message, ReadContext
-from dragoman.toolkit import Fields, derived, without_nulls
+import attrs
 
+from dragoman import AIMessage, Conversation, Message, Part, ReadContext, Reasoning, Text, ToolCall
+from dragoman.toolkit import (
+    Decoder,
+    Delta,
+    Event,
+    Fields,
+    PartEnd,
+    PartStart,
+    TurnEnd,
+    WholeMessage,
+    derived,
+    to_text,
+    total_usage,
+    without_nulls,
+)
+
+from .answers import is_output, output_tools
+from .blocks import Block, read_answer, read_parts
 from .documents import read_messages
+from .messages import Request
 
-_DELTAS = {
-    "content_delta": "content",
-    "signature_delta": "signature",
-    "tool_name_delta": "tool_name",
-    "args_delta": "args",
-    "transcript_delta": "transcript",
-}
+_RESULT = "agent_run_result"
 # Events that only announce what the parts hold too.
 _ECHOES = frozenset({"final_result", "function_tool_call", "output_tool_call"})
+_UNENDED = ("file", "builtin-tool-return", "compaction")  # These get no `part_end`.
+_LATE = ("tool-call", "thinking")  # Arguments and signatures may follow their `part_end`.
 
 
 def read_stream(data: Any, context: ReadContext) -> Iterator[Conversation]:
     """A conversation for each run, unless the next one goes on from its history."""
-    run = _Run()
+    events, start = context.each(data), 0
     history: list[Message] | None = None
-    for event in context.each(data):
-        kind = event.need("event_kind", str)
-        if kind != "agent_run_result":
-            run.add(kind, event)
+    for place, event in enumerate(events):
+        if event.need("event_kind", str) != _RESULT:
             continue
         # The result has the whole history, with the user's turn.
-        items = event.one("result").each("messages")
-        messages = read_messages(items)
+        messages = read_messages(event.one("result").each("messages"))
         if history is not None and messages[: len(history)] != history:
             yield Conversation(history, extras=derived(context))
-        if lost := run.parts_not_in([item.data for item in items]):
+        if lost := _not_in(messages, [each.data for each in events[start:place]], context):
             why = "the stream has parts that the run's result lacks, as from an attempt that failed"
             context.note("content", "copy-dropped", why, lost)
-        history, run = messages, _Run()
+        history, start = messages, place + 1
     if history is not None:
         yield Conversation(history, extras=derived(context))
-        if not (run.history or run.others):
+        if start == len(events):
             return
-    run.settle()
-    if run.unfinished:
-        context.note("problem", "stream-cut-off", "the stream ends inside a part")
-    elif run.was_cut:
-        context.note("problem", "stream-cut-off", "a response starts inside a part of the last")
-    elif history is not None:
         context.note("problem", "stream-cut-off", "the stream ends before its last run's result")
-    messages = read_messages([Fields(message, context) for message in run.history])
-    yield Conversation(messages, extras=derived(context, {"events": run.others}))
+    yield from EventDecoder.read([event.data for event in events[start:]], context)
 
 
-def _identity(part: dict[str, Any]) -> str:
-    return str(part.get("tool_call_id") or part.get("content") or "")
+def _not_in(messages: list[Message], events: list[Block], context: ReadContext) -> list[str]:
+    """The texts and calls that were streamed, and are in none of these messages."""
+    unheard = ReadContext(context.adapter, context.read)  # The result makes up for a cut turn.
+    (streamed,) = EventDecoder.read(events, unheard)
+    held = "".join([said for message in messages for said in map(_said, message.parts)])
+    turns = [message for message in streamed.messages if isinstance(message, AIMessage)]
+    return [said for turn in turns for said in map(_said, turn.parts) if said not in held]
 
 
-class _Run:
-    def __init__(self) -> None:
-        self.history: list[dict[str, Any]] = []
-        self.others: list[dict[str, Any]] = []
-        self.unfinished: set[int] = set()
-        self.was_cut = False
-        self._parts: dict[int, dict[str, Any]] = {}
-        self._pieces: dict[int, dict[str, list[str]]] = {}
+def _said(part: Part) -> str:
+    if isinstance(part, ToolCall):
+        arguments = part.raw_arguments if part.arguments is None else to_text(part.arguments)
+        return f"{part.name}({arguments})"
+    return part.text if isinstance(part, Text | Reasoning) else ""
 
-    def add(self, kind: str, event: Fields) -> None:
+
+class EventDecoder(Decoder):
+    runs_tools = True
+
+    def __init__(self, context: ReadContext) -> None:
+        super().__init__(context)
+        self._parts: dict[int, Block] = {}  # Each as its last start or end had it.
+        self._sizes: dict[int, int] = {}  # Of the text that has been passed on, for open parts.
+        self._unfinished: set[int] = set()
+        self._call: int | None = None  # It waits for the next event, which may make it the answer.
+        self._outputs: set[str] = set()
+        self._others: list[Block] = []
+        self._history: list[Message] | None = None
+        self._turns = 0
+
+    def decode(self, event: Fields) -> Iterator[Event]:
+        kind = event.need("event_kind", str)
+        if kind == "final_result" and (name := event.take("tool_name", str)):
+            self._outputs.add(name)
+        yield from self._open_call()
         if kind in ("part_start", "part_end"):
-            self._set(event.need("index", int), event.need("part", dict), kind == "part_end")
+            yield from self._whole(event.need("index", int), event.one("part"), kind == "part_end")
         elif kind == "part_delta":
-            self._extend(event)
+            yield from self._delta(event)
         elif kind in ("function_tool_result", "output_tool_result"):
-            self.settle()
-            self._parts, self.unfinished = {}, set()
-            parts = self._last("request")
-            parts.append(event.need("result" if event.data.get("result") else "part", dict))
+            yield from self._end_turn(is_cut=False)
+            parts = [event.need("result" if event.data.get("result") else "part", dict)]
             if content := event.take("content", object):
                 parts.append({"part_kind": "user-prompt", "content": content})
+            request = Request(Fields({"parts": parts}, event), None, self._outputs)
+            yield from map(WholeMessage, () if request.is_silent else request.messages())
+        elif kind == _RESULT:
+            yield from self._result(event.one("result"))
         elif kind not in _ECHOES:
-            self.others.append(event.data)
+            self._others.append(event.data)
 
-    def settle(self) -> None:
-        for index, pieces in self._pieces.items():
-            self._parts[index].update({key: "".join(texts) for key, texts in pieces.items()})
-        self._pieces = {}
+    def close(self) -> Iterator[Event]:
+        yield from self._open_call()
+        yield from self._end_turn(is_cut=bool(self._unfinished))
 
-    def parts_not_in(self, messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        """The texts and calls that were streamed, and are in none of these messages."""
-        self.settle()
-        held = {"", *[_identity(part) for message in messages for part in message["parts"]]}
-        return [
-            part
-            for message in self.history
-            for part in message["parts"]
-            if part.get("part_kind") in ("text", "thinking", "tool-call")
-            and _identity(part) not in held
-        ]
+    def conversation(self, messages: list[Message]) -> Conversation:
+        extras = derived(self.context, {"events": self._others})
+        return Conversation(self._history or messages, extras=extras)
 
-    def _last(self, kind: str, new: bool = False) -> list[dict[str, Any]]:
-        if new or not self.history or self.history[-1]["kind"] != kind:
-            self.history.append({"kind": kind, "parts": []})
-        parts: list[dict[str, Any]] = self.history[-1]["parts"]
-        return parts
+    def _result(self, result: Fields) -> Iterator[Event]:
+        """Only the result has the model and the usage, so the last turn gets all of the run's."""
+        self._history = read_messages(result.each("messages"))
+        turns = [message for message in self._history if isinstance(message, AIMessage)]
+        if turns and self._turns:
+            last, usage = turns[-1], total_usage(turns[-self._turns :])
+            is_answer = last.finish_reason == "tool_calls" and not last.tool_calls
+            reason = "stop" if is_answer else last.finish_reason
+            ending = AIMessage(model=last.model, usage=usage, finish_reason=reason, time=last.time)
+            yield from self._ends()
+            yield TurnEnd(ending)
+        self._parts, self._unfinished, self._turns = {}, set(), 0
 
-    def _set(self, index: int, part: dict[str, Any], is_end: bool) -> None:
-        # An index that starts again belongs to the next response, unless it only updates its part.
-        is_next = False
-        if not is_end and index in self._parts:
-            self.settle()
-            is_update = _identity(part).startswith(_identity(self._parts[index]))
-            is_next = index not in self.unfinished or not is_update
-        if is_next:
-            self.was_cut |= bool(self.unfinished)
-            self._parts, self.unfinished = {}, set()
-        self._pieces.pop(index, None)
-        if index in self._parts:
-            self._parts[index].clear()
-        else:
-            self._parts[index] = {}
-            self._last("response", is_next).append(self._parts[index])
-        self._parts[index].update(part)
-        if is_end:
-            self.unfinished.discard(index)
-        elif part.get("part_kind") not in ("file", "builtin-tool-return", "compaction"):
-            self.unfinished.add(index)
+    def _whole(self, index: int, part: Fields, is_end: bool) -> Iterator[Event]:
+        kind = part.need("part_kind", str)
+        if not is_end and index in self._parts and not self._updates(index, part.data):
+            yield from self._end_turn(is_cut=bool(self._unfinished))
+        is_new = index not in self._parts
+        if not self._parts:
+            self._turns, self._history = self._turns + 1, None
+        self._parts[index] = dict(part.data)
+        self._unfinished.add(index)
+        if is_new and kind == "tool-call":
+            self._call = index
+        elif is_new and kind not in _UNENDED:
+            yield self._start(index)
+        elif index in self._sizes and type(text := part.data.get("content")) is str:
+            self._sizes[index] = len(text)
+            yield Delta(index, text, signature=self._read(index)[0].signature, replaces=True)
+        if is_end or kind in _UNENDED:
+            self._unfinished.discard(index)
+            if kind not in _LATE and (is_new or index in self._sizes):
+                yield from self._end(index)
 
-    def _extend(self, event: Fields) -> None:
+    def _updates(self, index: int, part: Block) -> bool:
+        """An index that starts again belongs to the next response, unless it goes on."""
+        old = self._parts[index]
+        if index not in self._unfinished or old.get("tool_call_id") != part.get("tool_call_id"):
+            return False
+        text, opening = str(part.get("content") or ""), str(old.get("content") or "")
+        is_longer = text.startswith(opening) and len(text) >= self._sizes.get(index, 0)
+        return bool(part.get("tool_call_id")) or is_longer
+
+    def _open_call(self) -> Iterator[Event]:
+        if (index := self._call) is not None:
+            self._call = None
+            self._outputs |= output_tools([Fields({"parts": [self._parts[index]]}, self.context)])
+            yield self._start(index)
+
+    def _start(self, index: int) -> PartStart:
+        part = self._read(index)[0]
+        if isinstance(part, Text) and not isinstance(self._parts[index].get("args", ""), str):
+            part = attrs.evolve(part, text="")  # An answer's object may yet grow.
+        self._sizes[index] = len(getattr(part, "text", ""))
+        return PartStart(index, part)
+
+    def _delta(self, event: Fields) -> Iterator[Event]:
         index, delta = event.need("index", int), event.one("delta")
         if index not in self._parts:
             event.fail("no part_start has opened this part", "index")
-        self.unfinished.add(index)
-        part, pieces = self._parts[index], self._pieces.setdefault(index, {})
-        for source, key in _DELTAS.items():
-            piece, old = delta.data.get(source), part.get(key)
-            if type(piece) is dict:
-                delta.ignore(source)
-                part[key] = {**old, **piece} if type(old) is dict else piece
-            elif piece := delta.take(source, str):
-                pieces.setdefault(key, [old] if type(old) is str else []).append(piece)
+        if index not in self._sizes:  # Words that follow their part's end.
+            self._parts[index]["content"] = ""
+            yield self._start(index)
+        self._unfinished.add(index)
+        part = self._parts[index]
+        for key in ("content", "transcript", "args"):
+            if type(more := delta.data.get(f"{key}_delta")) is dict:
+                delta.ignore(f"{key}_delta")
+                part[key] = part[key] | more if type(part.get(key)) is dict else more
+            elif text := delta.take(f"{key}_delta", str):
+                self._sizes[index] += len(text)
+                part[key] = part.get(key) if key == "content" else ""
+                yield Delta(index, text)
+        for key in ("signature", "tool_name"):
+            if text := delta.take(f"{key}_delta", str):
+                part[key] = f"{part.get(key) or ''}{text}"
         delta.ignore("part_delta_kind")
         for key, value in without_nulls(delta.rest()).items():
             old = part.get(key)
             if type(old) is dict and type(value) is dict:
                 if replaced := {k: old[k] for k in value if old.get(k) not in (None, value[k])}:
-                    self.others.append({"index": index, key: replaced})
+                    self._others.append({"index": index, key: replaced})
                 value = old | value
             elif old not in (None, value):
-                self.others.append({"index": index, key: old})
+                self._others.append({"index": index, key: old})
             part[key] = value
+
+    def _read(self, index: int) -> list[Part]:
+        part = Fields(self._parts[index], self.context, "part")
+        if part.data["part_kind"] == "tool-call" and is_output(part.data, self._outputs):
+            return [read_answer(part, None)]
+        return read_parts(part, None)
+
+    def _end(self, index: int) -> Iterator[Event]:
+        first, *others = self._read(index)
+        size = self._sizes.pop(index, 0)
+        if isinstance(first, Text | Reasoning) and len(first.text) < size:
+            first = attrs.evolve(first, text="")  # Deltas have outgrown it.
+        yield PartEnd(index, first)
+        yield from (PartEnd(object(), part) for part in others)
+
+    def _ends(self) -> Iterator[Event]:
+        for index in list(self._sizes):
+            yield from self._end(index)
+
+    def _end_turn(self, is_cut: bool) -> Iterator[Event]:
+        yield from self._ends()
+        yield TurnEnd(is_cut=is_cut)
+        self._parts, self._unfinished = {}, set()
