@@ -18,7 +18,7 @@ class Haystack(dragoman.Adapter):
     documents: Sequence[Document] = (
         Document(
             "stream",
-            own("stream.read_stream"),
+            decoder=own("stream.ChunkDecoder"),
             keys=["start"],
             when=lambda sample: any(map(detect.is_chunk, sample.items)),
             lines=True,
@@ -42,7 +42,8 @@ class Haystack(dragoman.Adapter):
     shapes: tuple[str, ...] = ("messages",)
     holds: frozenset[str] = frozenset(
         {"system", "names", "tool-calls", "call-ids", "tool-errors", "reasoning"}
-        | {"images", "audio", "video", "documents", "filenames", "usage", "model", "finish-reason"}
+        | {"token-details", "cost", "images", "audio", "video", "documents", "filenames", "usage"}
+        | {"model", "finish-reason"}
     )
     packages: tuple[str, ...] = ("haystack",)
 

@@ -5,6 +5,8 @@ from typing import Any
 from dragoman import AIMessage, Part, Refusal, ToolMessage, Usage, WriteContext
 from dragoman.toolkit import Fields
 
+from ..common import Counts
+
 _FINISH_REASONS: dict[str, Any] = {
     "stop": "stop",
     "end_turn": "stop",
@@ -15,6 +17,16 @@ _FINISH_REASONS: dict[str, Any] = {
     "content_filter": "content_filter",
     "error": "error",
 }
+# Each generator passes on its provider's names.
+_COUNTS = Counts(
+    cached_tokens="""prompt_tokens_details.cached_tokens input_tokens_details.cached_tokens
+        cache_read_input_tokens cached_content_token_count""",
+    cache_write_tokens="""prompt_tokens_details.cache_write_tokens cache_creation_input_tokens
+        input_tokens_details.cache_write_tokens cache_write_input_tokens""",
+    reasoning_tokens="""completion_tokens_details.reasoning_tokens thoughts_token_count
+        output_tokens_details.reasoning_tokens""",
+    cost="cost",
+)
 _INPUT_APART = (
     "cache_read_input_tokens",
     "cache_creation_input_tokens",
@@ -51,6 +63,7 @@ def write_meta(message: AIMessage, context: WriteContext) -> dict[str, Any]:
         apart = context.hints(usage).get("apart", (0, 0))
         counts = zip(keys, (usage.input_tokens, usage.output_tokens), apart, strict=True)
         meta["usage"] = {f"{key}_tokens": n - less for key, n, less in counts if n is not None}
+        _COUNTS.write(usage, meta["usage"], context)
     for part in message.parts:
         if isinstance(part, Refusal) and context.hints(part).get("in_meta"):
             context.take(part)
@@ -77,8 +90,9 @@ def _read_usage(usage: Fields) -> Usage | None:
     if asked is not None and answered is not None:
         apart = _counted_apart(usage.data, asked + answered)
         asked, answered = (asked + apart[0], answered + apart[1]) if apart else (asked, answered)
-    extras = Fields({}, usage).extras(input_output=is_new, apart=apart)
-    return Usage(asked, output_tokens=answered, extras=extras)
+    counts, places = _COUNTS.read(usage)
+    extras = Fields({}, usage).extras(input_output=is_new, apart=apart, counts=places)
+    return Usage(asked, output_tokens=answered, **counts, extras=extras)
 
 
 def _counted_apart(usage: dict[str, Any], counted: int) -> list[int] | None:
