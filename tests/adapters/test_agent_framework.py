@@ -3,6 +3,7 @@ import base64
 import json
 import typing
 
+import attrs
 import pytest
 from tests.support.evaluators import agentevals_score, deepeval_score, inspect_score
 from tests.support.run import ANSWER, CALLS, QUESTION, RUN, STOCK, calls_of, count_stock, texts_of
@@ -192,7 +193,9 @@ def test_streamed_updates_join_as_the_framework_joins_them():
 
     updates = asyncio.run(run())
     ours = dragoman.read(updates)
-    assert ours.messages == dragoman.read(AgentResponse.from_updates(updates)).messages
+    first, *others = dragoman.read(AgentResponse.from_updates(updates)).messages
+    # A response has only the last finish reason.
+    assert ours.messages == (attrs.evolve(first, finish_reason="tool_calls"), *others)
     assert (calls_of(ours), ours.messages[-1].text, ours.notices) == (CALLS, ANSWER, ())
 
 
@@ -378,7 +381,9 @@ def test_tokens_that_were_counted_apart_are_added():
     counts = {"input": 2, "cache_read_input": 50, "output": 3, "reasoning_output": 9, "total": 64}
     usage = {f"{key}_token_count": count for key, count in counts.items()}
     read = dragoman.read({"type": "chat_response", "messages": RICH[-1:], "usage_details": usage})
-    assert read.messages[0].usage == Usage(52, output_tokens=12)
+    assert read.messages[0].usage == Usage(
+        52, output_tokens=12, cached_tokens=50, reasoning_tokens=9
+    )
 
 
 def test_a_bot_is_the_assistant():

@@ -19,6 +19,7 @@ class AgentFramework(dragoman.Adapter):
         Document(
             "stream",
             own("stream.read_stream"),
+            decoder=own("stream.UpdateDecoder"),
             keys=["type"],
             when=detect.is_stream,
             match=detect.judge_stream,

@@ -8,10 +8,15 @@ import attrs
 from dragoman import AIMessage, Conversation, Message, ReadContext, Tool, Usage, WriteContext
 from dragoman.toolkit import Fields
 
-from ..common import counted_apart
+from ..common import Counts, counted_apart, read_time
 from .messages import read_messages, write_messages
 
 _FINISH_REASONS = frozenset({"stop", "length", "tool_calls", "content_filter"})
+_COUNTS = Counts(
+    cached_tokens="cache_read_input_token_count",
+    cache_write_tokens="cache_creation_input_token_count",
+    reasoning_tokens="reasoning_output_token_count",
+)
 _TOOLS_KEY = "agent_framework.evaluation"
 
 
@@ -35,20 +40,24 @@ def with_response(messages: list[Message], response: Fields) -> Conversation:
     if turns:
         model = response.take("model", str)
         for index in turns:
-            ending = _ending(response, len(turns) == 1) if index == turns[-1] else {}
+            ending = read_ending(response, len(turns) == 1) if index == turns[-1] else {}
             messages[index] = attrs.evolve(messages[index], model=model, **ending)  # type: ignore[call-arg]
+    return enveloped(messages, response)
+
+
+def enveloped(messages: list[Message], response: Fields) -> Conversation:
     tools = _read_tools(response.child("additional_properties"))
     extras = response.extras(response.rest(), derived=True)
     return Conversation(messages, tools=tools, extras=extras)
 
 
-def _ending(response: Fields, is_only_turn: bool) -> dict[str, Any]:
-    """The token counts are a whole run's, so a turn gets them only if it is the only one."""
-    ending: dict[str, Any] = {}
+def read_ending(response: Fields, has_usage: bool) -> dict[str, Any]:
+    """A response's token counts are a whole run's, so only a run's one turn `has_usage`."""
+    ending: dict[str, Any] = {"time": read_time(response, "created_at")}
     if reason := response.data.get("finish_reason"):
         is_known = type(reason) is str and reason in _FINISH_REASONS
         ending["finish_reason"] = response.take("finish_reason", str) if is_known else "other"
-    if is_only_turn and (usage := response.child("usage_details")).data:
+    if has_usage and (usage := response.child("usage_details")).data:
         ending["usage"] = _read_usage(usage)
     return ending
 
@@ -67,7 +76,7 @@ def _read_usage(usage: Fields) -> Usage:
         )
     if total in (None, (asked or 0) + (answered or 0)):
         usage.ignore("total_token_count")
-    return Usage(asked, output_tokens=answered)
+    return Usage(asked, output_tokens=answered, **_COUNTS.read(usage)[0])
 
 
 def _read_tools(properties: Fields) -> list[Tool]:

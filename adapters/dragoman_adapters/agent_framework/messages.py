@@ -84,7 +84,7 @@ def _read_message(message: Fields, hosted: set[str | None]) -> list[Message]:
     elif message.data.get("type") is not None:
         message.fail(f"expected 'message', found {message.data['type']!r}", "type")
     message.absent(type="message", contents=[], additional_properties={})
-    items: list[Any] = [_read_item(content, hosted) for content in message.each("contents")]
+    items: list[Any] = [read_item(content, hosted) for content in message.each("contents")]
     opens_with_result = bool(items) and isinstance(items[0], ToolMessage)
     name = id = None
     # On a result the author is the agent, not the tool.
@@ -96,7 +96,7 @@ def _read_message(message: Fields, hosted: set[str | None]) -> list[Message]:
     return _TURNS.split([turn], message.context.format)
 
 
-def _read_item(content: Fields, hosted: set[str | None]) -> Part | ToolMessage:
+def read_item(content: Fields, hosted: set[str | None]) -> Part | ToolMessage:
     if content.data.get("type") not in ("function_result", "computer_tool_result"):
         part = read_block(content)
         if isinstance(part, ServerToolCall) and part.id:

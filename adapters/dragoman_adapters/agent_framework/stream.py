@@ -1,88 +1,170 @@
-"""Joins streamed updates into the response that they spell."""
+"""Decodes streamed updates."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from dragoman import Conversation, ReadContext
-from dragoman.toolkit import Fields
+from dragoman import AIMessage, Conversation, Message, ReadContext, ServerToolCall
+from dragoman.toolkit import (
+    Decoder,
+    Delta,
+    Event,
+    Fields,
+    PartEnd,
+    PartStart,
+    TurnEnd,
+    TurnStart,
+    WholeMessage,
+    label,
+)
 
+from .blocks import read_block
 from .detect import UPDATES
-from .documents import with_response
-from .messages import read_groups
+from .documents import enveloped, read_ending
+from .messages import read_groups, read_item
+
+Data = dict[str, Any]
 
 _GROWING = {"text": "text", "text_reasoning": "text", "function_call": "arguments"}
 _ADDING = {"annotations": list, "arguments": dict}
 _OF_MESSAGES = ("role", "author_name", "message_id")
+_OF_TURNS = ("model", "finish_reason", "created_at")
 
 
-def read_stream(data: Any, context: ReadContext) -> Conversation:
-    response: dict[str, Any] = {}
-    stream = _Stream()
+def read_stream(data: Any, context: ReadContext) -> Iterable[Conversation]:
+    """Agents that run side by side interleave their responses, so each is brought together."""
+    responses: list[list[Data]] = []
+    unfinished: dict[str | None, list[Data]] = {}
+    id = None
     for update in context.each(data):
+        id = label(update, "response_id") or id
+        if id not in unfinished:
+            responses.append(unfinished.setdefault(id, []))
+        unfinished[id].append(update.data)
+        if update.data.get("finish_reason"):
+            del unfinished[id]
+    return UpdateDecoder.read([update for each in responses for update in each], context)
+
+
+class UpdateDecoder(Decoder):
+    runs_tools = True
+
+    def __init__(self, context: ReadContext) -> None:
+        super().__init__(context)
+        self._response: Data = {}
+        self._hosted: set[str | None] = set()
+        self._turn: Data = {}  # The open turn's fields, as updates spell them.
+        self._usage: dict[str, int] = {}
+        self._items: dict[Any, Data] = {}  # The open parts, without their text.
+        self._last: Any = None
+
+    def decode(self, update: Fields) -> Iterator[Event]:
         if update.data.get("type") not in UPDATES:
             update.fail("expected a streamed update; convert messages on their own", "type")
-        stream.add(update)
+        update.ignore("type")
+        head = {key: value for key in _OF_MESSAGES if (value := update.take(key, str))}
+        contents, id = update.each("contents"), label(Fields(update.data, update), "response_id")
+        if self._turn and not self._continues(head, id, contents):
+            yield from self.close()
+        if head.get("role", "assistant") != "assistant":
+            whole = Fields({**head, "contents": [content.data for content in contents]}, update)
+            yield from map(WholeMessage, read_groups([whole])[0] if contents else ())
+        elif self._turn or contents:
+            fields = {key: given for key in _OF_TURNS if (given := update.take(key, object))}
+            is_first = not self._turn
+            self._turn |= {"role": "assistant", **head, **fields, **({"id": id} if id else {})}
+            if is_first:
+                yield TurnStart(self._read_turn(Fields(self._turn, update)))
+            yield from self._contents(contents, update.take("merge_mode", str) == "replace")
         for key, value in update.rest().items():
             if value:
-                _replace(response, key, value)
-    if stream.messages and stream.messages[-1].is_open:
-        stream.messages[-1].is_left = True
-        response.pop("finish_reason", None)  # An earlier turn's.
-    wholes = [message.whole() for message in stream.messages]
-    groups = read_groups(Fields({"messages": wholes}, context).each("messages"))
-    envelope = Fields(response | {"usage_details": stream.usage}, context)
-    conversation = with_response([message for group in groups for message in group], envelope)
-    end = 0
-    for message, group in zip(stream.messages, groups, strict=True):
-        end += len(group)
-        if message.is_open and message.is_left:
-            problem = "this turn's updates end without a finish reason"
-            context.note("problem", "stream-cut-off", problem, at=conversation.messages[end - 1])
-    return conversation
+                _replace(self._response, key, value)
 
-
-class _Stream:
-    def __init__(self) -> None:
-        self.messages: list[_Message] = []
-        self.usage: dict[str, int] = {}
-        self._current: _Message | None = None
-        self._by_response: dict[str, _Message] = {}
-
-    def add(self, update: Fields) -> None:
-        head = {key: value for key in _OF_MESSAGES if (value := update.take(key, str))}
-        contents = update.each("contents")
-        id = update.data.get("response_id")
-        id = id if type(id) is str and id else None
-        message = self._turn_to(id, head)
-        if head or contents:
-            if message is None or not message.continues(head, id, contents):
-                message = _Message()
-                self.messages.append(message)
-            message.head |= head
-        if message is None:
+    def close(self) -> Iterator[Event]:
+        if not self._turn:
             return
-        self._current = message
-        if id and message.response_id in (None, id):
-            message.response_id, self._by_response[id] = id, message
-        if update.take("merge_mode", str) == "replace":
-            message.clear()
-        for content in contents:
-            if content.need("type", str) == "usage":
-                _count(content, self.usage)
-            else:
-                message.add(content)
-        if update.data.get("finish_reason"):
-            message.is_finished = True
+        has_parts = self._last is not None
+        for key in list(self._items):
+            yield self._end(key)
+        fields = Fields(self._turn | {"usage_details": self._usage}, self.context)
+        turn = self._read_turn(fields)
+        fields.ignore("role", "id")
+        for key, value in fields.rest().items():
+            _replace(self._response, key, value)
+        yield TurnEnd(turn, is_cut=has_parts and not turn.finish_reason)
+        self._turn, self._usage, self._last = {}, {}, None
 
-    def _turn_to(self, id: str | None, head: dict[str, str]) -> "_Message | None":
-        """The message that an update may go on with. Responses can be interleaved."""
-        current = self._current
-        if current is None or id is None or current.response_id in (None, id):
-            return current
-        if "message_id" in head and head["message_id"] == current.head.get("message_id"):
-            return current
-        current.is_left = current.is_left or head.get("role", "assistant") == "assistant"
-        self._current = self._by_response.get(id)
-        return self._current
+    def conversation(self, messages: list[Message]) -> Conversation:
+        return enveloped(messages, Fields(self._response, self.context))
+
+    def _continues(self, head: dict[str, str], id: str | None, contents: list[Fields]) -> bool:
+        """After a finish reason, only an id ties more words or calls to the same turn."""
+        turn = self._turn
+        if any(turn.get(key, value) != value for key, value in head.items()):
+            return False
+        if "message_id" in head and "message_id" in turn:
+            return True
+        if id and "id" in turn:
+            return bool(id == turn["id"])
+        return "finish_reason" not in turn or not any(map(_says, contents))
+
+    def _read_turn(self, turn: Fields) -> AIMessage:
+        name, id = turn.take("author_name", str), turn.take("message_id", str)
+        return AIMessage(name=name, id=id, model=turn.take("model", str), **read_ending(turn, True))
+
+    def _contents(self, contents: list[Fields], replaces: bool) -> Iterator[Event]:
+        """With `replaces`, they are all of the message so far."""
+        for content in contents:
+            kind = content.need("type", str)
+            if kind == "usage":
+                _count(content, self._usage)
+            elif kind in _GROWING:
+                yield from self._piece(content, replaces)
+            else:
+                item = read_item(Fields(content.data, content), self._hosted)
+                if isinstance(item, Message):
+                    self._turn.setdefault("finish_reason", "tool_calls")
+                    yield from self.close()
+                    yield WholeMessage(item)
+                else:
+                    yield from self._turn_to(object())
+                    yield PartEnd(self._last, item)
+
+    def _piece(self, content: Fields, replaces: bool) -> Iterator[Event]:
+        new, growing = content.data, _GROWING[content.data["type"]]
+        key = content.take("call_id", str) or self._last
+        if not _goes_on(self._items.get(key), new):
+            key = content.take("call_id", str) or object()
+        yield from self._turn_to(key)
+        is_first, text = key not in self._items, new.get(growing)
+        item = self._items.setdefault(key, {})
+        for name, value in new.items():
+            if name == growing and type(value) is str:
+                item.setdefault(name, "")
+            elif _ADDING.get(name) is type(value) is type(item.get(name)):
+                item[name] = item[name] | value if type(value) is dict else item[name] + value
+            elif name != "merge_mode" and (value or name not in item):
+                _replace(item, name, value)
+        if is_first:
+            part = read_block(Fields(item, content))
+            self._hosted |= {part.id} if isinstance(part, ServerToolCall) else set()
+            yield PartStart(key, part)
+        if type(text) is str:
+            yield Delta(key, text, replaces=replaces or new.get("merge_mode") == "replace")
+
+    def _turn_to(self, key: Any) -> Iterator[Event]:
+        """Words end where another part starts. A call's pieces may come at any time."""
+        last, self._last = self._last, key
+        if last != key and last in self._items and self._items[last]["type"] != "function_call":
+            yield self._end(last)
+
+    def _end(self, key: Any) -> PartEnd:
+        return PartEnd(key, read_block(Fields(self._items.pop(key), self.context)))
+
+
+def _goes_on(old: Data | None, new: Data) -> bool:
+    if old is None or (old.get("id") and new.get("id") and old["id"] != new["id"]):
+        return False
+    return bool(old["type"] == new["type"] and _output_kind(old) == _output_kind(new))
 
 
 def _replace(owner: dict[str, Any], key: str, value: Any) -> None:
@@ -98,72 +180,6 @@ def _count(content: Fields, usage: dict[str, int]) -> None:
     for key, count in (content.take("usage_details", dict) or {}).items():
         if type(count) is int:
             usage[key] = usage.get(key, 0) + count
-
-
-class _Message:
-    def __init__(self) -> None:
-        self.head = {"role": "assistant"}
-        self._items: list[tuple[dict[str, Any], list[str]]] = []
-        self._calls: dict[str, int] = {}
-        self.response_id: str | None = None
-        self.is_finished = False
-        self.is_left = False  # For another response, or at the end of the stream.
-
-    @property
-    def is_open(self) -> bool:
-        return bool(self._items) and self.head["role"] == "assistant" and not self.is_finished
-
-    def clear(self) -> None:
-        self._items, self._calls = [], {}
-
-    def continues(self, head: dict[str, str], id: str | None, contents: list[Fields]) -> bool:
-        """After a finish reason, only an id ties more words or calls to the same turn."""
-        if any(self.head.get(key, value) != value for key, value in head.items()):
-            return False
-        is_tied = ("message_id" in head and "message_id" in self.head) or (
-            id is not None and id == self.response_id
-        )
-        return is_tied or not self.is_finished or not any(map(_says, contents))
-
-    def add(self, content: Fields) -> None:
-        new, key = content.data, _GROWING.get(content.data["type"], "")
-        call_id = content.take("call_id", str)
-        index = self._earlier(new, call_id) if key else None
-        if index is None:
-            index = len(self._items)
-            self._items.append(({}, []))
-            if key == "arguments" and call_id:
-                self._calls[call_id] = index
-        item, pieces = self._items[index]
-        if content.take("merge_mode", str) == "replace":
-            pieces.clear()
-        for name, value in new.items():
-            if name == key and type(value) is str:
-                pieces.append(value)
-            elif _ADDING.get(name) is type(value) is type(item.get(name)):
-                item[name] = item[name] | value if type(value) is dict else item[name] + value
-            elif name != "merge_mode" and (value or name not in item):
-                _replace(item, name, value)
-
-    def _earlier(self, new: dict[str, Any], call_id: str | None) -> int | None:
-        """The item that a piece goes on with."""
-        index = self._calls.get(call_id) if call_id else len(self._items) - 1
-        if index is None or index < 0:
-            return None
-        old = self._items[index][0]
-        is_other = old.get("id") and new.get("id") and old["id"] != new["id"]
-        if old["type"] != new["type"] or is_other or _output_kind(old) != _output_kind(new):
-            return None
-        return index
-
-    def whole(self) -> dict[str, Any]:
-        contents = [
-            item | {_GROWING[item["type"]]: "".join(pieces)}
-            if pieces and not item.get(_GROWING[item["type"]])
-            else item
-            for item, pieces in self._items
-        ]
-        return {"type": "message", **self.head, "contents": contents, "additional_properties": {}}
 
 
 def _says(content: Fields) -> bool:
