@@ -19,6 +19,7 @@ class LlamaIndex(dragoman.Adapter):
         Document(
             "event stream",
             own("stream.read_stream"),
+            decoder=own("stream.EventDecoder"),
             keys=["current_agent_name", "tool_kwargs", "result"],
             when=detect.is_stream,
             match=detect.judge_stream,
@@ -27,6 +28,7 @@ class LlamaIndex(dragoman.Adapter):
         Document(
             "response",
             own("documents.read_responses"),
+            decoder=own("documents.ResponseDecoder"),
             keys=["message"],
             when=detect.is_response,
             match=detect.judge_response,

@@ -5,10 +5,20 @@ from typing import Any
 
 import attrs
 
-from dragoman import Conversation, Message, ReadContext, ToolCall, WriteContext
-from dragoman.toolkit import Fields, from_text, gathered, merged
+from dragoman import (
+    AIMessage,
+    Conversation,
+    Message,
+    ReadContext,
+    Reasoning,
+    Text,
+    ToolCall,
+    WriteContext,
+)
+from dragoman.toolkit import Decoder, Event, Fields, from_text, gathered, label, merged
 
 from .. import openai_responses
+from ..common import Echo
 from .messages import read_message, read_messages, write_message
 
 _NO_MESSAGES = "this memory keeps its messages in a database; convert `memory.get_all()` instead"
@@ -95,6 +105,26 @@ def read_responses(data: Any, context: ReadContext) -> Iterator[Conversation]:
             continue
         yield Conversation([turn], extras=response.extras(gathered(left), derived=True))
         left = []
+
+
+class ResponseDecoder(Decoder):
+    """For `stream_chat`. Nothing marks its last response, so a cut stream can't be told."""
+
+    def __init__(self, context: ReadContext) -> None:
+        super().__init__(context)
+        self._echo = Echo()
+        self._last: Any = None
+
+    def decode(self, response: Fields) -> Iterator[Event]:
+        self._last = response.data
+        thought = label(response.child("additional_kwargs"), "thinking_delta")
+        yield from self._echo.start(AIMessage())
+        yield from self._echo.add(Reasoning(thought or ""))
+        yield from self._echo.add(Text(response.take("delta", str) or ""))
+
+    def close(self) -> Iterator[Event]:
+        (whole,) = read_responses(self._last, self.context)
+        return self._echo.end(whole.messages[0])
 
 
 def _with_hosted_calls(turn: Message, kwargs: Fields) -> Message:

@@ -13,7 +13,6 @@ from dragoman import (
     Conversation,
     HumanMessage,
     Message,
-    Part,
     ReadContext,
     Reasoning,
     SystemMessage,
@@ -21,8 +20,9 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import Fields, derived, gathered
+from dragoman.toolkit import Decoder, Event, Fields, PartEnd, derived, gathered
 
+from ..common import Echo
 from .blocks import read_blocks
 from .detect import is_event
 from .messages import read_message
@@ -42,6 +42,46 @@ def read_stream(data: Any, context: ReadContext) -> Iterator[Conversation]:
     yield run.conversation()
 
 
+class EventDecoder(Decoder):
+    """Passes on the deltas, and then whatever else the run learns of."""
+
+    runs_tools = True
+
+    def __init__(self, context: ReadContext) -> None:
+        super().__init__(context)
+        self._echo = Echo()
+        self._run = _Run(context)
+        self._calls: list[Fields] = []
+
+    def decode(self, event: Fields) -> Iterator[Event]:
+        if _is_delta(event.data):
+            yield from self._echo.start(AIMessage(name=event.take("current_agent_name", str)))
+            yield from self._echo.add(Reasoning(event.take("thinking_delta", str) or ""))
+            yield from self._echo.add(Text(event.take("delta", str) or ""))
+            self._calls = event.each("tool_calls")
+            return
+        known = len(self._run.messages)
+        self._run.read(event)
+        if event.data.get("input") is None:  # An input is history, and no part of the reply.
+            for message in self._run.messages[known:]:
+                self._calls = []
+                yield from self._echo.end(message)
+
+    def close(self) -> Iterator[Event]:
+        return (PartEnd(object(), _call(item)) for item in self._calls)
+
+    def conversation(self, messages: list[Message]) -> Conversation:
+        return (
+            Conversation([*self._run.messages, *messages[-1:]])
+            if self._echo.is_open
+            else self._run.conversation()
+        )
+
+
+def _is_delta(data: dict[str, Any]) -> bool:
+    return type(data.get("response")) is str and is_event(data)
+
+
 class _Run:
     def __init__(self, context: ReadContext) -> None:
         self.messages: list[Message] = []
@@ -49,11 +89,9 @@ class _Run:
         self._own_events: list[Any] = []
         self._holds_bytes = False
         self._waiting: dict[str | None, list[ToolCall]] = {}  # By the id that events have.
-        self.cut_off: list[Message] = []
         self._context = context
         self._system: list[Message] = []
-        self._stream: Fields | None = None
-        self._thoughts: list[str] = []
+        self._deltas: list[Any] = []
         self._turn: int | None = None  # The model's turn that tool events now belong to.
         self._turn_ids: set[str | None] = set()
         self._ids: set[str | None] = set()
@@ -65,9 +103,6 @@ class _Run:
 
     def conversation(self) -> Conversation:
         self.end_stream()
-        for message in self.cut_off:
-            problem = "the events end in the middle of this turn"
-            self._context.note("problem", "stream-cut-off", problem, at=message)
         aside = gathered([*self._left, {"events": self._own_events or None}])
         return Conversation(self.messages, extras=derived(self._context, aside))
 
@@ -122,10 +157,9 @@ class _Run:
             self._input(event)
         elif data.get("tool_id") is not None:
             self._tool_event(event)
-        elif type(data.get("response")) is str:
-            self._stream = event
-            self._thoughts.append(event.take("thinking_delta", str) or "")
-            event.ignore("delta", "response", "tool_calls")
+        elif _is_delta(data):
+            self._deltas.append(data)
+            event.ignore("delta", "thinking_delta", "response", "tool_calls")
         else:
             output = event if data.get("current_agent_name") is not None else event.child("result")
             if not (self._is_answered and self._repeats_answer(event)):
@@ -137,14 +171,9 @@ class _Run:
 
     def end_stream(self) -> None:
         """Deltas that no output follows are all there is of their turn."""
-        if (stream := self._stream) is None:
-            return
-        thought, text = "".join(self._thoughts), stream.need("response", str)
-        parts: list[Part] = [Reasoning(thought)] if thought else []
-        parts += [Text(text)] if text else []
-        parts += map(_call, stream.each("tool_calls"))
-        self._add_turn(AIMessage(parts, name=stream.take("current_agent_name", str)))
-        self.cut_off.append(self.messages[-1])
+        if self._deltas:
+            (cut,) = EventDecoder.read(self._deltas, self._context)
+            self._add_turn(cut.messages[-1])
 
     def _input(self, event: Fields) -> None:
         """Each input repeats the history. New are a hand-off's prompt and a next question."""
@@ -213,13 +242,13 @@ class _Run:
             self.messages.append(self._result(event))
 
     def _add_turn(self, turn: Message) -> None:
-        self._stream, self._thoughts = None, []
+        self._deltas = []
         self._turn = len(self.messages)
         self._turn_ids = {part.id for part in turn.parts if isinstance(part, ToolCall)}
         self._ids |= self._turn_ids
         self._waiting = {}
         parts = [self._wait_for(p) if isinstance(p, ToolCall) else p for p in turn.parts]
-        self.messages.append(attrs.evolve(turn, parts=parts))
+        self.messages.append(turn if parts == list(turn.parts) else attrs.evolve(turn, parts=parts))
 
     def _wait_for(self, call: ToolCall) -> ToolCall:
         """Some plugins use the tool's name as the id, and results come in any order."""
