@@ -37,6 +37,15 @@ class AutoGen(dragoman.Adapter):
             match=detect.judge_response,
         ),
         Document(
+            "stream",
+            own("documents.read_history"),
+            decoder=own("stream.RunDecoder"),
+            keys=["type"],
+            when=lambda sample: detect.is_chat_message(sample.items[0]),
+            match=detect.judge_history,
+            lines=detect.is_chat_message,
+        ),
+        Document(
             "history",
             own("documents.read_history"),
             keys=["type", "chat_message"],

@@ -22,14 +22,14 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, called_names, extras_for, from_text, to_text, usual_role
 
+from ..common import read_time, write_time
 from . import blocks
 from .blocks import AFTER, BEFORE, CALLS, RESULTS, Block
+from .chunks import CHUNK, ChunkDecoder
 from .copies import COPIES, Originals
 from .detect import MODEL_TYPES
 from .messages import read_model_message
-from .subruns import without_subruns
-
-CHUNK = "ModelClientStreamingChunkEvent"
+from .subruns import Subruns
 
 
 class Thread:
@@ -48,21 +48,16 @@ class Thread:
         # By source, since the agents of a team may run at the same time.
         self._thoughts: dict[str, list[Fields]] = {}
         self._events: dict[str, list[Part]] = {}
-        self._chunks: dict[str, list[str]] = {}
+        self._chunks: dict[str, list[Block]] = {}
         self._calls: dict[str, list[Any]] = {}
         self._results: dict[str, list[str]] = {}
 
     def read(self, items: list[Fields]) -> list[Message]:
-        for item in without_subruns(items):
-            kind = item.need("type", str)
-            if kind in MODEL_TYPES:
-                self._messages += read_model_message(item)
-                continue
-            source = item.need("source", str)
-            if kind != CHUNK:
-                self._chunks.pop(source, None)
-            _READERS.get(kind, Thread._other)(self, item, source)
-            self._originals.add(item.data)
+        subruns = Subruns([str(item.data.get("source")) for item in items])
+        own = [item for item in items if not subruns.takes(item.data)]
+        subruns.report(self._context)
+        for item in own:
+            self.add(item)
         for count, events in self._bookkeeping.items() if self._messages else ():
             key, place = (AFTER, count - 1) if count else (BEFORE, 0)
             message = self._messages[place]
@@ -70,13 +65,25 @@ class Thread:
             self._messages[place] = attrs.evolve(message, extras=extras)
         if not self._messages:
             self.unplaced += self._bookkeeping.get(0, [])
-        for source in dict.fromkeys([*self._thoughts, *self._events, *self._chunks]):
-            text = "".join(self._chunks.get(source, ()))
-            self._say(Fields({}, self._context), source, [Text(text)] if text else [])
-            if text:
-                problem = f"the stream ends before {source!r} has finished its message"
-                self._context.note("problem", "stream-cut-off", problem, at=self._messages[-1])
+        for source in dict.fromkeys([*self._thoughts, *self._events]):
+            self._say(Fields({}, self._context), source, [])
+        for chunks in self._chunks.values():  # No message follows these.
+            (cut,) = ChunkDecoder.read(chunks, self._context)
+            self._messages += cut.messages
         return self._messages
+
+    def add(self, item: Fields) -> list[Message]:
+        """Read the next item, and give the messages that it completes."""
+        known, kind = len(self._messages), item.need("type", str)
+        if kind in MODEL_TYPES:
+            self._messages += read_model_message(item)
+        else:
+            source = item.need("source", str)
+            if kind != CHUNK:
+                self._chunks.pop(source, None)
+            _READERS.get(kind, Thread._other)(self, item, source)
+            self._originals.add(item.data)
+        return self._messages[known:]
 
     def _keep(self, event: Block) -> None:
         self._bookkeeping.setdefault(len(self._messages), []).append(event)
@@ -94,6 +101,7 @@ class Thread:
         usage = None if is_human else blocks.read_usage(item, "models_usage")
         name = None if source in ("user", "assistant") else source
         known: dict[str, Any] = {"name": name, "id": item.take("id", str)}
+        known["time"] = read_time(item, "created_at")
         item.refuse_strays()
         known["extras"] = item.extras(chat=True, person=is_human and name is not None, **hints)
         parts = [*first, *parts]
@@ -169,7 +177,8 @@ class Thread:
         self._thoughts.setdefault(source, []).append(item)
 
     def _chunk(self, item: Fields, source: str) -> None:
-        self._chunks.setdefault(source, []).append(item.need("content", str))
+        item.need("content", str)
+        self._chunks.setdefault(source, []).append(item.data)
 
     def _prompt(self, item: Fields, source: str) -> None:
         self._humans.add(source)
@@ -299,4 +308,7 @@ def _write_turn(message: Message, source: str, context: WriteContext) -> list[Bl
         counts = {"prompt_tokens": usage.input_tokens, "completion_tokens": usage.output_tokens}
         out["models_usage"] = context.restore(usage, counts)
         context.take(message, "usage")
-    return [*events, blocks.restore(message, out, context)]
+    return [
+        *events,
+        write_time(message, blocks.restore(message, out, context), "created_at", context),
+    ]

@@ -49,5 +49,10 @@ def is_message(record: dict[str, Any]) -> bool:
     kind = record.get("type")
     if type(kind) is not str or record.get("role") is not None:
         return False
+    return kind in MODEL_TYPES or is_chat_message(record)
+
+
+def is_chat_message(record: dict[str, Any]) -> bool:
+    kind = str(record.get("type"))
     is_chat = kind in _CHAT_TYPES or kind.startswith("StructuredMessage[")
-    return kind in MODEL_TYPES or ("source" in record and (is_chat or "models_usage" in record))
+    return "source" in record and (is_chat or "models_usage" in record)

@@ -6,7 +6,8 @@ from typing import Any
 from dragoman import Conversation, ReadContext, WriteContext
 from dragoman.toolkit import Fields, derived, merged, to_text
 
-from .chat import CHUNK, Thread, write_chat
+from .chat import Thread, write_chat
+from .chunks import CHUNK
 from .detect import MODEL_TYPES
 from .messages import read_create_result, read_model_message, write_context
 
@@ -14,7 +15,7 @@ from .messages import read_create_result, read_model_message, write_context
 def read_history(data: Any, context: ReadContext) -> Iterator[Conversation]:
     """A model's context, or the messages of runs with or without their results."""
     items = context.each(data)
-    if any(_is_result(item.data) for item in items):
+    if any(is_result(item.data) for item in items):
         yield from _read_runs(items, context)
     elif all(type(kind := item.data.get("type")) is str and kind in MODEL_TYPES for item in items):
         yield Conversation([message for item in items for message in read_model_message(item)])
@@ -40,7 +41,7 @@ def write(conversation: Conversation, context: WriteContext) -> Any:
     return {"type": "AssistantAgentState", "version": "1.0.0", "llm_context": state}
 
 
-def _is_result(data: dict[str, Any]) -> bool:
+def is_result(data: dict[str, Any]) -> bool:
     is_message = data.get("source") is not None and data.get("type") is not None
     has_messages = data.get("messages") is not None or data.get("chat_message") is not None
     return has_messages and not is_message
@@ -50,7 +51,7 @@ def _read_runs(items: list[Fields], context: ReadContext) -> Iterator[Conversati
     """A run's stream ends with its result, which repeats all of it but the chunks."""
     streamed: list[Fields] = []
     for item in items:
-        if not _is_result(item.data):
+        if not is_result(item.data):
             streamed.append(item)
             continue
         if item.data.get("chat_message") is None:
