@@ -19,18 +19,25 @@ __all__ = ["LangChain", "convert_to_openai_messages", "convert_to_ragas_messages
 
 own = Lazy(__name__)
 __getattr__ = own.names("to_openai", "to_ragas")
+_READ, _DECODER = own("documents.read_document"), own("live.TokenDecoder")
 
 
 class LangChain(dragoman.Adapter):
     name = "langchain"
     description = "LangChain's messages, and LangGraph's states and streams"
-    documents: tuple[Document, ...] = (Document("messages", own("documents.read_document")),)
+    documents: tuple[Document, ...] = (
+        Document(
+            "model's stream", _READ, decoder=_DECODER, keys=["type", "lc"], when=detect.is_live
+        ),
+        Document("graph's stream", _READ, decoder=_DECODER, when=detect.is_live),
+        Document("messages", _READ),
+    )
     shapes: tuple[str, ...] = ("messages",)
     holds: frozenset[str] = frozenset(
-        {"system", "developer", "custom-roles", "names", "ids", "usage", "model", "finish-reason"}
-        | {"tool-calls", "call-ids", "tool-errors", "server-tools"}
-        | {"reasoning", "signatures", "refusals", "citations"}
-        | {"images", "audio", "video", "documents", "filenames"}
+        {"system", "developer", "custom-roles", "names", "ids", "usage", "model"}
+        | {"finish-reason", "token-details", "tool-calls", "call-ids", "tool-errors"}
+        | {"server-tools", "reasoning", "signatures", "refusals", "citations", "images", "audio"}
+        | {"video", "documents", "filenames"}
     )
     packages: tuple[str, ...] = ("langchain_core", "langgraph")
     codes: dict[str, Any] = {

@@ -26,7 +26,7 @@ _UPDATED = frozenset({*FINISH_KEYS, *MODEL_KEYS, "id", "status", "usage", "token
 PROSE = ("text", "reasoning", "thinking")
 
 
-class _Group:
+class Group:
     """One message's chunks. They may carry both the run's id and the provider's."""
 
     def __init__(self, kind: str) -> None:
@@ -38,10 +38,21 @@ class _Group:
     def add(self, chunk: Entry) -> None:
         self.chunks.append(chunk)
         if source := _source_of_id(chunk.id):
-            self.ids[source] = chunk.id or ""
+            self.ids.setdefault(source, chunk.id or "")
         metadata = chunk.body.data.get("response_metadata")
         finished = type(metadata) is dict and any(map(metadata.get, FINISH_KEYS))
         self.ended = self.ended or finished or chunk.body.data.get("chunk_position") == "last"
+
+    def takes(self, entry: Entry) -> bool:
+        """Whether the next entry of a live stream is one of these chunks."""
+        if entry.type not in CHUNK_TYPES:
+            return False
+        if entry.kind == self.kind and entry.id in self.ids.values():
+            return True
+        return self.goes_on_with(entry) or (not self.ended and _only_marks(entry))
+
+    def whole(self) -> Entry:
+        return _message(self)
 
     def goes_on_with(self, chunk: Entry) -> bool:
         """Whether a chunk with no known id, which comes next, is this message's."""
@@ -78,9 +89,9 @@ def join_chunks(entries: list[Entry]) -> list[Entry]:
     """Returns `entries` itself if each chunk stands alone, as a stored sum of chunks does."""
     if CHUNK_TYPES.keys().isdisjoint([entry.type for entry in entries]):
         return entries
-    slots: list[Entry | _Group] = []
-    by_id: dict[tuple[str, str | None], _Group] = {}
-    latest: _Group | None = None
+    slots: list[Entry | Group] = []
+    by_id: dict[tuple[str, str | None], Group] = {}
+    latest: Group | None = None
     for entry in entries:
         if entry.type not in CHUNK_TYPES:
             slots.append(entry)
@@ -102,17 +113,17 @@ def join_chunks(entries: list[Entry]) -> list[Entry]:
             latest.chunks.append(entry)
             continue
         if group is None:
-            slots.append(group := _Group(entry.kind))
+            slots.append(group := Group(entry.kind))
         group.add(entry)
         if entry.id:
             by_id[entry.kind, entry.id] = group
         latest = group
     if len(slots) == len(entries):
         return entries
-    return [_message(slot) if isinstance(slot, _Group) else slot for slot in slots]
+    return [slot.whole() if isinstance(slot, Group) else slot for slot in slots]
 
 
-def _message(group: _Group) -> Entry:
+def _message(group: Group) -> Entry:
     bodies = [chunk.body for chunk in group.chunks]
     data = gathered(body.data for body in bodies)
     for body in bodies:

@@ -6,7 +6,7 @@ from dragoman import Match, Sample
 
 from ..common import may_be_ragas
 from .events import events_of, is_update, messages_in
-from .forms import KIND_OF_TYPE, dumped_type, is_pair, is_repr
+from .forms import CHUNK_TYPES, KIND_OF_TYPE, dumped_type, is_pair, is_repr
 from .keys import value_at
 
 _STATE_KEYS = ("next", "channel_values", "checkpoint")
@@ -30,6 +30,14 @@ def detect(sample: Sample) -> Match | None:
     if events and any(_is_message(item) for event in events for item in messages_in(event)):
         return Match(Match.CERTAIN, "a LangGraph stream")
     return _judge(sample)
+
+
+def is_live(sample: Sample) -> bool:
+    """Whether the latest item is a chunk or a graph's token, which can be passed on at once."""
+    item = sample.data[-1] if type(sample.data) is list and sample.data else None
+    if type(item) is dict and "ns" not in item:
+        return str(dumped_type(item) or item.get("type")) in CHUNK_TYPES
+    return any(event.mode == "messages" for event in events_of([item]) or ())
 
 
 def _judge(sample: Sample) -> Match | None:

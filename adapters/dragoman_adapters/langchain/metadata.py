@@ -6,10 +6,15 @@ from typing import Any
 from dragoman import AIMessage, Usage, WriteContext
 from dragoman.toolkit import Fields, without_nulls
 
-from ..common import issuer_of
+from ..common import Counts, issuer_of
 from .keys import first_text, put, value_at
 
 _CONVERSE = "bedrock_converse"
+_COUNTS = Counts(
+    cached_tokens="input_token_details.cache_read",
+    cache_write_tokens="input_token_details.cache_creation",
+    reasoning_tokens="output_token_details.reasoning",
+)
 MODEL_KEYS = ("model_name", "model", "model_id")
 
 # LangChain's own word first, and then each provider's.
@@ -84,8 +89,9 @@ def _read_usage(usage: Fields) -> Usage:
     apart = None if is_sum else _counted_apart(usage.data, counts)
     if apart:
         counts = (counts[0] or 0) + apart[0], (counts[1] or 0) + apart[1]
+    finer, _ = _COUNTS.read(usage)
     extras = usage.extras(own_total=not is_sum, apart=apart)
-    return Usage(counts[0], output_tokens=counts[1], extras=extras)
+    return Usage(counts[0], output_tokens=counts[1], **finer, extras=extras)
 
 
 def _counted_apart(usage: dict[str, Any], counts: tuple[Any, Any]) -> list[int] | None:
@@ -119,9 +125,9 @@ def write_metadata(message: AIMessage, data: dict[str, Any], context: WriteConte
         apart = dict(zip(counts, context.hints(usage).get("apart", (0, 0)), strict=True))
         given = {key: count - apart[key] for key, count in without_nulls(counts).items()}
         if context.hints(usage).get("own_total"):
-            data["usage_metadata"] = context.restore(usage, given)
+            data["usage_metadata"] = context.restore(usage, _COUNTS.write(usage, given, context))
         elif len(given) == len(counts):
             given["total_tokens"] = sum(given.values())
-            data["usage_metadata"] = context.restore(usage, given)
+            data["usage_metadata"] = context.restore(usage, _COUNTS.write(usage, given, context))
         else:  # LangChain needs both counts, and a zero would be invented.
             context.omit(message, "usage")

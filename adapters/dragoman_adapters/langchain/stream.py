@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from dragoman import InvalidInputError, ReadContext
 
@@ -103,41 +103,56 @@ def _report(entry: Entry, why: str) -> None:
 
 
 def split_subruns(writes: list[tuple[Write, list[Entry]]]) -> tuple[list[Entry], list[Entry]]:
-    """The graph's own messages, and those of the models and agents that its tools ran.
-
-    Each message comes with the namespace of its task, such as `tools:<id>|model:<id>`. A task is
-    a tool's if it answers a call that was made outside it, or if its node has `ToolNode`'s name.
-    A subgraph that is simply a node does neither, and its messages are turns.
-    """
-    tokens = [
-        (entry, metadata, _tasks(metadata))
-        for write, entries in writes
-        for metadata in [write.rest if type(write.rest) is dict else {}]
-        for entry in entries
-    ]
-    tools = {task for *_, tasks in tokens for task in tasks if _node(task) == "tools"}
-    callers: dict[str, list[list[str]]] = {}
-    made_in: dict[int, list[str]] = {}
-    for index, (entry, _, tasks) in enumerate(tokens):
-        if entry.kind == "ai":
-            for id in _call_ids(entry):
-                if tasks not in callers.setdefault(id, []):
-                    callers[id].append(tasks)
-        elif type(answered := entry.body.data.get("tool_call_id")) is str:
-            if waiting := callers.get(answered):  # A sub-agent may use its parent's ids again.
-                made_in[index] = max(reversed(waiting), key=lambda t: _nearness(t, tasks))
-                waiting.remove(made_in[index])
-            if tasks[-1] not in made_in.get(index, ()):
-                tools.add(tasks[-1])
+    """The graph's own messages, and those of the models and agents that its tools ran."""
+    subruns = Subruns()
+    tokens = [(entry, write.rest) for write, entries in writes for entry in entries]
+    places = [subruns.place(entry, metadata) for entry, metadata in tokens]
     own: list[Entry] = []
     inner: list[Entry] = []
-    for index, (entry, metadata, tasks) in enumerate(tokens):
-        # A result belongs where its call does.
-        is_inner = not tools.isdisjoint(made_in.get(index, tasks)[:-1])
-        if entry.kind == "ai" and (entry.type in CHUNK_TYPES or metadata.get("ls_model_type")):
-            is_inner = is_inner or tasks[-1] in tools or any(map(metadata.get, _INTERNAL))
-        (inner if is_inner else own).append(entry)
+    for (entry, _), place in zip(tokens, places, strict=True):
+        (inner if subruns.is_inner(place) else own).append(entry)
     return own, inner
+
+
+class _Place(NamedTuple):
+    tasks: list[str]
+    is_internal: bool
+
+
+class Subruns:
+    """Each message comes with the namespace of its task, such as `tools:<id>|model:<id>`.
+
+    A task is a tool's if it answers a call that was made outside it, or if its node has
+    `ToolNode`'s name. A subgraph that is simply a node does neither, and its messages are turns.
+    """
+
+    def __init__(self) -> None:
+        self._tools: set[str] = set()
+        self._callers: dict[str, list[list[str]]] = {}
+
+    def place(self, entry: Entry, metadata: Any) -> _Place:
+        """Learns from the next message, and gives the tasks that enclose it."""
+        metadata = metadata if type(metadata) is dict else {}
+        tasks = _tasks(metadata)
+        self._tools |= {task for task in tasks if _node(task) == "tools"}
+        if entry.kind == "ai":
+            for id in _call_ids(entry):
+                if tasks not in self._callers.setdefault(id, []):
+                    self._callers[id].append(tasks)
+            if entry.type in CHUNK_TYPES or metadata.get("ls_model_type"):
+                return _Place(tasks, any(map(metadata.get, _INTERNAL)))
+        elif type(answered := entry.body.data.get("tool_call_id")) is str:
+            made_in: list[str] = []
+            if waiting := self._callers.get(answered):  # A sub-agent may reuse its parent's ids.
+                made_in = max(reversed(waiting), key=lambda caller: _nearness(caller, tasks))
+                waiting.remove(made_in)
+            if tasks[-1] not in made_in:
+                self._tools.add(tasks[-1])
+            tasks = made_in or tasks  # A result belongs where its call does.
+        return _Place(tasks[:-1], False)
+
+    def is_inner(self, place: _Place) -> bool:
+        return place.is_internal or not self._tools.isdisjoint(place.tasks)
 
 
 def _tasks(metadata: dict[str, Any]) -> list[str]:

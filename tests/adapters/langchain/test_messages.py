@@ -487,7 +487,7 @@ class TestMetadata:
     def test_model_usage_and_finish_reason_are_read(self):
         turn = dragoman.read(STANDARD).messages[2]
         assert (turn.model, turn.finish_reason) == ("claude-sonnet-4-5", "tool_calls")
-        assert turn.usage == dragoman.Usage(9, output_tokens=4)
+        assert turn.usage == dragoman.Usage(9, output_tokens=4, cached_tokens=2)
 
     def test_an_unknown_finish_reason_is_in_a_notice(self):
         document = [saved("ai", "Hm.", response_metadata={"finish_reason": "tired"})]
