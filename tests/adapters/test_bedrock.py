@@ -23,6 +23,7 @@ from ..support.claude import (
     result,
     turn,
     use,
+    without_raw,
 )
 from ..support.run import RUN, calls_of
 from ..support.server import serve
@@ -194,7 +195,10 @@ def test_data_that_does_not_decode_is_a_problem():
 def test_the_real_clients_response_is_read(service):
     (message,) = dragoman.read(service[0].converse(modelId="m", messages=[ASK])).messages
     assert message == dragoman.read(RESPONSE).messages[0]
-    assert (message.usage, message.finish_reason) == (Usage(100, output_tokens=5), "tool_calls")
+    assert (message.usage, message.finish_reason) == (
+        Usage(100, output_tokens=5, cached_tokens=90),
+        "tool_calls",
+    )
 
 
 def test_a_stream_reads_as_strands_sums_it_up(service):
@@ -215,8 +219,8 @@ def test_a_stream_reads_as_strands_sums_it_up(service):
     assert calls_of(wanted) == [("count_stock", {"item": "歯車"}), ("count_stock", {})]
     for data in (STREAM, opened(), opened()["stream"]):
         read = dragoman.read(data)
-        assert (read.messages[0].parts, read.notices) == (wanted.messages[0].parts, ())
-        assert read.messages[0].usage == Usage(100, output_tokens=5)
+        assert (without_raw(read).parts, read.notices) == (wanted.messages[0].parts, ())
+        assert read.messages[0].usage == Usage(100, output_tokens=5, cached_tokens=90)
 
 
 @pytest.mark.parametrize("length", range(1, len(STREAM) - 1))
@@ -242,7 +246,7 @@ def test_streamed_images_server_results_and_errors():
         Media("image", media_type="image/png", data=PNG),
         dragoman.ServerToolResult([{"json": {"n": 2}}], tool_call_id="r"),
     )
-    assert codes(read.notices) == ["stream-error", "unknown-dropped"]
+    assert sorted(codes(read.notices)) == ["stream-error", "unknown-dropped"]
 
 
 def test_a_file_of_events_is_one_conversation(tmp_path):
@@ -345,7 +349,7 @@ def test_documents_get_legal_names_of_their_own():
 
 def test_a_cache_point_is_a_detail():
     request = {"messages": [turn("user", {"text": "Hi."}, CACHE_POINT)]}
-    written = dragoman.convert(request, to="anthropic", fail_on=["content"])
+    written = dragoman.convert(request, to="openai-chat", fail_on=["content"])
     assert codes(written.notices) == ["extras-dropped"]
 
 

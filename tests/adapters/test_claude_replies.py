@@ -58,7 +58,7 @@ SOURCES = {
     "gemini": GEMINI,
 }
 ASKED = {"model": "claude-x", "max_tokens": 9, "messages": [{"role": "user", "content": "Count."}]}
-FORMATS = ["anthropic"]
+FORMATS = ["anthropic", "bedrock"]
 
 
 def chunk(finish_reason=None, **delta):
@@ -152,3 +152,33 @@ def test_a_compaction_is_context_for_other_models_and_no_part_of_the_answer():
     assert dragoman.read(request).messages[-1].text == "Yes."
     assert "Bin 7" not in json.dumps(dragoman.convert(request, to="ragas").data)
     assert "Bin 7" not in str(dragoman.convert(request, to="openai-chat", shape="response").data)
+
+
+def validate(data, name):
+    import botocore.session
+    from botocore.validate import validate_parameters
+
+    shape = botocore.session.get_session().get_service_model("bedrock-runtime").shape_for(name)
+    for item in data if type(data) is list else [data]:
+        validate_parameters(item, shape)
+
+
+@pytest.mark.parametrize("source", SOURCES.values(), ids=SOURCES)
+@pytest.mark.parametrize(
+    ("shape", "name"), [("response", "ConverseResponse"), ("stream", "ConverseStreamOutput")]
+)
+def test_bedrocks_replies_fit_its_service_model_and_read_back(source, shape, name):
+    validate(dragoman.convert(source, to="bedrock", shape=shape, objects=True).data, name)
+    read = dragoman.read(dragoman.convert(source, to="bedrock", shape=shape).data)
+    (turn,), (wanted,) = read.messages, dragoman.read(source).messages
+    assert (read.source, turn.text, turn.usage) == ("bedrock", wanted.text, wanted.usage)
+    assert [c.arguments for c in turn.tool_calls] == [c.arguments for c in wanted.tool_calls]
+    assert (turn.finish_reason, read.notices) == ("tool_calls", ())
+
+
+@pytest.mark.parametrize("shape", ["response", "stream"])
+def test_claudes_signatures_come_back_from_a_caller_that_speaks_converse(shape):
+    given = dragoman.convert([CLAUDE], to="bedrock", shape=shape).data
+    said = dragoman.convert(given, to="bedrock", shape="response").data["output"]["message"]
+    request = {"modelId": "anthropic.claude-x", "messages": [said]}
+    assert dragoman.read(request).messages[0].parts[:2] == (THOUGHT, HIDDEN)

@@ -254,7 +254,7 @@ def test_signatures_have_their_issuers_and_cached_tokens_count():
     model = dragoman.read(HISTORY).messages[1]
     issuers = [part.signature and part.signature.issuer for part in model.parts]
     assert issuers == ["anthropic", "anthropic", "strands", "google", None]
-    assert model.usage == Usage(100, output_tokens=5)
+    assert model.usage == Usage(100, output_tokens=5, cached_tokens=90)
 
 
 def test_nothing_of_its_own_reaches_bedrock():
@@ -325,3 +325,16 @@ def test_a_stream_has_each_invocation_s_turns(server):
     assert "stream-cut-off" not in codes(first.notices)
     cut = second.notices[0]
     assert (cut.code, ANSWER in str(cut.value)) == ("stream-cut-off", True)
+
+
+def test_a_live_run_gives_its_answer_and_keeps_the_calls_that_it_ran(server):
+    events = asyncio.run(events_of(agent_for(server)))
+    given = []
+    stream = dragoman.convert_stream((given.append(e) or e for e in events), to="openai-chat")
+    chunks = [(chunk, len(given)) for chunk in stream]
+    (turn,) = dragoman.read([chunk for chunk, _ in chunks]).messages
+    assert (turn.text, turn.tool_calls, turn.finish_reason) == (ANSWER, (), "stop")
+    first = next(seen for chunk, seen in chunks if ANSWER[:3] in str(chunk))
+    assert "contentBlockDelta" in events[first - 1]["event"]
+    assert calls_of(stream.conversation) == CALLS
+    assert "error" in list(dragoman.convert_stream(events[:-1], to="openai-chat"))[-1]

@@ -68,7 +68,7 @@ class Anthropic(dragoman.Adapter):
     shapes: tuple[str, ...] = ("request", "messages", "response", "stream")
     holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tool-errors", "tools", "signatures", "reasoning"}
-        | {"images", "documents", "filenames", "strict-tools"}
+        | {"images", "documents", "filenames", "settings", "strict-tools"}
     )
     codes = {
         "incomplete-dropped": (

@@ -147,6 +147,8 @@ def _is_sendable(sample: Sample, history: Sample) -> bool:
         sample.top <= SETTINGS - {"tools"} and issuer_of(model, "" if model else ISSUER) == ISSUER
     ):
         return False
+    if history is not sample and _has_others_settings(sample.data):
+        return False
     turns = history.items
     if "system" in history.values("role") and (not model or turns[0].get("role") != "user"):
         return False
@@ -154,6 +156,12 @@ def _is_sendable(sample: Sample, history: Sample) -> bool:
     if turns[-1].get("role") == "assistant" and last and last[-1][-1:].isspace():
         return False
     return all((texts := _texts(turn)) and all(map(str.strip, texts)) for turn in turns)
+
+
+def _has_others_settings(request: dict[str, Any]) -> bool:
+    temperature = request.get("temperature")
+    is_too_high = isinstance(temperature, int | float) and temperature > 1
+    return is_too_high or type(request.get("tool_choice")) is str
 
 
 def _texts(turn: dict[str, Any]) -> list[str]:

@@ -13,8 +13,11 @@ from ..common.block_turns import History, object_schema
 from .blocks import BLOCKS, USER_BLOCKS
 from .detect import ISSUER, SETTINGS, is_response
 from .response import answered, read_response, write_response
+from .settings import SETTINGS as TABLE
 
 _ANSWER_KEYS = ("type", "role", "content", "usage", "stop_reason", "stop_sequence", "stop_details")
+# No canonical setting says where a request may run, or that it may use a remote server's tools.
+_BINDING = ("inference_geo", "mcp_servers")
 
 _HISTORY = History(
     BLOCKS,
@@ -74,16 +77,18 @@ def _read_request(request: Fields) -> Conversation:
         turns, request.context, path, issuer
     )
     tools, places = read_tools(request, _read_tool)
+    settings = TABLE.read(request)
     metadata = request.columns(SETTINGS)
     thread = request.data.get("thread")
     is_continued = type(thread) is dict and thread.get("type") == "continue"
     extras = request.extras(
         tool_places=places,
         issuer=issuer if issuer != ISSUER else None,
+        binding=[key for key in _BINDING if request.data.get(key)] or None,
         continues=is_continued,
         continued=is_continued,
     )
-    return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+    return Conversation(messages, tools=tools, metadata=metadata, settings=settings, extras=extras)
 
 
 def _read_tool(tool: Fields) -> Tool | None:
@@ -101,4 +106,5 @@ def write(conversation: Conversation, context: WriteContext) -> Any:
     request = {"system": text, "messages": turns} if text else {"messages": turns}
     tools = _TOOLS.write_all(conversation.tools, context)
     places = context.hints(conversation).get("tool_places", ())
-    return with_tools(context.restore(conversation, request), tools, places)
+    TABLE.write(conversation, context.restore(conversation, request), context)
+    return with_tools(request, tools, places)

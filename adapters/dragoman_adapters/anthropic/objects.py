@@ -8,6 +8,8 @@ from dragoman.toolkit import attributes
 from ..common import with_extra_body
 from .detect import KEYWORDS, SETTINGS
 
+_UNSTREAMED = 21_333  # Above it, the client refuses a call that has no stream and no timeout.
+
 
 def unpack(value: Any) -> Any:
     """The SDK sends only the fields that were set, and so do we."""
@@ -21,4 +23,10 @@ def unpack(value: Any) -> Any:
 def build(data: Any, context: WriteContext) -> Any:
     if context.shape != "request":
         return data
-    return with_extra_body(data, KEYWORDS, context, SETTINGS)
+    keywords = with_extra_body(data, KEYWORDS, context, SETTINGS)
+    length = keywords.get("max_tokens")
+    if not context.native and type(length) is int and length > _UNSTREAMED:
+        seconds = keywords.setdefault("timeout", length * 3600 // 128_000)  # Its own estimate.
+        message = f"the client needs a timeout for max_tokens of {length}; it is {seconds} seconds"
+        context.note("change", "setting-missing", message, {"timeout": seconds})
+    return keywords

@@ -23,9 +23,12 @@ from dragoman.toolkit import hints_of, steps
 
 from ..common import issuer_of
 from ..common.block_turns import rules
+from ..common.block_turns.caching import to_cache_controls
+from ..common.block_turns.settings import fit_answer, fit_choice, fit_thinking, no_effort
 from .blocks import server_type, takes_reasoning
 from .detect import ISSUER
 from .media import takes_media
+from .settings import SETTINGS
 
 # OpenAI's blocks, which end up in Anthropic's requests by mistake. A block may also lack a type.
 _FOREIGN_TYPES = (
@@ -184,6 +187,11 @@ def no_trailing_space(conversation: Conversation, context: WriteContext) -> Conv
     return context.evolve(conversation, messages=(*conversation.messages[:-1], last))
 
 
+def cache_controls(conversation: Conversation, context: WriteContext) -> Conversation:
+    is_converse = conversation.source in ("bedrock", "strands")
+    return to_cache_controls(conversation, context) if is_converse else conversation
+
+
 STEPS = (
     steps.true_media_types(),
     rules.known_roles,
@@ -193,9 +201,15 @@ STEPS = (
     server_tools,
     no_blanks,
     no_trailing_space,
+    fit_choice,
+    no_effort,
+    SETTINGS,
+    fit_thinking,
+    fit_answer,
     steps.user_first(always=False),
     steps.call_ids(_NAME, unique=True),
     steps.property_keys("a-zA-Z0-9_.-", max_length=64),
     steps.root_unions(),
     steps.tool_names(_NAME, max_length=128),
+    cache_controls,
 )

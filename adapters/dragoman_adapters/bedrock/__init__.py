@@ -56,6 +56,7 @@ class Bedrock(dragoman.Adapter):
         Document(
             "stream",
             own("documents.read_events"),
+            decoder=own("stream.EventDecoder"),
             keys=[*detect.STREAM_KEYS, "metadata", "stream"],
             when=detect.is_stream,
             match=detect.judge_stream,
@@ -68,10 +69,10 @@ class Bedrock(dragoman.Adapter):
             match=detect.judge_history,
         ),
     )
-    shapes: tuple[str, ...] = ("request", "messages")
+    shapes: tuple[str, ...] = ("request", "messages", "response", "stream")
     holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tool-errors", "tools", "signatures", "reasoning"}
-        | {"images", "documents", "video", "audio", "filenames"}
+        | {"images", "documents", "video", "audio", "filenames", "settings", "strict-tools"}
     )
     codes = {
         "document-needs-text": (
@@ -96,6 +97,7 @@ class Bedrock(dragoman.Adapter):
     accepts = own("rules.accepts")
     issuer = own("rules.issuer")
     write = own("documents.write")
+    encoder = own("stream.EventEncoder")
     unpack = own("objects.unpack")
     build = own("objects.build")
 

@@ -3,15 +3,16 @@
 from typing import Any
 
 from dragoman import Conversation, Message, ReadContext, Tool, WriteContext
-from dragoman.toolkit import Fields, derived, extras_for, read_tools, with_tools
+from dragoman.toolkit import Fields, extras_for, read_tools, with_tools
 
 from ..common import issuer_of, refuse_history, split_off
 from ..common.block_turns import Block, object_schema
 from .detect import EVENTS, SETTINGS, UNNAMED, has_stored_prompt
-from .messages import HISTORY
-from .response import read_response
+from .messages import HISTORY, with_cache_points
+from .response import read_response, write_response
 from .rules import with_stand_in_tools
-from .stream import read_stream
+from .settings import SETTINGS as TABLE
+from .stream import EventDecoder, read_stream
 
 _ANSWER_KEYS = """output stopReason usage metrics trace additionalModelResponseFields
     ResponseMetadata""".split()
@@ -24,10 +25,10 @@ def read_output(data: Any, context: ReadContext) -> Conversation:
 
 def read_events(data: Any, context: ReadContext) -> Conversation:
     if type(data) is not dict or type(data.get("stream")) is not list:
-        return Conversation(read_stream(context.each(data), context), extras=derived(context))
+        return next(EventDecoder.read(data, context))
     response = Fields(data, context)
     refuse_history(response)
-    turns = read_stream(response.each("stream"), context)
+    turns = read_stream(response)
     return Conversation(turns, extras=response.extras(response.rest(), derived=True))
 
 
@@ -53,14 +54,18 @@ def _read_request(request: Fields) -> Conversation:
     )
     answer = _read_answer(request, issuer)
     tools, places = read_tools(request.child("toolConfig"), _read_tool)
+    settings = TABLE.read(request)
     metadata = request.columns(SETTINGS)
     extras = request.extras(
         tool_places=places,
         issuer=issuer if issuer != UNNAMED else None,
+        binding=["guardrailConfig"] if request.data.get("guardrailConfig") else None,
         derived=bool(answer),
         continued=is_continued,
     )
-    return Conversation(messages + answer, tools=tools, metadata=metadata, extras=extras)
+    return Conversation(
+        messages + answer, tools=tools, metadata=metadata, settings=settings, extras=extras
+    )
 
 
 def _read_answer(request: Fields, issuer: str) -> list[Message]:
@@ -69,7 +74,7 @@ def _read_answer(request: Fields, issuer: str) -> list[Message]:
     if type(output) is dict and type(output.get("message")) is dict:
         return [read_response(split_off(request, _ANSWER_KEYS), issuer=issuer)]
     if type(stream) is list and any(type(e) is dict and not EVENTS.isdisjoint(e) for e in stream):
-        return read_stream(request.each("stream"), request.context, issuer)
+        return read_stream(request, issuer)
     return []
 
 
@@ -83,11 +88,14 @@ def _read_tool(tool: Fields) -> Tool | None:
         spec.need("name", str),
         description=spec.take("description", str),
         parameters=spec.child("inputSchema").need("json", dict),
+        strict=spec.take("strict", bool),
         extras=tool.extras(),
     )
 
 
 def write(conversation: Conversation, context: WriteContext) -> Any:
+    if context.shape == "response":
+        return write_response(conversation, context)
     instructions, turns = HISTORY.write(conversation.messages, context)
     if context.shape == "messages":
         return turns
@@ -98,7 +106,10 @@ def write(conversation: Conversation, context: WriteContext) -> Any:
     context.restore(conversation, request)
     if tools := [_write_tool(tool, context) for tool in conversation.tools]:
         places = context.hints(conversation).get("tool_places", ())
-        request["toolConfig"] = with_tools(request.get("toolConfig") or {}, tools, places)
+        request["toolConfig"] = with_tools(
+            request.get("toolConfig") or {}, with_cache_points(tools), places
+        )
+    TABLE.write(conversation, request, context)
     return request
 
 
@@ -107,4 +118,6 @@ def _write_tool(tool: Tool, context: WriteContext) -> Block:
     if tool.description:
         spec["description"] = tool.description
     spec["inputSchema"] = {"json": object_schema(tool, context)}
+    if tool.strict is not None:
+        spec["strict"] = tool.strict
     return context.restore(tool, {"toolSpec": spec})

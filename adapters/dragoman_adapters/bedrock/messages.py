@@ -8,10 +8,9 @@ from dragoman.toolkit import Custom, Fields, Shape, Table
 
 from ..common.block_turns import Block
 from ..common.block_turns import History as SharedHistory
+from ..common.block_turns.caching import AFTER, BEFORE
 from .blocks import BLOCKS, USER_BLOCKS, filled, read_other
 from .media import MEDIA_KINDS
-
-_BEFORE, _AFTER = "cachePoint before", "cachePoint after"
 
 
 class TurnBlocks(Table):
@@ -52,7 +51,7 @@ class TurnBlocks(Table):
                     blocks.append(block)
         for node in nodes:
             if node.extras:
-                return _unfold(blocks)
+                return with_cache_points(blocks)
         return blocks
 
 
@@ -78,9 +77,9 @@ def _fold(blocks: list[Fields]) -> list[Fields]:
         if filled(block.data) != ["cachePoint"]:
             kept.append(block)
         elif index and _can_carry(blocks[index - 1]):
-            blocks[index - 1].leave(_AFTER, block.data)
+            blocks[index - 1].leave(AFTER, block.data)
         elif index + 1 < len(blocks) and _can_carry(blocks[index + 1]):
-            blocks[index + 1].leave(_BEFORE, block.data)
+            blocks[index + 1].leave(BEFORE, block.data)
         else:
             kept.append(block)
     return kept
@@ -96,12 +95,12 @@ def _can_carry(block: Fields) -> bool:
     return not {"text", "toolUse", "toolResult"}.isdisjoint(keys)
 
 
-def _unfold(blocks: list[Block]) -> list[Block]:
+def with_cache_points(blocks: list[Block]) -> list[Block]:
     spread: list[Block] = []
     for block in blocks:
-        if _BEFORE in block:
-            spread.append(block.pop(_BEFORE))
+        if BEFORE in block:
+            spread.append(block.pop(BEFORE))
         spread.append(block)
-        if _AFTER in block:
-            spread.append(block.pop(_AFTER))
+        if AFTER in block:
+            spread.append(block.pop(AFTER))
     return spread

@@ -19,7 +19,7 @@ def unpack(value: Any) -> Any:
 
 
 def build(data: Any, context: WriteContext) -> Any:
-    if type(data) is list:
+    if type(data) is list or context.shape == "response":
         return _with_bytes(data, context)
     keywords = only_known(data, SETTINGS | {"system", "messages"}, context)
     return {

@@ -24,11 +24,15 @@ from dragoman import (
 )
 from dragoman.toolkit import hints_of, media_type_of, steps, with_messages
 
+from ..common import issuer_of
 from ..common.block_turns import is_own
 from ..common.block_turns import rules as shared
+from ..common.block_turns.caching import to_cache_points
+from ..common.block_turns.settings import fit_answer, fit_choice, fit_thinking, no_effort
 from .detect import UNNAMED
 from .media import legal_name, note_renaming, takes_media
 from .reasoning import takes_reasoning
+from .settings import SETTINGS, claudes_own, is_for_claude, no_calls
 
 _LIMITS = {"image": 20, "document": 5}
 # Reports disagree on underscores, so a check passes them.
@@ -40,7 +44,12 @@ _any_turn = steps.user_first(always=False)
 
 
 def issuer(conversation: Conversation) -> str | None:
-    return str(hints_of(conversation, "bedrock").get("issuer", UNNAMED))
+    """The model's maker, where its name shows that and no signature came without a name."""
+    given = str(hints_of(conversation, "bedrock").get("issuer", UNNAMED))
+    maker = issuer_of(conversation.settings and conversation.settings.model, given)
+    signers = {p.signature.issuer for m in conversation.messages for p in m.parts if p.signature}
+    is_unnamed = UNNAMED in signers and maker not in signers
+    return given if is_unnamed or maker in ("google", "openai") else maker
 
 
 def accepts(part: Part, message: Message, context: WriteContext) -> bool:
@@ -213,6 +222,13 @@ def with_stand_in_tools(conversation: Conversation, context: WriteContext) -> Co
     return context.evolve(conversation, tools=tools)
 
 
+def cache_points(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Most other makers' models refuse them."""
+    if context.native or not is_for_claude(conversation, context):
+        return conversation
+    return to_cache_points(conversation, context)
+
+
 def _replaced(
     conversation: Conversation, changed: Mapping[int, Message], context: WriteContext
 ) -> Conversation:
@@ -236,8 +252,16 @@ STEPS: tuple[Step, ...] = (
     media_limits,
     document_names,
     needs_tools,
+    no_calls,
+    fit_choice,
+    claudes_own,
+    no_effort,
+    SETTINGS,
+    fit_thinking,
+    fit_answer,
     steps.call_ids("a-zA-Z0-9_.:-", max_length=64, unique=True),
     steps.tolerated(steps.property_keys("a-zA-Z0-9_.-", max_length=64)),
     steps.tolerated(steps.root_unions()),
     steps.tool_names("a-zA-Z0-9_-", max_length=64),
+    cache_points,
 )

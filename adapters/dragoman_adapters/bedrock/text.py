@@ -34,12 +34,12 @@ def read_cited(block: Fields) -> Part | None:
     if not (texts := bare_texts(cited.data.get("content"))):
         return None
     cited.ignore("content")
-    citations = list(map(_read_citation, cited.each("citations")))
+    citations = list(map(read_citation, cited.each("citations")))
     extras = block.extras(cited=list(map(len, texts)))
     return Text("".join(texts), citations=citations, extras=extras)
 
 
-def _read_citation(item: Fields) -> Citation:
+def read_citation(item: Fields) -> Citation:
     if texts := bare_texts(item.data.get("sourceContent")) or []:
         item.ignore("sourceContent")
     url, title = item.child("location").child("web").take("url", str), item.take("title", str)

@@ -13,6 +13,7 @@ from . import detect
 __all__ = ["Strands"]
 
 own = Lazy(__name__)
+_OF_REQUESTS = {"system", "tools", "strict-tools", "settings"}
 
 
 class Strands(Bedrock):
@@ -46,6 +47,7 @@ class Strands(Bedrock):
         Document(
             "stream",
             own("documents.read_stream"),
+            decoder=own("stream.AgentDecoder"),
             keys=["init_event_loop"],
             when=detect.is_envelope,
             match=detect.judge_stream,
@@ -59,11 +61,12 @@ class Strands(Bedrock):
         ),
     )
     shapes: tuple[str, ...] = ("messages", "snapshot")
-    holds: frozenset[str] = (Bedrock.holds - {"system", "tools"}) | {"ids", "usage"}
+    holds: frozenset[str] = (Bedrock.holds - _OF_REQUESTS) | {"ids", "usage", "token-details"}
     packages: tuple[str, ...] = ("strands",)
     generality = 0
 
     write = own("documents.write")
+    encoder = None
     unpack = own("objects.unpack")
 
     def build(self, data: Any, context: WriteContext) -> Any:

@@ -6,13 +6,13 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, Message, ReadContext, WriteContext
-from dragoman.toolkit import Fields, derived
+from dragoman.toolkit import Fields, derived, to_time
 
 from .answers import read_answers, with_calls
 from .blocks import UNTAGGED, Block
 from .messages import HISTORY, read_turns
 
-_FINISH_REASONS: dict[str | None, Any] = {
+FINISH_REASONS: dict[str | None, Any] = {
     None: None,
     "end_turn": "stop",
     "stop_sequence": "stop",
@@ -56,6 +56,9 @@ def read_rows(data: Any, context: ReadContext) -> Conversation:
         read = row.one("redact_message") if redacted else turn
         before = messages[-1:]  # It decides whether this turn is marked as standing apart.
         found = HISTORY.split([*before, HISTORY.read_turn(read, UNTAGGED)], context.format)
+        if time := to_time(row.data.get("created_at")):
+            row.ignore("created_at")
+            found[len(before) :] = [attrs.evolve(each, time=time) for each in found[len(before) :]]
         if redacted:
             message = "this message was redacted, and only its replacement was read"
             context.note("content", "copy-dropped", message, turn.data, at=found[len(before)])
@@ -92,7 +95,7 @@ def _turns(result: Fields, name: str | None) -> Iterator[Message]:
         turns += result.each("later_messages")
         messages = read_turns(turns, result.context)
         reason = result.take("stop_reason", str)
-        if reason not in _FINISH_REASONS:
+        if reason not in FINISH_REASONS:
             result.leave("stop_reason", reason)
         last = next((turn for turn in reversed(messages) if isinstance(turn, AIMessage)), None)
         if reason == "tool_use" and last and not last.tool_calls:  # It was structured output.
@@ -103,7 +106,7 @@ def _turns(result: Fields, name: str | None) -> Iterator[Message]:
                 continue
             changes: dict[str, Any] = {"name": name}
             if turn is last:
-                changes["finish_reason"] = _FINISH_REASONS.get(reason, "other")
+                changes["finish_reason"] = FINISH_REASONS.get(reason, "other")
             yield attrs.evolve(turn, **changes)
 
 

@@ -10,6 +10,7 @@ from dragoman import AIMessage, Message, ReadContext, ToolMessage, Usage, WriteC
 from dragoman.toolkit import Fields, extras_for
 
 from .. import bedrock
+from ..common.block_turns.replies import input_counts
 from .answers import read_answers
 from .blocks import BLOCKS, UNTAGGED, USER_BLOCKS, Block
 
@@ -75,13 +76,20 @@ def _read_usage(metadata: Fields) -> Usage | None:
         return None
     usage = metadata.child("usage")
     usage.ignore("inputTokens", "outputTokens")
-    cached = sum(count for key in _CACHED if type(count := counts.get(key)) is int)
+    hits, stored = (usage.need(k, int) if type(counts.get(k)) is int else None for k in _CACHED)
+    cached = (hits or 0) + (stored or 0)
     apart = cached if counts.get("totalTokens") == read + cached + written else 0
     is_summed = counts.get("totalTokens") == read + apart + written
     if is_summed:
         usage.ignore("totalTokens")
-    hints = Fields({}, metadata).extras(cached_apart=apart or None, own_total=not is_summed)
-    return Usage(read + apart, output_tokens=written, extras=hints)
+    hints = Fields({}, metadata).extras(cached_within=cached > apart, own_total=not is_summed)
+    return Usage(
+        read + apart,
+        output_tokens=written,
+        cached_tokens=hits,
+        cache_write_tokens=stored,
+        extras=hints,
+    )
 
 
 def _write_usage(
@@ -91,10 +99,12 @@ def _write_usage(
         context.omit(message, "usage")
         return
     hints = context.hints(usage)
-    counts = {
-        "inputTokens": usage.input_tokens - hints.get("cached_apart", 0),
-        "outputTokens": usage.output_tokens,
-    }
+    counts = input_counts(usage, ("inputTokens", *_CACHED), context)
+    if hints.get("cached_within"):
+        counts["inputTokens"] = usage.input_tokens
+    counts["inputTokens"] -= hints.get("cached_apart", 0)  # Version 1 of the stored format.
+    counts["outputTokens"] = usage.output_tokens
+    context.omit(usage, "reasoning_tokens")
     if not hints.get("own_total"):
         counts["totalTokens"] = usage.input_tokens + usage.output_tokens
     metadata = turn.get("metadata") or {}

@@ -4,16 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from dragoman import Media, Reasoning, Tool, WriteContext
-from dragoman.toolkit import Key, from_text, media_type_of
+from dragoman.toolkit import Key, media_type_of
 
 ID = Key("id", filled=True)
-
-
-def joined_input(pieces: list[str]) -> Any:
-    """A streamed input. Text that is no JSON object, as after a cut, stays text."""
-    text = "".join(pieces)
-    value = from_text(text) if text.strip() else {}
-    return value if type(value) is dict else text
 
 
 def bare_texts(items: Any, **tag: str) -> list[str] | None:
