@@ -1,7 +1,6 @@
 """The events of `stream_async`, while they arrive."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import attrs
 
@@ -68,9 +67,9 @@ class AgentDecoder(Decoder):
         if not isinstance(turn, AIMessage):
             yield from map(WholeMessage, HISTORY.split([turn], self.context.format))
             return
-        part: Any
         for part in turn.parts:
-            key = next((key for key in self._keys if key[1] is type(part) and part.text), None)
+            has_words = isinstance(part, Text | Reasoning) and part.text
+            key = next((key for key in self._keys if key[1] is type(part) and has_words), None)
             if key:
                 self._keys.remove(key)
             yield PartEnd(key or object(), part)

@@ -129,7 +129,7 @@ def _known(part: Part, context: WriteContext) -> Part | None:
         return part
     key = part.extras.get(part.format, {}).get("hints", {}).get("summary")
     text = part.data.get(key) if type(key) is str and type(part.data) is dict else None
-    goes_to_a_model = not context.adapter.holds.isdisjoint(("settings", "signatures"))
+    goes_to_a_model = not {"settings", "signatures"}.isdisjoint(context.adapter.holds)
     if not (text and type(text) is str and goes_to_a_model):
         return None
     message = f"{part.format}'s summary of earlier turns was written as text"
