@@ -13,7 +13,7 @@ os.environ.update(
     RAGAS_DO_NOT_TRACK="true",
 )
 
-from . import fidelity, processes, runs, speed, stages, streams
+from . import fidelity, logs, processes, runs, speed, stages, streams
 
 PARTS = {
     "headline": speed.headline,
@@ -26,6 +26,7 @@ PARTS = {
     "start": processes.start,
     "bulk": processes.bulk,
     "document": processes.long_document,
+    "logs": logs.report,
 }
 
 if __name__ == "__main__":

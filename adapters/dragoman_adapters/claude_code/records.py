@@ -1,9 +1,11 @@
 """The records of a session file and of `stream-json`. Both wrap Anthropic's messages."""
 
 from collections.abc import Iterator
+from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
-from dragoman import Conversation, Part, ReadContext, Text, ToolMessage, Usage
+from dragoman import Conversation, Part, ReadContext, Text, ToolCall, ToolMessage, Usage
 from dragoman.toolkit import Fields, extras_for
 
 from ..anthropic import is_result, read_block, read_result
@@ -26,6 +28,8 @@ _FINISH_REASONS = {
 }
 _CLIENT = "<synthetic>"  # The model's name on text that Claude Code itself wrote.
 
+_issuer_of = lru_cache(maxsize=64)(issuer_of)
+
 
 def read(data: Any, context: ReadContext) -> Iterator[Conversation]:
     records, log = with_nested(data if type(data) is list else [data]), Log(context)
@@ -35,36 +39,40 @@ def read(data: Any, context: ReadContext) -> Iterator[Conversation]:
     return log.conversations()
 
 
-def _message(record: Fields) -> Fields:
-    record.ignore(*_ENVELOPE)
-    message = record.child("message")
-    message.ignore("role", "type")
-    return message
-
-
 def _blocks(owner: Fields, key: str = "content") -> list[Fields]:
     if type(owner.data.get(key)) is str:
         return [Fields({"type": "text", "text": owner.need(key, str)}, owner, key)]
     return [Fields(block, owner, key, at) for at, block in enumerate(owner.need(key, list))]
 
 
+def _open(record: Fields) -> tuple[Fields, datetime | None]:
+    record.ignore(*_ENVELOPE)
+    message = record.one("message")
+    message.ignore("role", "type")
+    return message, take_time(record)
+
+
 def _user(record: Fields, thread: Thread) -> None:
-    blocks, time = _blocks(_message(record)), take_time(record)
-    results = [read_result(block) for block in blocks if is_result(block.data)]
-    parts = [read_block(block) for block in blocks if not is_result(block.data)]
+    message, time = _open(record)
+    parts, results = [], []
+    for block in _blocks(message):
+        if is_result(block.data):
+            results.append(read_result(block))
+        else:
+            parts.append(read_block(block))
+    if rest := message.rest():
+        record.leave("message", rest)
     for result in results:
-        aside = None if parts else record.rest()
-        extras = extras_for(record.context.format, result.extras, aside=aside) if aside else None
+        extras, id = result.extras, result.tool_call_id
+        if not parts and (aside := record.rest()):
+            extras = extras_for(record.context.format, extras, aside=aside)
+        name, failed = _tool_name(thread, id), result.is_error
         thread.add(
             ToolMessage(
-                result.parts,
-                tool_call_id=result.tool_call_id,
-                is_error=result.is_error,
-                time=time,
-                extras=extras or result.extras,
+                result.parts, tool_call_id=id, name=name, is_error=failed, time=time, extras=extras
             )
         )
-    if is_from_client(record.data):
+    if parts and is_from_client(record.data):
         thread.system(parts, time, record)
     elif parts:
         # A teammate's message is all the task that a sub-agent gets.
@@ -72,21 +80,34 @@ def _user(record: Fields, thread: Thread) -> None:
         thread.user(parts, time, record, None if is_task else INJECTED)
 
 
+def _tool_name(thread: Thread, id: str | None) -> str | None:
+    """The core would find it too, but at the cost of a second pass over a long log."""
+    for part in thread.last_reply.parts if thread.last_reply else ():
+        if type(part) is ToolCall and part.id == id:
+            return part.name
+    return None
+
+
 def _assistant(record: Fields, thread: Thread) -> None:
-    message, time = _message(record), take_time(record)
+    message, time = _open(record)
     model = message.take("model", str)
-    issuer = issuer_of(model, "anthropic")
+    issuer = _issuer_of(model, "anthropic")
     parts = [read_block(block, issuer) for block in _blocks(message)]
     if model == _CLIENT:
         return thread.system(parts, time, record)
-    usage, reason = _usage(message.child("usage")), message.take("stop_reason", str)
-    reply = thread.reply(message.take("id", str), time)
+    reason, id = message.take("stop_reason", str), message.take("id", str)
+    counts = Fields(message.take("usage", dict) or {}, message, "usage")
+    usage = _usage(counts)
+    reply = thread.reply(id, time)
+    known = len(reply.parts)
     # Some versions repeat the blocks so far on each line.
-    reply.parts += parts[len(reply.parts) :] if parts[: len(reply.parts)] == reply.parts else parts
+    reply.parts += parts[known:] if parts[:known] == reply.parts else parts
     reply.model, reply.usage = model, usage or reply.usage
     if reason:
         reply.finish_reason = _FINISH_REASONS.get(reason, "other")
-    reply.keep(record)
+    reply.aside |= record.rest() | message.rest()
+    if rest := counts.rest():
+        reply.aside["usage"] = rest
 
 
 def _usage(usage: Fields) -> Usage | None:
@@ -118,7 +139,7 @@ def _attachment(record: Fields, thread: Thread) -> None:
         return thread.user(parts, time, record, INJECTED)
     texts = content if type(content) is list else [content]
     if any(texts) and all(type(text) is str for text in texts):
-        attachment.ignore("content")
+        attachment.ignore("content", "stdout", "command")  # A hook's output is the content.
         thread.system([Text(str(text)) for text in texts], time, record)
     else:
         message = "an attachment wasn't read, as the log lacks the text that the model got for it"
@@ -136,6 +157,7 @@ def _result(record: Fields, thread: Thread) -> None:
         reply.parts.append(Text(text))
         reply.usage = _usage(record.child("usage"))
         reply.keep(record)
+    thread.last_reply = None
     for key in ("total_cost_usd", "structured_output"):
         if record.data.get(key) is not None:
             thread.metadata[key] = record.data[key]

@@ -93,18 +93,18 @@ class Threads:
             thread.describe(agent=arguments.get("name") or arguments.get("subagent_type") or agent)
 
     def _place(self, record: Record) -> Thread:
-        log, parent = self._log, _parent(record)
+        log = self._log
         session = _text(record, "sessionId") or _text(record, "session_id")
         if session in self._sessions:
             log.main = self._sessions[session]
         elif session and ("uuid" in record or "session_id" in record):
             # A continued session has a new id, but goes on from a record of the old one.
-            if self._sessions and not (parent or record.get("isSidechain")):
+            if self._sessions and not (_parent(record) or record.get("isSidechain")):
                 log.main = Thread(log.context)
                 log.threads.append(log.main)
             self._sessions[session] = log.main
         self._note_agent(record)
-        if call := _text(record, "parent_tool_use_id"):
+        if type(call := record.get("parent_tool_use_id")) is str and call:
             thread = log.sub_agent(call)
             thread.describe(parent_call_id=call)
         elif not record.get("isSidechain"):
@@ -112,7 +112,7 @@ class Threads:
         elif agent := _text(record, "agentId"):
             thread = log.sub_agent(agent)
             thread.describe(agent_id=agent)
-        elif (above := self._of_uuid.get(parent)) and above.parent:
+        elif (above := self._of_uuid.get(_parent(record))) and above.parent:
             thread = above
         else:
             thread = log.sub_agent(id(record))
@@ -136,17 +136,21 @@ class Threads:
             self._call_of_agent.setdefault(agent, _text(record, "parentToolUseID"))
 
     def _skip_rewound(self, thread: Thread, tree: dict[str, int], records: list[Any]) -> None:
-        linked = {uuid: records[at] for uuid, at in tree.items() if "parentUuid" in records[at]}
-        turns = {uuid for uuid, record in linked.items() if "message" in record}
-        prompts = {uuid for uuid in turns if _is_prompt(linked[uuid])}
-        parents = {uuid: _parent(record) for uuid, record in linked.items()}
+        parents, turns, prompts = {}, set(), set()
+        for uuid, at in tree.items():
+            if "parentUuid" in (record := records[at]):
+                parents[uuid] = _parent(record)
+                if "message" in record:
+                    turns.add(uuid)
+                if record.get("type") == "user" and _is_prompt(record):
+                    prompts.add(uuid)
         abandoned = sorted(tree[uuid] for uuid in rewound(parents, prompts, turns))
         self.skipped.update(abandoned)
         thread.abandon([records[at]["message"] for at in abandoned if "message" in records[at]])
 
 
 def _is_prompt(record: Record) -> bool:
-    if record.get("type") != "user" or is_from_client(record):
+    if "toolUseResult" in record or is_from_client(record):
         return False
     if type(content := _said(record)) is not list:
         return type(content) is str and not INJECTED.is_all(content)
@@ -161,7 +165,8 @@ def _said(record: Record) -> Any:
 
 
 def _parent(record: Record) -> str | None:
-    return _text(record, "parentUuid") or _text(record, "logicalParentUuid")
+    parent = record.get("parentUuid") or record.get("logicalParentUuid")
+    return parent if type(parent) is str else None
 
 
 def _text(record: Record, key: str) -> str | None:

@@ -57,11 +57,11 @@ def _among(raw: bytes, line: int) -> Iterator[tuple[int, Any]]:
     for piece in _RECORD_START.split(raw.decode("utf-8", "surrogateescape")):
         done = 0
         try:
-            piece.encode()
-            for data, _, done in documents(piece.rstrip()):  # noqa: B007
+            for data, start, done in documents(piece.rstrip()):
+                piece[start:done].encode()
                 yield from ((line, item) for item in plain(data if type(data) is list else [data]))
         except UnicodeEncodeError:
-            yield line, TextError("it is not UTF-8, or is cut off inside a character")
+            yield line, TextError("it is not UTF-8")
         except DragomanError as error:
             yield line + piece.count("\n", 0, len(piece) - len(piece[done:].lstrip())), error
         line += piece.count("\n")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .log import Log, RecordTypes
     from .thread import Reply, Thread
     from .trees import off_path, rewound
-    from .values import kept, take_time, token_usage
+    from .values import kept, read_mcp_block, take_time, token_usage
 
 __all__ = [
     "LOG_CODES",
@@ -28,6 +28,7 @@ __all__ = [
     "Thread",
     "kept",
     "off_path",
+    "read_mcp_block",
     "rewound",
     "take_time",
     "token_usage",

@@ -10,13 +10,17 @@ class Injected:
     """An agent's marks of injected text.
 
     `tags` name elements such as `<system-reminder>`, which may stand before or after a prompt.
-    `openings` are the first words of a text that is injected as a whole.
+    `openings` are the first words of a text that is injected as a whole. `preamble` is a
+    regular expression for what an editor puts before the prompt.
     """
 
-    def __init__(self, tags: Iterable[str] = (), openings: Iterable[str] = ()) -> None:
+    def __init__(
+        self, tags: Iterable[str] = (), openings: Iterable[str] = (), preamble: str = ""
+    ) -> None:
         self._tags = tuple(tags)
         self._openings = tuple(openings)
         names = "|".join(map(re.escape, self._tags)) or "(?!)"
+        self._preamble = re.compile(preamble).match
         self._opens = re.compile(rf"\s*<({names})(?:\s[^<>]*)?>").match
 
     def split(self, parts: Iterable[Part]) -> Iterator[tuple[bool, Part]]:
@@ -47,6 +51,8 @@ class Injected:
         start, end = 0, len(text)
         if text.startswith(self._openings):
             return end, end
+        if preamble := self._preamble(text):
+            start = preamble.end()
         while (tag := self._opens(text, start)) and (
             close := text.find(f"</{tag[1]}>", tag.end())
         ) >= 0:

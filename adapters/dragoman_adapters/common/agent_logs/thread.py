@@ -1,6 +1,6 @@
 """Collects one agent's turns as a log's records arrive."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import groupby
@@ -40,9 +40,9 @@ class Reply:
     def keep(self, record: Fields) -> None:
         """Keep all that wasn't taken of a record. Call it last."""
         for key, value in record.rest().items():
-            before = self.aside.get(key)
-            is_nested = type(before) is dict and type(value) is dict
-            self.aside[key] = {**before, **value} if is_nested else value  # type: ignore[dict-item]
+            if type(value) is dict and type(before := self.aside.get(key)) is dict:
+                value = before | value
+            self.aside[key] = value
 
 
 class Thread:
@@ -58,7 +58,7 @@ class Thread:
         self.model: str | None = None
         """The model of the replies that follow, for logs that name it only when it changes."""
         self.last_reply: Reply | None = None
-        """The latest reply since the user's last turn."""
+        """The latest reply since the user's last turn. Set it to None to end that reply."""
 
     def describe(self, **metadata: Any) -> None:
         """Add texts to `metadata`, where the first value of each name stays.
@@ -107,8 +107,16 @@ class Thread:
 
     def open_reply(self, time: datetime | None) -> Reply:
         """For logs without replies' ids: the last turn if it is a reply, and else a new one."""
-        last = self.turns[-1] if self.turns else None
-        return last if isinstance(last, Reply) else self.reply(None, time)
+        last = self.last_reply
+        return last if last and last is self.turns[-1] else self.reply(None, time)
+
+    def add_parts(self, parts: Sequence[Part], time: datetime | None) -> Reply:
+        """Add to the reply that `open_reply` gives, and return it. Two texts in a row are two."""
+        reply = self.open_reply(time)
+        if parts and reply.parts and type(parts[0]) is Text and type(reply.parts[-1]) is Text:
+            reply = self.reply(None, time)
+        reply.parts += parts
+        return reply
 
     def calls(self) -> list[ToolCall]:
         """All calls so far."""

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from dragoman import Usage
-from dragoman.toolkit import Fields, to_time
+from dragoman import Media, Part, Text, Usage
+from dragoman.toolkit import Fields, media_kind, to_time
 
 
 def take_time(record: Fields, key: str = "timestamp") -> datetime | None:
@@ -18,6 +18,17 @@ def take_time(record: Fields, key: str = "timestamp") -> datetime | None:
 def kept(record: Fields) -> Mapping[str, Any]:
     """Extras with all that wasn't taken of a record and its children. Call it last."""
     return record.extras(record.rest())
+
+
+def read_mcp_block(block: Fields) -> Part:
+    """The part for a block of text, image or sound as MCP spells them, or else an unknown one."""
+    kind = block.take("type", str)
+    if kind == "text":
+        return Text(block.need("text", str), extras=kept(block))
+    if kind not in ("image", "audio"):
+        return block.unknown()
+    media_type, data = block.need("mimeType", str), block.need("data", str)
+    return Media(media_kind(media_type), media_type=media_type, data=data, extras=kept(block))
 
 
 def token_usage(
