@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from dragoman.toolkit import Lazy
 
 if TYPE_CHECKING:
+    from .chat_settings import CHAT_CHOICE, CHAT_OUTPUT, choice_of_one
     from .counts import Counts
     from .echoes import Echo
     from .evaluation import (
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AMONG_EVENTS",
+    "CHAT_CHOICE",
+    "CHAT_OUTPUT",
     "EVALUATION_CODES",
     "PIL_PACKAGE",
     "RAGAS_ADVICE",
@@ -44,6 +47,7 @@ __all__ = [
     "References",
     "RoleTurns",
     "WaitingCalls",
+    "choice_of_one",
     "counted_apart",
     "expected_calls",
     "final_answer",
@@ -85,6 +89,7 @@ __getattr__ = Lazy(__name__).names(
     "usage",
     "free_text",
     "keywords",
+    "chat_settings",
     "pillow",
     "expected",
     "references",

@@ -29,11 +29,12 @@ class CrewAI(OpenAIChat):
         ),
     )
     shapes: tuple[str, ...] = ("messages",)
-    holds: frozenset[str] = OpenAIChat.holds - {"tools", "developer"}
+    holds: frozenset[str] = OpenAIChat.holds - {"tools", "strict-tools", "settings", "developer"}
     options: dict[str, Any] = {}
     packages: tuple[str, ...] = ("crewai",)
     generality = 0
 
+    encoder = None
     unpack = own("documents.unpack")
     build = dragoman.Adapter.build  # Its objects are its dicts.
     write_message = own("messages.write_message")

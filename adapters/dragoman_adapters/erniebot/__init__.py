@@ -20,7 +20,7 @@ class ErnieBot(dragoman.Adapter):
     documents: Sequence[Document] = (
         Document(
             "chunk objects",
-            own("response.read_response"),
+            decoder=own("response.PieceDecoder"),
             keys=["_chunk"],
             when=lambda sample: all(item.get("_chunk") for item in sample.items),
             match=Match.CERTAIN,
@@ -35,7 +35,7 @@ class ErnieBot(dragoman.Adapter):
         ),
         Document(
             "stream",
-            own("response.read_streams"),
+            decoder=own("response.PieceDecoder"),
             keys=["sentence_id"],
             when=detect.is_stream,
             match=detect.judge_response,
@@ -57,7 +57,7 @@ class ErnieBot(dragoman.Adapter):
         ),
         Document(
             "response",
-            own("response.read_response"),
+            decoder=own("response.PieceDecoder"),
             keys=["result", "error_code"],
             when=lambda sample: (
                 detect.is_envelope(sample) and ("result" in sample.top or sample.data["error_code"])
@@ -73,7 +73,7 @@ class ErnieBot(dragoman.Adapter):
         ),
     )
     shapes: tuple[str, ...] = ("messages", "request")
-    holds: frozenset[str] = frozenset({"system", "tool-calls"})
+    holds: frozenset[str] = frozenset({"system", "tool-calls", "settings"})
     options: dict[str, Any] = {"drop_in": False}
     packages: tuple[str, ...] = ("erniebot_agent", "dragoman_adapters")
 

@@ -5,9 +5,10 @@ from typing import Any
 from dragoman import Conversation, Message, ReadContext, SystemMessage, ToolMessage, WriteContext
 from dragoman.toolkit import Fields, read_definition, write_definition
 
+from .settings import SETTINGS
 from .turns import read_message, write_message
 
-SETTINGS = frozenset(
+KEYWORDS = frozenset(
     """_config_ disable_search enable_citation extra_data extra_params headers max_output_tokens
     model penalty_score plugins request_timeout response_format stop stream temperature
     tool_choice top_p user_id validate_functions""".split()
@@ -26,8 +27,11 @@ def _read_request(request: Fields) -> Conversation:
     request.need("messages", list)
     messages += [read_message(item, in_request=True) for item in request.each("messages")]
     tools = [read_definition(function) for function in request.each("functions")]
-    metadata = request.columns(SETTINGS)
-    return Conversation(messages, tools=tools, metadata=metadata, extras=request.extras())
+    settings = SETTINGS.read(request)
+    metadata = request.columns(KEYWORDS)
+    return Conversation(
+        messages, tools=tools, metadata=metadata, settings=settings, extras=request.extras()
+    )
 
 
 def read_agent_response(data: Any, context: ReadContext) -> Conversation:
@@ -76,4 +80,5 @@ def _write_request(conversation: Conversation, context: WriteContext) -> dict[st
             if tool.parameters in (None, {}, {"type": "object"}):
                 function["parameters"] = {"type": "object", "properties": {}}
         request.setdefault("functions", []).append(context.restore(tool, function))
-    return context.restore(conversation, request)
+    SETTINGS.write(conversation, context.restore(conversation, request), context)
+    return request

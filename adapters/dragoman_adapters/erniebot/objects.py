@@ -7,7 +7,7 @@ from dragoman.toolkit import class_names, require
 
 from ..common import only_known
 from . import messages as drop_in
-from .documents import SETTINGS
+from .documents import KEYWORDS
 
 _CLASSES = {
     "system": "SystemMessage",
@@ -47,7 +47,7 @@ def _unpack_message(message: Any) -> dict[str, Any]:
 def build(data: Any, context: WriteContext) -> Any:
     if context.shape != "request":
         return _build_messages(data)
-    known = (SETTINGS - {"extra_data"}) | {"messages", "system", "functions"}
+    known = (KEYWORDS - {"extra_data"}) | {"messages", "system", "functions"}
     return only_known(data, known, context)
 
 

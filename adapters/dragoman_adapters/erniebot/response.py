@@ -1,10 +1,21 @@
 """Reads a response, or the pieces of a streamed one, as the one turn that it holds."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
-from dragoman import AIMessage, Conversation, Part, ReadContext, Text, Usage
-from dragoman.toolkit import Fields, derived
+from dragoman import AIMessage, Conversation, ReadContext, Text, Usage
+from dragoman.toolkit import (
+    Decoder,
+    Delta,
+    Event,
+    Fields,
+    PartEnd,
+    StreamError,
+    TurnEnd,
+    TurnStart,
+    to_time,
+)
 
 from ..common import read_usage
 from .turns import with_call
@@ -17,69 +28,79 @@ _FINISH_REASONS: dict[str | None, Any] = {
     "content_filter": "content_filter",
     "function_call": "tool_calls",
 }
+_TEXT = Text("")
 
 
-def read_response(data: Any, context: ReadContext) -> Conversation:
-    return _read_pieces(context.each(data), context)
+class PieceDecoder(Decoder):
+    """A piece is one of the service's bodies, or the `AIMessageChunk` that was made from one."""
 
+    def __init__(self, context: ReadContext) -> None:
+        super().__init__(context)
+        self._left: dict[str, Any] = {}
+        self._id: str | None = None
+        self._reason: str | None = None
+        self._usage: Usage | None = None
+        self._has_started = False
+        self._is_open = False
 
-def read_streams(data: Any, context: ReadContext) -> Iterator[Conversation]:
-    """Each response of a recording numbers its pieces from 0."""
-    pieces = context.each(data)
-    starts = [i for i, piece in enumerate(pieces) if not i or piece.data.get("sentence_id") == 0]
-    for start, end in zip(starts, [*starts[1:], len(pieces)], strict=True):
-        yield _read_pieces(pieces[start:end], context)
+    @classmethod
+    def read(cls, data: Any, context: ReadContext) -> Iterator[Conversation]:
+        """Each response of a recording numbers its pieces from 0, and is a conversation."""
+        pieces = [piece.data for piece in context.each(data)]
+        starts = [i for i, piece in enumerate(pieces) if i and piece.get("sentence_id") == 0]
+        for start, end in pairwise([0, *starts, len(pieces)]):
+            yield from super().read(pieces[start:end] if starts else data, context)
 
+    @staticmethod
+    def stream_of(event: dict[str, Any]) -> str | None:
+        return event["id"] if type(event.get("id")) is str else None
 
-def _read_pieces(pieces: list[Fields], context: ReadContext) -> Conversation:
-    """`pieces` are the service's bodies, or the `AIMessageChunk` objects made from them."""
-    texts: list[str] = []
-    called: list[Part] = []
-    left: dict[str, Any] = {}
-    id = reason = usage = error = None
-    for piece in pieces:
+    @staticmethod
+    def opens(event: dict[str, Any]) -> bool:
+        return event.get("sentence_id") == 0
+
+    def decode(self, piece: Fields) -> Iterator[Event]:
         if piece.data.get("error_code"):
-            error = piece.rest()
-            continue
-        if piece.data.get("_chunk"):
-            texts.append(piece.take("_content", str) or "")
-            if asked := piece.take("query_tokens_count", int):
-                usage = Usage(asked, output_tokens=piece.take("_token_count", int))
-        else:
-            texts.append(_result(piece))
-            usage = read_usage(piece.child("usage"), "prompt_tokens", "completion_tokens") or usage
-        called += with_call(piece, [])
-        id = piece.take("id", str) or id
-        reason = piece.take("finish_reason", str) or reason
+            yield StreamError(str(piece.data.get("error_msg") or ""), piece.rest())
+            return
+        self._id = piece.take("id", str) or self._id
+        if time := to_time(piece.data.get("created")):
+            piece.ignore("created")
+        if not self._has_started:
+            self._has_started = True
+            yield TurnStart(AIMessage(id=self._id, time=time))
+        for part in with_call(piece, [Text(self._text(piece))]):
+            if isinstance(part, Text):
+                yield Delta("text", part.text, _TEXT)
+            else:
+                yield PartEnd(object(), part)
+        self._reason = piece.take("finish_reason", str) or self._reason
         if piece.take("is_truncated", bool):
-            reason = "length"
+            self._reason = "length"
+        self._is_open = piece.data.get("is_end") is False
         piece.ignore("object", "rbody", "sentence_id", "is_end")
         piece.ignore("_role", "_chunk", "_drop_in", "_to_dict_keys", "_token_count")
-        left |= {key: value for key, value in piece.rest().items() if value}
+        self._left |= {key: value for key, value in piece.rest().items() if value}
 
-    finish_reason = _FINISH_REASONS.get(reason, "other")
-    if finish_reason == "other":
-        left["finish_reason"] = reason
-    text = "".join(texts)
-    turn = AIMessage(
-        [*called[:-1], *([Text(text)] if text else []), *called[-1:]],
-        id=id,
-        usage=usage,
-        finish_reason="error" if error else finish_reason,
-        extras=Fields(_message_fields(left), context).extras(left),
-    )
-    if error:
-        context.note("problem", "stream-error", "the service reported an error", error, at=turn)
-    elif pieces[-1].data.get("is_end") is False:
-        problem = "the stream ends before a piece with is_end"
-        context.note("problem", "stream-cut-off", problem, at=turn)
-    return Conversation([turn], extras=derived(context))
+    def close(self) -> Iterator[Event]:
+        left, reason = self._left, _FINISH_REASONS.get(self._reason, "other")
+        if reason == "other":
+            left["finish_reason"] = self._reason
+        extras = Fields(_message_fields(left), self.context).extras(left)
+        turn = AIMessage(id=self._id, usage=self._usage, finish_reason=reason, extras=extras)
+        yield TurnEnd(turn, is_cut=self._is_open)
 
-
-def _result(piece: Fields) -> str:
-    if piece.data.get("function_call"):
-        return piece.take("result", str) or ""
-    return piece.need("result", str)
+    def _text(self, piece: Fields) -> str:
+        """It also takes the counts, which each kind of piece keeps in its own way."""
+        if piece.data.get("_chunk"):
+            if asked := piece.take("query_tokens_count", int):
+                self._usage = Usage(asked, output_tokens=piece.take("_token_count", int))
+            return piece.take("_content", str) or ""
+        usage = read_usage(piece.child("usage"), "prompt_tokens", "completion_tokens")
+        self._usage = usage or self._usage
+        if piece.data.get("function_call"):
+            return piece.take("result", str) or ""
+        return piece.need("result", str)
 
 
 def _message_fields(left: dict[str, Any]) -> dict[str, Any]:

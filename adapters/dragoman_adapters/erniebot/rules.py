@@ -15,6 +15,7 @@ from dragoman import (
 from dragoman.toolkit import answered_calls, extras_for, leftovers_of, steps, with_messages
 
 from .files import has_tag
+from .settings import SETTINGS
 
 
 def accepts(part: Part, message: Message, context: WriteContext) -> bool:
@@ -104,6 +105,7 @@ def system_or_functions(conversation: Conversation, context: WriteContext) -> Co
 
 
 STEPS: tuple[Step, ...] = (
+    SETTINGS,
     steps.known_roles(),
     in_requests(system_apart),
     for_sending(steps.hoist_system()),
@@ -119,5 +121,6 @@ STEPS: tuple[Step, ...] = (
     for_sending(steps.user_first()),
     for_sending(steps.user_last()),
     in_requests(system_or_functions),
+    steps.tolerated(steps.choice_among_tools()),
     steps.tool_names(r"\s\S", first=r"\S"),
 )

@@ -18,9 +18,20 @@ class Mistral(OpenAIChat):
     dialect_of = OpenAIChat.name
     # A request that was detected as Mistral's would be written back as it is, without these
     # rules. So openai-chat claims them all, and this format is read only by name.
-    documents = (Document("chat", own("messages.read"), match=lambda sample: None),)
+    documents = (
+        Document(
+            "stream",
+            decoder=Lazy(OpenAIChat.__module__)("stream.ChunkDecoder"),
+            keys=["choices"],
+            when=lambda sample: "delta" in sample.inner("choices").keys,
+            match=lambda sample: None,
+        ),
+        Document("chat", own("messages.read"), match=lambda sample: None),
+    )
+    shapes: tuple[str, ...] = ("request", "messages")
     holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tools", "images", "audio", "documents", "filenames"}
+        | {"settings", "strict-tools"}
     )
     options: dict[str, Any] = {"thinking": False}
     codes = {
@@ -33,6 +44,8 @@ class Mistral(OpenAIChat):
     steps = own("rules.STEPS")
     accepts = own("rules.accepts")
     write = own("messages.write")
+    encoder = None
+    settings = own("settings.SETTINGS")
     unpack = own("objects.unpack")
     build = own("objects.build")
     read_message = own("messages.read_message")

@@ -17,6 +17,7 @@ from dragoman.toolkit import leftovers_of, steps, with_messages
 from ..openai_chat import OpenAIChat
 from . import spelling
 from .messages import takes_media
+from .settings import SETTINGS, own_model
 
 _move_result_media = steps.move_result_media()
 _drop_unheld = steps.drop_unheld()
@@ -136,6 +137,8 @@ STEPS = (
     steps.tolerated(steps.true_media_types()),
     spelling.known_fields,
     spelling.known_settings,
+    own_model,
+    SETTINGS,
     steps.known_roles(),
     steps.pair_results(),
     result_media,
@@ -147,6 +150,7 @@ STEPS = (
     first_turn,
     last_turn,
     steps.call_ids("a-zA-Z0-9", min_length=9, max_length=9),
+    steps.tolerated(steps.choice_among_tools()),
     steps.tool_names("a-zA-Z0-9_-", max_length=64),
     tool_schemas,
 )

@@ -127,7 +127,7 @@ def _trial(context: WriteContext) -> WriteContext:
 
 
 def known_settings(conversation: Conversation, context: WriteContext) -> Conversation:
-    """OpenAI's request keeps the settings that Mistral has too, and no other maker's model."""
+    """OpenAI's request keeps the settings that Mistral has too."""
     if context.native or context.shape != "request":
         return conversation
     tools = [
@@ -136,6 +136,7 @@ def known_settings(conversation: Conversation, context: WriteContext) -> Convers
     ]
     settings = leftovers_of(conversation, context.format)
     known = _SETTINGS
+    # A conversation that was stored in version 1 has its model here.
     if issuer_of(settings.get("model"), "mistral") != "mistral":
         known -= {"model"}
     if lost := {k: v for k, v in settings.items() if k not in known and v is not None}:

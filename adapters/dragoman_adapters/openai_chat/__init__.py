@@ -59,7 +59,7 @@ class OpenAIChat(dragoman.Adapter):
     shapes: tuple[str, ...] = ("request", "messages", "response", "stream")
     holds: frozenset[str] = frozenset(
         {"system", "developer", "names", "tool-calls", "call-ids", "tools", "refusals", "settings"}
-        | {"images", "audio", "documents", "filenames"}
+        | {"images", "audio", "documents", "filenames", "strict-tools"}
     )
     options: dict[str, Any] = {"reasoning": ""}
     packages: tuple[str, ...] = ("openai", "litellm", "groq", "mistralai")
@@ -68,10 +68,11 @@ class OpenAIChat(dragoman.Adapter):
     steps = own("rules.STEPS")
     accepts = own("rules.accepts")
     write = own("request.write")
-    encoder = own("stream.ChunkEncoder")
+    encoder: Any = own("encoder.ChunkEncoder")
     unpack = own("objects.unpack")
     build = own("objects.build")
-    # A dialect overrides these two.
+    # A dialect overrides these three.
+    settings = own("settings.SETTINGS")
     read_message = own("messages.read_message")
     write_message = own("messages.write_message")
 

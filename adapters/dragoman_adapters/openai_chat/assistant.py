@@ -21,7 +21,8 @@ from . import executed
 from .blocks import BLOCKS, is_bare, tidy_content
 from .calls import CALLS, LEGACY_CALLS, is_repeated
 from .citations import add_annotations, write_annotations, write_references
-from .reasoning import read_reasoning, write_reasoning
+from .reasoning import fill_reasoning_content, read_reasoning, write_reasoning
+from .signatures import details_as_they_came, with_signatures_in_place
 
 
 def read_further_keys(turn: Message, message: Fields) -> Message:
@@ -37,7 +38,10 @@ def read_further_keys(turn: Message, message: Fields) -> Message:
     if not calls:
         hints["empty_calls"] = message.take("tool_calls", list) == []
     message.hint(**hints)
-    return attrs.evolve(turn, parts=[*parts, *calls])
+    parts += calls
+    if message.data.get("reasoning_details"):
+        parts = with_signatures_in_place(parts, message.context.format)
+    return attrs.evolve(turn, parts=parts)
 
 
 def _read_legacy_call(message: Fields) -> list[Part]:
@@ -116,6 +120,10 @@ def write_assistant(message: AIMessage, context: WriteContext, references: bool)
         out["function_call"] = dict(copy)
     if thoughts:
         write_reasoning(thoughts, hints.get("echoes", []), out, context)
+    if details := details_as_they_came(message.parts, context):
+        out["reasoning_details"] = [*out.get("reasoning_details", ()), *details]
+    if "tool_calls" in out and context.options.get("reasoning") == "reasoning_content":
+        fill_reasoning_content(message, out, context)
     if out["content"] is None:
         if hints.get("no_content") and context.native:
             del out["content"]

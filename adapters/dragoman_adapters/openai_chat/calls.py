@@ -19,6 +19,7 @@ from dragoman.toolkit import (
 )
 
 from ..common import free_text_schema, is_free_text
+from .signatures import packed_id
 
 
 def _read_custom(call: Fields, issuer: str) -> ToolCall:
@@ -73,7 +74,11 @@ def _respell(call: ToolCall, out: dict[str, Any], context: WriteContext) -> None
         hints = context.hints(call)
         if hints.get("untyped") and context.checking:
             out["type"] = None
-        if hints.get("signed") and (signature := context.signature(call)):
+        if (packed := packed_id(call, context)) and context.checking:
+            context.signature(call)
+            out["id"] = packed
+        is_signed = hints.get("signed") or (packed and not context.checking)
+        if is_signed and (signature := context.signature(call)):
             out["extra_content"] = {"google": {"thought_signature": signature}}
 
 
@@ -125,7 +130,10 @@ def google_signature(owner: Fields) -> Signature | None:
     return Signature("google", value=value)
 
 
-def _untype(tool: Tool, out: dict[str, Any], context: WriteContext) -> None:
+def _respell_tool(tool: Tool, out: dict[str, Any], context: WriteContext) -> None:
+    context.take(tool, "strict")
+    if tool.strict is False and not context.native:  # That is the default here.
+        out["function"].pop("strict", None)
     if context.checking and context.hints(tool).get("untyped"):
         out["type"] = None
 
@@ -149,7 +157,9 @@ _DEFINITION = {
     "parameters": Key("parameters", dict),
 }
 _TOOLS = _definitions(
-    {"type": Default("function"), "function": _DEFINITION}, "function", write=_untype
+    {"type": Default("function"), "function": {**_DEFINITION, "strict": Key("strict", bool)}},
+    "function",
+    write=_respell_tool,
 )
 _LEGACY_TOOLS = _definitions(_DEFINITION, "name", hints={"legacy": True})
 _BARE_TOOLS = _definitions(_DEFINITION, "name", hints={"bare": True})

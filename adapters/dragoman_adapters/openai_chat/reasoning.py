@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from dragoman import Part, Reasoning, Signature, WriteContext
+from dragoman import Message, Part, Reasoning, Signature, WriteContext
 from dragoman.toolkit import Fields, extras_for
 
-from ..common import issuer_of
 from .calls import google_signature
+from .signatures import issuer_named
 
 REASONING_KEYS = ("reasoning_content", "reasoning")
 _TEXT_KEYS = (*REASONING_KEYS, "thinking")
@@ -61,8 +61,7 @@ def _read_detail(run: list[Fields]) -> Part:
         return item.unknown(key="reasoning_details")
     item.spelling("type", "index", "format")
     text, value = (key and item.take(key, str) for key in _DETAILS[kind])
-    format = item.data.get("format")
-    issuer = issuer_of(format, format if type(format) is str and format.isalpha() else "unknown")
+    issuer = issuer_named(item.data.get("format"))
     texts = [each.take("text", str) or "" for each in run[:-1]]
     # Each earlier fragment as it was spelt, with its length in the place of its text.
     earlier = [
@@ -108,6 +107,14 @@ def write_reasoning(
         earlier = [part for part in parts if context.hints(part).get("key") not in later]
         if text := _joined(earlier):
             out[key] = text
+
+
+def fill_reasoning_content(turn: Message, out: dict[str, Any], context: WriteContext) -> None:
+    """With thinking on, DeepSeek and Kimi want it beside calls. Kimi refuses an empty one."""
+    if not out.get("reasoning_content"):
+        out["reasoning_content"] = text = _joined(list(turn.parts)) or " "
+        message = f"a turn with calls needs reasoning_content, and got {text[:40]!r}"
+        context.note("change", "field-illegal", message, at=turn)
 
 
 def _write_detail(part: Reasoning, context: WriteContext) -> list[dict[str, Any]]:

@@ -18,7 +18,7 @@ from .calls import read_tool, write_tool
 from .messages import read_message, table
 from .reasoning import REASONING_KEYS
 from .response import read_answer, read_response, write_response
-from .settings import SETTINGS
+from .signatures import pack_results, with_ids_unpacked
 
 _ANSWER_KEYS = ("choices", "usage", "object")
 # A request's other keys are a dataset's columns, or a vendor's settings that we can't tell apart
@@ -52,14 +52,16 @@ def read_history(data: Any, context: ReadContext) -> Conversation:
 
 
 def _dialect(context: ReadContext | WriteContext) -> Any:
-    """The adapter, which may override how one message is read or written."""
+    """The adapter, which may override its settings, and how one message is read or written."""
     return context.adapter
 
 
 def _read_messages(items: list[Any], context: ReadContext, key: str) -> list[Message]:
     if (read := _dialect(context).read_message) is read_message:
-        return list(table().read_all(items, context, key))
-    return [read(Fields(item, context, key, index)) for index, item in enumerate(items)]
+        messages = list(table().read_all(items, context, key))
+    else:
+        messages = [read(Fields(item, context, key, index)) for index, item in enumerate(items)]
+    return with_ids_unpacked(messages, context.format)
 
 
 def _has_answer(body: dict[str, Any]) -> bool:
@@ -82,7 +84,7 @@ def _read_request(request: Fields, messages: list[Message], derived: bool = Fals
     tools, hints = _read_tools(request) if "tools" in request.data else ([], {})
     for item in request.each("functions"):
         tools += filter(None, [read_tool(item, legacy=True)])
-    settings = SETTINGS.read(request)
+    settings = _dialect(request.context).settings.read(request)
     metadata = request.columns(_SETTINGS)
     extras = request.extras(**hints, derived=derived)
     return Conversation(messages, tools=tools, metadata=metadata, settings=settings, extras=extras)
@@ -125,6 +127,8 @@ def write(conversation: Conversation, context: WriteContext) -> Any:
         return write_response(conversation, context)
     write_message = _dialect(context).write_message
     messages = [write_message(message, context) for message in conversation.messages]
+    if context.checking:
+        pack_results(conversation.messages, messages, context)
     if context.shape == "messages":
         return messages
     request: dict[str, Any] = {"messages": messages}
@@ -132,7 +136,7 @@ def write(conversation: Conversation, context: WriteContext) -> Any:
     if as_it_came and messages and context.hints(conversation.messages[0]).get("column"):
         request = {"system": messages[0]["content"], "messages": messages[1:]}
     context.restore(conversation, request)
-    SETTINGS.write(conversation, request, context)
+    _dialect(context).settings.write(conversation, request, context)
     tools: list[Any] = []
     functions: list[Any] = []
     for tool in conversation.tools:

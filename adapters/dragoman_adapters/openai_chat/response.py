@@ -22,6 +22,7 @@ from .blocks import read_block
 from .calls import CALLS
 from .citations import add_sources
 from .messages import read_message
+from .signatures import detail_of, is_in_call, signed_beside, with_ids_unpacked
 
 _APART = ("images", "thinking_blocks")
 
@@ -55,6 +56,7 @@ def read_answer(response: Fields) -> AIMessage:
     message.ignore("role")
     own = {key: value for key, value in message.data.items() if key not in _APART}
     said = read_message(Fields({**own, "role": "assistant"}, message))
+    (said,) = with_ids_unpacked([said], context.format)
     message.ignore(*own)
     parts = list(said.parts)
     add_sources(response, parts)
@@ -129,11 +131,13 @@ def write_response(conversation: Conversation, context: WriteContext) -> dict[st
     }
     for part in (*of[Text], *of[Refusal], *[each for each in of[Reasoning] if each.text]):
         context.take(part)
-    signed = [thought for thought in of[Reasoning] if thought.signature]
+    detailed = signed_beside(turn.parts)
+    if detailed or any(thought.signature for thought in of[Reasoning]):
+        detailed = [*of[Reasoning], *detailed]  # All, so that `reasoning_content` only echoes.
     further = {
         "annotations": annotations_of(turn, context),
         "reasoning_content": "".join([thought.text for thought in of[Reasoning]]),
-        "reasoning_details": [signed_detail(part, n, context) for n, part in enumerate(signed)],
+        "reasoning_details": [detail_of(part, n, context) for n, part in enumerate(detailed)],
         "tool_calls": [_call(call, context) for call in of[ToolCall]],
     }
     message = {
@@ -156,27 +160,9 @@ def _said(turn: AIMessage) -> str:
 
 def _call(call: ToolCall, context: WriteContext) -> dict[str, Any]:
     out = CALLS.write(call, context) or {}
-    if call.signature and call.signature.issuer == "google":
+    if is_in_call(call):
         out["extra_content"] = {"google": {"thought_signature": context.signature(call)}}
     return out
-
-
-def signed_detail(thought: Reasoning, index: int, context: WriteContext) -> dict[str, Any]:
-    """An item of `reasoning_details`. Its `format` names the issuer, for the next request."""
-    assert thought.signature is not None
-    context.take(thought)
-    issuer, value = thought.signature.issuer, context.signature(thought)
-    marks = {"format": _FORMATS.get(issuer, issuer), "index": index}
-    if thought.redacted:
-        return {"type": "reasoning.encrypted", "data": value, **marks}
-    return {"type": "reasoning.text", "text": thought.text, "signature": value, **marks}
-
-
-_FORMATS = {
-    "anthropic": "anthropic-claude-v1",
-    "google": "google-gemini-v1",
-    "openai": "openai-responses-v1",
-}
 
 
 def annotations_of(turn: AIMessage, context: WriteContext) -> list[dict[str, Any]]:
@@ -215,6 +201,8 @@ def finish_reason_of(turn: AIMessage, context: WriteContext) -> str:
         context.take(turn, "finish_reason")
     if reason in ("length", "content_filter"):
         return str(reason)
+    if reason == "error":  # No reason says so, and this one at least says that it is unfinished.
+        return "length"
     return "tool_calls" if turn.tool_calls else "stop"
 
 

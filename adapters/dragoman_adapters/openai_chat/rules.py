@@ -17,9 +17,11 @@ from dragoman import (
 from dragoman.toolkit import steps
 
 from .blocks import takes_media
-from .settings import SETTINGS
+from .settings import SETTINGS, budget_as_effort
+from .signatures import packed_id
 
 _NAME = "a-zA-Z0-9_-"
+_LONGEST_ID = 64
 
 
 def accepts(part: Part, message: Message, context: WriteContext) -> bool:
@@ -87,6 +89,9 @@ def well_formed(conversation: Conversation, context: WriteContext) -> Conversati
                 what = "its arguments as text, and its type" if is_call else "text as its content"
                 problem = f"a {'call' if is_call else 'message'} needs {what}"
                 context.fault("field-illegal", problem, "write it so", at=node)
+            if isinstance(node, ToolCall) and len(packed_id(node, context) or "") > _LONGEST_ID:
+                problem = "this call's id is too long, since a signature is packed into it"
+                context.fault("id-illegal", problem, "unpack it", node.id, at=node)
     return conversation
 
 
@@ -134,6 +139,7 @@ def needs_a_message(conversation: Conversation, context: WriteContext) -> Conver
 STEPS = (
     steps.tolerated(steps.true_media_types()),
     SETTINGS,
+    budget_as_effort,
     steps.known_roles(),
     steps.pair_results(),
     steps.move_result_media(),
@@ -143,9 +149,11 @@ STEPS = (
     well_formed,
     known_blocks,
     needs_a_message,
-    steps.call_ids(max_length=40, tolerated_length=64, exempt=is_legacy),
+    steps.call_ids(max_length=40, tolerated_length=_LONGEST_ID, exempt=is_legacy),
     steps.root_unions(),
     steps.object_properties(),
+    steps.tolerated(steps.strict_schemas()),
+    steps.choice_among_tools(),
     steps.tool_names(_NAME, max_length=64),
     steps.speaker_names(_NAME, max_length=64),
 )

@@ -2,89 +2,68 @@
 
 from typing import Any
 
-from dragoman import Settings, WriteContext
-from dragoman.toolkit import CustomSetting, Setting, SettingsTable, without_nulls
+from dragoman import Conversation, Settings, WriteContext
+from dragoman.toolkit import Fields, Setting, SettingsTable
 
+from ..common import CHAT_CHOICE, CHAT_OUTPUT
 
-def _named(item: Any) -> str | None:
-    function = item.get("function") if type(item) is dict else None
-    name = function.get("name") if type(function) is dict else None
-    return name if type(name) is str else None
-
-
-def _read_choice(choice: Any) -> dict[str, Any] | None:
-    if choice in ("auto", "none", "required", "any"):  # Mistral says "any".
-        return {"tool_choice": "required" if choice == "any" else choice}
-    if name := _named(choice):
-        return {"tool_choice": "required", "allowed_tools": (name,)}
-    allowed = choice.get("allowed_tools") if type(choice) is dict else None
-    if type(allowed) is not dict or allowed.get("mode") not in ("auto", "required"):
-        return None
-    names = tuple(map(_named, allowed["tools"])) if type(allowed.get("tools")) is list else ()
-    return (
-        {"tool_choice": allowed["mode"], "allowed_tools": names} if names and all(names) else None
-    )
-
-
-def _write_choice(settings: Settings, context: WriteContext) -> dict[str, Any]:
-    context.take(settings, "tool_choice", "allowed_tools")
-    mode = settings.tool_choice
-    named = [
-        {"type": "function", "function": {"name": name}} for name in settings.allowed_tools or ()
-    ]
-    if not named or mode == "none":
-        return without_nulls({"tool_choice": mode})
-    if mode == "required" and len(named) == 1:
-        return {"tool_choice": named[0]}
-    allowed = {"mode": mode or "auto", "tools": named}
-    return {"tool_choice": {"type": "allowed_tools", "allowed_tools": allowed}}
-
-
-def _read_output(wanted: Any) -> dict[str, Any] | None:
-    if wanted == {"type": "json_object"}:
-        return {"output_schema": {}}
-    given = wanted.get("json_schema") if type(wanted) is dict else None
-    if type(given) is not dict or type(given.get("schema")) is not dict:
-        return None
-    name, strict, schema = given.get("name"), given.get("strict"), given["schema"]
-    if type(given.get("description")) is str:
-        schema = {"description": given["description"], **schema}
-    return {
-        "output_schema": schema,
-        "output_name": name if type(name) is str else None,
-        "output_strict": strict if type(strict) is bool else None,
-    }
-
-
-def _write_output(settings: Settings, context: WriteContext) -> dict[str, Any]:
-    if (schema := settings.output_schema) is None:
-        return {}
-    context.take(settings, "output_schema", "output_name", "output_strict")
-    given = {
-        "name": settings.output_name or "answer",
-        "schema": schema,
-        "strict": settings.output_strict,
-    }
-    wanted = {"type": "json_schema", "json_schema": without_nulls(given)}
-    return {"response_format": wanted if schema else {"type": "json_object"}}
-
-
-SETTINGS = SettingsTable(
+_ROWS = (
     Setting("model", "model"),
     Setting("max_tokens", "max_completion_tokens", "max_tokens"),
     Setting("temperature", "temperature", least=0, most=2),
     Setting("top_p", "top_p", least=0, most=1),
     Setting("stop", "stop", most=4),
     Setting("seed", "seed"),
-    CustomSetting(
-        ("tool_choice", "allowed_tools"), "tool_choice", read=_read_choice, write=_write_choice
-    ),
+    CHAT_CHOICE,
     Setting("parallel_calls", "parallel_tool_calls"),
-    CustomSetting(
-        ("output_schema", "output_name", "output_strict"),
-        "response_format",
-        read=_read_output,
-        write=_write_output,
-    ),
-    Setting("reasoning_effort", "reasoning_effort"),
+    CHAT_OUTPUT,
 )
+_OF_VENDORS = SettingsTable(
+    *_ROWS,
+    Setting("top_k", "top_k"),
+    Setting("reasoning_effort", "reasoning_effort", "reasoning.effort"),
+    Setting("reasoning_budget", "reasoning.max_tokens"),
+)
+_VENDORS_PATHS = frozenset({"top_k", "reasoning.effort", "reasoning.max_tokens"})
+# The largest budget that each effort stands for. Any above them is "high".
+_EFFORTS = ((0, "none"), (4096, "low"), (16384, "medium"))
+
+
+class _ChatSettings(SettingsTable):
+    """OpenAI refuses the vendors' settings, so only a request that came with some gets them."""
+
+    def read(self, request: Fields) -> Settings | None:
+        # In a record that names no model, `top_k` and `reasoning` are a data set's columns.
+        return _OF_VENDORS.read(request) if request.data.get("model") else super().read(request)
+
+    def write(
+        self, conversation: Conversation, request: dict[str, Any], context: WriteContext
+    ) -> None:
+        write = _OF_VENDORS.write if _is_vendors(conversation, context) else super().write
+        write(conversation, request, context)
+
+
+SETTINGS = _ChatSettings(*_ROWS, Setting("reasoning_effort", "reasoning_effort"))
+
+
+def _is_vendors(conversation: Conversation, context: WriteContext) -> bool:
+    spelling = context.hints(conversation).get("settings", ())
+    return conversation.source == context.adapter.name and not _VENDORS_PATHS.isdisjoint(spelling)
+
+
+def budget_as_effort(conversation: Conversation, context: WriteContext) -> Conversation:
+    """OpenAI has no budget of tokens for reasoning, so the nearest effort stands in."""
+    settings = conversation.settings
+    if settings is None or settings.reasoning_effort or context.checking:
+        return conversation
+    budget = settings.reasoning_budget
+    if budget is None or budget < 0 or context.shape not in ("request", "batch"):
+        return conversation
+    if _is_vendors(conversation, context):
+        return conversation
+    effort = next((effort for most, effort in _EFFORTS if budget <= most), "high")
+    problem, value = f"{context.adapter.name} has no reasoning_budget", {"reasoning_budget": budget}
+    context.fault("setting-illegal", problem, f"ask for the effort {effort!r}", value, at=settings)
+    context.take(settings, "reasoning_budget")
+    settings = context.evolve(settings, reasoning_effort=effort, reasoning_budget=None)
+    return context.evolve(conversation, settings=settings)

@@ -1,20 +1,18 @@
-"""A stream's chunks, both ways."""
+"""Reads a stream's chunks."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import attrs
 
-from dragoman import AIMessage, Part, ReadContext, Reasoning, Refusal, Text, ToolCall, WriteContext
+from dragoman import AIMessage, ReadContext, Reasoning, Refusal, Text
 from dragoman.toolkit import (
     CallFragment,
     Decoder,
     Delta,
-    Encoder,
     Event,
     Fields,
     PartEnd,
-    PartStart,
     StreamError,
     TurnEnd,
     TurnStart,
@@ -32,13 +30,9 @@ from .calls import google_signature
 from .citations import with_references
 from .reasoning import read_reasoning
 from .response import (
-    annotations_of,
-    finish_reason_of,
-    head_of,
     read_answer,
-    signed_detail,
-    usage_of,
 )
+from .signatures import signed_by, unpacked
 
 Chunk = dict[str, Any]
 
@@ -61,7 +55,9 @@ class ChunkDecoder(Decoder):
         self._sound: list[str] = []
         self._text: int | None = None  # Mistral's text is cut at each reference.
         self._thought: tuple[Any, int] = None, 0  # The plain reasoning's index and length.
-        self._has_started = False
+        self._call_ids: set[str | None] = set()
+        self._length = 0  # Of the text so far.
+        self._has_started = self._has_deltas = False
 
     @staticmethod
     def stream_of(event: Chunk) -> str | None:
@@ -95,8 +91,8 @@ class ChunkDecoder(Decoder):
             if choice.take("index", int):
                 self._others.append(choice.data)
                 continue
-            key = "message" if choice.data.get("delta") is None else "delta"
-            if delta := choice.take(key, dict):
+            key, delta = self._delta_of(choice)
+            if delta:
                 yield from self._delta(Fields(delta, choice, key))
             choice.ignore("text", "message")  # Some vendors repeat the delta there.
             self._gather(choice.rest())
@@ -130,6 +126,21 @@ class ChunkDecoder(Decoder):
             self.context.note("content", "choices-dropped", said, self._others, at=turn)
         yield TurnEnd(turn, is_cut=not self.has_ended())
 
+    def _delta_of(self, choice: Fields) -> tuple[str, Chunk | None]:
+        """Some vendors call a delta `message`. Others give the whole message in the last chunk."""
+        delta, whole = choice.take("delta", dict), choice.data.get("message")
+        self._has_deltas = self._has_deltas or bool(delta)
+        is_last = self._has_deltas and choice.data.get("finish_reason")
+        if (
+            is_last
+            and type(whole) is dict
+            and type(text := whole.get("content")) is str
+            and not (delta or {}).get("content")
+        ):
+            given = whole if delta is None else delta
+            return "message", {**given, "content": text[self._length :]}
+        return ("message", choice.take("message", dict)) if delta is None else ("delta", delta)
+
     def _gather(self, choice: Chunk) -> None:
         for key, value in choice.items():
             if key == "logprobs" and type(value) is dict:
@@ -150,7 +161,9 @@ class ChunkDecoder(Decoder):
         if refusal := delta.take("refusal", str):
             yield Delta("refusal", refusal, _REFUSAL)
         calls = delta.each("tool_calls")
-        yield from map(_fragment, calls)
+        for fragment in map(_fragment, calls):
+            self._call_ids.add(fragment.id)
+            yield fragment
         if delta.take("function_call", dict) and not calls:
             function = delta.child("function_call")
             yield CallFragment("legacy", None, function.take("name", str), _arguments(function))
@@ -169,6 +182,7 @@ class ChunkDecoder(Decoder):
             yield from self._executed()
         if type(content) is str:
             self._text = self._text or 0
+            self._length += len(content)
             yield Delta(("text", self._text), content, _TEXT)
             return
         if type(content) is not list:
@@ -179,6 +193,7 @@ class ChunkDecoder(Decoder):
             if isinstance(part, Text):
                 self._text = self._text or 0
                 yield Delta(("text", self._text), part.text, _TEXT, citations=part.citations)
+                self._length += len(part.text)
                 self._text += bool(part.citations)
             elif isinstance(part, Reasoning):
                 yield Delta("thinking", part.text, attrs.evolve(part, text=""))
@@ -186,17 +201,28 @@ class ChunkDecoder(Decoder):
                 yield PartEnd(object(), part)
 
     def _reasoning(self, delta: Fields) -> Iterator[Event]:
-        for part in read_reasoning(delta, {}):
-            hints = hints_of(part, self.context.format)
-            if not isinstance(part, Reasoning) or part.redacted or hints["key"] == "extra_content":
+        format, parts = self.context.format, read_reasoning(delta, {})
+        details = [p for p in parts if hints_of(p, format)["key"] == "reasoning_details"]
+        length = sum(len(part.text) for part in details if isinstance(part, Reasoning))
+        repeats = 0 < length == self._thought[1]  # The plain reasoning again, now signed.
+        for part in parts:
+            hints = hints_of(part, format)
+            if (signs := signed_by(part, format)) == "content" and self._text is not None:
+                yield Delta(("text", self._text), signature=part.signature)
+            elif type(signs) is str and signs in self._call_ids:
+                yield CallFragment(None, signs, signature=part.signature)
+            elif (
+                not isinstance(part, Reasoning) or part.redacted or hints["key"] == "extra_content"
+            ):
                 yield PartEnd(object(), part)
             elif hints["key"] != "reasoning_details":
                 self._thought = hints["key"], self._thought[1] + len(part.text)
                 yield Delta(hints["key"], part.text, attrs.evolve(part, text=""))
-            elif part.text and len(part.text) == self._thought[1]:  # All of it again, signed.
-                yield PartEnd(self._thought[0], part)
+            elif repeats:
+                yield PartEnd(self._thought[0] if part.text else object(), part)
+                self._thought = self._thought[0], 0
             else:
-                place = part.extras[self.context.format].get("blank", {}).get("index")
+                place = part.extras[format].get("blank", {}).get("index")
                 opens = attrs.evolve(part, text="", signature=None)
                 yield Delta((hints["type"], to_text(place)), part.text, opens, part.signature)
 
@@ -211,7 +237,8 @@ class ChunkDecoder(Decoder):
 
 
 def _fragment(call: Fields) -> CallFragment:
-    index, id, signature = call.take("index", int), call.take("id", str), google_signature(call)
+    index, (id, signature) = call.take("index", int), unpacked(call.take("id", str))
+    signature = google_signature(call) or signature
     is_custom = call.data.get("custom") is not None
     function = call.child("custom" if is_custom else "function")
     name = function.take("name", str)
@@ -227,81 +254,3 @@ def _fragment(call: Fields) -> CallFragment:
 def _arguments(function: Fields) -> str:
     given = function.take("arguments", object)
     return "" if given is None else to_text(given)
-
-
-class ChunkEncoder(Encoder):
-    """The SDK joins every string, so a role, an id and a name are each sent once."""
-
-    last_frame = "data: [DONE]\n\n"
-
-    def __init__(self, context: WriteContext) -> None:
-        super().__init__(context)
-        self._head: Chunk = {}
-        self._parts: dict[Any, Part] = {}
-        self._calls: dict[Any, int] = {}  # Calls are counted from 0, apart from other parts.
-        self._unsent: set[Any] = set()  # The calls that have no arguments yet.
-        self._details = 0
-
-    def turn_start(self, event: TurnStart) -> Iterator[Chunk]:
-        self._head = head_of(event.turn, "chat.completion.chunk")
-        yield self._chunk({"role": "assistant", "content": ""})
-
-    def part_start(self, event: PartStart) -> Iterator[Chunk]:
-        part = self._parts[event.index] = event.part
-        if isinstance(part, ToolCall):
-            number = self._calls[event.index] = len(self._calls)
-            self._unsent.add(event.index)
-            function = {"name": part.name, "arguments": ""}
-            call = {"index": number, "id": part.id, "type": "function", "function": function}
-            yield self._chunk({"tool_calls": [call]})
-
-    def delta(self, event: Delta) -> Iterator[Chunk]:
-        part = self._parts[event.index]
-        if not event.text:
-            return
-        if isinstance(part, ToolCall):
-            self._unsent.discard(event.index)
-            call = {"index": self._calls[event.index], "function": {"arguments": event.text}}
-            yield self._chunk({"tool_calls": [call]})
-        else:
-            yield self._chunk({_KEYS[type(part)]: event.text})
-
-    def part_end(self, event: PartEnd) -> Iterator[Chunk]:
-        part, context = event.part, self.context
-        if isinstance(part, Text | Refusal | ToolCall) or (
-            isinstance(part, Reasoning) and part.text
-        ):
-            context.take(part)
-        if event.index in self._unsent:
-            yield from self.delta(Delta(event.index, "{}"))
-        if isinstance(part, ToolCall) and part.signature and part.signature.issuer == "google":
-            signed = {"google": {"thought_signature": context.signature(part)}}
-            yield self._chunk(
-                {"tool_calls": [{"index": self._calls[event.index], "extra_content": signed}]}
-            )
-        elif isinstance(part, Reasoning) and part.signature:
-            yield self._chunk({"reasoning_details": [signed_detail(part, self._details, context)]})
-            self._details += 1
-
-    def turn_end(self, event: TurnEnd) -> Iterator[Chunk]:
-        turn, context = event.turn, self.context
-        context.take(turn, "id", "model", "time")
-        if annotations := annotations_of(turn, context):
-            yield self._chunk(
-                {"annotations": [{"index": n, **each} for n, each in enumerate(annotations)]}
-            )
-        yield self._chunk({}, finish_reason_of(turn, context))
-        if usage := usage_of(turn, context):
-            yield self._head | {"choices": [], "usage": usage}
-
-    def error(self, event: StreamError) -> Iterator[Chunk]:
-        yield {
-            "error": {"message": event.message, "type": "server_error", "param": None, "code": None}
-        }
-
-    def _chunk(self, delta: Chunk, finish_reason: str | None = None) -> Chunk:
-        choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
-        return {**self._head, "choices": [choice]}
-
-
-_KEYS: dict[type, str] = {Text: "content", Refusal: "refusal", Reasoning: "reasoning_content"}

@@ -44,11 +44,12 @@ class Swarm(OpenAIChat):
         ),
     )
     shapes: tuple[str, ...] = ("messages",)
-    holds: frozenset[str] = OpenAIChat.holds - {"tools"}
+    holds: frozenset[str] = OpenAIChat.holds - {"tools", "strict-tools", "settings"}
     packages: tuple[str, ...] = ("swarm",)
     generality = 0
 
     steps = own("messages.STEPS")
+    encoder = None
     unpack = own("messages.unpack")
     build = dragoman.Adapter.build  # Its objects are its dicts.
     read_message = own("messages.read_message")

@@ -65,7 +65,7 @@ def _add_conversion(sub: argparse.ArgumentParser) -> None:
     add = sub.add_argument
     add("--to", required=True, metavar="NAME", help="the output's format; see `dragoman formats`")
     add("-o", "--output", metavar="OUT", help="a file, or a folder/ for one file an input")
-    add("--shape", help="one of the target's shapes")
+    add("--shape", help="one of the target's shapes, such as request, response or stream")
     add("--repair", action="store_true", help="invent or remove what the target needs or refuses")
     for flag, metavar, help in (
         ("--fail-on", "KIND,CODE", "notices that make a record fail"),
@@ -80,6 +80,14 @@ def _add_conversion(sub: argparse.ArgumentParser) -> None:
         default=[],
         metavar="NAME=VALUE",
         help="an option of the target; the value is JSON or plain text",
+    )
+    add(
+        "--set",
+        dest="settings",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a setting of the request, such as max_tokens=500; null removes one",
     )
     add("-q", "--quiet", action="store_true", help="print no summary and no progress bar")
 

@@ -29,6 +29,7 @@ from .outputs import Outputs, is_earlier_output
 from .terminal import counted, progress, say
 
 _ERRORS_SHOWN = 10
+_TEXT_SETTINGS = ("model", "stop", "output_name", "allowed_tools")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -73,6 +74,7 @@ def _job(arguments: argparse.Namespace) -> Job:
         repair=arguments.repair,
         fail_on=arguments.fail_on,
         allow=arguments.allow,
+        settings=dict(map(_setting, arguments.settings)) or None,
         options=dict(
             _option(text, DEFAULT.get_adapter(arguments.to)) for text in arguments.options
         ),
@@ -97,9 +99,23 @@ def _option(text: str, adapter: Adapter) -> tuple[str, Any]:
     name, equals, spelt = text.partition("=")
     if not equals:
         return name, True
-    value = spelt == "True" if spelt in ("True", "False") else from_text(spelt, spelt)
+    value = _value(spelt)
     takes_text = type(adapter.options.get(name)) is str
     return name, spelt if takes_text and type(value) is not str else value
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    """The value is JSON or plain text. A setting that takes text gets `1.0` as text."""
+    name, equals, spelt = text.partition("=")
+    if not equals:
+        raise OptionError(f"--set takes NAME=VALUE, such as max_tokens=500, not {text!r}")
+    value = _value(spelt)
+    is_text = name in _TEXT_SETTINGS and not isinstance(value, str | list | None)
+    return name, spelt if is_text else value
+
+
+def _value(spelt: str) -> Any:
+    return spelt == "True" if spelt in ("True", "False") else from_text(spelt, spelt)
 
 
 class _Tally:

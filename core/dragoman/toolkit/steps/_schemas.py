@@ -9,6 +9,7 @@ from ..._contract.renaming import Renaming
 from ..._contract.write_context import WriteContext
 from ..._model.json_text import to_text
 from ..._model.messages import Conversation, Tool
+from ..._model.node import Node
 from ..._model.parts import Part, ToolCall
 from ._edit import with_parts
 from ._json_schema import (
@@ -202,6 +203,47 @@ def _lacks_properties(schema: Schema) -> bool:
 
 def _filled(old: Schema, schema: Schema) -> Schema:
     return {**schema, "properties": {}} if _lacks_properties(old) else schema
+
+
+def strict_schemas() -> Step:
+    """Turn `strict` off for a schema with an optional property or an open object."""
+
+    def step(conversation: Conversation, context: WriteContext) -> Conversation:
+        def loosens(whose: str, at: Node, field: str) -> bool:
+            problem = f"{whose} is strict, but has an optional property or an open object"
+            if not context.fault("schema-illegal", problem, "turn strict off", field, at=at):
+                return False
+            context.take(at, field)
+            return True
+
+        def mended(tool: Tool, schema: Schema) -> Tool:
+            is_illegal = tool.strict and not _is_closed(schema)
+            if is_illegal and loosens(f"the tool {tool.name!r}", tool, "strict"):
+                return context.evolve(tool, strict=False)
+            return tool
+
+        settings = conversation.settings
+        if (
+            settings
+            and settings.output_strict
+            and context.shape in _SHAPES
+            and not _is_closed(settings.output_schema)
+            and loosens("the output schema", settings, "output_strict")
+        ):
+            settings = context.evolve(settings, output_strict=False)
+            conversation = context.evolve(conversation, settings=settings)
+        return _with_tools(conversation, mended, context)
+
+    return step
+
+
+def _is_closed(schema: Schema | None) -> bool:
+    return all(
+        each.get("additionalProperties") is False
+        and properties_of(each).keys() <= {*_required(each)}
+        for each in subschemas(schema)
+        if each.get("type") == "object" or "properties" in each
+    )
 
 
 def _with_tools(
