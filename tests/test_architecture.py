@@ -158,5 +158,5 @@ def test_every_notice_code_is_declared():
 def test_built_in_adapters_add_only_documented_public_members():
     adapters = [dragoman.get_adapter(name) for name in dragoman.formats()]
     members = {name for adapter in adapters for name in dir(adapter) if name[0] != "_"}
-    documented = {"history_steps", "read_message", "write_message"}
+    documented = {"history_steps", "settings", "read_message", "write_message"}
     assert members - set(dir(dragoman.Adapter)) == documented

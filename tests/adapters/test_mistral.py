@@ -133,7 +133,8 @@ def test_an_openai_request_keeps_only_what_mistral_knows():
     assert {
         notice.code: notice.value for notice in converted.notices if notice.kind == "detail"
     } == {
-        "extras-dropped": {"model": "gpt-4o", "store": True},
+        "extras-dropped": {"store": True},
+        "setting-dropped": {"model": "gpt-4o"},
         "name-dropped": "clerk",
         "metadata-dropped": {"row": 7},
     }

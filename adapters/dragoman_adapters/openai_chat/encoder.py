@@ -75,9 +75,9 @@ class ChunkEncoder(Encoder):
             yield from self.delta(Delta(event.index, "{}"))
         if is_in_call(part):
             signed = {"google": {"thought_signature": context.signature(part)}}
-            yield self._chunk(
-                {"tool_calls": [{"index": self._calls[event.index], "extra_content": signed}]}
-            )
+            # The SDK fails on a piece without `function`.
+            call = {"index": self._calls[event.index], "function": {"arguments": ""}}
+            yield self._chunk({"tool_calls": [call | {"extra_content": signed}]})
         elif isinstance(part, Reasoning):
             self._thoughts.append(part)
             if part.signature:

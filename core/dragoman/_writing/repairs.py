@@ -53,8 +53,9 @@ def _whole(text: str, at: Node | None, context: WriteContext) -> str:
 
 
 def _decoded(call: ToolCall, context: WriteContext) -> ToolCall:
-    text, inner = None, call.raw_arguments
-    while type(inner) is str:
+    inner: Any = call.raw_arguments
+    text = None
+    while isinstance(inner, str):
         text, inner = inner, from_text(inner, None)
     if type(inner) is not dict or text is call.raw_arguments:
         return call
