@@ -2,18 +2,22 @@
 PYTHON ?= python3
 ARGS ?= examples/weather.json --to ragas
 
-.PHONY: run test test-crewai test-oldest test-vercel lint bench docs pins
+.PHONY: run test test-crewai test-oldest test-platforms test-vercel lint bench docs pins
 
 run: .venv-run/ready
 	@.venv-run/bin/dragoman convert $(ARGS)
 
 test: .venv/ready
 	.venv/bin/python -m compileall -q core adapters
-	.venv/bin/pytest -q -n 2 --dist loadfile --ignore tests/crewai --ignore tests/vercel
+	.venv/bin/pytest -q -n 2 --dist loadfile --ignore tests/crewai --ignore tests/platforms --ignore tests/vercel
 
 # CrewAI's pins conflict with the other frameworks'.
 test-crewai: .venv-crewai/ready
 	.venv-crewai/bin/pytest -q tests/crewai
+
+# So do Langfuse's.
+test-platforms: .venv-platforms/ready
+	.venv-platforms/bin/pytest -q tests/platforms
 
 CORE_TESTS = $(addprefix tests/,model contract toolkit reading writing api)
 
@@ -57,9 +61,11 @@ $(UV):
 
 .venv/ready: tests/requirements/test.txt
 .venv-crewai/ready: tests/requirements/crewai.txt
+.venv-platforms/ready: tests/requirements/platforms.txt
 .venv-bench/ready: tests/requirements/bench.txt
 .venv-oldest/ready: tests/requirements/oldest.txt
-.venv/ready .venv-crewai/ready .venv-bench/ready .venv-oldest/ready: pyproject.toml | $(UV)
+.venv/ready .venv-crewai/ready .venv-platforms/ready .venv-bench/ready .venv-oldest/ready: \
+		pyproject.toml | $(UV)
 	$(UV) venv -q --allow-existing --python .venv-uv/bin/python $(@D)
 	$(UV) pip install -q --python $(@D) --compile-bytecode -r $(filter %.txt,$^) -e .
 	touch $@

@@ -168,6 +168,7 @@ def _conversation(
     return Conversation(
         messages,
         tools=offered.values(),
+        settings=calls[-1].request_settings if calls else None,
         metadata=columns | _metadata(sources),
         extras=derived(context, unread),
     )

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import attrs
 
-from dragoman import Message, Notice, SystemMessage, Tool, ToolCall
+from dragoman import Message, Notice, Settings, SystemMessage, Tool, ToolCall
 
 Kind = Literal["model", "tool", "agent", "other"]
 REDACTED = "__REDACTED__"  # The text of a message that the instrumentation hid.
@@ -51,6 +51,7 @@ class Observation:
     output: list[Message] = attrs.Factory(list)
     tools: Sequence[Tool] = ()
     output_tools: Collection[str] = ()  # The tools whose calls are structured output.
+    request_settings: Settings | None = None  # A run has those of its last call.
     response_id: str | None = None
     previous_response_id: str | None = None
     notices: list[Notice] = attrs.Factory(list)
