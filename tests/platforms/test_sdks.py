@@ -20,11 +20,11 @@ from langchain_openai import ChatOpenAI
 from langsmith.wrappers import wrap_openai
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.sdk.trace import TracerProvider
-
-import dragoman
 from tests.support.run import ANSWER, QUESTION, RUN, SYSTEM, chat_model, count_stock
 from tests.support.scoring import ragas_score
 from tests.support.server import serve
+
+import dragoman
 
 PASSAGES = ["Bolts are in bin A.", "Gears are in bin C."]
 TOOL = {"type": "function", "function": {"name": "count_stock", "parameters": {"type": "object"}}}

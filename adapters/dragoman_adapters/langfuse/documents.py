@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from dragoman import Conversation, ReadContext
-from dragoman.toolkit import Fields, first_value, from_text, without_nulls
+from dragoman.toolkit import Fields, first_value, parsed, without_nulls
 
 from ..traces.platforms import Step, label, nanoseconds, object_of, read_steps, unquoted
+from ..traces.spans import declared_output_tools
 from .usage import read_usage
 
 _KINDS: dict[str, Any] = {"GENERATION": "model", "TOOL": "tool", "AGENT": "agent"}
+_MESSAGE_TYPES = {"system": "system", "user": "human", "assistant": "ai", "tool": "tool"}
 _SNAKE = re.compile(r"(?<=[a-z])_([a-z])")
 
 
@@ -46,6 +48,8 @@ def _trace(record: Fields, context: ReadContext) -> list[Step]:
     if all(step.parent for step in steps):  # Then only the trace has the root's input and output.
         root = rest | {"traceId": trace["id"], "startTime": trace.get("timestamp"), "type": "SPAN"}
         return [_observation(Fields(root, context), trace, context), *steps]
+    # Notices mask credentials under these names, and take an `input` for what was said.
+    rest = {f"{key}s" if key in ("input", "output") else key: rest[key] for key in rest}
     for step in steps:
         step.resource = rest
     return steps
@@ -65,6 +69,8 @@ def _observation(fields: Fields, trace: dict[str, Any], context: ReadContext) ->
     if kind == "model":
         given, listed = _request(given)
         definitions = listed or definitions or metadata.get("tools")
+        if _is_langchain(reply := parsed(returned)):
+            returned = _as_langchain([reply])
     return Step(
         kind,
         context=context,
@@ -84,6 +90,7 @@ def _observation(fields: Fields, trace: dict[str, Any], context: ReadContext) ->
         model=label(row.get("model"), row.get("providedModelName")),
         usage=read_usage(row),
         definitions=definitions,
+        output_tools=declared_output_tools(attributes),
         tool_name=tool,
         call_id=label(attributes.get("gen_ai.tool.call.id"), attributes.get("ai.toolCall.id")),
         columns={
@@ -95,22 +102,40 @@ def _observation(fields: Fields, trace: dict[str, Any], context: ReadContext) ->
 
 
 def _request(given: Any) -> tuple[Any, list[Any]]:
-    """The handler for LangChain lists tools' definitions as messages, and nests calls."""
-    items = from_text(given) if type(given) is str else given
+    """The handler for LangChain lists the tools' definitions among the messages."""
+    items = parsed(given)
     if type(items) is not list:
         return given, []
-    messages, definitions = [], []
-    for item in items:
-        match item:
-            case {"role": "tool", "content": {"function": dict()} | {"input_schema": dict()}} if (
-                item.get("tool_call_id") is None
-            ):
-                definitions.append(item["content"])
-            case {"role": "assistant", "additional_kwargs": {"tool_calls": [_, *_] as calls}}:
-                messages.append({**item, "tool_calls": item.get("tool_calls") or calls})
-            case _:
-                messages.append(item)
-    return messages, definitions
+    definitions = [item["content"] for item in items if _is_definition(item)]
+    return _as_langchain([item for item in items if not _is_definition(item)]), definitions
+
+
+def _is_definition(item: Any) -> bool:
+    match item:
+        case {"role": "tool", "content": {"function": dict()} | {"input_schema": dict()}}:
+            return item.get("tool_call_id") is None
+    return False
+
+
+def _as_langchain(messages: list[Any]) -> list[Any]:
+    """That handler also gives each message a `role` in place of its `type`."""
+    if not any(map(_is_langchain, messages)) or any(type(item) is not dict for item in messages):
+        return messages
+    return [
+        {key: value for key, value in item.items() if key != "role"} | {"type": type_}
+        if (type_ := _MESSAGE_TYPES.get(label(item.get("role"))))
+        else item
+        for item in messages
+    ]
+
+
+def _is_langchain(message: Any) -> bool:
+    match message:
+        case {"role": str(), "tool_calls": [{"args": dict()}, *_]}:
+            return True
+        case {"role": str(), "additional_kwargs": dict(), "content": _}:
+            return message.get("blocks") is None  # Those are LlamaIndex's.
+    return False
 
 
 def _camel_case(row: dict[str, Any]) -> dict[str, Any]:

@@ -230,10 +230,8 @@ def test_a_structured_answer_is_text(export):
 def test_an_unreadable_request_is_a_problem_with_its_value(export):
     run = dragoman.read(export([("model", {"odd": "When?", "shape": 1}, ANSWER)]))
     [problem] = [notice for notice in run.notices if notice.kind == "problem"]
-    assert (problem.code, problem.value["value"] and "When?" in str(problem.value)) == (
-        "content-missing",
-        True,
-    )
+    assert problem.code == "content-missing"
+    assert "When?" in str(problem.value)
 
 
 @each_platform
@@ -250,7 +248,7 @@ def test_credentials_reach_no_output_or_notice(export):
 
 
 @pytest.mark.parametrize("export", [langfuse, langsmith, mlflow])
-def test_passages_reach_ragas(export):
+def test_a_retrievers_passages_arrive(export):
     found = ("retriever", {"query": "ferry"}, [{"page_content": "It sails at nine."}])
     run = dragoman.read(export([STEPS[0], found, ("model", {"messages": [ASK]}, ANSWER)]))
     assert run.metadata["retrieved_contexts"] == ["It sails at nine."]
@@ -280,6 +278,16 @@ def test_a_judges_call_is_no_conversation():
     rows[-1]["span_parents"], rows[0]["expected"] = ["t1-4"], "Nine."
     run = dragoman.read(rows)
     assert (len(run.messages), run.metadata["reference"]) == (4, "Nine.")
+
+
+def test_langfuse_gives_langchain_messages_roles():
+    call = {"name": "timetable", "args": {"pier": 2}, "id": "call_Zx81Kq0p", "type": "tool_call"}
+    turn = {"role": "assistant", "content": "", "tool_calls": [call]}
+    tool = {"role": "tool", "content": {"type": "function", "function": {"name": "timetable"}}}
+    steps = [("model", [ASK, tool], turn), ("model", [ASK, turn, RESULT, tool], ANSWER)]
+    run = dragoman.read(langfuse(steps))
+    assert run.messages[1].tool_calls == RUN[1].tool_calls
+    assert (len(run.messages), [tool.name for tool in run.tools]) == (4, ["timetable"])
 
 
 def test_a_failed_call_says_so():

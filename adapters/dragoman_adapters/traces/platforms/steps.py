@@ -54,7 +54,9 @@ class Step(Observation):
             self._take(asked, bodies.read_answer(self.returned, self.context))
 
     def leftovers(self, *, was_read: bool) -> dict[str, Any]:
-        sides = {"inputs": self.given, "outputs": self.returned} | (self._unread if was_read else {})
+        sides = {"inputs": self.given, "outputs": self.returned} | (
+            self._unread if was_read else {}
+        )
         return self.extra | {key: value for key, value in sides.items() if value not in (None, {})}
 
     def _read_call(self) -> None:
