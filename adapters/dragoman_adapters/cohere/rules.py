@@ -68,6 +68,7 @@ STEPS = (
     steps.call_ids(),
     steps.root_unions(),
     steps.tool_names("a-zA-Z0-9_", first="a-zA-Z_"),
+    steps.tolerated(steps.choice_among_tools()),
     allowed_tools,
     parameters,
     SETTINGS,

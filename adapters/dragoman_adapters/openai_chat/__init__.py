@@ -16,10 +16,12 @@ if TYPE_CHECKING:
     from .blocks import read_block, write_block
     from .calls import read_tool, write_tool
     from .messages import read_message, write_message
+    from .settings import budget_as_effort
 
 __all__ = [
     "BLOCK_TYPES",
     "OpenAIChat",
+    "budget_as_effort",
     "read_block",
     "read_message",
     "read_tool",
@@ -29,7 +31,7 @@ __all__ = [
 ]
 
 own = Lazy(__name__)
-__getattr__ = own.names("blocks", "calls", "messages")
+__getattr__ = own.names("blocks", "calls", "messages", "settings")
 
 
 class OpenAIChat(dragoman.Adapter):

@@ -21,6 +21,7 @@ from dragoman import (
 from dragoman.toolkit import extras_without, leftovers_of, steps, with_messages
 
 from ..common import issuer_of
+from ..openai_chat import budget_as_effort
 from .content import takes_media
 from .kinds import PLACEHOLDER_ID
 from .messages import ENVELOPE
@@ -212,5 +213,7 @@ STEPS = (
     steps.root_unions(),
     steps.object_properties(),
     steps.tool_names("a-zA-Z0-9_-", max_length=64),
+    steps.tolerated(steps.choice_among_tools()),  # A stored prompt may have the tools.
+    budget_as_effort,
     SETTINGS,
 )

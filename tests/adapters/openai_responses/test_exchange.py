@@ -232,3 +232,10 @@ def test_the_lost_choice_of_a_hosted_tool_is_no_detail():
         ("constraint-dropped", {"tool_choice": {"type": "web_search"}})
     ]
     assert dragoman.convert(request, to=FORMAT).notices == ()
+
+
+def test_a_budget_becomes_an_effort_and_a_choice_needs_tools():
+    given = {"reasoning_budget": 30_000, "tool_choice": "required"}
+    sent = dragoman.convert([user("?")], to=FORMAT, settings=given)
+    assert sent.data == {"input": [user("?")], "reasoning": {"effort": "high"}}
+    assert {notice.code for notice in sent.notices} == {"setting-illegal", "constraint-dropped"}
