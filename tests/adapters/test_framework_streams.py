@@ -160,6 +160,15 @@ def test_text_that_replaces_what_was_sent(first, sent, codes):
     assert stream.conversation.messages[0].text == "Seven"
 
 
+def test_agent_frameworks_error_reaches_the_caller():
+    import agent_framework as af
+
+    contents = af.Content.from_text("Sev"), af.Content.from_error(message="Overloaded")
+    updates = [af.ChatResponseUpdate(contents=[each], finish_reason="stop") for each in contents]
+    *_, last = dragoman.convert_stream(updates, to="openai-chat")
+    assert last["error"]["message"] == "Overloaded"
+
+
 def test_langchain_passes_on_signed_thinking_and_each_text_block():
     from langchain_core.messages import AIMessageChunk
 

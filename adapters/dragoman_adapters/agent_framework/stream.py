@@ -11,6 +11,7 @@ from dragoman.toolkit import (
     Fields,
     PartEnd,
     PartStart,
+    StreamError,
     TurnEnd,
     TurnStart,
     WholeMessage,
@@ -117,6 +118,8 @@ class UpdateDecoder(Decoder):
             kind = content.need("type", str)
             if kind == "usage":
                 _count(content, self._usage)
+            elif kind == "error":
+                yield StreamError(label(content, "message") or "error", content.data)
             elif kind in _GROWING:
                 yield from self._piece(content, replaces)
             else:
