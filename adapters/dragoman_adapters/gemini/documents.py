@@ -25,7 +25,7 @@ from .parts import is_verbatim, read_parts, write_parts
 from .response import HISTORY, read_response, write_response
 from .results import is_result
 from .rules import texts_apart
-from .settings import SETTINGS
+from .settings import SETTINGS, binding_keys
 from .spelling import Spelling, both, camel, in_camel_case
 from .tools import read_tools, write_tools
 
@@ -66,6 +66,7 @@ def _read_request(request: Fields) -> Conversation:
         hints["snake"] = spelling.snake
     messages += _read_contents(request, hints)
     settings = SETTINGS.read(request)
+    hints["binding"] = binding_keys(request.data, settings)
     is_cached = any(map(config.data.get, ("cachedContent", "cached_content")))
     hints["cached"] = hints["continued"] = is_cached
     metadata = request.columns(_SETTINGS)

@@ -312,5 +312,6 @@ STEPS = (
     calls_signed,
     steps.tool_names("a-zA-Z0-9_.:-", max_length=128, first="a-zA-Z_"),
     one_way_to_think,
+    steps.tolerated(steps.choice_among_tools()),
     SETTINGS,
 )

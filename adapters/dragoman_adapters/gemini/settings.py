@@ -7,7 +7,7 @@ from dragoman import Conversation, Settings, WriteContext
 from dragoman.toolkit import CustomSetting, Setting, SettingsTable, without_nulls
 
 from .schema import to_json_schema
-from .spelling import snake
+from .spelling import camel, snake
 
 _CONFIG = "generationConfig."
 _MODE, _NAMES = (
@@ -17,6 +17,7 @@ _TYPE, _SCHEMA, _OPENAPI = (
     _CONFIG + key for key in ("responseMimeType", "responseJsonSchema", "responseSchema")
 )
 _LEVEL = _CONFIG + "thinkingConfig.thinkingLevel"
+_OUTPUT_KEYS = {"responseSchema", "responseJsonSchema", "responseFormat"}
 _CHOICES = {"AUTO": "auto", "NONE": "none", "ANY": "required", "VALIDATED": "auto"}
 
 
@@ -84,6 +85,20 @@ def one_way_to_think(conversation: Conversation, context: WriteContext) -> Conve
             context.take(settings, name)
             settings = context.evolve(settings, **{name: None})
     return context.evolve(conversation, settings=settings)
+
+
+def binding_keys(request: dict[str, Any], settings: Settings | None) -> list[str] | None:
+    """The request's keys that still bind the model in a way that `settings` can't say."""
+    settings, keys = settings or Settings(), []
+    for key, config in request.items():
+        if camel(key) not in ("generationConfig", "toolConfig") or type(config) is not dict:
+            continue
+        given = {camel(name) for name, value in config.items() if value}
+        if (settings.output_schema is None and given & _OUTPUT_KEYS) or (
+            settings.tool_choice is None and "functionCallingConfig" in given
+        ):
+            keys.append(key)
+    return keys or None
 
 
 def _spellings(path: str) -> list[str]:

@@ -23,7 +23,7 @@ from dragoman.toolkit import (
 from ..common import only_known
 from .blocks import Block
 from .response import write_response
-from .settings import SETTINGS
+from .settings import SETTINGS, binding_keys
 from .steps import read_history, read_input, write_history
 
 # The arguments of the SDK's `create`. A request's other keys are a data set's columns.
@@ -44,7 +44,9 @@ def read_request(data: Any, context: ReadContext) -> Conversation:
     tools, places = read_tools(request, _read_tool)
     settings, metadata = SETTINGS.read(request), request.columns(_KEYS)
     is_continued = bool(data.get("previous_interaction_id") or data.get("cached_content"))
-    extras = request.extras(tool_places=places, continued=is_continued)
+    extras = request.extras(
+        tool_places=places, continued=is_continued, binding=binding_keys(data, settings)
+    )
     return Conversation(messages, tools=tools, settings=settings, metadata=metadata, extras=extras)
 
 

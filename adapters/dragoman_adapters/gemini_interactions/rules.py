@@ -49,5 +49,6 @@ STEPS = (
     steps.user_first(always=False),
     steps.call_ids(),
     steps.tool_names("a-zA-Z0-9_.:-", max_length=128, first="a-zA-Z_"),
+    steps.tolerated(steps.choice_among_tools()),
     SETTINGS,
 )

@@ -44,6 +44,18 @@ def _write_output(settings: Settings, context: WriteContext) -> dict[str, Any]:
     return {"response_format": without_nulls({**_JSON, "schema": schema or None})}
 
 
+def binding_keys(request: dict[str, Any], settings: Settings | None) -> list[str] | None:
+    """The request's keys that still bind the model in a way that `settings` can't say."""
+    settings, config = settings or Settings(), request.get("generation_config")
+    is_left = {
+        "response_format": request.get("response_format") and settings.output_schema is None,
+        "generation_config": type(config) is dict
+        and config.get("tool_choice")
+        and not settings.tool_choice,
+    }
+    return [key for key in is_left if is_left[key]] or None
+
+
 SETTINGS = SettingsTable(
     Setting("model", "model"),
     Setting("max_tokens", "generation_config.max_output_tokens"),

@@ -215,3 +215,25 @@ def test_a_result_with_a_ref_key_is_sent_as_text():
     ]
     result = dragoman.write(Conversation(run), "gemini").data["contents"][2]["parts"][0]
     assert result["functionResponse"]["response"] == {"output": text}
+
+
+def test_a_constraint_that_only_gemini_has_is_a_loud_loss():
+    config = {"responseMimeType": "text/x.enum", "responseSchema": {"enum": ["A", "B"]}}
+    out = dragoman.convert({"contents": [user("Which?")], "generationConfig": config}, "anthropic")
+    assert [(n.kind, n.code) for n in out.notices] == [("content", "constraint-dropped")]
+
+
+@pytest.mark.parametrize("target", ["gemini", "gemini-interactions"])
+def test_a_choice_without_tools_is_not_sent(target):
+    out = dragoman.convert(ASK | {"tool_choice": "required"}, to=target)
+    assert "any" not in str(out.data).lower()
+    assert [notice.code for notice in out.notices] == ["constraint-dropped"]
+
+
+def test_a_choice_that_names_every_tool_crosses_as_a_plain_one():
+    choice = {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": ["a", "b"]}}
+    tools = [{"functionDeclarations": [{"name": "a"}, {"name": "b"}]}]
+    out = dragoman.convert(
+        {"contents": [user("Go.")], "tools": tools, "toolConfig": choice}, "openai-chat"
+    )
+    assert (out.data["tool_choice"], out.notices) == ("required", ())

@@ -32,6 +32,11 @@ def choice_among_tools() -> Step:
             if not allowed and settings.tool_choice == "required":
                 changes["tool_choice"] = None  # It would force some other tool.
             problem = "the tool choice names a tool that the request doesn't have"
+        elif len(names) > 1 and not context.native and names == set(settings.allowed_tools or ()):
+            # Naming every tool narrows nothing, and fewer servers take a list than a plain choice.
+            context.take(settings, "allowed_tools")
+            plain = context.evolve(settings, allowed_tools=None)
+            return context.evolve(conversation, settings=plain)
         if not changes:
             return conversation
         old = {name: getattr(settings, name) for name in changes}
