@@ -105,6 +105,7 @@ def test_settings_about_tools_need_tools(choice, code):
     assert (result.data, codes(result)) == ({"messages": [ASK]}, [code])
     given = {"messages": [ASK], "tool_choice": choice}
     assert [fault.code for fault in dragoman.check(given)] == ["setting-illegal"]
+    assert not dragoman.check(given | {"model": "mistral-small"})
     assert dragoman.convert(given, to="openai-chat").data == given
     assert dragoman.convert(given, to="openai-chat", repair=True).data == {"messages": [ASK]}
 
@@ -300,3 +301,18 @@ def test_a_dialects_text_leaves_before_the_next_event(source, first):
 
     stream = iter(dragoman.convert_stream(events(), to="openai-chat", source=source))
     assert [next(stream)["choices"][0]["delta"]["content"] for _ in range(2)] == ["", "Se"]
+
+
+def test_the_choice_of_a_custom_tool_keeps_its_type():
+    tool = {"type": "custom", "custom": {"name": "sql"}}
+    given = {"messages": [ASK], "tools": [tool], "tool_choice": tool}
+    assert dragoman.read(given).settings.allowed_tools == ("sql",)
+    assert dragoman.convert(given, to="openai-chat", repair=True).data == given
+
+
+@pytest.mark.parametrize(
+    "setting", [{"n": 2}, {"function_call": "none"}, {"response_format": {"type": "grammar"}}]
+)
+def test_a_binding_key_that_no_setting_says_is_a_loud_loss(setting):
+    result = dragoman.convert({"messages": [ASK], **setting}, to="gemini", source="openai-chat")
+    assert [(n.code, n.value) for n in result.notices] == [("constraint-dropped", setting)]

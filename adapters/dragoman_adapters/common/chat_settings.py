@@ -9,7 +9,7 @@ _CHOICE = ("tool_choice", "allowed_tools")
 
 
 def _named(item: Any) -> str | None:
-    function = item.get("function") if type(item) is dict else None
+    function = (item.get("function") or item.get("custom")) if type(item) is dict else None
     name = function.get("name") if type(function) is dict else None
     return name if type(name) is str else None
 

@@ -18,6 +18,7 @@ from .calls import read_tool, write_tool
 from .messages import read_message, table
 from .reasoning import REASONING_KEYS
 from .response import read_answer, read_response, write_response
+from .settings import binding_keys, type_choice
 from .signatures import pack_results, with_ids_unpacked
 
 _ANSWER_KEYS = ("choices", "usage", "object")
@@ -86,7 +87,7 @@ def _read_request(request: Fields, messages: list[Message], derived: bool = Fals
         tools += filter(None, [read_tool(item, legacy=True)])
     settings = _dialect(request.context).settings.read(request)
     metadata = request.columns(_SETTINGS)
-    extras = request.extras(**hints, derived=derived)
+    extras = request.extras(**hints, derived=derived, binding=binding_keys(request.data))
     return Conversation(messages, tools=tools, metadata=metadata, settings=settings, extras=extras)
 
 
@@ -147,6 +148,8 @@ def write(conversation: Conversation, context: WriteContext) -> Any:
             tools.append(write_tool(tool, context, is_bare))
     hints = context.hints(conversation)
     request = with_tools(request, tools, hints.get("tool_places", ()))
+    if not context.checking:
+        type_choice(request)
     if as_it_came and "tools_text" in hints and type(request.get("tools")) is list:
         request["tools"] = laid_out(request["tools"], hints["tools_text"])
     elif not as_it_came and type(request.get("tools")) is str:

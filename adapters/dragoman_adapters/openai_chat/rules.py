@@ -16,12 +16,14 @@ from dragoman import (
 )
 from dragoman.toolkit import steps
 
+from ..common import issuer_of
 from .blocks import takes_media
 from .settings import SETTINGS, budget_as_effort
 from .signatures import packed_id
 
 _NAME = "a-zA-Z0-9_-"
 _LONGEST_ID = 64
+_choice_among_tools = steps.choice_among_tools()
 
 
 def accepts(part: Part, message: Message, context: WriteContext) -> bool:
@@ -136,6 +138,14 @@ def needs_a_message(conversation: Conversation, context: WriteContext) -> Conver
     return conversation
 
 
+def choice_among_tools(conversation: Conversation, context: WriteContext) -> Conversation:
+    """Other makers' services, such as Mistral's, take a tool choice without tools."""
+    model = conversation.settings and conversation.settings.model
+    if context.native and issuer_of(model, "openai") != "openai":
+        return conversation
+    return _choice_among_tools(conversation, context)
+
+
 STEPS = (
     steps.tolerated(steps.true_media_types()),
     SETTINGS,
@@ -153,7 +163,7 @@ STEPS = (
     steps.root_unions(),
     steps.object_properties(),
     steps.tolerated(steps.strict_schemas()),
-    steps.choice_among_tools(),
+    choice_among_tools,
     steps.tool_names(_NAME, max_length=64),
     steps.speaker_names(_NAME, max_length=64),
 )

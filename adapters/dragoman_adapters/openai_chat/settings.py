@@ -25,6 +25,12 @@ _OF_VENDORS = SettingsTable(
     Setting("reasoning_budget", "reasoning.max_tokens"),
 )
 _VENDORS_PATHS = frozenset({"top_k", "reasoning.effort", "reasoning.max_tokens"})
+# Each with the values that bind nothing.
+_UNSAID: dict[str, tuple[Any, ...]] = {
+    "function_call": ("auto",),
+    "logit_bias": ({},),
+    "n": (1,),
+}
 # The largest budget that each effort stands for. Any above them is "high".
 _EFFORTS = ((0, "none"), (4096, "low"), (16384, "medium"))
 
@@ -67,3 +73,37 @@ def budget_as_effort(conversation: Conversation, context: WriteContext) -> Conve
     context.take(settings, "reasoning_budget")
     settings = context.evolve(settings, reasoning_effort=effort, reasoning_budget=None)
     return context.evolve(conversation, settings=settings)
+
+
+def type_choice(request: dict[str, Any]) -> None:
+    """A choice must name a custom tool under that type, which only the definitions show."""
+    choice, tools = request.get("tool_choice"), request.get("tools")
+    if type(choice) is not dict or type(tools) is not list:
+        return
+    custom = [tool["custom"].get("name") for tool in tools if _has(tool, "custom")]
+
+    def typed(item: Any) -> Any:
+        is_custom = _has(item, "function") and item["function"].get("name") in custom
+        return {"type": "custom", "custom": item["function"]} if is_custom else item
+
+    if _has(choice, "allowed_tools") and type(choice["allowed_tools"].get("tools")) is list:
+        allowed = choice["allowed_tools"]
+        choice = choice | {"allowed_tools": allowed | {"tools": list(map(typed, allowed["tools"]))}}
+    request["tool_choice"] = typed(choice)
+
+
+def _has(item: Any, key: str) -> bool:
+    return type(item) is dict and type(item.get(key)) is dict
+
+
+def binding_keys(request: dict[str, Any]) -> list[str] | None:
+    """The keys that bind the model, although no setting can say them."""
+    keys = [key for key in _UNSAID if request.get(key) not in (None, *_UNSAID[key])]
+    keys += [
+        row.paths[0]
+        for row in (CHAT_CHOICE, CHAT_OUTPUT)
+        if (value := request.get(row.paths[0]))
+        and value != {"type": "text"}
+        and not row.read(value)
+    ]
+    return keys or None
