@@ -104,6 +104,7 @@ def test_a_paused_turn_and_a_compatible_services_signature_stay(shape):
     thinking = {"type": "thinking", "thinking": "Hm.", "signature": "bWluaQ=="}
     reply = dragoman.convert([CLAUDE], to="anthropic", shape="response").data
     reply |= {"model": "MiniMax-M2", "content": [thinking], "stop_reason": "pause_turn"}
+    reply["container"] = {"id": "container_1"}
     written = dragoman.convert(reply, to="anthropic", shape=shape)
     assert dragoman.convert(written.data, to="anthropic", shape="response").data == reply
     assert written.notices == ()

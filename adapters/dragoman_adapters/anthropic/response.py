@@ -33,6 +33,7 @@ _FINISH_REASONS: dict[str | None, Any] = {
     "server_timeout": "error",
 }
 _INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_SAID_AT_THE_END = ("stop_sequence", "stop_details", "container")
 INCOMPLETE = "the service marked these blocks as unfinished, and they weren't read"
 
 
@@ -131,10 +132,11 @@ def ending(turn: AIMessage, context: WriteContext) -> Block:
     if _FINISH_REASONS.get(reason) == "error" and reason != given.get("stop_reason"):
         context.omit(turn, "finish_reason")  # No reason stands for errors at large.
         reason = None
-    if reason == "end_turn" and (sequence := given.get("stop_sequence")):
-        context.take(turn, f"{context.format}.stop_sequence")
-        return {"stop_reason": "stop_sequence", "stop_sequence": sequence}
-    return {"stop_reason": reason, "stop_sequence": None}
+    said = {key: given[key] for key in _SAID_AT_THE_END if given.get(key)}
+    context.take(turn, *[f"{context.format}.{key}" for key in said])
+    if reason == "end_turn" and "stop_sequence" in said:
+        reason = "stop_sequence"
+    return {"stop_reason": reason, "stop_sequence": None, **said}
 
 
 def usage_of(turn: AIMessage, context: WriteContext) -> Block:
