@@ -107,7 +107,10 @@ def test_what_is_read():
     conversation = dragoman.read(validate(RICH))
     _, user, model, failed, delegated, _, last = conversation.messages
     assert user.parts[1] == Media("image", media_type="image/png", url="images/bin.png")
-    assert (model.parts[0], model.usage) == (Reasoning("Count first."), Usage(10, output_tokens=0))
+    assert (model.parts[0], model.usage) == (
+        Reasoning("Count first."),
+        Usage(10, output_tokens=0, cost=0.01),
+    )
     assert (model.model, last.model) == ("gpt-4o", "o3")
     assert (failed.is_error, failed.name, delegated.parts) == (True, "count_stock", ())
     assert conversation.metadata == {

@@ -227,7 +227,10 @@ def test_a_real_log_live_as_json_and_as_an_archive(made, tmp_path):
         "scores": 1,
     }
     turn = plain.messages[2]
-    assert (turn.usage, turn.finish_reason) == (Usage(10, output_tokens=5), "tool_calls")
+    assert (turn.usage, turn.finish_reason) == (
+        Usage(10, output_tokens=5, cached_tokens=3),
+        "tool_calls",
+    )
     assert [tool.parameters["required"] for tool in plain.tools] == [["item"]]
     assert ragas_score(plain) == 1
 

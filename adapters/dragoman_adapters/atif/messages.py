@@ -11,12 +11,12 @@ from dragoman import (
     SystemMessage,
     ToolCall,
     ToolMessage,
-    Usage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, from_text, one_of, take_thoughts, to_text, without_nulls
+from dragoman.toolkit import Fields, from_text, one_of, take_thoughts, to_text, to_time
 
 from .blocks import read_content, write_content
+from .metrics import read_metrics, write_metrics
 
 _LOOSE = "observation"
 _SOURCES = ("system", "user", "agent")
@@ -48,21 +48,23 @@ def _read_turn(step: Fields, source: str, number: int, default: str | None) -> M
     hints: dict[str, Any] = {"step_id": None if given == number else given}
     hints["unnumbered"] = given is None
     parts = read_content(step, "message", hints)
+    if time := to_time(step.data.get("timestamp")):
+        hints["timestamp"] = step.take("timestamp", object)
     if source != "agent":
         step.refuse_strays()
         cls = HumanMessage if source == "user" else SystemMessage
-        return cls(parts, extras=step.extras(**hints))
+        return cls(parts, time=time, extras=step.extras(**hints))
     if reasoning := step.take("reasoning_content", str):
         parts.insert(0, Reasoning(reasoning))
     parts += map(_read_call, step.each("tool_calls"))
     hints["empty_calls"] = step.data.get("tool_calls") == []
-    model, metrics = step.take("model_name", str), step.child("metrics")
-    counts = metrics.take("prompt_tokens", int), metrics.take("completion_tokens", int)
+    model, usage = step.take("model_name", str), read_metrics(step.child("metrics"))
     step.refuse_strays()
     return AIMessage(
         parts,
         model=model or default,
-        usage=None if counts == (None, None) else Usage(counts[0], output_tokens=counts[1]),
+        usage=usage,
+        time=time,
         extras=step.extras(**hints, default_model=bool(default and not model)),
     )
 
@@ -138,6 +140,9 @@ def _write_step(message: Message, number: int, model: Any, context: WriteContext
     hints = context.hints(message) if context.checking else {}
     step: dict[str, Any] = {"step_id": hints.get("step_id", number), "source": "user"}
     step["message"] = write_content(message, context)
+    if message.time:
+        given = hints.get("timestamp")
+        step["timestamp"] = given if to_time(given) == message.time else message.time.isoformat()
     if hints.get("unnumbered"):
         del step["step_id"]
     if hints.get("no_content") and not step["message"]:
@@ -163,8 +168,7 @@ def _agent_fields(message: AIMessage, default: Any, context: WriteContext) -> di
     if calls := message.tool_calls:
         out["tool_calls"] = [_write_call(call, context) for call in calls]
     if usage := message.usage:
-        counts = {"prompt_tokens": usage.input_tokens, "completion_tokens": usage.output_tokens}
-        out["metrics"] = without_nulls(counts)
+        out["metrics"] = write_metrics(usage)
     return out
 
 
@@ -180,6 +184,7 @@ def _write_call(call: ToolCall, context: WriteContext) -> dict[str, Any]:
 def _write_result(result: ToolMessage, is_linked: bool, context: WriteContext) -> dict[str, Any]:
     hints = context.hints(result)
     out: dict[str, Any] = {}
+    context.omit(result, "time")
     if hints.get("loose"):  # Its name is the reader's.
         context.take(result, "name")
     if result.tool_call_id and (is_linked or (context.checking and hints.get("own"))):

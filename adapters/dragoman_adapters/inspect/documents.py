@@ -30,4 +30,4 @@ def write(conversation: Conversation, context: WriteContext) -> Any:
     if context.shape == "messages":
         return messages
     sample = write_sample(conversation, messages, context)
-    return sample if context.shape == "sample" else write_log(conversation, sample)
+    return sample if context.shape == "sample" else write_log(conversation, sample, context)

@@ -5,12 +5,14 @@ from typing import Any
 
 import attrs
 
-from dragoman import AIMessage, Conversation, HumanMessage, Message, Tool, ToolMessage, Usage
-from dragoman.toolkit import Fields, merged
+from dragoman import AIMessage, Conversation, HumanMessage, Message, Settings, Tool, ToolMessage
+from dragoman.toolkit import Fields, merged, to_time
 
 from ..common import final_answer, shared_names
 from .copies import unrepeated
 from .messages import read_message
+from .settings import SETTINGS, without_keywords_unset
+from .usage import read_usage
 
 _FINISH_REASONS: dict[str | None, Any] = {
     None: None,
@@ -33,11 +35,12 @@ def read_log(log: Fields) -> Iterator[Conversation]:
         log.fail("this log has no samples; save and load it with them", "samples")
     spec = log.one("eval")
     task, model = spec.take("task", str), spec.take("model", str)
+    settings = SETTINGS.read(spec.child("model_generate_config"))
     log.ignore("version")
     # What is said of the whole run is kept once, with the first sample.
     about: dict[str, Any] = {"log": {**log.rest(), "eval": spec.rest()}}
     for sample in samples:
-        yield read_sample(sample, task, model, about)
+        yield read_sample(sample, task, model, about, settings)
         about = {}
 
 
@@ -46,6 +49,7 @@ def read_sample(
     task: str | None = None,
     model: str | None = None,
     about: dict[str, Any] | None = None,
+    settings: Settings | None = None,
 ) -> Conversation:
     """A log's sample, or a dataset's, which has only its input."""
     if attachments := sample.take("attachments", dict):
@@ -58,7 +62,7 @@ def read_sample(
     elif sample.data.get("messages") is None or sample.data.get("input") is not None:
         sample.need("input", list)
         messages = [read_message(item, model) for item in sample.each("input")]
-    tools = _read_transcript(sample, messages)
+    tools, sent = _read_transcript(sample, messages)
     metadata = {"task": task, **{key: sample.take(key, object) for key in _COLUMNS}}
     metadata = {key: value for key, value in metadata.items() if value not in (None, "")}
     no_target = sample.data.get("target") in (None, [])
@@ -75,7 +79,9 @@ def read_sample(
     aside = merged(about or {}, sample.rest())
     aside = {key: value for key, value in aside.items() if value not in (None, [], {})}
     extras = sample.extras(aside, derived=True, renamed=renamed, no_target=no_target)
-    return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+    return Conversation(
+        messages, tools=tools, metadata=metadata, settings=sent or settings, extras=extras
+    )
 
 
 def _unrepeated_input(given: Any, messages: list[Message]) -> Any:
@@ -96,8 +102,8 @@ def _attached(value: Any, attachments: dict[str, Any]) -> Any:
     return value
 
 
-def _read_transcript(sample: Fields, messages: list[Message]) -> list[Tool]:
-    """Give the turns their usage and finish reasons from the events, and find the tools on offer.
+def _read_transcript(sample: Fields, messages: list[Message]) -> tuple[list[Tool], Settings | None]:
+    """Give the turns their outcomes from the events, and find the tools and the last settings.
 
     Events that the messages don't repeat, such as a grader's or a sub-agent's, stay in `sample`.
     """
@@ -108,10 +114,14 @@ def _read_transcript(sample: Fields, messages: list[Message]) -> list[Tool]:
     answered = set(filter(None, results))
     tools: dict[str, Tool] = {}
     left, unread = [], []
+    settings = None
     for event in sample.each("events"):
         kind = event.take("event", str)
         if kind == "model" and (index := turns.get(_answer_id(event.child("output")))) is not None:
-            messages[index] = _with_outcome(messages[index], event.child("output"))
+            turn = _with_outcome(messages[index], event.child("output"))
+            messages[index] = attrs.evolve(turn, time=to_time(event.data.get("timestamp")))
+            config = {**event.child("config").data, "tool_choice": event.data.get("tool_choice")}
+            settings = SETTINGS.read(Fields(config, event, "config"))
             tools |= {tool.name: tool for tool in map(_read_tool, event.each("tools"))}
         elif kind not in _ECHOES and not (kind == "tool" and event.take("id", str) in answered):
             left.append(event.data)
@@ -131,7 +141,7 @@ def _read_transcript(sample: Fields, messages: list[Message]) -> list[Tool]:
     elif output.data.get("choices"):
         sample.leave("output", output.data)
         _read_completion(output, messages)
-    return list(tools.values())
+    return list(tools.values()), settings
 
 
 def _read_completion(output: Fields, messages: list[Message]) -> None:
@@ -154,28 +164,14 @@ def _answer_id(output: Fields) -> str:
 
 def _read_tool(tool: Fields) -> Tool:
     name, description = tool.need("name", str), tool.take("description", str)
-    schema = _without_nulls(tool.take("parameters", dict))
+    schema = without_keywords_unset(tool.take("parameters", dict))
     return Tool(name, description=description, parameters=schema, extras=tool.extras())
-
-
-def _without_nulls(schema: Any) -> Any:
-    """A dump spells out every keyword of a schema."""
-    if type(schema) is dict:
-        return {key: _without_nulls(value) for key, value in schema.items() if value is not None}
-    return [_without_nulls(item) for item in schema] if type(schema) is list else schema
 
 
 def _with_outcome(turn: Any, output: Fields) -> AIMessage:
     choices, counts = output.each("choices"), output.child("usage")
     reason = choices[0].take("stop_reason", str) if choices else None
-    usage = None
-    if counts.data:
-        keys = ("input_tokens", "input_tokens_cache_read", "input_tokens_cache_write")
-        given = sum(counts.take(key, int) or 0 for key in keys)
-        counts.ignore("total_tokens")
-        made = counts.take("output_tokens", int)
-        cached = {key: counts.data[key] for key in keys[1:] if counts.data.get(key)}
-        usage = Usage(given, output_tokens=made, extras=counts.extras({**cached, **counts.rest()}))
+    usage = read_usage(counts)
     changed: AIMessage = attrs.evolve(
         turn,
         usage=usage or turn.usage,

@@ -8,6 +8,8 @@ from dragoman import AIMessage, Conversation, HumanMessage, Message, WriteContex
 
 from ..common import References, final_answer, own_names, write_answer
 from .blocks import Block
+from .settings import SETTINGS
+from .usage import write_usage
 
 _STOP_REASONS = {
     "stop": "stop",
@@ -97,17 +99,15 @@ def _output(turn: Any, written: Block, context: WriteContext) -> Block:
     if turn.usage and None not in (turn.usage.input_tokens, turn.usage.output_tokens):
         context.take(turn, "usage")
         given, made = turn.usage.input_tokens, turn.usage.output_tokens
-        output["usage"] = {
-            "input_tokens": given,
-            "output_tokens": made,
-            "total_tokens": given + made,
-        }
+        output["usage"] = write_usage(turn.usage, given, made, context)
     return output
 
 
-def write_log(conversation: Conversation, sample: Block) -> Block:
+def write_log(conversation: Conversation, sample: Block, context: WriteContext) -> Block:
     """The least that Inspect loads. No model is named, so that scoring it can't call one."""
     task = conversation.metadata.get("task")
+    config: Block = {}
+    SETTINGS.write(conversation, config, context)
     return {
         "version": 2,
         "status": "success",
@@ -117,6 +117,7 @@ def write_log(conversation: Conversation, sample: Block) -> Block:
             "dataset": {"samples": 1},
             "model": "none/none",
             "config": {},
+            **({"model_generate_config": config} if config else {}),
         },
         "samples": [sample],
     }

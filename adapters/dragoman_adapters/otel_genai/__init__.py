@@ -30,7 +30,8 @@ class OtelGenAI(SpanAdapter):
     holds: frozenset[str] = frozenset(
         {"system", "developer", "custom-roles", "names", "tool-calls", "call-ids", "tools"}
         | {"server-tools", "reasoning", "images", "audio", "video", "documents", "finish-reason"}
-        | {"ids", "usage", "model"}  # Only those of the reply that ends the conversation.
+        | {"strict-tools", "settings"}
+        | {"ids", "usage", "token-details", "model"}  # Only those of the last reply.
     )
     codes = {
         **SpanAdapter.codes,

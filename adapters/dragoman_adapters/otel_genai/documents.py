@@ -12,7 +12,6 @@ from dragoman import (
     ReadContext,
     SystemMessage,
     Tool,
-    Usage,
     WriteContext,
 )
 from dragoman.toolkit import (
@@ -43,14 +42,17 @@ from ..traces.spans import (
     MessageReader,
     declared_output_tools,
     label,
+    read_exact_usage,
+    read_settings,
     read_spans,
+    write_settings,
+    write_usage,
 )
 from .blocks import write_parts
 from .messages import read_messages, write_messages
 
 _TOOL_KEYS = ("type", "name", "description", "parameters")
 _RESPONSE_KEYS = {"id": "gen_ai.response.id", "model": "gen_ai.response.model"}
-_USAGE_KEYS = ("gen_ai.usage.input_tokens", "gen_ai.usage.output_tokens")
 
 
 def read_export(data: Any, context: ReadContext) -> Iterable[Conversation]:
@@ -85,9 +87,10 @@ def _read_attributes(attributes: Fields) -> Conversation:
     attributes.absent(**{INPUT: "[]"})
     tools = _read_tools(attributes, layouts)
     messages = _settled([*messages, *output], reader, attributes, tools)
+    settings = read_settings(attributes, exact=True)
     metadata = attributes.columns([key for key in attributes.data if "." in str(key)])
     extras = attributes.extras(layouts=layouts or None)
-    return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
+    return Conversation(messages, tools=tools, metadata=metadata, settings=settings, extras=extras)
 
 
 def _settled(
@@ -119,9 +122,7 @@ def _listed(attributes: Fields, key: str, layouts: dict[str, Any]) -> list[Field
 
 def _with_response(reply: AIMessage, attributes: Fields) -> AIMessage:
     known = {field: label(attributes, key) for field, key in _RESPONSE_KEYS.items()}
-    taken, given = (label(attributes, key, kind=int) for key in _USAGE_KEYS)
-    usage = None if taken is None and given is None else Usage(taken, output_tokens=given)
-    return attrs.evolve(reply, **known, usage=usage)
+    return attrs.evolve(reply, **known, usage=read_exact_usage(attributes))
 
 
 def _read_tools(attributes: Fields, layouts: dict[str, Any]) -> list[Tool]:
@@ -139,6 +140,7 @@ def _read_tool(tool: Fields) -> Tool:
         tool.need("name", str),
         description=tool.take("description", str),
         parameters=tool.take("parameters", dict),
+        strict=label(tool, "strict", kind=bool),
         extras=tool.extras(
             type=None if kind == "function" else kind, order=order_of(tool.data, _TOOL_KEYS)
         ),
@@ -169,7 +171,7 @@ def _write_attributes(conversation: Conversation, context: WriteContext) -> dict
     }
     if messages[end:] and isinstance(reply := messages[-1], AIMessage):
         out |= _response(reply, context)
-    return context.restore(conversation, out)
+    return context.restore(conversation, out | write_settings(conversation, context))
 
 
 def _is_instructions(message: Message, context: WriteContext) -> bool:
@@ -189,11 +191,12 @@ def _response(reply: AIMessage, context: WriteContext) -> dict[str, Any]:
     context.take(reply, "id", "model", "usage")
     out = {key: getattr(reply, field) for field, key in _RESPONSE_KEYS.items()}
     if reply.usage:
-        out |= zip(_USAGE_KEYS, (reply.usage.input_tokens, reply.usage.output_tokens), strict=True)
+        out |= write_usage(reply.usage, context)
     return without_nulls(out)
 
 
 def _write_tool(tool: Tool, context: WriteContext) -> dict[str, Any]:
     hints = context.hints(tool)
     out = {"type": hints.get("type", "function"), **write_definition(tool)}
+    out |= without_nulls({"strict": tool.strict})
     return in_order(context.restore(tool, out), hints.get("order", _TOOL_KEYS))

@@ -157,6 +157,7 @@ def _read_tool(tool: Fields) -> Tool:
         function.need("name", str),
         description=function.take("description", str),
         parameters=function.take("parameters", dict),
+        strict=function.take("strict", bool) if type(function.data.get("strict")) is bool else None,
         extras=tool.extras(
             order=order_of(function.data, _TOOL_KEYS),
             wrapper=list(tool.data) if is_wrapped else None,
@@ -168,6 +169,9 @@ def write_tool(tool: Tool, context: WriteContext) -> dict[str, Any]:
     hints = context.hints(tool)
     function = write_definition(tool)
     order = hints.get("order", _TOOL_KEYS)
+    if tool.strict is not None and "strict" in order:  # Elsewhere it would change the prompt.
+        function["strict"] = tool.strict
+        context.take(tool, "strict")
     if "wrapper" not in hints:
         return in_order(context.restore(tool, function), order)
     out = context.restore(tool, {"function": function})

@@ -7,7 +7,7 @@ import attrs
 from dragoman import Part, Reasoning, Text, ToolCall, Unknown, Usage
 from dragoman.toolkit import Fields, leftovers_of, media_from_url, to_text, without_nulls
 
-from ..common import counted_apart
+from ..common import read_usage as read_raw_usage
 from .blocks import read_call, read_content, read_usage
 from .detect import is_image
 
@@ -75,15 +75,14 @@ def _argument(call: ToolCall) -> Any:
 
 
 def step_usage(step: Fields, reply: Fields | None) -> Usage | None:
-    """smolagents copies two of the provider's counts, which may leave out reasoning."""
+    """smolagents copies two of the provider's counts. Its raw response has their parts."""
     usage = read_usage(step)
     match reply.data.get("raw") if reply else None:
-        case {"usage": {"total_tokens": total, "completion_tokens_details": dict(details)}} if (
-            usage
+        case {"usage": {"prompt_tokens": int(asked), "completion_tokens": int(made)} as raw} if (
+            usage and (asked, made) == (usage.input_tokens, usage.output_tokens)
         ):
-            asked, answered = usage.input_tokens, usage.output_tokens
-            if apart := counted_apart(total, asked, answered, details.get("reasoning_tokens")):
-                return attrs.evolve(usage, output_tokens=(answered or 0) + apart)
+            whole = read_raw_usage(Fields(raw, step), "prompt_tokens", "completion_tokens")
+            return whole and attrs.evolve(whole, extras=usage.extras)
     return usage
 
 

@@ -19,7 +19,7 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import derived
+from dragoman.toolkit import derived, without_nulls
 
 from . import answers, retrieval, tool_results
 from .absent import NO_ARGUMENTS, declared_arguments, unrecorded_calls, with_arguments
@@ -161,6 +161,9 @@ def _conversation(
         messages, {name for call in calls for name in call.output_tools}
     )
     unread = _unread(run) | ({"receipts": receipts} if receipts else {})
+    settings = calls[-1].request_settings if calls else None
+    if earlier := [c.request_settings for c in calls if c.request_settings not in (None, settings)]:
+        unread["earlier_settings"] = [without_nulls(_fields_of(each)) for each in earlier]
     if run.skipped:
         text = f"{len(run.skipped)} spans are no call of a model or a tool"
         context.note("detail", "spans-skipped", text, [span.label for span in run.skipped])
@@ -168,10 +171,15 @@ def _conversation(
     return Conversation(
         messages,
         tools=offered.values(),
-        settings=calls[-1].request_settings if calls else None,
+        settings=settings,
         metadata=columns | _metadata(sources),
         extras=derived(context, unread),
     )
+
+
+def _fields_of(settings: Any) -> dict[str, Any]:
+    fields = attrs.asdict(settings, filter=attrs.filters.exclude("extras"))
+    return {key: list(value) if type(value) is tuple else value for key, value in fields.items()}
 
 
 def _copied(message: Message) -> Message:

@@ -39,7 +39,7 @@ class VercelAI(dragoman.Adapter):
     shapes: tuple[str, ...] = ("messages", "request", "ui", "stream")
     holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tool-errors", "reasoning", "signatures"}
-        | {"images", "audio", "video", "documents", "filenames"}
+        | {"images", "audio", "video", "documents", "filenames", "settings"}
     )
     packages: tuple[str, ...] = ("pydantic_ai",)  # It has classes for UI messages and their chunks.
 

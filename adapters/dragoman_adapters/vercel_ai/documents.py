@@ -7,6 +7,7 @@ from dragoman.toolkit import Fields
 
 from .blocks import Block
 from .messages import read_messages, write_messages
+from .settings import SETTINGS
 from .write_ui import write_ui_messages
 
 _STORED_HISTORY = ("previousResponseId", "previousInteractionId", "conversation")
@@ -45,9 +46,10 @@ def _read_request(request: Fields) -> Conversation:
         history, is_ui = read_messages(request.each(key))
         messages += history
     continued = _is_continued(request.data.get("providerOptions"))
+    settings = SETTINGS.read(request)
     metadata = request.columns(_SETTINGS)
     extras = request.extras(derived=is_ui, prompt=is_prompt, request=True, continued=continued)
-    return Conversation(messages, metadata=metadata, extras=extras)
+    return Conversation(messages, metadata=metadata, settings=settings, extras=extras)
 
 
 def _is_continued(options: Any) -> bool:
@@ -79,4 +81,5 @@ def _write_request(conversation: Conversation, context: WriteContext) -> Block:
     request["prompt" if "prompt" in hints else "messages"] = write_messages(
         messages[count:], context
     )
-    return context.restore(conversation, request)
+    SETTINGS.write(conversation, context.restore(conversation, request), context)
+    return request

@@ -138,7 +138,8 @@ def test_pydantic_ai(url):
     assert [tool.name for tool in conversation.tools] == ["count_stock"]
     first = conversation.messages[2]
     assert (first.model, first.finish_reason) == ("gpt-4o", "tool_calls")
-    assert first.usage == dragoman.Usage(10, output_tokens=5)
+    assert first.usage == dragoman.Usage(10, output_tokens=5, cost=first.usage.cost)
+    assert first.usage.cost > 0
     assert not conversation.notices
     assert ragas_score(hex_ids(finished())) == 1.0
 

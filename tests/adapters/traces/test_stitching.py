@@ -337,10 +337,11 @@ def test_citations_of_another_wording_are_lost_content():
 
 
 def test_of_a_raw_request_that_was_read_only_the_settings_are_reported():
-    body = json.dumps({"messages": [{"role": "user", "content": "Bolts?"}], "seed": 7})
+    body = json.dumps({"messages": [{"role": "user", "content": "Bolts?"}], "seed": 7, "n": 1})
     conversation = dragoman.read([span(1, flattened([], DONE) | {"input.value": body})])
     assert outline(conversation) == ["Bolts?", "412."]
-    assert unread(conversation)["spans"][0]["attributes"] == {"input.value": {"seed": 7}}
+    assert unread(conversation)["spans"][0]["attributes"] == {"input.value": {"n": 1}}
+    assert conversation.settings.seed == 7
 
 
 @pytest.mark.parametrize("layout", [in_one_trace, in_own_traces])

@@ -8,7 +8,7 @@ from tests.support.server import serve
 from tests.support.spans import calling, codes, flattened, genai, outline, result, span, text
 
 import dragoman
-from dragoman import Reasoning, Refusal, ServerToolCall, ServerToolResult, Usage
+from dragoman import Reasoning, Refusal, ServerToolCall, ServerToolResult
 
 ASK, DONE, SILENT = text("user", "Bolts?"), text("assistant", "412."), text("assistant", "")
 CALL = {"name": "count_stock", "arguments": '{"item": "bolt"}'}
@@ -153,7 +153,8 @@ def test_reasoning_and_refusals_under_their_own_keys(lead, attributes):
 def test_token_counts_include_their_parts_once(counts, usage):
     counts = {"prompt": 10, "completion": 5} | counts
     attributes = flattened([ASK], DONE) | {f"llm.token_count.{k}": v for k, v in counts.items()}
-    assert read(attributes).messages[-1].usage == Usage(usage[0], output_tokens=usage[1])
+    found = read(attributes).messages[-1].usage
+    assert (found.input_tokens, found.output_tokens) == usage
 
 
 def test_smolagents_final_answer_is_the_answer():
@@ -175,6 +176,9 @@ def test_structured_output_in_a_bare_list_is_the_answer_and_comes_back():
 
 
 def test_a_calls_keywords_are_kept_as_data():
-    conversation = read(flattened([ASK], DONE) | {"llm.invocation_parameters": '{"seed": 7}'})
+    conversation = read(
+        flattened([ASK], DONE) | {"llm.invocation_parameters": '{"seed": 7, "n": 1}'}
+    )
     left = dragoman.toolkit.leftovers_of(conversation.messages[-1], "openinference", aside=True)
-    assert left == {"llm.invocation_parameters": {"seed": 7}}
+    assert left == {"llm.invocation_parameters": {"n": 1}}
+    assert conversation.settings.seed == 7

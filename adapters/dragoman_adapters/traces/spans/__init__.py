@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from .genai import INPUT, OUTPUT, SYSTEM, TOOLS
     from .genai_messages import MEDIA, MESSAGE_KEYS, PART_KEYS, RESPONSE, MessageReader
     from .output_tools import declared_output_tools
+    from .settings import read_settings, write_settings
+    from .usage import read_exact_usage, write_usage
 
 __all__ = [
     "FINISH_REASONS",
@@ -42,13 +44,19 @@ __all__ = [
     "has_attribute",
     "is_export",
     "label",
+    "read_exact_usage",
+    "read_settings",
     "read_spans",
     "span_documents",
+    "write_settings",
+    "write_usage",
 ]
 
 own = Lazy(__name__)
 _read_spans = own("documents.read_spans")
-__getattr__ = own.names("calls", "genai", "genai_messages", "output_tools", "documents")
+__getattr__ = own.names(
+    "calls", "genai", "genai_messages", "output_tools", "documents", "settings", "usage"
+)
 
 
 class SpanAdapter(dragoman.Adapter):

@@ -82,6 +82,7 @@ def fall_back(call: Call, *, input: bool, output: bool) -> tuple[bool, bool]:
         call.tools = request.tools or call.tools
         call.notices += request.notices
         call.settings[keys[0]] = _settings(request)
+        call.request_settings = request.settings
     response = _body(call, keys[1], "assistant") if output else None
     if response:
         call.output = list(response.messages)
@@ -117,6 +118,7 @@ def _fuller(call: Call, key: str, messages: list[Message], kinds: set[str]) -> l
         reported = {notice.code for notice in call.notices}
         call.notices += [notice for notice in body.notices if notice.code not in reported]
         call.settings[key] = _settings(body)
+        call.request_settings = call.request_settings or body.settings
         system = [] if has["system"] else [m for m in messages if isinstance(m, SystemMessage)]
         return [*system, *found]
     parts = [part for message in found for part in message.parts if isinstance(part, ToolCall)]

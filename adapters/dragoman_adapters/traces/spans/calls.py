@@ -102,6 +102,7 @@ def definition(data: Any, owner: Fields) -> Tool | None:
         name,
         description=label(function, "description"),
         parameters=label(function, "parameters", "input_schema", "inputSchema", kind=dict),
+        strict=label(function, "strict", kind=bool),
         extras=function.extras(function.rest()),
     )
 

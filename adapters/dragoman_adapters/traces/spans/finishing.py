@@ -8,13 +8,14 @@ import attrs
 from dragoman import (
     AIMessage,
 )
-from dragoman.toolkit import extras_for
+from dragoman.toolkit import extras_for, to_time
 
 from ..absent import HOLLOW, settle
 from ..turns import whole_turns
 from .bodies import BODY_KEYS, add_citations, complete_from_bodies
 from .calls import Call
 from .export import as_data
+from .settings import read_settings
 from .usage import read_usage
 
 
@@ -28,12 +29,14 @@ def finish(call: Call, known: Mapping[str, Any]) -> None:
     call.input, call.output = whole_turns(call.input), whole_turns(call.output, is_reply=True)
     complete_from_bodies(call)
     _settle(call)
+    call.request_settings = call.request_settings or read_settings(attributes)
     recorded = {"input": call.has_request, "output": call.output or call.error is not None}
     if sides := [side for side, is_there in recorded.items() if not is_there]:
         text = f"a span has no readable {' or '.join(sides)} messages; is content capture on?"
         call.lacks(text, as_data(unread) or None)
     if call.output and isinstance(reply := call.output[-1], AIMessage):
         given = {key: value for key, value in known.items() if value and not getattr(reply, key)}
+        given["time"] = to_time(call.start)
         if usage := read_usage(attributes):
             given["usage"] = usage
         extras = extras_for(

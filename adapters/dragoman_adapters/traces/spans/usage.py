@@ -1,7 +1,9 @@
 """Reads a span's token counts, and adds the parts that an instrumentation counted apart."""
 
-from dragoman import Usage
-from dragoman.toolkit import Fields
+from typing import Any
+
+from dragoman import Usage, WriteContext
+from dragoman.toolkit import Fields, without_nulls
 
 _INPUT = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt")
 _OUTPUT = (
@@ -26,6 +28,16 @@ _REASONING = (
     "gen_ai.usage.reasoning_tokens",
     "llm.token_count.completion_details.reasoning",
 )
+_COST = ("gen_ai.usage.cost", "llm.cost.total", "operation.cost")
+# The first key of each is the GenAI convention's.
+_PARTS = {
+    "cached_tokens": _CACHE_READ,
+    "cache_write_tokens": _CACHE_WRITE,
+    "reasoning_tokens": _REASONING,
+}
+_WRITTEN = {"input_tokens": _INPUT[0], "output_tokens": _OUTPUT[0]} | {
+    field: keys[0] for field, keys in _PARTS.items()
+}
 
 
 def read_usage(attributes: Fields) -> Usage | None:
@@ -38,8 +50,11 @@ def read_usage(attributes: Fields) -> Usage | None:
     if input is None and output is None:
         return None
     total = _count(attributes, _TOTAL)
-    cached = (_count(attributes, _CACHE_READ) or 0) + (_count(attributes, _CACHE_WRITE) or 0)
-    reasoning = _count(attributes, _REASONING) or 0
+    parts: dict[str, Any] = {
+        field: _count(attributes, keys, take=True) for field, keys in _PARTS.items()
+    }
+    cached = (parts["cached_tokens"] or 0) + (parts["cache_write_tokens"] or 0)
+    reasoning = parts["reasoning_tokens"] or 0
     excess = (total or 0) - (input or 0) - (output or 0)
     if cached and (cached > (input or 0) or excess in (cached, cached + reasoning)):
         input, excess = (input or 0) + cached, excess - cached
@@ -47,7 +62,24 @@ def read_usage(attributes: Fields) -> Usage | None:
         output, excess = (output or 0) + reasoning, excess - reasoning
     if not excess:
         attributes.ignore("llm.token_count.total")
-    return Usage(input, output_tokens=output)
+    costs = [key for key in _COST if type(attributes.data.get(key)) in (int, float)]
+    cost = attributes.take(costs[0], float) if costs else None
+    return Usage(input, output_tokens=output, **parts, cost=cost)
+
+
+def read_exact_usage(attributes: Fields) -> Usage | None:
+    """Only the convention's own keys, and as they stand, so that `write_usage` gives them back."""
+    counts: dict[str, Any] = {
+        field: attributes.take(key, int)
+        for field, key in _WRITTEN.items()
+        if type(attributes.data.get(key)) is int
+    }
+    return Usage(**counts) if counts else None
+
+
+def write_usage(usage: Usage, context: WriteContext) -> dict[str, Any]:
+    context.take(usage, *_PARTS)
+    return without_nulls({key: getattr(usage, field) for field, key in _WRITTEN.items()})
 
 
 def _count(attributes: Fields, keys: tuple[str, ...], *, take: bool = False) -> int | None:
