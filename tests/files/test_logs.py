@@ -111,3 +111,13 @@ def test_an_adapter_claims_a_folder_and_a_suffix(tmp_path):
     (tmp_path / "march/day-2.json").write_text('\n{"note": 2}')
     with pytest.raises(dragoman.InvalidInputError, match=r"day-2\.json.*2.*note"):
         list(registry.read_file(tmp_path))
+
+
+def test_a_cluster_reads_each_log_whole(projects):
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as one:
+        done = command.dragoman(
+            "convert", projects, "--to", "dragoman", "--scheduler", one.scheduler_address
+        )
+    assert done.stdout == command.dragoman("convert", projects, "--to", "dragoman").stdout != b""

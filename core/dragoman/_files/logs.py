@@ -44,7 +44,7 @@ class Log(NamedTuple):
 
 def claim_on(path: str, catalogue: Catalogue) -> tuple[str, Claim]:
     """The format that has files to read with this one, and all that adapters ignore there."""
-    format, files, ignored = "", (), []
+    format, files, ignored = "", list[Path](), list[Path]()
     for adapter in catalogue.index().claimants:
         try:
             claim = adapter.claim(Path(path)) or Claim()
@@ -52,7 +52,7 @@ def claim_on(path: str, catalogue: Catalogue) -> tuple[str, Claim]:
             continue
         ignored += claim.ignored
         if claim.files and not format:
-            format, files = adapter.name, tuple(claim.files)  # type: ignore[assignment]
+            format, files = adapter.name, list(claim.files)
     return format, Claim(files, ignored)
 
 
