@@ -44,6 +44,7 @@ def loaded_by(code):
 
 def test_the_core_names_no_format():
     names = {name.replace("-", "[-_ ]?") for name in set(dragoman.formats()) - WORDS} | {"openai"}
+    names = names - {"pi"} | {r"pi\b"}  # Not "piece" or "pipe".
     pattern = re.compile(rf"\b({'|'.join(names)})", re.I)
     assert len(names) > 20
     assert [(p.name, m[0]) for p in CORE for m in pattern.finditer(p.read_text("utf-8"))] == []

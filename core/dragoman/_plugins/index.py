@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from .._contract.adapter import Adapter
@@ -22,12 +22,16 @@ class Index:
     def __init__(self, adapters: Sequence[Adapter]) -> None:
         self.adapters = adapters
         self._histories = frozenset(each.under for a in adapters for each in a.documents)
-        self.claimants = [adapter for adapter in adapters if _overrides(adapter, "claim")]
         self._logs = [
             (a, each.keys, each.log) for a in adapters for each in a.documents if each.log
         ]
         self._detectors: dict[Any, list[Detector]] = {}
         self._joiners: dict[Any, list[Adapter]] = {}
+
+    @cached_property
+    def claimants(self) -> list[Adapter]:
+        """Those with a `claim`. Looking for it loads its code, which only files need."""
+        return [adapter for adapter in self.adapters if _overrides(adapter, "claim")]
 
     def detectors(self, sample: Sample) -> list[Detector]:
         """Those that may claim this input, each with what is left of its `detect` to run."""
