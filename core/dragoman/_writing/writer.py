@@ -89,7 +89,7 @@ def settled(
     """The conversion for what was written. Raises `LossError` for what `fail_on` forbids."""
     ledger = context._ledger
     ledger.output = data
-    ledger.itemised = bool(ledger.taken) or not _holds_anything(data)
+    ledger.itemised = bool(ledger.taken) or context.shape == "stream" or not _holds_anything(data)
     if chosen.objects:
         written, data = data, _build(data, context)
         if data is not written and ledger.restored:
