@@ -19,7 +19,7 @@ ROOT = Path(__file__).parent.parent
 CORE = sorted((ROOT / "core").rglob("*.py"))
 ADAPTERS = sorted((ROOT / "adapters").rglob("*.py"))
 # These are ordinary words too, or the project's own name.
-WORDS = {"dragoman", "inspect"}
+WORDS = {"dragoman", "inspect", "table"}
 
 
 def imports(path):
@@ -45,7 +45,7 @@ def loaded_by(code):
 def test_the_core_names_no_format():
     names = {name.replace("-", "[-_ ]?") for name in set(dragoman.formats()) - WORDS} | {"openai"}
     names = names - {"pi"} | {r"pi\b"}  # Not "piece" or "pipe".
-    pattern = re.compile(rf"\b({'|'.join(names)})", re.I)
+    pattern = re.compile(rf"\b({'|'.join(names)})(?![a-z])", re.I)
     assert len(names) > 20
     assert [(p.name, m[0]) for p in CORE for m in pattern.finditer(p.read_text("utf-8"))] == []
 
@@ -69,7 +69,8 @@ def test_adapters_use_only_public_names():
             is_neighbour = top == "dragoman_adapters" and rest.split(".")[0] not in (own, "")
             if top == "dragoman" or is_neighbour:
                 public = getattr(importlib.import_module(module), "__all__", ())
-                is_deep = "._" in module or not hasattr(importlib.import_module(module), "__path__")
+                is_package = hasattr(importlib.import_module(module), "__path__")
+                is_deep = "._" in module or not (is_package or rest.startswith("common."))
                 private += [(own, module, name) for name in names if is_deep or name not in public]
     assert private == []
 

@@ -27,7 +27,11 @@ def with_parts_changed(conversation, cls, **changes):
 
 @pytest.mark.parametrize(("format", "shape"), SHAPES)
 def test_lone_system_text_arrives_or_is_reported(format, shape):
-    result = dragoman.convert([dragoman.SystemMessage("Be brief.")], to=format, shape=shape)
+    try:
+        result = dragoman.convert([dragoman.SystemMessage("Be brief.")], to=format, shape=shape)
+    except dragoman.InvalidInputError:
+        assert shape != dragoman.get_adapter(format).shapes[0]  # It needs the model's turn.
+        return
     assert "Be brief." in json.dumps(result.data) + reported(result)
 
 

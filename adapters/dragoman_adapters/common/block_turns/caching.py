@@ -10,6 +10,8 @@ from typing import Any
 from dragoman import Conversation, Media, Text, ToolCall, ToolMessage, WriteContext
 from dragoman.toolkit import extras_for, hints_of, leftovers_of
 
+__all__ = ["AFTER", "BEFORE", "to_cache_controls", "to_cache_points"]
+
 BEFORE, AFTER = "cachePoint before", "cachePoint after"
 _CONTROL = "cache_control"
 _CONVERSE = ("bedrock", "strands")

@@ -29,6 +29,15 @@ from dragoman.toolkit import (
 
 from .history import Block
 
+__all__ = [
+    "BlockDecoder",
+    "BlockEncoder",
+    "input_counts",
+    "is_empty",
+    "stop_reason",
+    "stream_error",
+]
+
 
 def stop_reason(
     turn: AIMessage, key: str, reasons: Mapping[str | None, Any], context: WriteContext

@@ -5,6 +5,18 @@ from typing import Any
 from dragoman import Conversation, Settings, WriteContext
 from dragoman.toolkit import CustomSetting
 
+__all__ = [
+    "drop",
+    "edited",
+    "fit_answer",
+    "fit_choice",
+    "fit_thinking",
+    "forced_tool",
+    "mend",
+    "no_effort",
+    "thinking",
+]
+
 _LEAST_BUDGET = 1024
 _BUDGETS = {"disabled": 0, "adaptive": -1}
 

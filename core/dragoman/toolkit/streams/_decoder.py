@@ -67,29 +67,33 @@ class Decoder:
         events = context.each(data)
         uses = Counter([cls.stream_of(event.data) for event in events])
         streams = Streams(cls, context, lambda id: uses[id] > 1)
-        spans: dict[Stream, list[Any]] = {}
-        for event in events:
-            spans.setdefault(streams.of(event.data), []).append(event)
-        places = {id(event): place for place, event in enumerate(events)}
-        messages: list[Message] = []
-        end, last = -1, None
-        for stream, own in spans.items():
-            if last and (places[id(own[0])] < end or not cls.joins_responses):
-                yield last.decoder.conversation(messages)
-                messages = []
-            end, last = max(end, places[id(own[-1])]), stream
-            for event in own:
-                if stream.decoder.is_over(event.data):
-                    stream.close()
-                    messages += stream.mender.messages
-                    if not cls.joins_responses:
-                        yield stream.decoder.conversation(messages)
-                        messages = []
-                    stream = Stream(cls(context))
-                stream.feed(event)
+        spans: dict[Stream, _Span] = {}
+        for place, event in enumerate(events):
+            stream = streams.of(event.data)
+            span = spans.get(stream) or spans.setdefault(stream, _Span(place))
+            span.end, context._notes = place, span.notes
+            stream.feed(event)
+        groups: list[list[Stream]] = []
+        end = -1
+        for stream, span in spans.items():
+            context._notes = span.notes
             stream.close()
-            messages += stream.mender.messages
-        yield stream.decoder.conversation(messages)
+            if not groups or span.start < end or not cls.joins_responses:
+                groups.append([])
+            groups[-1].append(stream)
+            end = max(end, span.end)
+        for group in groups:
+            context._notes = [note for stream in group for note in spans[stream].notes]
+            messages = [message for stream in group for message in stream.mender.messages]
+            yield group[-1].decoder.conversation(messages)
+
+
+class _Span:
+    """Where a stream's events are in a recording, and the notices that they gave."""
+
+    def __init__(self, start: int) -> None:
+        self.start = self.end = start
+        self.notes: list[Any] = []
 
 
 class Stream:
