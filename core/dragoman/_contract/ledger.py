@@ -1,5 +1,6 @@
 """The record that a `WriteContext` keeps, and that the accounting reads."""
 
+from .._model.messages import Message
 from .._model.node import Node
 from .._model.notes import Note
 from .renaming import Renaming
@@ -9,6 +10,7 @@ class Ledger:
     """What happened to the nodes of one conversation while it was written. Nodes go by id."""
 
     __slots__ = (
+        "expected",
         "fields",
         "itemised",
         "kept",
@@ -31,6 +33,7 @@ class Ledger:
         self.kept: list[Node] = []  # An id is unique only while its object lives.
         self.notes: list[Note] = []
         self.output: object = None  # What the writer gave.
+        self.expected: tuple[Message, ...] = ()  # Messages beside the conversation's own.
         self.renamings: tuple[Renaming, ...] = ()
         self.mendable = False  # Some problem would go away with repair=True.
         self.itemised = True  # Only what was taken arrived. Otherwise `holds` says what did.

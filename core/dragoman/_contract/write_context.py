@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any, TypeVar
 
 from .._model.base64_text import standard_base64
@@ -78,6 +78,10 @@ class WriteContext:
         self._taken.add(id(node))
         for field in fields:
             self._ledger.fields[id(node), field] = True
+
+    def expect(self, messages: Iterable[Message]) -> None:
+        """Have these messages accounted for too, though they aren't the conversation's own."""
+        self._ledger.expected += tuple(messages)
 
     def omit(self, node: Node, *fields: str) -> None:
         """Record that these `fields` weren't written here, although `holds` covers them."""

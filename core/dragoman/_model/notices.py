@@ -49,6 +49,8 @@ CODES: dict[str, tuple[str, str]] = {
     "object-unreadable": ("content", "A live object has no JSON form; its class name stands in."),
     "words-dropped": ("content", "Words under a key that the reader doesn't know didn't arrive."),
     "argument-dropped": ("content", "Of a key that arguments repeat, only the last value arrived."),
+    "mark-dropped": ("content", "An answer arrived without its bad label, or its weight."),
+    "rejected-dropped": ("content", "A preference pair's rejected answer didn't arrive."),
     "credentials-dropped": ("detail", "Credentials were kept from another format."),
     "constraint-dropped": ("content", "A request lost a setting that binds the model."),
     "setting-dropped": ("detail", "A setting, or a tool's `strict`, didn't arrive."),

@@ -8,6 +8,7 @@ from typing import Any
 from .._contract.adapter import ability_for
 from .._contract.write_context import WriteContext
 from .._model.extras import is_silent, said
+from .._model.marks import bad_label, rejected_column, turn_weights
 from .._model.messages import (
     CLASS_OF_ROLE,
     AIMessage,
@@ -73,6 +74,8 @@ _COUNTS = {
 }
 _EXTRAS: tuple[NoticeKind, str] = ("detail", "extras-dropped")
 _COLUMN: tuple[NoticeKind, str] = ("detail", "metadata-dropped")
+_MARK: tuple[NoticeKind, str] = ("content", "mark-dropped")
+_REJECTED: tuple[NoticeKind, str] = ("content", "rejected-dropped")
 _EMPTY_TEXT = Text("")
 _WORDY = (str, list, dict)
 
@@ -83,6 +86,8 @@ def notes_for(conversation: Conversation, context: WriteContext) -> list[Note]:
         return list(context._ledger.notes)
     account = _Account(conversation, context)
     account.settle()
+    if further := context._ledger.expected:
+        account.settle_further(further)
     return account.notes
 
 
@@ -123,12 +128,24 @@ class _Account:
                 self._lose("detail", "tool-dropped", f"the tool {tool.name!r}", tool, tool)
         for key, value in conversation.metadata.items():
             if not self.fields.get((id(conversation), f"metadata.{key}"), "metadata" in self.holds):
-                is_said = turns_in(value) and self._has_new_words(value, key)
-                kind, code = _WORDS if is_said else _COLUMN
-                self._lose(kind, code, f"the column {key!r}", {key: value}, None)
+                self._column(key, value)
         if conversation.settings is not None:
             self._settings(conversation.settings)
         self._extras(conversation, None)
+
+    def settle_further(self, messages: tuple[Message, ...]) -> None:
+        self.conversation, self.answered = Conversation(messages), answered_calls(messages)
+        self._messages()
+
+    def _column(self, key: str, value: Any) -> None:
+        column = {key: value}
+        if bad_label(column):
+            self._lose(*_MARK, f"the column {key!r}, which marks the answer as bad", column, None)
+        elif rejected_column(column):
+            self._lose(*_REJECTED, "the rejected answer", column, None)
+        else:
+            is_said = turns_in(value) and self._has_new_words(value, key)
+            self._lose(*(_WORDS if is_said else _COLUMN), f"the column {key!r}", column, None)
 
     def _messages(self) -> None:
         """Skips nodes that were written whole, which are most."""
@@ -282,6 +299,8 @@ class _Account:
                 for key in kept.get("hints", {}).get("binding", ()) if self.is_request else ():
                     if key in lost:
                         self._lose(*_CONSTRAINT, f"{format}'s {key}", {key: lost.pop(key)}, at)
+                if lost and (marks := _marks(node, format, lost)):
+                    self._lose(*_MARK, f"the training mark {', '.join(marks)}", marks, at)
                 # A reply's caller has the request that a response echoes.
                 echo = kept.get("hints", {}).get("request_keys", ()) if self.is_reply else ()
                 if words := self._words(node, lost, echo):
@@ -331,6 +350,16 @@ class _Account:
     def _lose(self, kind: NoticeKind, code: str, what: str, value: Any, at: Node | None) -> None:
         message = f"{self.format} has no place for {what}"
         self.notes.append(Note(kind, code, message, value, None if at is None else id(at)))
+
+
+def _marks(node: Node, format: str, lost: dict[Any, Any]) -> dict[str, Any]:
+    """Take out of `lost` the keys that say how much of an answer is to be learnt."""
+    if isinstance(node, Conversation):
+        keys = [bad_label(lost), rejected_column(lost)]
+    else:
+        weights = turn_weights(node)
+        keys = [key for key in lost if weights.get(f"{format}.{key}", 1) != 1]
+    return {key: lost.pop(key) for key in keys if key}
 
 
 def _ability_for_part(part: Part) -> str | None:

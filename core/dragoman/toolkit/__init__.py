@@ -18,6 +18,7 @@ from .._model.events import (
     WholeMessage,
 )
 from .._model.json_text import from_text, to_text
+from .._model.marks import bad_label, rejected_column, turn_weights
 from .._model.pairing import answered_calls
 from . import steps
 from ._cut_text import Block, join_pieces, write_pieces
@@ -120,6 +121,7 @@ __all__ = [
     "answered_calls",
     "append",
     "attributes",
+    "bad_label",
     "by_key",
     "called_names",
     "class_names",
@@ -156,6 +158,7 @@ __all__ = [
     "read_definition",
     "read_role",
     "read_tools",
+    "rejected_column",
     "require",
     "steps",
     "take_thoughts",
@@ -164,6 +167,7 @@ __all__ = [
     "to_time",
     "tool_call",
     "total_usage",
+    "turn_weights",
     "unpack_model",
     "usual_role",
     "with_messages",
