@@ -1,4 +1,5 @@
 import json
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 import attrs
@@ -50,6 +51,41 @@ EVERYTHING = d.Conversation(
     source="acme",
 )
 
+TIME = datetime(2026, 1, 2, 3, 4, 5, 600000, tzinfo=timezone(timedelta(hours=9)))
+USAGE = d.Usage(
+    9, output_tokens=5, cached_tokens=4, cache_write_tokens=3, reasoning_tokens=2, cost=0.25
+)
+SETTINGS = d.Settings(
+    "demo",
+    max_tokens=9,
+    temperature=0,
+    top_p=0.5,
+    top_k=3,
+    stop=["END"],
+    seed=7,
+    tool_choice="required",
+    allowed_tools=["g"],
+    parallel_calls=False,
+    output_schema={},
+    output_name="answer",
+    output_strict=False,
+    reasoning_effort="low",
+    reasoning_budget=-1,
+)
+# With all that version 2 added.
+EVERYTHING_2 = attrs.evolve(
+    EVERYTHING,
+    messages=[*EVERYTHING.messages, d.AIMessage("Done.", time=TIME, usage=USAGE)],
+    tools=[*EVERYTHING.tools, d.Tool("g", strict=False)],
+    settings=SETTINGS,
+)
+
+
+def test_version_2_opens_whole():
+    (read,) = d.read_file(FROZEN / "version-2.json")
+    assert read == EVERYTHING_2
+    assert (read.settings, read.messages[-1].time.isoformat()) == (SETTINGS, TIME.isoformat())
+
 
 def test_version_1_opens_whole():
     (read,) = d.read_file(FROZEN / "version-1.json")
@@ -74,7 +110,7 @@ def test_every_format_that_is_written_has_a_frozen_sample():
 
 def test_the_current_version_is_written_as_it_was_frozen():
     frozen = json.loads((FROZEN / f"version-{VERSION}.json").read_text("utf-8"))
-    assert d.write(EVERYTHING, to="dragoman").data == frozen
+    assert d.write(EVERYTHING_2, to="dragoman").data == frozen
     jsonschema.validate(frozen, schema())
 
 
