@@ -17,6 +17,15 @@ KEYWORDS = [
     {"kwargs": json.dumps({"api_key": "FAKE-1", "temperature": 0})},
     {"data_sources": [{"parameters": {"authentication": {"type": "api_key", "key": "FAKE-1"}}}]},
     {"tools": [{"type": "mcp", "server_url": "https://h.example", "headers": {"X-Key": "FAKE-1"}}]},
+    {"github_token": "FAKE-1", "api_secret": "FAKE-2", "api_keys": ["FAKE-3"], "jwt": "FAKE-4"},
+    {"default_headers": ["Authorization: Bearer FAKE-1"], "env": "A=1\nDB_PASSWORD=FAKE-2"},
+    {"config": repr({"api_key": "FAKE-1"}), "list": json.dumps([{"api_key": "FAKE-2"}], indent=1)},
+    {"name": "call", "kwargs": {"model": "m", "api_key": "FAKE-1"}},
+    {"server": {"server_url": "https://h.example/?sig=FAKE-1", "headers": {"X-Pass": "FAKE-2"}}},
+    {"mcpServers": {"s": {"command": "s", "args": ["--token", "FAKE-1", "--api-key=FAKE-2"]}}},
+    {"extra_body": {"data_sources": [{"parameters": {"key": "FAKE-1"}}]}},
+    {"attributes": {"http.request.header.cookie": "FAKE-1", "url.full": "https://h/?key=FAKE-2"}},
+    {"resource": [{"key": "openai.api_key", "value": {"stringValue": "FAKE-1"}}]},
 ]
 TARGETS = [(info.name, shape) for info in dragoman.describe() for shape in info.shapes]
 
@@ -50,6 +59,14 @@ def test_what_was_said_and_a_tools_arguments_are_left_alone():
     (fault,) = dragoman.check(conversation, "openai-chat")
     assert fault.value["arguments"] == arguments
     assert convert(conversation, to="inspect", shape="sample").data["metadata"] == expected
+
+
+def test_columns_that_only_look_like_settings_are_left_alone():
+    columns = {"query": "key=value: why?", "headers": ["Key", "Author", "Year"], "code": "token=1"}
+    assert (
+        convert({"messages": CHAT, **columns}, to="inspect", shape="sample").data["metadata"]
+        == columns
+    )
 
 
 def test_a_servers_token_stays_in_its_providers_request():
