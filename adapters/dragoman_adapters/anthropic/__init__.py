@@ -33,14 +33,6 @@ class Anthropic(dragoman.Adapter):
     description = "Anthropic's Messages API"
     documents: Sequence[Document] = (
         Document(
-            "request with its response",
-            own("documents.read_exchanges"),
-            keys=["messages"],
-            when=lambda sample: (
-                "content" in sample.keys and all(map(detect.is_exchange, sample.items))
-            ),
-        ),
-        Document(
             "stream",
             decoder=own("stream.EventDecoder"),
             keys=["type"],

@@ -47,15 +47,6 @@ def is_response(data: dict[str, Any]) -> bool:
     )
 
 
-def is_exchange(data: dict[str, Any]) -> bool:
-    """Whether this is a log of a request, with its response's keys beside its own."""
-    return (
-        data.get("messages") is not None
-        and type(data.get("content")) is list
-        and (data.get("type") == "message" or data.get("stop_reason") is not None)
-    )
-
-
 def is_event(record: dict[str, Any]) -> bool:
     kind = record.get("type")
     return type(kind) is str and (

@@ -3,19 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
-import attrs
-
 from dragoman import Conversation, ReadContext, Tool, WriteContext
-from dragoman.toolkit import Fields, Key, Shape, Table, extras_for, read_tools, with_tools
+from dragoman.toolkit import Fields, Key, Shape, Table, read_tools, with_tools
 
-from ..common import issuer_of, split_off
+from ..common import issuer_of
 from ..common.block_turns import History, object_schema
 from .blocks import BLOCKS, USER_BLOCKS
 from .detect import ISSUER, SETTINGS, is_response
 from .response import answered, read_response, write_response
 from .settings import SETTINGS as TABLE
 
-_ANSWER_KEYS = ("type", "role", "content", "usage", "stop_reason", "stop_sequence", "stop_details")
 # No canonical setting says where a request may run, or that it may use a remote server's tools.
 _BINDING = ("inference_geo", "mcp_servers")
 
@@ -59,15 +56,6 @@ def read_history(data: Any, context: ReadContext) -> Conversation:
 def read_responses(data: Any, context: ReadContext) -> Iterator[Conversation]:
     for item in context.each(data):
         yield answered([read_response(item)], context)
-
-
-def read_exchanges(data: Any, context: ReadContext) -> Iterator[Conversation]:
-    for record in context.each(data):
-        answer = split_off(record, _ANSWER_KEYS)
-        answer.data["model"] = record.data.get("model")
-        turn, asked = read_response(answer), _read_request(record)
-        extras = extras_for(context.format, asked.extras, hints={"derived": True})
-        yield attrs.evolve(asked, messages=(*asked.messages, turn), extras=extras)
 
 
 def _read_request(request: Fields) -> Conversation:

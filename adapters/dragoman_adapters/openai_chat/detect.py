@@ -49,8 +49,6 @@ def judge_stream(sample: Sample) -> Match | None:
 
 
 def judge_history(sample: Sample) -> Match | None:
-    if "choices" in sample.top and "message" in sample.inner("choices").keys:
-        return _BY_CHOICES
     history = sample.history("messages")
     if not (roles := history.values("role")):
         return Match(Match.PLAIN, "no messages") if history.data == [] else None

@@ -13,15 +13,13 @@ from dragoman import (
 )
 from dragoman.toolkit import Fields, extras_for, laid_out, layout_of, parsed, read_tools, with_tools
 
-from ..common import split_off
 from .calls import read_tool, write_tool
 from .messages import read_message, table
 from .reasoning import REASONING_KEYS
-from .response import read_answer, read_response, write_response
+from .response import read_response, write_response
 from .settings import binding_keys, type_choice
 from .signatures import pack_results, with_ids_unpacked
 
-_ANSWER_KEYS = ("choices", "usage", "object")
 # A request's other keys are a dataset's columns, or a vendor's settings that we can't tell apart
 # from them.
 _SETTINGS = frozenset(
@@ -36,7 +34,7 @@ KEYWORDS = _SETTINGS | {"messages", "tools", "functions"}
 
 
 def read_history(data: Any, context: ReadContext) -> Conversation:
-    """A list of messages, a lone one, a request, or a log of a request with its response."""
+    """A list of messages, a lone one, or a request."""
     if type(data) is list:
         return Conversation(_read_messages(data, context, ""))
     body = context.each(data)[0]
@@ -46,10 +44,7 @@ def read_history(data: Any, context: ReadContext) -> Conversation:
         if body.data.get("role") is not None:
             return Conversation([_dialect(context).read_message(body)])
     messages = _read_messages(body.need("messages", list), context, "messages")
-    if not _has_answer(data):
-        return _read_request(body, messages)
-    messages += [read_answer(split_off(body, _ANSWER_KEYS))]
-    return _read_request(body, messages, derived=True)
+    return _read_request(body, messages)
 
 
 def _dialect(context: ReadContext | WriteContext) -> Any:
@@ -65,14 +60,7 @@ def _read_messages(items: list[Any], context: ReadContext, key: str) -> list[Mes
     return with_ids_unpacked(messages, context.format)
 
 
-def _has_answer(body: dict[str, Any]) -> bool:
-    """A data set's `choices` column holds something else."""
-    choices = body.get("choices")
-    first = choices[0] if type(choices) is list and choices else None
-    return type(first) is dict and type(first.get("message")) is dict
-
-
-def _read_request(request: Fields, messages: list[Message], derived: bool = False) -> Conversation:
+def _read_request(request: Fields, messages: list[Message]) -> Conversation:
     """The conversation of a request whose `messages` have been read.
 
     Data sets also keep system text in a column, and their tools as JSON text.
@@ -87,7 +75,7 @@ def _read_request(request: Fields, messages: list[Message], derived: bool = Fals
         tools += filter(None, [read_tool(item, legacy=True)])
     settings = _dialect(request.context).settings.read(request)
     metadata = request.columns(_SETTINGS)
-    extras = request.extras(**hints, derived=derived, binding=binding_keys(request.data))
+    extras = request.extras(**hints, binding=binding_keys(request.data))
     return Conversation(messages, tools=tools, metadata=metadata, settings=settings, extras=extras)
 
 

@@ -15,7 +15,7 @@ from .._model.construct import changed
 from .._model.errors import DragomanError, InvalidInputError
 from .._model.json_text import to_line
 from .._model.messages import Conversation
-from .._reading.dispatch import Found
+from .._reading.formats import Found
 from .._reading.to_json import plain
 from .._writing import writer
 from .._writing.filtering import Filters

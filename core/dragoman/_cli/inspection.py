@@ -18,7 +18,7 @@ from .._model.location import Location
 from .._model.messages import Conversation
 from .._model.notices import Notice
 from .._reading.detection import candidates
-from .._reading.dispatch import Found
+from .._reading.formats import Found
 from .._writing import writer
 from .inputs import find_inputs, with_claimed
 from .terminal import counted, emit, say

@@ -17,7 +17,7 @@ from .._files.sources import STDIN
 from .._files.staging import Staged, check_ending, keep_copy
 from .._model.errors import DragomanError, OptionError
 from .._model.json_text import to_line
-from .._reading.dispatch import Found
+from .._reading.formats import Found
 from .inputs import Inputs, with_claimed
 from .terminal import say
 

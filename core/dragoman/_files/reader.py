@@ -14,11 +14,12 @@ from .._model.json_text import MAX_BYTES, kind_of, to_line
 from .._model.location import Location
 from .._model.notices import Notice
 from .._plugins.catalogue import Catalogue
-from .._reading.dispatch import Dispatcher, Found, Part
+from .._reading.dispatch import Dispatcher, Part
+from .._reading.formats import Found
+from .._reading.padding import without_padding
 from .._reading.to_json import plain
 from .chunks import Chunk, spill, spool
 from .logs import Log
-from .padding import without_padding
 from .records import Record, parse
 from .sources import Piece, pieces_of
 
@@ -105,7 +106,10 @@ class Reader:
             if record.log and self.key is None:
                 parts = [(None, dispatcher.read_log(record.log[0], record.data, record.log[1]))]
             else:
-                parts = dispatcher.read_parts(record.data, self.key)
+                data = dispatcher.plain(record.data, self.key)
+                if type(data) is list:  # It may have been a data frame, saved by columns.
+                    record = record._replace(data=data)
+                parts = dispatcher.read_parts(data, self.key)
         except DragomanError as error:
             yield record, _located(error, record)
             return

@@ -1,6 +1,6 @@
 """Takes the nulls that a table pads into calls' arguments out again.
 
-A Parquet column has one set of keys, so each call gets a null for every argument of the others.
+A column of Parquet or Arrow has one set of keys, so each call gets the others' keys as nulls.
 """
 
 from typing import Any
@@ -9,10 +9,10 @@ import attrs
 
 from .._model.notices import Notice
 from .._model.parts import Part, ServerToolCall, ToolCall
-from .._reading.dispatch import Found
+from .formats import Found
 
 _ARGUMENTS = ("args", "arguments", "input", "input_parameters", "kwargs")
-_MESSAGE = "null arguments were read as absent, since Parquet pads each call with the others' keys"
+_MESSAGE = "null arguments were read as absent, since a table pads each call with the others' keys"
 
 
 def without_padding(found: Found, row: Any) -> Found:

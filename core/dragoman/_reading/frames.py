@@ -1,0 +1,89 @@
+"""Gives the rows of a data frame, live or saved as JSON. No library of frames is imported."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from .cells import CONVERSATION_IDS, HALVES, REFERENCES, SPEAKERS, TEXTS, USER_IDS
+
+_NAMES = (
+    *(name for first, seconds in HALVES.items() for name in (first, *seconds)),
+    *(*CONVERSATION_IDS, *USER_IDS, *SPEAKERS, *TEXTS, *REFERENCES),
+    *("conversations", "system", "tools", "answer", "id", "name", "position", "time", "model"),
+    *("calls", "call_id", "tool_calls", "tool_call_id", "error", "cost"),
+    *("input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens", "reasoning_tokens"),
+)
+_USUAL = {name.replace("_", "").lower(): name for name in reversed(_NAMES)}
+_NUMBERED = re.compile(r"\d").search
+
+
+def usual_name(header: Any) -> str | None:
+    """The name of a column that has a meaning, such as `conversation_id` for "Conversation ID"."""
+    return _USUAL.get(re.sub(r"[\s_-]", "", str(header)).lower())
+
+
+def column_names(headers: Iterable[Any]) -> list[str]:
+    given = [str(header).strip() for header in headers]
+    usual = [usual_name(name) or name for name in given]
+    return [new if usual.count(new) == 1 else old for old, new in zip(given, usual, strict=True)]
+
+
+def live_rows(value: Any) -> tuple[list[dict[str, Any]], bool] | None:
+    """A frame's rows, and whether it pads objects with the keys of the others in their column."""
+    classes = {(cls.__module__.partition(".")[0], cls.__name__) for cls in type(value).__mro__}
+    if ("pandas", "DataFrame") in classes:
+        if any(name is not None and name not in value.columns for name in value.index.names):
+            value = value.reset_index(allow_duplicates=True)
+        cells = value.astype(object).where(value.notna(), None)
+        return _rows(value.columns, cells.itertuples(index=False, name=None)), False
+    if ("polars", "DataFrame") in classes:
+        return _rows(value.columns, value.iter_rows()), True
+    if not classes.isdisjoint({("pyarrow", "Table"), ("pyarrow", "RecordBatch")}):
+        return _rows(value.schema.names, map(dict.values, value.to_pylist())), True
+    if ("datasets", "Dataset") in classes:
+        return _rows(value.column_names, map(dict.values, value.to_list())), True
+    if any(name == "DuckDBPyRelation" for _, name in classes):
+        return _rows(value.columns, value.fetchall()), True
+    return None
+
+
+def saved_rows(data: Any) -> list[Any] | None:
+    """The rows of a frame that was saved by columns, by index, or with its header apart."""
+    match data:
+        case {"columns": list(header), "data": list(rows)} if _are_rows(rows, len(header)):
+            return _rows(header, rows)
+        case {"schema": {"fields": list()}, "data": list(rows)}:
+            return rows
+        case [list(first), *_] if _are_rows(data, len(first)):
+            is_mixed = len({type(cell) in (dict, list) for cell in first}) == 2
+            return _rows(range(len(first)), data) if is_mixed else None
+        case dict() if data and all(type(inner) is dict and inner for inner in data.values()):
+            if list(data) == [str(number) for number in range(len(data))]:
+                return list(data.values())
+            index = next(iter(data.values())).keys()
+            if all(inner.keys() == index for inner in data.values()) and _is_index(index, data):
+                return _rows(data, ([inner[key] for inner in data.values()] for key in index))
+    return None
+
+
+def are_ids(keys: Iterable[Any]) -> bool:
+    """Whether these keys name conversations, and not the columns of one record."""
+    names = list(map(str, keys))
+    return all(map(_NUMBERED, names)) or (len(names) > 2 and not any(map(usual_name, names)))
+
+
+def _is_index(keys: Iterable[Any], columns: Iterable[Any]) -> bool:
+    if all(_NUMBERED(str(key)) for key in keys):
+        return True
+    return not any(map(usual_name, keys)) and not {"role", "messages"}.isdisjoint(columns)
+
+
+def _are_rows(rows: list[Any], width: int) -> bool:
+    return all(type(row) is list and len(row) == width for row in rows)
+
+
+def _rows(header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> list[dict[str, Any]]:
+    names = column_names(header)
+    return [dict(zip(names, row, strict=True)) for row in rows]
