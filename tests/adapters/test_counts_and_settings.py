@@ -92,7 +92,7 @@ def test_genai_attributes_hold_counts_settings_and_strict_tools():
     ],
 )
 def test_a_span_gives_its_counts_cost_time_and_settings(attributes):
-    read = dragoman.read([span(1, attributes, at=NOON.timestamp())])
+    read = dragoman.read([span(1, attributes, at=NOON.timestamp() - 2, took=2)])
     reply = read.messages[-1]
     assert (reply.usage, reply.time) == (Usage(1010, cached_tokens=1000, cost=0.25), NOON)
     assert read.settings == Settings(max_tokens=50)

@@ -34,7 +34,7 @@ class Atif(dragoman.Adapter):
     )
     shapes: tuple[str, ...] = ("trajectory",)
     holds: frozenset[str] = frozenset(
-        {"system", "tool-calls", "call-ids", "tool-errors", "tools", "reasoning"}
+        {"system", "names", "tool-calls", "call-ids", "tool-errors", "tools", "reasoning"}
         | {"images", "audio", "usage", "token-details", "cost", "time", "model", "metadata"}
     )
     options: dict[str, Any] = {"agent": "", "version": ""}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from dragoman import Conversation, ReadContext, WriteContext
+from dragoman import AIMessage, Conversation, ReadContext, WriteContext
 from dragoman.toolkit import Fields, derived, read_tools, with_tools
 
 from ..openai_chat import read_tool, write_tool
@@ -66,6 +66,9 @@ def write(conversation: Conversation, context: WriteContext) -> dict[str, Any]:
     out |= {key: metadata.pop(key) for key in IDS if _is_name(metadata.get(key))}
     given = {key: value for key, value in context.options.items() if value}
     name = given.get("agent") or (_is_name(metadata.get("agent")) and metadata.pop("agent"))
+    speakers = {turn.name for turn in conversation.messages if isinstance(turn, AIMessage)}
+    if not (name or context.native) and len(speakers) == 1:
+        name = speakers.pop()
     agent: dict[str, Any] = {"name": name, "version": given.get("version")}
     out["agent"] = {key: str(value) for key, value in agent.items() if value}
     context.restore(conversation, out)

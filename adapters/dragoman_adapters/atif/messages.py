@@ -59,9 +59,14 @@ def _read_turn(step: Fields, source: str, number: int, default: str | None) -> M
     parts += map(_read_call, step.each("tool_calls"))
     hints["empty_calls"] = step.data.get("tool_calls") == []
     model, usage = step.take("model_name", str), read_metrics(step.child("metrics"))
+    name = None
+    match step.data.get("extra"):
+        case {"agent": str(agent)} if agent:
+            name = step.child("extra").need("agent", str)
     step.refuse_strays()
     return AIMessage(
         parts,
+        name=name,
         model=model or default,
         usage=usage,
         time=time,
@@ -121,6 +126,8 @@ def write_steps(messages: tuple[Message, ...], model: Any, context: WriteContext
     steps: list[dict[str, Any]] = []
     ids: set[str | None] = set()
     for message in messages:
+        if message.name and not isinstance(message, AIMessage | ToolMessage):
+            context.omit(message, "name")
         if not isinstance(message, ToolMessage):
             steps.append(_write_step(message, len(steps) + 1, model, context))
             ids = {call.get("tool_call_id") for call in steps[-1].get("tool_calls") or ()}
@@ -163,6 +170,8 @@ def _agent_fields(message: AIMessage, default: Any, context: WriteContext) -> di
     is_default = context.hints(message).get("default_model") and message.model == default
     if message.model and not is_default:
         out["model_name"] = message.model
+    if message.name:
+        out["extra"] = {"agent": message.name}
     if thoughts := take_thoughts(message, context):
         out["reasoning_content"] = "\n\n".join(thoughts)
     if calls := message.tool_calls:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         is_tool_listing,
         result_value,
         write_answer,
+        write_joined,
     )
     from .expected import ExpectedCall, expected_calls
     from .free_text import free_text_schema, is_free_text
@@ -74,6 +75,7 @@ __all__ = [
     "unpack_image",
     "with_extra_body",
     "write_answer",
+    "write_joined",
     "write_time",
     "write_usage",
 ]

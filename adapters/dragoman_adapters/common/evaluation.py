@@ -7,6 +7,7 @@ from dragoman import AIMessage, Message, ServerToolCall, SystemMessage, WriteCon
 from dragoman.toolkit import from_text, hints_of
 
 EVALUATION_CODES = {
+    "turns-folded": ("change", "Several turns, or several rounds of calls, became one."),
     "reference-rewritten": ("change", "A reference was rewritten in the target's form."),
     "reference-unusable": (
         "problem",
@@ -41,6 +42,14 @@ def write_answer(messages: Sequence[Message], context: WriteContext) -> str | No
         text = "the run ends without an answer to the user's last turn"
         context.note("problem", "answer-missing", text, at=messages[-1] if messages else None)
     return "\n\n".join([context.text(turn) for turn in turns]) or None
+
+
+def write_joined(messages: Sequence[Message], context: WriteContext) -> str:
+    """Take several turns' text, for a shape with one field for them."""
+    for message in messages[1:]:
+        note = f"there is room for one {message.role!r} text, so this is joined to the one before"
+        context.note("change", "turns-folded", note, message.role, at=message)
+    return "\n\n".join([context.text(message) for message in messages])
 
 
 def is_tool_listing(call: ServerToolCall, context: WriteContext) -> bool:

@@ -27,11 +27,8 @@ class DeepEval(dragoman.Adapter):
         Document("turns", own("read.read_history"), keys=["role"], match=detect.judge_turns),
     )
     shapes: tuple[str, ...] = ("conversational", "single-turn", "messages")
-    holds: frozenset[str] = frozenset({"system", "tool-calls", "audio", "metadata"})
-    codes = {
-        "turns-folded": ("change", "Several turns, or several rounds of calls, became one."),
-        **EVALUATION_CODES,
-    }
+    holds: frozenset[str] = frozenset({"system", "names", "tool-calls", "audio", "metadata"})
+    codes = EVALUATION_CODES
     packages: tuple[str, ...] = ("deepeval",)
 
     steps = own("rules.STEPS")

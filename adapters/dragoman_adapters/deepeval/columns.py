@@ -33,7 +33,10 @@ def with_columns(
                 case[field] = left.pop(key)
     # An object under `context` is an application's state, and holds no passages.
     state = {"context": left.pop("context")} if type(left.get("context")) is dict else {}
-    _add_references(case, References(conversation, left, context), is_single)
+    references = References(conversation, left, context)
+    _add_references(case, references, is_single)
+    if not is_single and not (context.native and not context.hints(conversation).get("single")):
+        _add_passages(case["turns"], references)
     left |= state
     if type(left.get("metadata")) is dict and left["metadata"].keys().isdisjoint(left):
         left |= left.pop("metadata")
@@ -56,6 +59,15 @@ def _add_references(case: dict[str, Any], references: References, is_single: boo
     for field, take in fields.items():
         if field.replace("_", "") not in filled and (value := take(field)) is not None:
             case[field] = value
+
+
+def _add_passages(turns: list[dict[str, Any]], references: References) -> None:
+    """Passages belong to a turn. With several questions, nothing shows whose they are."""
+    roles = [turn["role"] for turn in turns]
+    if roles.count("user") != 1 or roles[-1] != "assistant" or turns[-1].get("retrieval_context"):
+        return
+    if passages := references.contexts("retrieved_contexts", "retrieval_context"):
+        turns[-1]["retrieval_context"] = passages
 
 
 def _write_call(call: ExpectedCall) -> dict[str, Any]:

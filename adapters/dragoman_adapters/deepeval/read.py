@@ -122,7 +122,11 @@ def _read_turn(turn: Fields) -> list[Message]:
         return [HumanMessage(parts, extras=turn.extras(**hints)), *steps]
     if steps and not parts:
         return [attrs.evolve(steps[0], extras=turn.extras(**hints, closed=True)), *steps[1:]]
-    return [*steps, AIMessage(parts, extras=turn.extras(**hints))]
+    name = None
+    match turn.data.get("metadata"):
+        case {"agent": str(agent)} if agent:
+            name = turn.child("metadata").need("agent", str)
+    return [*steps, AIMessage(parts, name=name, extras=turn.extras(**hints))]
 
 
 def _read_audio(turn: Fields) -> list[Part]:

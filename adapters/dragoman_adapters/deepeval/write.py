@@ -17,14 +17,18 @@ from dragoman import (
 )
 from dragoman.toolkit import answered_calls, media_type_of
 
-from ..common import result_value, write_answer
+from ..common import result_value, write_answer, write_joined
 from .columns import with_columns
+from .measures import latency, totals
 from .read import ALIASES
 
 Data = dict[str, Any]
 
 
 def write(conversation: Conversation, context: WriteContext) -> Any:
+    for message in conversation.messages:
+        if message.name:  # Only an answer's turn has a place for one.
+            context.omit(message, "name")
     if context.shape == "conversational":
         return _write_conversational(conversation, context)
     if context.shape == "single-turn":
@@ -36,7 +40,7 @@ def write(conversation: Conversation, context: WriteContext) -> Any:
 def _write_conversational(conversation: Conversation, context: WriteContext) -> Data:
     case: Data = {"turns": _write_turns(conversation.messages, context)}
     system = [m for m in conversation.messages if isinstance(m, SystemMessage)]
-    if role := _joined(system, context):
+    if role := write_joined(system, context):
         case[_key("chatbot_role", context.hints(conversation))] = role
     return with_columns(conversation, case, context)
 
@@ -46,7 +50,9 @@ def _write_single_turn(conversation: Conversation, context: WriteContext) -> Dat
     messages = conversation.messages
     hints = context.hints(conversation) if context.hints(conversation).get("single") else {}
     calls = _Calls(messages, context)
-    case: Data = {"input": _joined([m for m in messages if isinstance(m, HumanMessage)], context)}
+    case: Data = {
+        "input": write_joined([m for m in messages if isinstance(m, HumanMessage)], context)
+    }
     turns = [message for message in messages if isinstance(message, AIMessage)]
     if (answer := write_answer(messages, context)) is not None:
         case[_key("actual_output", hints)] = answer
@@ -56,13 +62,20 @@ def _write_single_turn(conversation: Conversation, context: WriteContext) -> Dat
         calls.add(turn)
     # Tool correctness refuses a case without the list, and scores an empty one.
     case |= calls.flush(hints) or {"tools_called": []}
-    return with_columns(conversation, case, context)
+    case = with_columns(conversation, case, context)
+    if not hints:
+        case |= {key: n for key, n in totals(messages).items() if case.get(key) is None}
+        if turns and turns[-1].name:
+            case["metadata"] = {"agent": turns[-1].name, **(case.get("metadata") or {})}
+    return case
 
 
 def _write_turns(messages: Sequence[Message], context: WriteContext) -> list[Data]:
     turns: list[Data] = []
     calls = _Calls(messages, context)
     caller: Message | None = None  # A user's turn that had the calls after it.
+
+    question: Message | None = None
 
     def close(message: Message | None = None) -> None:
         if called := calls.flush(context.hints(message) if message else {}):
@@ -75,12 +88,18 @@ def _write_turns(messages: Sequence[Message], context: WriteContext) -> list[Dat
         hints = context.hints(message)
         if not isinstance(message, AIMessage):
             close()
+            question = message
             turns.append(context.restore(message, _turn("user", message, context)))
             caller = message if hints.get("called") else None
             continue
         turn = _turn("assistant", message, context)
         if turn["content"] or "audio" in turn or not message.tool_calls:
             turn |= calls.flush(hints)
+            if message.name:
+                context.take(message, "name")
+                turn["metadata"] = {"agent": message.name}
+            if seconds := latency(question, message):
+                turn["latency_ms"] = seconds * 1000
             turns.append(turn if hints.get("closed") else context.restore(message, turn))
         calls.add(message)
         if hints.get("closed"):
@@ -114,13 +133,6 @@ def _audio(media: Media, context: WriteContext) -> Data | None:
         typed = {"mimeType": media.media_type} if media.media_type else {}
         return context.restore(media, {"url": media.url, **typed})
     return None
-
-
-def _joined(messages: Sequence[Message], context: WriteContext) -> str:
-    for message in messages[1:]:
-        note = f"there is room for one {message.role!r} text, so this is joined to the one before"
-        context.note("change", "turns-folded", note, message.role, at=message)
-    return "\n\n".join([context.text(message) for message in messages])
 
 
 def _key(key: str, hints: Mapping[str, Any]) -> str:

@@ -33,7 +33,7 @@ class Ragas(dragoman.Adapter):
             lines=detect.is_message,
         ),
     )
-    shapes: tuple[str, ...] = ("messages", "sample")
+    shapes: tuple[str, ...] = ("messages", "sample", "single-turn")
     holds: frozenset[str] = frozenset({"tool-calls"})
     options: dict[str, Any] = {"metadata": False}
     codes = EVALUATION_CODES

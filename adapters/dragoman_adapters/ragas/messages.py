@@ -15,6 +15,7 @@ from dragoman import (
 from dragoman.toolkit import Fields, label, one_of
 
 from ..common import RAGAS_TYPES
+from .labels import read_time, read_usage, write_labels
 
 
 def read_message(message: Fields) -> Message:
@@ -27,9 +28,12 @@ def read_message(message: Fields) -> Message:
     parts: list[Part] = [Text(text)] if text else []
     metadata = message.child("metadata")
     known: dict[str, Any] = {"name": label(metadata, "name"), "id": label(metadata, "id")}
+    if metadata.data:
+        known["time"] = read_time(metadata)
     cls: type[Message] = HumanMessage
     if kind == "ai":
         cls, known["model"] = AIMessage, label(metadata, "model_name")
+        known["usage"] = read_usage(metadata) if metadata.data else None
         parts += _read_calls(body.each("tool_calls"), metadata)
     elif kind == "tool":
         cls, known["tool_call_id"] = ToolMessage, label(metadata, "tool_call_id")
@@ -73,20 +77,5 @@ def write_message(message: Message, context: WriteContext) -> dict[str, Any]:
         else:
             out |= listed
     if context.options.get("metadata") or hints.get("labelled"):
-        out |= _metadata(message, context)
+        out |= write_labels(message, context)
     return context.restore(message, out)
-
-
-def _metadata(message: Message, context: WriteContext) -> dict[str, Any]:
-    metadata: dict[str, Any] = {"name": message.name, "id": message.id}
-    context.take(message, "name", "id", "model", "tool_call_id", "is_error")
-    if isinstance(message, ToolMessage):
-        metadata |= {"tool_call_id": message.tool_call_id, "is_error": message.is_error}
-    elif isinstance(message, AIMessage):
-        metadata["model_name"] = message.model
-        if all(call.id for call in message.tool_calls):
-            metadata["tool_call_ids"] = [call.id for call in message.tool_calls]
-            for call in message.tool_calls:
-                context.take(call, "id")
-    metadata = {key: value for key, value in metadata.items() if value}
-    return {"metadata": metadata} if metadata else {}

@@ -14,6 +14,8 @@ def unpack(value: Any) -> Any:
 
 
 def build(data: Any, context: WriteContext) -> Any:
+    if context.shape != "messages" and type(data["user_input"]) is str:
+        return require("ragas.dataset_schema", "ragas").SingleTurnSample(**data)
     classes = require("ragas.messages", "ragas")
     items = data["user_input"] if context.shape == "sample" else data
     messages = [getattr(classes, _CLASSES[item["type"]])(**item) for item in items]

@@ -11,6 +11,7 @@ import attrs
 from dragoman import (
     AIMessage,
     Conversation,
+    HumanMessage,
     InvalidInputError,
     Message,
     ReadContext,
@@ -19,7 +20,7 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import derived, without_nulls
+from dragoman.toolkit import derived, to_time, without_nulls
 
 from . import answers, retrieval, tool_results
 from .absent import NO_ARGUMENTS, declared_arguments, unrecorded_calls, with_arguments
@@ -141,7 +142,7 @@ def _conversation(
     context: ReadContext,
 ) -> Conversation:
     calls = [link.call for link in run.links]
-    messages = [*_instructions(calls, context), *_turns(run.links, context)]
+    messages = [*_instructions(calls, context), *_turns(run, context)]
     for index, message in enumerate(messages):
         if id(message) in used:  # Requests share equal messages, and conversations must not.
             messages[index] = _copied(message)
@@ -242,11 +243,11 @@ def _instructions(calls: list[Observation], context: ReadContext) -> list[Messag
     return versions.get(last, [])
 
 
-def _turns(links: list[Link], context: ReadContext) -> list[Message]:
+def _turns(run: _Run, context: ReadContext) -> list[Message]:
     turns: list[Message] = []
     seen: set[Hashable] = set()
     counted = 0
-    for link in links:
+    for link in run.links:
         request = link.call.input
         start = instructions(request)
         if link.before and not link.is_exact:
@@ -257,9 +258,18 @@ def _turns(links: list[Link], context: ReadContext) -> list[Message]:
                 seen.update([atom for message in changed for atom in atoms(message)])
                 text = "a request repeats earlier turns in other words; the first wording is kept"
                 context.note("content", "copy-dropped", text, changed)
-        turns += request[max(start, link.cut) :]
+        turns += (new := request[max(start, link.cut) :])
+        if new and type(new[-1]) is HumanMessage and not new[-1].time and link.call.start:
+            turns[-1] = attrs.evolve(_copied(new[-1]), time=to_time(_asked_at(link, run)))
         turns += link.call.output
     return turns
+
+
+def _asked_at(link: Link, run: _Run) -> int:
+    """When the work on a question began, which may be with a retriever or a guardrail."""
+    call, since = link.call, link.before.call.end if link.before else 0
+    own = (span.start for span in run.spans if span.trace == call.trace and span.start > since)
+    return min(next(own, call.start), call.start)
 
 
 def _results_between(repeated: list[Message], reply: list[Message]) -> list[Message]:
@@ -280,6 +290,8 @@ def _report_calls(calls: list[Observation], context: ReadContext) -> None:
     grouped: dict[tuple[Any, str, str], list[Any]] = {}
     if calls and calls[0].remnant is not None:  # For a later call, the earlier ones hold them.
         calls[0].lacks("the attribute limit removed the first messages", calls[0].remnant or None)
+    if calls and not (calls[0].has_request or calls[0].notices):
+        calls[0].lacks("the run's first request wasn't recorded")
     for call in calls:
         for notice in call.notices:
             grouped.setdefault((notice.kind, notice.code, notice.message), []).append(notice.value)

@@ -3,8 +3,10 @@
 One export, and even one run, may hold both conventions, so either adapter reads both.
 
     export                  any form of export, as a list of `Span`
+    backends                the spans of Jaeger, Zipkin and Phoenix, in the usual spelling
     observations            each `Span` as an `Observation`
     genai, openinference    the attributes of each convention
+    vercel                  those of the Vercel AI SDK
     bodies                  the raw request and response, where they hold more than the attributes
 """
 

@@ -41,6 +41,8 @@ class Call(Observation):
     settings: dict[str, dict[str, Any]] = attrs.Factory(dict)
     # The values of messages' keys that have no canonical home, in order.
     unread: dict[str, list[Any]] = attrs.Factory(dict)
+    # The instrumentation records only a run's first request, so a missing one is no loss.
+    omits_request: bool = False
 
     def leftovers(self, *, was_read: bool) -> dict[str, Any]:
         return self.span.unread(was_read=was_read)

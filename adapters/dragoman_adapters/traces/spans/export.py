@@ -10,17 +10,20 @@ import attrs
 from dragoman import InvalidInputError, ReadContext
 from dragoman.toolkit import Fields, first_value, from_text, parsed
 
-from .detect import OTLP, RESOURCES, SCOPES, SPAN_IDS
+from .backends import respelt
+from .detect import BACKEND_KEYS, OTLP, RESOURCES, SCOPES, SPAN_IDS, is_page
 
 _LOGS = ("logRecords", "log_records")
 _SPAN_KEYS = frozenset(
-    """name kind context traceId trace_id spanId span_id parentSpanId parent_span_id parent_id
-    traceState trace_state flags startTimeUnixNano start_time_unix_nano start_time endTimeUnixNano
-    end_time_unix_nano end_time status attributes events span_events links resource scope
-    droppedAttributesCount dropped_attributes_count droppedEventsCount droppedLinksCount""".split()
+    """name kind context traceId trace_id spanId span_id parentSpanId parent_span_id
+    parent_id parent traceState trace_state flags startTimeUnixNano start_time_unix_nano
+    start_time endTimeUnixNano end_time_unix_nano end_time status attributes events
+    span_events links resource scope droppedAttributesCount dropped_attributes_count
+    droppedEventsCount droppedLinksCount""".split()
 )
 _KEYWORDS = """llm.invocation_parameters embedding.invocation_parameters metadata input.value
     gen_ai.prompt gcp.vertex.agent.llm_request traceloop.entity.input request_data""".split()
+_HEADERS = "ai.request.headers."
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -58,6 +61,11 @@ class Span:
 
 def as_data(attributes: dict[str, Any]) -> dict[str, Any]:
     """The attributes, with a call's keyword arguments parsed, so that credentials can be masked."""
+    if not attributes:
+        return attributes
+    if headers := {k: v for k, v in attributes.items() if str(k).startswith(_HEADERS)}:
+        attributes = {key: value for key, value in attributes.items() if key not in headers}
+        attributes["headers"] = {key.removeprefix(_HEADERS): headers[key] for key in headers}
     found = {key: parsed(attributes[key]) for key in _KEYWORDS if key in attributes}
     return attributes | {key: value for key, value in found.items() if type(value) is dict}
 
@@ -67,6 +75,7 @@ def read_export(data: Any, context: ReadContext) -> tuple[list[Span], dict[str, 
     columns: dict[str, Any] = {}
     if type(data) is list:
         data = [from_text(item, item) if type(item) is str else item for item in data]
+        data = [span for item in data for span in (item if type(item) is list else [item])]
     spans: dict[Any, Span] = {}
     logs: list[Fields] = []
     for document in context.each(data):
@@ -86,8 +95,14 @@ def read_export(data: Any, context: ReadContext) -> tuple[list[Span], dict[str, 
 
 def _items(document: Fields, logs: list[Fields]) -> Iterator[tuple[Fields, str, Any]]:
     """A document's spans, each with its scope's name and its origin. Log records go to `logs`."""
-    if document.data.get("spans") is not None:
-        yield from ((span, "", None) for span in document.each("spans"))
+    if is_page(document.data):
+        for entry in document.each("data"):
+            yield from _items(entry, logs)
+    elif document.data.get("spans") is not None:
+        document.ignore("traceID")
+        processes = document.take("processes", dict) if "traceID" in document.data else None
+        origin = {"processes": processes} if processes else None
+        yield from ((span, "", origin) for span in document.each("spans"))
     elif first_value(document.data, *OTLP, "batches") is None:
         yield document, "", None
     else:
@@ -112,12 +127,15 @@ def _scope(node: Fields) -> str:
 
 
 def _read_span(item: Fields, scope: str) -> Span:
+    if not BACKEND_KEYS.isdisjoint(item.data) and (flat := respelt(item)):
+        item = Fields(flat, item)
     data = item.data
     if data.keys().isdisjoint(("attributes", "context", *SPAN_IDS)):
         if not any("." in str(key) for key in data):
             item.fail("expected a span, or a span's attributes")
         return Span(item)
     ids = data["context"] if type(data.get("context")) is dict else data
+    parent = first_value(data, "parentSpanId", "parent_span_id", "parent_id", "parent")
     dropped = first_value(data, "droppedAttributesCount", "dropped_attributes_count")
     events = item.each("events") + item.each("span_events")
     attributes = _attributes(item)
@@ -129,7 +147,7 @@ def _read_span(item: Fields, scope: str) -> Span:
         name=item.take("name", str) or "",
         trace=_hex(first_value(ids, "traceId", "trace_id")),
         id=_hex(first_value(ids, *SPAN_IDS)),
-        parent=_hex(first_value(data, "parentSpanId", "parent_span_id", "parent_id")),
+        parent=_hex(parent.get("span_id") if type(parent) is dict else parent),
         start=_time(first_value(data, "startTimeUnixNano", "start_time_unix_nano", "start_time")),
         end=_time(first_value(data, "endTimeUnixNano", "end_time_unix_nano", "end_time")),
         scope=scope or _scope(item),
@@ -193,7 +211,7 @@ def _value(typed: Any, owner: Fields) -> Any:
 
 def _hex(id: Any) -> str:
     if type(id) is not str:
-        return f"{id:x}" if type(id) is int and id else ""
+        return f"{id:0{32 if id >> 64 else 16}x}" if type(id) is int and id else ""
     digits: str = id
     if len(id) in (12, 24) and id.endswith("="):
         try:

@@ -30,13 +30,14 @@ def finish(call: Call, known: Mapping[str, Any]) -> None:
     complete_from_bodies(call)
     _settle(call)
     call.request_settings = call.request_settings or read_settings(attributes)
-    recorded = {"input": call.has_request, "output": call.output or call.error is not None}
+    is_asked = call.omits_request or call.has_request
+    recorded = {"input": is_asked, "output": call.output or call.error is not None}
     if sides := [side for side, is_there in recorded.items() if not is_there]:
         text = f"a span has no readable {' or '.join(sides)} messages; is content capture on?"
         call.lacks(text, as_data(unread) or None)
     if call.output and isinstance(reply := call.output[-1], AIMessage):
         given = {key: value for key, value in known.items() if value and not getattr(reply, key)}
-        given["time"] = to_time(call.start)
+        given["time"] = to_time(call.end or call.start)
         if usage := read_usage(attributes):
             given["usage"] = usage
         extras = extras_for(

@@ -24,10 +24,11 @@ from .genai_messages import RESPONSE, MessageReader
 INPUT, OUTPUT = "gen_ai.input.messages", "gen_ai.output.messages"
 SYSTEM, TOOLS = "gen_ai.system_instructions", "gen_ai.tool.definitions"
 
+_ANY_AGENT = "gen_ai.output"
 _ADK = "gcp.vertex.agent."
 _DETAILS = "gen_ai.client.inference.operation.details"
 _KINDS: dict[str, Kind] = {
-    **dict.fromkeys(("chat", "generate_content", "text_completion"), "model"),
+    **dict.fromkeys(("chat", "generate_content", "text_completion", "call_llm"), "model"),
     **dict.fromkeys(("invoke_agent", "invoke_workflow"), "agent"),
     "execute_tool": "tool",
 }
@@ -57,6 +58,15 @@ def kind_of(span: Span) -> Kind:
     )
 
 
+def passages(span: Span) -> list[str] | None:
+    """What a retriever returned, and None for any other span."""
+    documents = parsed(span.attributes.data.get("gen_ai.retrieval.documents"))
+    if type(documents) is not list:
+        return None
+    texts = [first_value(d, "content", "text") if type(d) is dict else d for d in documents]
+    return [text for text in texts if text and type(text) is str]
+
+
 def read_call(call: Call, memory: Memory) -> None:
     span, attributes = call.span, call.span.attributes
     events = older.events_of(span)
@@ -70,6 +80,8 @@ def read_call(call: Call, memory: Memory) -> None:
     else:
         call.input = _history(_listed(INPUT, holders, call), reader, memory)
         call.output = reader.messages(_listed(OUTPUT, holders, call))
+    if not call.output and call.kind == "model" and attributes.data.get(_ANY_AGENT) is not None:
+        call.output, call.omits_request = [_any_agents_reply(attributes)], True
     if not call.has_content:
         older.read_events(call, events)
     if not call.has_content:
@@ -81,6 +93,17 @@ def read_call(call: Call, memory: Memory) -> None:
         call.lacks(HOLLOW)
     _read_tools(call)
     _finish(call)
+
+
+def _any_agents_reply(attributes: Fields) -> Message:
+    """any-agent records a reply as text, or as a list of calls without ids."""
+    given = attributes.need(_ANY_AGENT, object)
+    calls = parsed(given)
+    if type(calls) is list and calls and all(type(c) is dict and "tool.name" in c for c in calls):
+        return AIMessage(
+            [tool_call(str(c["tool.name"]), None, c.get("tool.args", UNRECORDED)) for c in calls]
+        )
+    return AIMessage(to_text(given) or ())
 
 
 def _history(items: list[Fields], reader: MessageReader, memory: Memory) -> list[Message]:
@@ -174,8 +197,12 @@ def read_tool_run(run: Call) -> None:
     data = span.attributes.data
     name = label(span.attributes, "gen_ai.tool.name", "traceloop.entity.name")
     id = label(span.attributes, "gen_ai.tool.call.id")
-    arguments = first_value(data, "gen_ai.tool.call.arguments", "tool_arguments", "input.value")
-    result = first_value(data, "gen_ai.tool.call.result", "tool_response", "output.value")
+    arguments = first_value(
+        data, "gen_ai.tool.call.arguments", "gen_ai.tool.args", "tool_arguments", "input.value"
+    )
+    result = first_value(
+        data, "gen_ai.tool.call.result", _ANY_AGENT, "tool_response", "output.value"
+    )
     if _ADK + "event_id" in data or _ADK + "tool_response" in data:
         id = None if id == "<not specified>" else id
         arguments, result = _of_adk(data, arguments, result)

@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 
 from ..observation import Observation
-from . import genai, openinference
+from . import genai, openinference, vercel
 from .calls import Call, Memory, label
 from .export import Span
 from .output_tools import output_tools
@@ -26,7 +26,8 @@ def observe(spans: list[Span]) -> list[Observation]:
 
 def _observation(span: Span, memory: Memory) -> Observation:
     attributes, is_flattened = span.attributes, openinference.owns(span)
-    convention = openinference if is_flattened else genai
+    is_vercels = not is_flattened and attributes.data.get(vercel.OPERATION) is not None
+    convention = openinference if is_flattened else vercel if is_vercels else genai
     kind = convention.kind_of(span)
     record = (_Agent if kind == "agent" else Call)(
         kind,
@@ -39,9 +40,10 @@ def _observation(span: Span, memory: Memory) -> Observation:
         end=span.end,
         error=span.error,
         session=label(attributes, "gen_ai.conversation.id", "session.id") or "",
-        agent_name=label(attributes, "gen_ai.agent.name", "agent.name") or "",
+        agent_name=label(attributes, "gen_ai.agent.name", "agent.name", "ai.telemetry.functionId")
+        or "",
         scope=span.scope,
-        convention="openinference" if is_flattened else "otel-genai",
+        convention="openinference" if is_flattened else "vercel-ai" if is_vercels else "otel-genai",
         resource=span.origin,
         is_summary=is_flattened and "llm.output_messages.0.message.role" not in attributes.data,
     )
@@ -49,6 +51,8 @@ def _observation(span: Span, memory: Memory) -> Observation:
         _read_messages(record, memory)
     elif kind == "tool" and not _is_bookkeeping(span.name, attributes.data):
         convention.read_tool_run(record)
+    elif kind == "other":
+        record.passages = (openinference if is_flattened else genai).passages(span)
     return record
 
 
@@ -56,6 +60,8 @@ def _read_messages(call: Call, memory: Memory) -> None:
     # Where a span has both conventions, one attribute is safer from the limit than many.
     if call.convention == "openinference" and genai.INPUT not in call.span.attributes.data:
         openinference.read_call(call, memory)
+    elif call.convention == "vercel-ai":
+        vercel.read_call(call, memory)
     else:
         genai.read_call(call, memory)
     call.output_tools = output_tools(call)

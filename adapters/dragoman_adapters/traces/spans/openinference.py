@@ -59,6 +59,14 @@ def kind_of(span: Span) -> Kind:
     return _KINDS.get(str(span.attributes.data.get(_KIND) or "LLM").upper(), "other")
 
 
+def passages(span: Span) -> list[str] | None:
+    """What a retriever returned, and None for any other span."""
+    if str(span.attributes.data.get(_KIND)).upper() != "RETRIEVER":
+        return None
+    documents = indexed(span.attributes, "retrieval.documents")
+    return [to_text(text) for _, item in documents if (text := item.data.get("document.content"))]
+
+
 def read_call(call: Call, memory: Memory) -> None:
     span, attributes = call.span, call.span.attributes
     model = label(attributes, "llm.response.model_name", "llm.model_name", "llm.request.model_name")

@@ -3,19 +3,28 @@
 from typing import Any
 
 from dragoman import Usage, WriteContext
-from dragoman.toolkit import Fields, without_nulls
+from dragoman.toolkit import Fields, parsed, without_nulls
 
-_INPUT = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt")
+_INPUT = (
+    "gen_ai.usage.input_tokens",
+    "gen_ai.usage.prompt_tokens",
+    "llm.token_count.prompt",
+    "ai.usage.inputTokens",
+    "ai.usage.promptTokens",
+)
 _OUTPUT = (
     "gen_ai.usage.output_tokens",
     "gen_ai.usage.completion_tokens",
     "llm.token_count.completion",
+    "ai.usage.outputTokens",
+    "ai.usage.completionTokens",
 )
 _TOTAL = ("gen_ai.usage.total_tokens", "llm.usage.total_tokens", "llm.token_count.total")
 _CACHE_READ = (
     "gen_ai.usage.cache_read.input_tokens",
     "gen_ai.usage.cache_read_input_tokens",
     "llm.token_count.prompt_details.cache_read",
+    "ai.usage.cachedInputTokens",
 )
 _CACHE_WRITE = (
     "gen_ai.usage.cache_creation.input_tokens",
@@ -27,8 +36,15 @@ _REASONING = (
     "gen_ai.usage.reasoning.output_tokens",
     "gen_ai.usage.reasoning_tokens",
     "llm.token_count.completion_details.reasoning",
+    "ai.usage.reasoningTokens",
 )
-_COST = ("gen_ai.usage.cost", "llm.cost.total", "operation.cost")
+# Each is a total, or its parts.
+_COSTS = (
+    ("gen_ai.usage.cost",),
+    ("llm.cost.total",),
+    ("operation.cost",),
+    ("gen_ai.usage.input_cost", "gen_ai.usage.output_cost"),
+)
 # The first key of each is the GenAI convention's.
 _PARTS = {
     "cached_tokens": _CACHE_READ,
@@ -47,8 +63,9 @@ def read_usage(attributes: Fields) -> Usage | None:
     shows where a part is larger than its whole, or where it is just what the total has in excess.
     """
     input, output = _count(attributes, _INPUT, take=True), _count(attributes, _OUTPUT, take=True)
+    cost = _cost(attributes)
     if input is None and output is None:
-        return None
+        return None if cost is None else Usage(cost=cost)
     total = _count(attributes, _TOTAL)
     parts: dict[str, Any] = {
         field: _count(attributes, keys, take=True) for field, keys in _PARTS.items()
@@ -62,9 +79,19 @@ def read_usage(attributes: Fields) -> Usage | None:
         output, excess = (output or 0) + reasoning, excess - reasoning
     if not excess:
         attributes.ignore("llm.token_count.total")
-    costs = [key for key in _COST if type(attributes.data.get(key)) in (int, float)]
-    cost = attributes.take(costs[0], float) if costs else None
     return Usage(input, output_tokens=output, **parts, cost=cost)
+
+
+def _cost(attributes: Fields) -> float | None:
+    data = attributes.data
+    for keys in _COSTS:
+        if keys[0] in data:
+            amounts = [parsed(data.get(key)) for key in keys]
+            if all(type(amount) in (int, float) for amount in amounts):
+                attributes.ignore(*keys)
+                total: float = sum(amounts)
+                return total
+    return None
 
 
 def read_exact_usage(attributes: Fields) -> Usage | None:
