@@ -15,7 +15,7 @@ MASK = "[credential]"
 
 # These patterns see a key in lower case, without its separators.
 _CREDENTIAL = re.compile(
-    r"(api|access|secret|private|subscription|master|account|virtual|azure|openai|anthropic)"
+    r"(api|access|secret|private|subscription|master|account|virtual|azure|ai)"
     r"key(id|s)?$|(client|api|app|consumer|signing|webhook)secret$|connectionstring$"
     r"|(auth|authorization|access|refresh|bearer|session|security|api|azuread|hf|huggingface|hub"
     r"|gitlab|slack|^id)token$|(authorization|authentication|credentials?|jwt)$|^auth$"
