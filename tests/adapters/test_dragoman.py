@@ -102,6 +102,21 @@ def test_what_was_stored_from_each_format_still_goes_back_to_it(path):
         assert d.convert(pair["stored"], to=pair["stored"]["source"]).data == pair["original"]
 
 
+def test_a_request_of_version_1_has_its_settings():
+    lines = (FROZEN / "version-1.jsonl").read_text("utf-8").split("\n")[:-1]
+    removed = {"temperature": None, "max_tokens": 7}
+    found = 0
+    for pair in map(json.loads, lines):
+        stored, source = pair["stored"], pair["stored"]["source"]
+        if source in ("anthropic", "bedrock", "gemini", "openai-chat", "openai-responses"):
+            original = d.read(pair["original"], source=source)
+            assert d.read(stored).settings == original.settings
+            edited = d.convert(stored, to=source, settings=removed).data
+            assert edited == d.write(original, to=source, settings=removed).data
+            found += original.settings is not None
+    assert found > 5
+
+
 def test_every_format_that_is_written_has_a_frozen_sample():
     lines = (FROZEN / f"version-{VERSION}.jsonl").read_text("utf-8").splitlines()
     frozen = {json.loads(line)["stored"]["source"] for line in lines}

@@ -7,6 +7,7 @@ from dragoman import Conversation, Message, Notice, Part
 from dragoman.toolkit import Fields, to_time, without_nulls
 
 from .layout import LAYOUT, PARTS, ROLES, SHELVES, VERSION, Key
+from .version_1 import with_settings
 
 
 def read_document(document: Fields) -> Conversation:
@@ -15,7 +16,7 @@ def read_document(document: Fields) -> Conversation:
         advice = "upgrade dragoman to read it" if version > VERSION else "there is no such version"
         document.fail(f"this is version {version} of the format; {advice}", "dragoman")
     conversation: Conversation = _read(Conversation, document)
-    return conversation
+    return with_settings(conversation, document.context) if version == 1 else conversation
 
 
 def _read(cls: type, node: Fields) -> Any:
