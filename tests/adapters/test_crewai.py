@@ -69,7 +69,9 @@ def test_the_answer_is_there_once(messages):
     assert (texts[-1], texts.count(ANSWER)) == (ANSWER, 1)
 
 
-def test_a_reworked_answer_is_a_column():
+def test_a_reworked_answer_is_the_one_that_is_scored():
+    case = dragoman.convert({**TASK, "raw": "412, 7"}, to="deepeval", shape="single-turn").data
+    assert case["actual_output"] == "412, 7"
     assert dragoman.read({**TASK, "raw": "412, 7"}).metadata["raw"] == "412, 7"
 
 

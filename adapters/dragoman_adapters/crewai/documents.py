@@ -13,12 +13,13 @@ from dragoman import (
     ReadContext,
     ToolMessage,
 )
-from dragoman.toolkit import Fields, answered_calls, class_names, merged
+from dragoman.toolkit import Fields, answered_calls, class_names, from_text, merged
 
 from .detect import is_prompt, is_prose_call
 from .messages import read_message
 
 _COLUMNS = ("description", "expected_output", "name")
+_REWORKED = "task_output"
 
 
 def unpack(value: Any) -> Any:
@@ -74,6 +75,9 @@ def _read_output(output: Fields, aside: dict[str, Any]) -> Conversation:
     elif answer.strip() not in last.text:  # A guardrail or an output schema has reworked it.
         metadata["raw"] = answer
     _name_turns(messages, agent)
+    if last and "raw" in metadata and from_text(answer, answer) != from_text(last.text, last.text):
+        # Its own name tells it from the agent's draft, so that it alone is scored as the answer.
+        messages.append(AIMessage(answer, name=_REWORKED))
     aside["tool_failures"] = _mark_failures(messages, output.each("tool_failures"))
     _note_prose_calls(messages, context)
     output.ignore("summary")  # The description's first words.
