@@ -88,9 +88,14 @@ def test_a_gateway_may_give_each_event_new_ids():
     assert (texts(read), codes(read)) == (["Yes, all of them."], [])
 
 
-def test_interleaved_responses_are_refused():
+def test_interleaved_responses_go_by_their_items():
+    found = dragoman.read_all(interleaved(responses_stream))
+    assert [(texts(c), codes(c)) for c in found] == [(["Yes"], []), (["Nay"], [])]
+
+
+def test_interleaved_responses_are_refused_if_one_never_lists_its_items():
     with pytest.raises(InvalidInputError, match=r"\[12\].*interleaved"):
-        dragoman.read(interleaved(responses_stream))
+        dragoman.read(interleaved(responses_stream)[:-1])
 
 
 def test_geminis_interleaved_chunks_go_by_their_ids():

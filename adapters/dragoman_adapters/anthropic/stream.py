@@ -53,6 +53,7 @@ _DELTAS: dict[str, tuple[str, Block | None]] = {
 }
 _ERRORS = """api_error authentication_error billing_error invalid_request_error not_found_error
     overloaded_error permission_error rate_limit_error timeout_error""".split()
+_APART = "if several streams are interleaved, record each apart"
 
 
 class EventDecoder(BlockDecoder):
@@ -132,7 +133,7 @@ class EventDecoder(BlockDecoder):
 
     def _start(self, index: int, block: Fields, event: Fields) -> Event:
         if index in self._started:
-            event.fail(f"block {index} starts twice", "index")
+            event.fail(f"block {index} starts twice; {_APART}", "index")
         self._started.add(index)
         self._open[index] = Fields(dict(block.data), event, "content_block")
         if block.data.get("type") == "fallback" and type(to := block.data.get("to")) is dict:

@@ -38,6 +38,7 @@ from .blocks import READABLE_CALLS
 from .builtin import approvals_without_call
 from .builtin_deltas import GROWING, grow
 from .content import CONTENT, read_citation
+from .interleaved import id_of, side_by_side
 from .kinds import CALL_TYPES, PLACEHOLDER_ID, Item, is_block, is_result
 from .reasoning import GAP
 from .response import with_outcome
@@ -74,6 +75,12 @@ class EventDecoder(Decoder):
         self._hosted: list[tuple[Item, Part]] = []  # Hosted tools' items, which later ones name.
         self._reset()
 
+    @classmethod
+    def read(cls, data: Any, context: ReadContext) -> Iterator[Conversation]:
+        events = [event.data for event in context.each(data)]
+        for places in side_by_side(events) or [range(len(events))]:
+            yield from super().read([events[place] for place in places], context)
+
     def _reset(self) -> None:
         self._head: Item = {}
         self._outputs: list[_Output] = []
@@ -88,12 +95,12 @@ class EventDecoder(Decoder):
             yield from self._other(event)
             return
         kind = event.need("type", str)
-        id = _id_of(data.get("response"))
+        id = id_of(data.get("response"))
         if id in self._unfinished and kind != "response.created":
             event.fail("the events of several responses are interleaved; record each apart")
         if self._is_next(kind, data):
-            if not self._has_ended and _id_of(self._head):
-                self._unfinished.add(_id_of(self._head))
+            if not self._has_ended and id_of(self._head):
+                self._unfinished.add(id_of(self._head))
             self._unfinished.discard(id)
             yield from self.end_response(is_cut=True)
         if self._has_ended:
@@ -304,15 +311,15 @@ class EventDecoder(Decoder):
 
     def _is_next(self, kind: str, event: Item) -> bool:
         """Whether an event is the next response's, of which a log may not have kept the first."""
-        head, id = event.get("response"), _id_of(self._head)
+        head, id = event.get("response"), id_of(self._head)
         if kind == "response.created":  # A resumed stream announces its response again.
-            return self._has_ended or (self._has_started and not (id and id == _id_of(head)))
+            return self._has_ended or (self._has_started and not (id and id == id_of(head)))
         if self._has_ended:
             return not self._repeats(kind, event)
         if type(self._number) is int and event.get("sequence_number") == self._number + 1:
             return False  # Some gateways give each event new ids.
         if head is not None:
-            return bool(id) and _id_of(head) not in ("", id)
+            return bool(id) and id_of(head) not in ("", id)
         index, item_id = event.get("output_index"), event.get("item_id")
         output = self._by_index.get(index) if type(index) is int else None
         ids = (output.item.get("id"), output.item.get("call_id")) if output else ()
@@ -329,8 +336,3 @@ class EventDecoder(Decoder):
         if kind.endswith(".done") and event.get("item_id"):
             return any(event["item_id"] == each.item.get("id") for each in self._outputs)
         return all(event.get(key) is None for key in ("delta", "text", "part", "output_index"))
-
-
-def _id_of(response: Any) -> str:
-    id = response.get("id") if type(response) is dict else None
-    return id if type(id) is str and id != PLACEHOLDER_ID else ""
