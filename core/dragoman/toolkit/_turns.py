@@ -132,11 +132,11 @@ class Turns:
                 parts += message.parts
                 context.take(message)
                 if format in message.extras:
-                    extras = _with(extras, format, message.extras[format])
+                    extras = _with(extras, message.extras[format], message, context)
                     context.restore(message, {})
             elif format in message.extras:
                 message, enclosing = self._released(message, context)
-                extras = _with(extras, format, enclosing)
+                extras = _with(extras, enclosing, message, context)
                 parts.append(message)
             else:
                 parts.append(message)
@@ -177,8 +177,14 @@ def _hinted(message: Message, format: str, hints: Mapping[str, Any]) -> Message:
     return changed(message, extras=extras_for(format, message.extras, hints=hints))
 
 
-def _with(extras: Extras, format: str, more: Mapping[str, Any]) -> Extras:
+def _with(extras: Extras, more: Mapping[str, Any], at: Message, context: WriteContext) -> Extras:
     """A turn's extras with those of one more of its messages. The earlier message's win."""
+    format = context.format
     kept = extras.get(format, NOTHING)
+    if kept and "fields" in more:
+        given = kept.get("fields", NOTHING)
+        if lost := {k: v for k, v in more["fields"].items() if given.get(k, v) != v}:
+            text = f"this message joins a turn that has its own {', '.join(map(str, lost))}"
+            context.note("detail", "extras-dropped", text, lost, at=at)
     merged = {**kept, **{shelf: {**held, **kept.get(shelf, {})} for shelf, held in more.items()}}
     return {format: merged} if merged else extras
