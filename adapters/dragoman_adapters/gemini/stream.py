@@ -1,7 +1,7 @@
 """A stream's chunks, both ways."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
 import attrs
@@ -104,11 +104,16 @@ class ChunkDecoder(Decoder):
     def decode(self, event: Fields) -> Iterator[Event]:
         refuse_messages([event])
         chunk = Fields(in_camel_case(event.data), event)
-        if self._is_repeated_in(chunk.data):
-            yield from self._end(is_cut=False)
-            self._repeated = self._given
+        # The SDK may run a call itself, which only its next response shows.
+        self.runs_tools = self.runs_tools or bool(chunk.data.get("sdkHttpResponse"))
+        is_repeated = self._is_repeated_in(chunk.data)
         if (history := chunk.data.get(HISTORY)) and history != self._history:
             self._history, self._earlier = history, read_earlier(chunk)
+        if is_repeated:
+            yield from self._end(is_cut=False)
+            results = [*takewhile(lambda message: message.role == "tool", self._earlier[::-1])]
+            yield from (WholeMessage(attrs.evolve(result)) for result in reversed(results))
+            self._repeated = self._given = self._given + len(results)
         chunk.ignore(HISTORY)
         had_failed = self._failure()
         candidates = chunk.each("candidates")

@@ -32,7 +32,6 @@ class LiveReader:
     def __init__(self, catalogue: Catalogue, source: str | None, max_bytes: int) -> None:
         self.whole: Conversation | None = None
         self.adapter: Adapter | None = None
-        self.runs_tools = False
         self._catalogue = catalogue
         self._source = source
         self._max_bytes = max_bytes
@@ -48,6 +47,12 @@ class LiveReader:
         self._strays: list[Any] = []
         self._passed: set[Stream] = set()  # Streams that ran beside the one that is translated.
         self._decoder: Any = None
+
+    @property
+    def runs_tools(self) -> bool:
+        """A decoder may learn this from its first event."""
+        decoder = self._stream.decoder if self._stream else self._decoder
+        return bool(decoder and decoder.runs_tools)
 
     def feed(self, item: Any) -> list[Event]:
         if isinstance(item, str | bytes | bytearray | memoryview):
@@ -108,7 +113,6 @@ class LiveReader:
                 self.adapter = adapter
                 self._context = ReadContext(adapter, self._dispatcher.nested)
                 self._streams = Streams(document.decoder, self._context)
-                self.runs_tools = document.decoder.runs_tools
                 return self._streams
         return None
 
