@@ -38,6 +38,7 @@ from dragoman.toolkit import (
     without_nulls,
 )
 
+from ..common import with_output_as_answer
 from .detect import ROLES
 from .documents import read_tools
 from .history import Draft, calls_in
@@ -128,7 +129,8 @@ class EventDecoder(Decoder):
             else:
                 owner["content"] = "".join(pieces)
         extras = derived(self.context, {"threadId": self._id, "events": self._others})
-        return Conversation(self._thread.messages(self.context), tools=self._tools, extras=extras)
+        history = with_output_as_answer(self._thread.messages(self.context))
+        return Conversation(history, tools=self._tools, extras=extras)
 
     def _begin(self, id: str | None = None) -> Iterator[Event]:
         if self._turn is None:

@@ -18,10 +18,11 @@ if TYPE_CHECKING:
     )
     from .expected import ExpectedCall, expected_calls
     from .free_text import free_text_schema, is_free_text
-    from .ids import is_openai_file, message_id
+    from .ids import PACKED, is_openai_file, message_id, unpacked
     from .issuers import issuer_of
     from .keywords import only_known, report_unsent, with_extra_body
     from .logs import AMONG_EVENTS, refuse_history, refuse_messages, split_off
+    from .output_calls import RECEIPT, output_as_answer, with_output_as_answer
     from .pillow import RASTER_TYPES, head_of, pillow_opens
     from .pillow_objects import PIL_PACKAGE, unpack_image
     from .ragas import RAGAS_ADVICE, RAGAS_CLASSES, RAGAS_TYPES, may_be_ragas, ragas_object
@@ -36,11 +37,13 @@ __all__ = [
     "CHAT_CHOICE",
     "CHAT_OUTPUT",
     "EVALUATION_CODES",
+    "PACKED",
     "PIL_PACKAGE",
     "RAGAS_ADVICE",
     "RAGAS_CLASSES",
     "RAGAS_TYPES",
     "RASTER_TYPES",
+    "RECEIPT",
     "SHARED_NAMES",
     "Counts",
     "Echo",
@@ -61,6 +64,7 @@ __all__ = [
     "may_be_ragas",
     "message_id",
     "only_known",
+    "output_as_answer",
     "own_names",
     "pillow_opens",
     "ragas_object",
@@ -73,7 +77,9 @@ __all__ = [
     "shared_names",
     "split_off",
     "unpack_image",
+    "unpacked",
     "with_extra_body",
+    "with_output_as_answer",
     "write_answer",
     "write_joined",
     "write_time",
@@ -100,4 +106,5 @@ __getattr__ = Lazy(__name__).names(
     "times",
     "counts",
     "echoes",
+    "output_calls",
 )

@@ -6,9 +6,12 @@ from typing import Any
 from dragoman import AIMessage, Message, ServerToolCall, SystemMessage, WriteContext
 from dragoman.toolkit import from_text, hints_of
 
+_FORM_HINTS = ("form", "document")
+
 EVALUATION_CODES = {
     "turns-folded": ("change", "Several turns, or several rounds of calls, became one."),
     "reference-rewritten": ("change", "A reference was rewritten in the target's form."),
+    "output-as-answer": ("change", "A call that only gives structured output is the answer."),
     "reference-unusable": (
         "problem",
         "The target can't score against a reference; it is left out.",
@@ -60,12 +63,13 @@ def is_tool_listing(call: ServerToolCall, context: WriteContext) -> bool:
 def result_value(result: Message, context: WriteContext) -> Any:
     """Take a result: as JSON data if its source held data, and otherwise as text.
 
-    A reader marks such a result, or its one part, with the hint `parsed` or `json`.
+    A reader marks such a result, or its one part, with the hint `parsed` or `json`, or says that
+    its `form` or `document` is `"data"`.
     """
     text = context.text(result)
     for node in (result, *result.parts):
         for format in node.extras:
             hints = hints_of(node, format)
-            if hints.get("parsed") or "json" in hints:
+            if hints.get("parsed") or "json" in hints or "data" in map(hints.get, _FORM_HINTS):
                 return from_text(text, text)
     return text

@@ -1,8 +1,12 @@
-"""Ids of messages and of uploaded files."""
+"""Ids of messages, calls and uploaded files."""
 
 import re
 from collections.abc import Container
 
+from dragoman import Signature
+
+# LiteLLM packs Gemini's signature into the call's id, which every client sends back.
+PACKED = "__thought__"
 _OPENAI_FILE = re.compile(r"file-(?!\d+$)[A-Za-z0-9]+")
 
 
@@ -17,3 +21,9 @@ def message_id(number: int, used: Container[str | None] = ()) -> str:
     while id in used:
         id += "_"
     return id
+
+
+def unpacked(id: str | None) -> tuple[str | None, Signature | None]:
+    """A call's id, and the signature that was packed into it."""
+    bare, _, value = (id or "").partition(PACKED)
+    return (bare, Signature("google", value=value)) if bare and value else (id, None)

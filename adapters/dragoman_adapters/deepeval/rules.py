@@ -2,10 +2,11 @@
 
 from dragoman.toolkit import steps
 
-from ..common import is_tool_listing
+from ..common import is_tool_listing, output_as_answer
 
 STEPS = (
     steps.known_roles(),
+    output_as_answer,
     steps.hoist_system(),
     steps.server_calls(exempt=is_tool_listing),
     steps.drop_emptied(keep_questions=("single-turn",)),

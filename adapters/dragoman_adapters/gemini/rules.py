@@ -1,6 +1,7 @@
 """Gemini's rules. The service takes more than is safe to write, so some only apply to writing."""
 
 import re
+from collections import Counter
 from itertools import pairwise
 
 from dragoman import (
@@ -23,6 +24,7 @@ from dragoman import (
 )
 from dragoman.toolkit import media_bytes, media_type_of, steps, with_messages
 
+from ..common import PACKED, unpacked
 from .blocks import VIDEO_SITES, is_uploaded, kind_read, takes_media
 from .chunks import stand_apart
 from .detect import ISSUER
@@ -293,6 +295,31 @@ def _is_answer(message: Message) -> bool:
     return isinstance(message, AIMessage) and not message.tool_calls
 
 
+def ids_unpacked(conversation: Conversation, context: WriteContext) -> Conversation:
+    """A gateway packs Google's signature into a call's id, whatever its caller's format."""
+    given = {p.id for turn in conversation.messages for p in turn.parts if type(p) is ToolCall}
+    found = {id: unpacked(id) for id in given if id and PACKED in id}
+    if context.checking or not found:
+        return conversation
+    # Ids that differ only in their signatures must go on differing.
+    uses = Counter(unpacked(id)[0] for id in given)
+    ids: dict[str | None, str | None]
+    ids = {id: bare if uses[bare] == 1 else id for id, (bare, _) in found.items()}
+
+    def signed(part: Part) -> Part:
+        if type(part) is not ToolCall or not part.id or part.id not in found:
+            return part
+        return context.evolve(part, id=ids[part.id], signature=part.signature or found[part.id][1])
+
+    messages = [
+        context.evolve(message, tool_call_id=ids.get(message.tool_call_id, message.tool_call_id))
+        if isinstance(message, ToolMessage)
+        else context.evolve(message, parts=list(map(signed, message.parts)))
+        for message in conversation.messages
+    ]
+    return context.evolve(conversation, messages=messages)
+
+
 STEPS = (
     steps.tolerated(steps.true_media_types()),
     steps.known_roles(),
@@ -302,6 +329,7 @@ STEPS = (
     paired,
     results_in_one_turn,
     steps.move_result_media(),
+    ids_unpacked,
     signatures_in_place,
     steps.drop_unheld(),
     data_decodes,

@@ -10,6 +10,7 @@ from dragoman.toolkit import Fields, answered_calls, from_text, merged
 
 from ..common import final_answer
 from ..gemini import Spelling, read_content
+from .answers import is_copy
 from .history import found
 from .read import read_history
 
@@ -79,9 +80,9 @@ def _read_invocation(invocation: Fields) -> list[Message]:
     events = between.each(key)
     steps, others, _ = read_history(events, invocation.context)
     between.leave(key, [event for event in others.values() if _has_more(event)])
-    messages += steps + _read_lists(between)
     key = _key(invocation, "finalResponse")
     final = invocation.take(key, dict)
+    messages += steps + _read_lists(between, has_answer=bool(final))
     if final and not (events and events[-1].data.get("content") == final):
         answer, *more = read_content(invocation.one(key), role="model")
         # The event that the answer was taken from stays behind, with its author and no content.
@@ -95,14 +96,16 @@ def _has_more(event: dict[str, Any]) -> bool:
     return any(value is not None for key, value in event.items() if key != "author")
 
 
-def _read_lists(between: Fields) -> list[Message]:
+def _read_lists(between: Fields, has_answer: bool) -> list[Message]:
     """The older form has calls, results and sub-agents' words in three lists, with no order."""
     messages: list[Message] = []
     for key, kind, role in (
         (_key(between, "toolUses"), "functionCall", "model"),
         (_key(between, "toolResponses"), "functionResponse", "user"),
     ):
-        if parts := [{kind: item.data} for item in between.each(key)]:
+        given = [{kind: item.data} for item in between.each(key)]
+        # The invocation's final response repeats its structured output.
+        if parts := [part for part in given if not (has_answer and is_copy(part))]:
             messages += read_content(Fields({"role": role, "parts": parts}, between, key))
     key = _key(between, "intermediateResponses")
     for index, pair in enumerate(between.take(key, list) or ()):

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, HumanMessage, Message, Settings, Tool, ToolMessage
-from dragoman.toolkit import Fields, merged, to_time
+from dragoman.toolkit import Fields, label, merged, to_text, to_time
 
 from ..common import final_answer, shared_names
 from .copies import unrepeated
@@ -129,6 +129,7 @@ def _read_transcript(sample: Fields, messages: list[Message]) -> tuple[list[Tool
         if more := unrepeated(event.data, kind or ""):
             unread.append(more)
     sample.leave("events", left + unread)
+    sample.leave("other_turns", _other_turns(sample.each("events"), left))
     if not any(event.get("event") == "model" for event in left):
         sample.ignore("events_data")
     output = Fields(sample.take("output", dict) or {}, sample, "output")
@@ -142,6 +143,27 @@ def _read_transcript(sample: Fields, messages: list[Message]) -> tuple[list[Tool
         sample.leave("output", output.data)
         _read_completion(output, messages)
     return list(tools.values()), settings
+
+
+def _other_turns(events: list[Fields], unmatched: list[Any]) -> list[Any]:
+    """The turns that only events hold, such as a sub-agent's. A grader is no part of the run."""
+    wanted = set(map(id, unmatched))
+    scoring: set[str | None] = set()  # The spans of scorers, and those inside them.
+    is_scoring = False  # Older logs have steps in place of spans.
+    turns: dict[str, Any] = {}
+    for event in events:
+        kind, is_scorer = label(event, "event"), label(event, "type") in ("scorer", "scorers")
+        if kind == "span_begin" and (is_scorer or label(event, "parent_id") in scoring):
+            scoring.add(label(event, "id") or "")
+        elif kind == "step" and is_scorer:
+            is_scoring = label(event, "action") == "begin"
+        elif kind == "model" and id(event.data) in wanted:
+            if is_scoring or label(event, "span_id") in scoring or label(event, "role") == "grader":
+                continue
+            answers = [choice.child("message") for choice in event.child("output").each("choices")]
+            for turn in event.each("input") + answers[:1]:
+                turns.setdefault(label(turn, "id") or to_text(turn.data), turn.data)
+    return list(turns.values())
 
 
 def _read_completion(output: Fields, messages: list[Message]) -> None:

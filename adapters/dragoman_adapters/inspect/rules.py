@@ -4,7 +4,7 @@ import dragoman
 from dragoman import Message, Part, WriteContext
 from dragoman.toolkit import steps
 
-from ..common import is_tool_listing
+from ..common import is_tool_listing, output_as_answer
 from .blocks import takes_media
 
 
@@ -14,6 +14,7 @@ def _stays_server_call(call: dragoman.ServerToolCall, context: WriteContext) -> 
 
 STEPS = (
     steps.known_roles(),
+    output_as_answer,
     steps.server_calls(exempt=_stays_server_call),
     steps.drop_emptied(keep_questions=("sample", "log")),
     # A call without a result is something to score, and Inspect takes it.

@@ -1,7 +1,7 @@
 """Opens the envelopes, and adds to each turn what they know of it: its agent and its usage."""
 
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import pairwise
 from typing import Any
 
 import attrs
@@ -50,7 +50,14 @@ def read_run(data: Any, context: ReadContext) -> Conversation:
 
 def read_run_items(data: Any, context: ReadContext) -> Conversation:
     aside: dict[str, Any] = {}
-    messages = read_generated(context.each(data), aside)
+    items = context.each(data)
+    messages = read_generated(items, aside)
+    for _, group in _by_speaker(items):
+        raws = [item.one("raw_item").data for item in group]
+        if any(_may_be_two_runs(*pair) for pair in pairwise(raws)):
+            text = "two messages in a row were read as one turn; read each run's items apart"
+            context.note("problem", "runs-joined", text)
+            break
     return Conversation(messages, extras=derived(context, aside))
 
 
@@ -64,14 +71,46 @@ def read_generated(items: list[Fields], aside: dict[str, Any]) -> list[Message]:
     """What the run itself made. An item that asks for approval only repeats its call."""
     messages: list[Message] = []
     generated = [item for item in items if item.data.get("type") != "tool_approval_item"]
-    for agent, group in groupby(generated, agent_of):
-        wrappers = list(group)
+    for agent, wrappers in _by_speaker(generated):
         for message in read_items([item.one("raw_item") for item in wrappers], one_turn=True):
             is_named = agent and isinstance(message, AIMessage)
             messages.append(attrs.evolve(message, name=agent) if is_named else message)
         for item in wrappers:
             set_aside(item, aside)
     return messages
+
+
+def _by_speaker(items: list[Fields]) -> list[tuple[str | None, list[Fields]]]:
+    """Each agent's items in a row, cut where the next is another response's."""
+    groups: list[tuple[str | None, list[Fields]]] = []
+    for item in items:
+        agent = agent_of(item)
+        if groups and groups[-1][0] == agent and not _starts_run(groups[-1][1][-1], item):
+            groups[-1][1].append(item)
+        else:
+            groups.append((agent, [item]))
+    return groups
+
+
+def _starts_run(before: Fields, after: Fields) -> bool:
+    """Whether `before` shows itself a run's answer, where two runs' items were joined."""
+    first, second = before.one("raw_item"), after.one("raw_item")
+    if first.data.get("type") != "message":
+        return False
+    ids = [_response_of(item.data) for item in (first, second)]
+    if all(ids):
+        return ids[0] != ids[1]
+    return first.data.get("phase") == "final_answer"
+
+
+def _may_be_two_runs(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    is_marked = first.get("phase") or _response_of(first)
+    return first.get("type") == second.get("type") == "message" and not is_marked
+
+
+def _response_of(item: dict[str, Any]) -> Any:
+    given = item.get("provider_data")
+    return given.get("response_id") if type(given) is dict else None
 
 
 def set_aside(item: Fields, aside: dict[str, Any]) -> None:

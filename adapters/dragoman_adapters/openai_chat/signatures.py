@@ -10,7 +10,6 @@ from dragoman import (
     Message,
     Part,
     Reasoning,
-    Signature,
     Text,
     ToolCall,
     ToolMessage,
@@ -18,10 +17,7 @@ from dragoman import (
 )
 from dragoman.toolkit import extras_for, hints_of, leftovers_of
 
-from ..common import issuer_of
-
-# LiteLLM packs Gemini's signature into the call's id, which every client sends back.
-PACKED = "__thought__"
+from ..common import PACKED, issuer_of, unpacked
 
 _FORMATS = {
     "anthropic": "anthropic-claude-v1",
@@ -30,12 +26,6 @@ _FORMATS = {
 }
 _OTHER_FORMAT = "-signature-v1"
 _CONTENT = "content"
-
-
-def unpacked(id: str | None) -> tuple[str | None, Signature | None]:
-    """A call's id, and the signature that was packed into it."""
-    bare, _, value = (id or "").partition(PACKED)
-    return (bare, Signature("google", value=value)) if bare and value else (id, None)
 
 
 def with_ids_unpacked(messages: list[Message], format: str) -> list[Message]:

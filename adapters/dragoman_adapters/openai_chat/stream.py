@@ -24,6 +24,7 @@ from dragoman.toolkit import (
     without_nulls,
 )
 
+from ..common import unpacked
 from . import executed
 from .blocks import BLOCKS
 from .calls import google_signature
@@ -32,7 +33,7 @@ from .reasoning import read_reasoning
 from .response import (
     read_answer,
 )
-from .signatures import signed_by, unpacked
+from .signatures import signed_by
 
 Chunk = dict[str, Any]
 

@@ -29,7 +29,8 @@ BLOCKS = Table(
 def read_block(block: Fields, *, issuer: str = "openai") -> Part:
     """The part for a block or an item. `issuer` is whose encrypted reasoning it would be.
 
-    A hosted tool's item that also holds the outcome is one call, with all of it in `arguments`.
+    A hosted tool's item that also holds the outcome is one call, with the outcome in its extras.
+    `read_items` gives that as a result.
     """
     part: Part = BLOCKS.read(block, issuer)
     return part

@@ -44,7 +44,7 @@ def _was_asked(call: Item, request: Item) -> bool:
 
 
 def read_builtin(item: Fields, *, split: bool = True) -> list[Part]:
-    """The call, and then its outcome. Without `split` that stays among the call's arguments."""
+    """The call, and then its outcome. Without `split` that stays in the call's extras."""
     kind = item.need("type", str)
     layout = BUILTIN_CALLS[kind]
     is_own = is_local(item.data, kind)
@@ -60,7 +60,7 @@ def read_builtin(item: Fields, *, split: bool = True) -> list[Part]:
         outcomes = [key for key in empty if key not in ("error", "result")]
     hints: dict[str, Any] = {"type": kind, "id": id_key, "named": bool(given_name)}
     results = [_outcome(item, key, id, name) for key in outcomes] if split else []
-    arguments = _arguments(item, Layout() if outcomes and not split else layout, hints, is_own)
+    arguments = _arguments(item, layout, hints, is_own)
     is_search = split and kind == "web_search_call" and "key" in hints and type(arguments) is dict
     if is_search and (sources := arguments.get("sources")):  # What it found, beside the query.
         arguments = {key: value for key, value in arguments.items() if key != "sources"}

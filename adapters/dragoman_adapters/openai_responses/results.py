@@ -19,7 +19,9 @@ def read_result(item: Fields) -> ToolMessage:
     is_shell = item.data.get("type") == "local_shell_call_output"
     table = _UNDER_ID if is_shell and item.data.get("call_id") is None else _RESULTS
     result: ToolMessage = table.read(item)
-    return result
+    return (
+        attrs.evolve(result, is_error=True) if _says_it_failed(item.data.get("output")) else result
+    )
 
 
 def _result(kind: str, id_key: str = "call_id") -> Shape:
@@ -66,6 +68,11 @@ def _read_status(result: ToolMessage, item: Fields) -> ToolMessage:
     return attrs.evolve(result, name=name, tool_call_id=id, is_error=status == "failed")
 
 
+def _says_it_failed(output: Any) -> bool:
+    """The Agents SDK marks a tool's exception only by this sentence."""
+    return type(output) is str and output.startswith("An error occurred while running the tool.")
+
+
 def _refuse(item: Fields, issuer: str) -> None:
     item.fail(f"expected the type of a call's output, found {item.need('type', str)!r}", "type")
 
@@ -109,6 +116,7 @@ def answer(message: ToolMessage, call_type: str | None, context: WriteContext) -
         has_mark = kind == "apply_patch_call_output"
     if has_mark and message.is_error:
         item["status"] = "failed"
+    if message.is_error and (has_mark or _says_it_failed(output)):
         context.take(message, "is_error")
     return item
 

@@ -9,6 +9,8 @@ from typing import Any
 
 from dragoman.toolkit import Fields
 
+from ..common import RECEIPT
+
 _DEFAULT_NAME = "final_result"
 _PASSED_OVER = (
     "Output tool not used - a final result was already processed.",
@@ -16,7 +18,7 @@ _PASSED_OVER = (
     "Output tool processed, but its value will not be the final result of the agent run.",
 )
 _RECEIPTS = (
-    "Final result processed.",
+    RECEIPT,
     "Output not used as the final result - addressing tool retries from this round first.",
     "Output tool not used - output function execution failed.",
     "Output tool not used - output failed validation.",

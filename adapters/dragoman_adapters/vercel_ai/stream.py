@@ -23,6 +23,7 @@ from dragoman.toolkit import (
     to_text,
 )
 
+from ..common import with_output_as_answer
 from .blocks import Block
 from .detect import TEXT_CHUNKS
 from .outcome import read_finish_reason, read_outcome
@@ -103,7 +104,7 @@ class ChunkDecoder(Decoder):
             elif message.parts:
                 kept[last] = attrs.evolve(kept[last], parts=kept[last].parts + message.parts)
         aside = merged(self._aside, {"chunks": self._others})
-        return Conversation(kept, extras=derived(self.context, aside))
+        return Conversation(with_output_as_answer(kept), extras=derived(self.context, aside))
 
     def _control(self, chunk: Fields, kind: str) -> Iterator[Event]:
         step = self._step
