@@ -14,10 +14,11 @@ from dragoman.toolkit import Lazy
 
 if TYPE_CHECKING:
     from .injected import Injected
+    from .litellm import describe_reply, read_chat_message, take_thinking
     from .log import Log, RecordTypes
     from .thread import Reply, Thread
     from .trees import off_path, rewound
-    from .values import kept, read_mcp_block, take_time, token_usage
+    from .values import dig, kept, read_mcp_block, take_time, token_usage
 
 __all__ = [
     "LOG_CODES",
@@ -26,10 +27,14 @@ __all__ = [
     "RecordTypes",
     "Reply",
     "Thread",
+    "describe_reply",
+    "dig",
     "kept",
     "off_path",
+    "read_chat_message",
     "read_mcp_block",
     "rewound",
+    "take_thinking",
     "take_time",
     "token_usage",
 ]
@@ -39,4 +44,4 @@ LOG_CODES = {
     "branch-dropped": ("change", "Turns that the user took back in a log were left out."),
 }
 
-__getattr__ = Lazy(__name__).names("injected", "values", "trees", "thread", "log")
+__getattr__ = Lazy(__name__).names("injected", "values", "trees", "thread", "log", "litellm")

@@ -32,7 +32,7 @@ class Log:
 
     def new_session(self) -> Thread:
         """Start another main conversation, as where two logs were joined in one file."""
-        if self.main.turns:
+        if self.main.turns or "session_id" in self.main.metadata:
             self.main = Thread(self.context)
             self.threads.append(self.main)
         return self.main
@@ -77,6 +77,10 @@ class Log:
                 dropped[thread, f"a malformed record wasn't read ({error})"] = [record]
         for (thread, reason), records in dropped.items():
             thread.note("content", "record-dropped", reason, records)
+
+    def read_into(self, thread: Thread, data: Any, types: RecordTypes, **how: Any) -> None:
+        """Like `read`, for records that all belong to one thread."""
+        self.read(data, types, thread_of=lambda _: thread, **how)
 
     def conversations(self) -> Iterator[Conversation]:
         """Each session, followed by its sub-agents. One without prompts or results says so."""
