@@ -1,10 +1,12 @@
 """Small logs of coding agents. Each `run` has one prompt, one call and one answer."""
 
+import json
 from datetime import UTC, datetime
 
 from dragoman import AIMessage, HumanMessage, ToolCall, ToolMessage
 
 STAMP, TIME = "2026-03-01T09:00:00.000Z", datetime(2026, 3, 1, 9, tzinfo=UTC)
+MILLISECONDS = int(TIME.timestamp()) * 1000
 PROMPT, ANSWER, ARGUMENTS = "Which files are here?", "Only notes.txt.", {"command": "ls"}
 MESSAGES = [
     HumanMessage(PROMPT),
@@ -120,4 +122,100 @@ def copilot_run(session="s1"):
     ]
 
 
+def gemini(id, type, content, **more):
+    return {"id": id, "timestamp": STAMP, "type": type, "content": content, **more}
+
+
+def gemini_result(id="call_1", output="notes.txt"):
+    return {"functionResponse": {"id": id, "name": "bash", "response": {"output": output}}}
+
+
+def gemini_run(session="s1", **header):
+    call = {"id": "call_1", "name": "bash", "args": ARGUMENTS}
+    return [
+        {"sessionId": session, "projectHash": "9f2c", "startTime": STAMP, **header},
+        gemini("a", "user", [{"text": PROMPT}]),
+        gemini("b", "gemini", "", toolCalls=[call]),
+        gemini("b", "gemini", "", toolCalls=[{**call, "result": [gemini_result()]}]),
+        gemini("c", "user", [gemini_result()]),
+        gemini("d", "gemini", ANSWER),
+    ]
+
+
+def opencode(id, role, *parts, session="s1", **more):
+    info = {"id": f"{session}-{id}", "sessionID": session, "role": role, **more}
+    return {"info": info | {"time": {"created": MILLISECONDS}}, "parts": list(parts)}
+
+
+def opencode_tool(id="call_1", **state):
+    state = state or {"status": "completed", "output": "notes.txt"}
+    state = {"input": ARGUMENTS, "time": {"end": MILLISECONDS}, **state}
+    return {"type": "tool", "callID": id, "tool": "bash", "state": state}
+
+
+def opencode_run(session="s1"):
+    return [
+        opencode("a", "user", text(PROMPT), session=session),
+        opencode("b", "assistant", opencode_tool(), session=session, path={"cwd": "/srv/shop"}),
+        opencode("c", "assistant", text(ANSWER), session=session),
+    ]
+
+
+def openhands(id, kind, source="agent", **more):
+    return {"id": id, "timestamp": STAMP, "source": source, "kind": kind, **more}
+
+
+def openhands_says(id, role, words, **more):
+    message = {"role": role, "content": [text(words)]}
+    source = "user" if role == "user" else "agent"
+    return openhands(id, "MessageEvent", source, llm_message=message, **more)
+
+
+def openhands_run():
+    call = {"tool_name": "bash", "tool_call_id": "call_1"}
+    sent, seen = {"arguments": json.dumps(ARGUMENTS)}, {"content": [text("notes.txt")]}
+    return [
+        openhands_says("a", "user", PROMPT),
+        openhands("b", "ActionEvent", **call, tool_call=sent, llm_response_id="r1"),
+        openhands("c", "ObservationEvent", "environment", **call, observation=seen),
+        openhands_says("d", "assistant", ANSWER),
+    ]
+
+
+def chat_call(id="call_1", name="bash", arguments=ARGUMENTS):
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    return {"id": id, "type": "function", "function": function}
+
+
+def swe_agent_run():
+    history = [
+        {"role": "user", "content": PROMPT},
+        {"role": "assistant", "content": "```\nls\n```", "thought": "", "action": "ls\n"},
+        {"role": "user", "content": "notes.txt"},
+        {"role": "assistant", "content": ANSWER},
+    ]
+    return {"history": [{**message, "agent": "main"} for message in history]}
+
+
+def cursor(role, *blocks):
+    return {"role": role, "message": {"content": list(blocks)}}
+
+
+def cursor_run():
+    return [
+        cursor("user", text(f"<user_query>\n{PROMPT}\n</user_query>")),
+        cursor("assistant", {"type": "tool_use", "name": "bash", "input": ARGUMENTS}),
+        cursor("assistant", text(ANSWER)),
+        {"type": "turn_ended", "status": "success"},
+    ]
+
+
 RUNS = {"claude-code": claude_run, "codex": codex_run, "copilot-cli": copilot_run, "pi": pi_run}
+# These lack a folder, a session's id or lines, so not every test of `RUNS` fits them.
+OTHER_RUNS = {
+    "cursor": cursor_run,
+    "gemini-cli": gemini_run,
+    "opencode": opencode_run,
+    "openhands": openhands_run,
+    "swe-agent": swe_agent_run,
+}
