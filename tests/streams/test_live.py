@@ -169,3 +169,31 @@ def test_an_agents_own_calls_are_not_the_callers_to_run():
     (turn,) = dragoman.read(list(stream)).messages
     assert (turn.text, turn.tool_calls, turn.finish_reason) == ("東京 next.\n\nSeven.", (), "stop")
     assert {"call-dropped", "result-dropped"} <= {notice.code for notice in stream.notices}
+
+
+@pytest.mark.parametrize("source", ["anthropic", "bedrock", "openai-chat", "openai-responses"])
+def test_deltas_that_skip_the_decoder_read_as_in_a_recording(source, monkeypatch):
+    call = {"index": 0, "id": "c1", "function": {"name": "count", "arguments": ""}}
+    pieces = [{"index": 0, "function": {"arguments": piece}} for piece in '{"bin": {"a": 12}}']
+    deltas = [{"content": letter} for letter in "One, two."]
+    deltas += [{"tool_calls": [piece]} for piece in (call, *pieces)]
+    events = list(convert_stream([*map(chunk, deltas), chunk({}, "tool_calls")], to=source))
+    recorded, before = dragoman.read(events).messages, json.dumps(events)
+    decoder = next(d.decoder for d in dragoman.get_adapter(source).documents if d.decoder)
+    decode, decoded = decoder.decode, []
+    monkeypatch.setattr(decoder, "decode", lambda *given: decoded.append(1) or decode(*given))
+    stream = convert_stream(events, to="anthropic")
+    written = list(stream)
+    assert len(decoded) < len(events) - 20
+    sent = dragoman.read(written).messages[0]
+    assert stream.conversation.messages == recorded
+    assert (sent.text, sent.tool_calls[0].arguments) == ("One, two.", {"bin": {"a": 12}})
+    assert json.dumps(events) == before
+
+
+def test_a_delta_that_brings_more_than_text_is_decoded():
+    deltas = [{"content": "a"}, {"content": "b"}, {"content": "c", "refusal": "No."}]
+    stream = convert_stream([*map(chunk, deltas), chunk({"content": "d"}, "length")], "anthropic")
+    list(stream)
+    turn = stream.conversation.messages[0]
+    assert ([part.text for part in turn.parts], turn.finish_reason) == (["abcd", "No."], "length")

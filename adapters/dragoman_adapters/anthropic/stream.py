@@ -1,6 +1,7 @@
 """A stream's events, both ways."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import attrs
@@ -154,6 +155,7 @@ class EventDecoder(BlockDecoder):
             self._summaries.setdefault(index, []).append(delta.take(key, str) or "")
             self._open[index].data.update(without_nulls(delta.rest()))
         elif key != "signature":
+            self.expect_more(delta, key, partial(Delta, index))
             yield Delta(index, delta.take(key, str) or "")
         elif value := delta.take(key, str):
             signed = self._open[index].data

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from dragoman import (
@@ -106,8 +107,11 @@ class EventDecoder(BlockDecoder):
     def _delta(self, index: Any, kind: str, delta: Fields, event: Fields) -> Iterator[Event]:
         """Text and reasoning have no event for their start."""
         parts, format = self._open.setdefault(index, {}), self.context.format
+        is_alone = len(event.data) == len(delta.data) == 1
         if kind == "text":
             parts.setdefault(kind, None)
+            if is_alone:
+                self.expect_more(delta, kind, partial(Delta, (index, kind), opens=_TEXT))
             yield Delta((index, kind), delta.need(kind, str), _TEXT)
         elif kind == "citation":
             parts["text"] = Text("", extras=extras_for(format, hints={"cited": []}))
@@ -117,7 +121,10 @@ class EventDecoder(BlockDecoder):
         elif kind not in parts or kind not in ("toolUse", "toolResult", "image"):
             self.unknown.append(event.data)
         elif kind == "toolUse":
-            yield Delta((index, kind), delta.one(kind).take("input", str) or "")
+            use = delta.one(kind)
+            if is_alone:
+                self.expect_more(use, "input", partial(Delta, (index, kind)))
+            yield Delta((index, kind), use.take("input", str) or "")
         elif kind == "toolResult":
             self._whole[index, kind][1].extend(item.data for item in delta.each(kind))
         else:

@@ -54,16 +54,14 @@ class ChunkEncoder(Encoder):
             call = {"index": number, "id": part.id, "type": "function", "function": function}
             yield self._chunk({"tool_calls": [call]})
 
-    def delta(self, event: Delta) -> Iterator[Chunk]:
-        part = self._parts[event.index]
+    def delta(self, event: Delta) -> list[Chunk]:
         if not event.text:
-            return
-        if isinstance(part, ToolCall):
-            self._unsent.discard(event.index)
-            call = {"index": self._calls[event.index], "function": {"arguments": event.text}}
-            yield self._chunk({"tool_calls": [call]})
-        else:
-            yield self._chunk({_KEYS[type(part)]: event.text})
+            return []
+        if event.index not in self._calls:
+            return [self._chunk({_KEYS[type(self._parts[event.index])]: event.text})]
+        self._unsent.discard(event.index)
+        call = {"index": self._calls[event.index], "function": {"arguments": event.text}}
+        return [self._chunk({"tool_calls": [call]})]
 
     def part_end(self, event: PartEnd) -> Iterator[Chunk]:
         part, context = event.part, self.context
@@ -110,8 +108,9 @@ class ChunkEncoder(Encoder):
         return self._chunk({"reasoning_details": details})
 
     def _chunk(self, delta: Chunk, finish_reason: str | None = None) -> Chunk:
-        choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
-        return {**self._head, "choices": [choice]}
+        chunk = self._head.copy()
+        chunk["choices"] = [{"index": 0, "delta": delta, "finish_reason": finish_reason}]
+        return chunk
 
 
 _KEYS: dict[type, str] = {Text: "content", Refusal: "refusal", Reasoning: "reasoning_content"}

@@ -1,6 +1,7 @@
 """Reads a stream's chunks."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import attrs
@@ -39,11 +40,14 @@ Chunk = dict[str, Any]
 
 # What describes one chunk alone, and means nothing for the whole.
 _PER_CHUNK = ("obfuscation", "object", "token_id", "index")
+_REPEATED = ("role", "index", "type")
 _TEXT, _REFUSAL = Text(""), Refusal("")
 
 
 class ChunkDecoder(Decoder):
     """Passes on what comes in pieces. The rest is gathered, and read as a response at the end."""
+
+    varying = _PER_CHUNK
 
     def __init__(self, context: ReadContext) -> None:
         super().__init__(context)
@@ -94,7 +98,9 @@ class ChunkDecoder(Decoder):
                 continue
             key, delta = self._delta_of(choice)
             if delta:
-                yield from self._delta(Fields(delta, choice, key))
+                is_alone = len(choices) == 1 and "error" not in chunk.data
+                is_alone = is_alone and _filled(choice) == ["delta"]
+                yield from self._delta(Fields(delta, choice, key), is_alone)
             choice.ignore("text", "message")  # Some vendors repeat the delta there.
             self._gather(choice.rest())
         chunk.ignore(*_PER_CHUNK)
@@ -151,8 +157,11 @@ class ChunkDecoder(Decoder):
             elif value:
                 self._choice[key] = value
 
-    def _delta(self, delta: Fields) -> Iterator[Event]:
-        content = delta.take("content", object)
+    def _delta(self, delta: Fields, is_alone: bool) -> Iterator[Event]:
+        """`is_alone` says that the chunk brings nothing beside this delta."""
+        content, brought = delta.take("content", object), is_alone and _filled(delta)
+        if brought == ["content"] and type(content) is str:
+            self.expect_more(delta, "content", self._more_text)
         if len(delta.data) > 1 or content is None:
             yield from self._reasoning(delta)
         if content:
@@ -164,6 +173,10 @@ class ChunkDecoder(Decoder):
         calls = delta.each("tool_calls")
         for fragment in map(_fragment, calls):
             self._call_ids.add(fragment.id)
+            if brought == ["tool_calls"] and len(calls) == 1 and _filled(calls[0]) == ["function"]:
+                more = partial(CallFragment, fragment.index, None, fragment.name)
+                if not fragment.extras and "custom" not in calls[0].data:
+                    self.expect_more(calls[0].one("function"), "arguments", more)
             yield fragment
         if delta.take("function_call", dict) and not calls:
             function = delta.child("function_call")
@@ -178,13 +191,16 @@ class ChunkDecoder(Decoder):
         if rare := {key: value for key, value in delta.rest().items() if value}:
             self._rare.append(rare)
 
+    def _more_text(self, text: str) -> Delta:
+        self._text = self._text or 0
+        self._length += len(text)
+        return Delta(("text", self._text), text, _TEXT)
+
     def _content(self, content: Any, delta: Fields) -> Iterator[Event]:
         if len(self._tools) > self._tools_given:
             yield from self._executed()
         if type(content) is str:
-            self._text = self._text or 0
-            self._length += len(content)
-            yield Delta(("text", self._text), content, _TEXT)
+            yield self._more_text(content)
             return
         if type(content) is not list:
             delta.fail("expected a string or a list of blocks", "content")
@@ -235,6 +251,11 @@ class ChunkDecoder(Decoder):
         )
         yield from (PartEnd(object(), part) for part in parts[len(given) :])
         self._tools_given = len(self._tools)
+
+
+def _filled(fields: Fields) -> list[str]:
+    """The keys that bring something, apart from those that servers repeat in each chunk."""
+    return [key for key, value in fields.data.items() if value and key not in _REPEATED]
 
 
 def _fragment(call: Fields) -> CallFragment:

@@ -1,6 +1,7 @@
 """Reads a stream's events. An item's closing event is read as any other item is."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import attrs
@@ -68,6 +69,8 @@ class _Output:
 
 class EventDecoder(Decoder):
     """Gives a turn for each response, as a connection may carry several."""
+
+    varying = ("sequence_number", "obfuscation")
 
     def __init__(self, context: ReadContext) -> None:
         super().__init__(context)
@@ -239,7 +242,14 @@ class EventDecoder(Decoder):
         has_text = output.texts.setdefault(key, False)
         if text and (stage == "delta" or not has_text):
             output.texts[key] = True
+            if stage == "delta":
+                self.expect_more(event, "delta", partial(self._more, (output, number), opens))
             yield Delta((output, number), text, opens)
+
+    def _more(self, place: Any, opens: Part, text: str) -> Delta:
+        if type(self._number) is int:
+            self._number += 1
+        return Delta(place, text, opens)
 
     def _finish(self, output: _Output, item: Fields) -> Iterator[Event]:
         output.item, output.is_done = item.data, True

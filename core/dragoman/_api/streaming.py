@@ -41,15 +41,16 @@ class ConvertedStream:
         self._input: Any = None
         self._output: Any = None
 
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> Any:
+    def __iter__(self) -> Iterator[Any]:
         if self._output is None:
             if not isinstance(self._items, Iterable):
                 raise InvalidInputError("this stream's input is asynchronous; use `async for`")
             self._output = self._events()
-        return next(self._output)
+        output: Iterator[Any] = iter(self._output)
+        return output
+
+    def __next__(self) -> Any:
+        return next(self._output or iter(self))
 
     def __aiter__(self) -> Self:
         return self
@@ -131,7 +132,8 @@ class ConvertedStream:
         if self._encoding is None:
             self._encoding = Encoding(self._chosen.reply_to, self._context, self._reader.runs_tools)
         try:
-            return self._framed(self._encoding.write(events))
+            written = self._encoding.write(events)
+            return self._framed(written) if self._sse else written
         except (Exception, SystemExit) as error:
             raise blame(self._chosen.adapter, error)  # noqa: B904
 

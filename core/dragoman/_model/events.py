@@ -2,6 +2,7 @@
 
 A decoder may leave out starts and ends, and its `index` is any key that tells a turn's parts apart.
 An encoder gets each start and end, with the parts counted from 0 and whole at their ends.
+The stages between them change a `Delta` in place, so a decoder makes a new one each time.
 """
 
 from collections.abc import Hashable

@@ -55,6 +55,8 @@ class LiveReader:
         return bool(decoder and decoder.runs_tools)
 
     def feed(self, item: Any) -> list[Event]:
+        if type(item) is dict and (events := self._more(item)) is not None:
+            return events
         if isinstance(item, str | bytes | bytearray | memoryview):
             piece = item if isinstance(item, str) else bytes(item)
             return self._parsed(lambda: self._parser.feed(piece))
@@ -93,7 +95,18 @@ class LiveReader:
         items = [item for each in payloads for item in (each if type(each) is list else [each])]
         return [event for item in items for event in self._payload(item)]
 
+    def _more(self, payload: Any) -> list[Event] | None:
+        """The events for a payload that only brings more of the text that the decoder expects."""
+        stream = self._stream
+        pattern = stream and stream.decoder._pattern
+        if not stream or not pattern or (event := pattern.decode(payload)) is None:
+            return None
+        self._number += 1
+        return stream.mender.feed(event)
+
     def _payload(self, payload: Any) -> list[Event]:
+        if (events := self._more(payload)) is not None:
+            return events
         if self._streams is not None:
             return self._decoded(payload, self._streams)
         self._held.append(payload)
@@ -118,6 +131,8 @@ class LiveReader:
 
     def _decoded(self, payload: Any, streams: Streams) -> list[Event]:
         self._number += 1
+        if self._stream:
+            self._stream.decoder._pattern = None
         payload = streams.as_object(payload)
         event = Fields(payload, self._context, "", self._number - 1)
         try:
@@ -128,7 +143,8 @@ class LiveReader:
                     self._strays.append(payload)
                     return []
                 events = self._end_stream()
-            self._stream, stream.mender.is_live = stream, True
+            self._stream = stream
+            stream.mender.is_live = stream.decoder._is_live = True
             return events + stream.feed(event)
         except (Exception, SystemExit) as error:
             raise blamed(self._context.adapter, error)  # noqa: B904

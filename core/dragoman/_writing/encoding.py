@@ -32,14 +32,10 @@ class Encoding:
         self.encoder: Encoder = context.adapter.encoder(context)
         self.has_failed = False
         self._context = context
-        self._reply = Reply(request, context)
-        self._stages: list[Any] = [OneTurn(context, runs_tools)] if self.encoder.one_turn else []
-        self._stages.append(self)
-        if self.encoder.one_part:
-            self._stages.append(OnePart(context))
-        self._parts: dict[Any, Any] = {}
-        self._indexes: dict[Any, int] = {}
-        self._whole: set[Any] = set()  # The calls whose arguments wait to be changed back.
+        self._caller = ForCaller(request, context)
+        self._first = [OneTurn(context, runs_tools)] if self.encoder.one_turn else []
+        self._last = [OnePart(context)] if self.encoder.one_part else []
+        self._stages: list[Any] = [*self._first, self._caller, *self._last]
         encoder = self.encoder
         self._methods: dict[type, Callable[[Any], Iterable[dict[str, Any]]]] = {
             TurnStart: encoder.turn_start,
@@ -54,6 +50,10 @@ class Encoding:
         """The target's events for what one event of the source brought."""
         if self.has_failed:
             return []
+        if len(events) == 1 and type(delta := events[0]) is Delta:  # As nearly all are.
+            if not self._caller.passes(delta):
+                return []
+            return self._encoded(events, self._last) if self._last else [*self.encoder.delta(delta)]
         for place, event in enumerate(events):
             if type(event) is StreamError:
                 return self._encoded(events[:place], self._stages) + self.fail(event)
@@ -73,8 +73,7 @@ class Encoding:
     def end(self) -> list[dict[str, Any]]:
         if self.has_failed:
             return []
-        first, *others = self._stages
-        last = self._encoded(first.close(), others) if first is not self else []
+        last = self._encoded(self._first[0].close(), self._stages[1:]) if self._first else []
         return [*last, *self.encoder.close()]
 
     def _encoded(self, events: list[Event], stages: list[Any]) -> list[dict[str, Any]]:
@@ -88,34 +87,58 @@ class Encoding:
             written += self._methods[type(event)](event)
         return written
 
+
+class ForCaller:
+    """The stage that makes each event the caller's: its numbers, names, ids and signatures."""
+
+    def __init__(self, request: Request, context: WriteContext) -> None:
+        self._context = context
+        self._reply = Reply(request, context)
+        self._started = 0
+        self._parts: list[Any] = []
+        self._places: dict[Any, int] = {}  # Of the open parts, among all that started.
+        self._indexes: dict[Any, int] = {}  # Of the open parts, among those that are passed on.
+        self._whole: set[Any] = set()  # The calls whose arguments wait to be changed back.
+
     def feed(self, event: Any) -> list[Event]:
-        """The stage that makes each event the caller's: its names, ids and signatures."""
-        reply = self._reply
         if type(event) is Delta:
-            if event.index in self._whole or (index := self._indexes.get(event.index)) is None:
-                return []
-            if event.signature and not reply.carries(event.signature):
-                event.signature = None
-            if event.replaces:
-                message = "the stream rewrote text that had been sent, so the caller has both"
-                self._context.note("problem", "stream-error", message, event.text)
-            event.index = index
-        elif type(event) is PartStart:
-            if (part := reply.part(event.index, event.part)) is None:
-                return []
-            if type(part) is ToolCall and reply.rewrites(event.part):
-                self._whole.add(event.index)
-            return [PartStart(self._indexes.setdefault(event.index, len(self._indexes)), part)]
-        elif type(event) is PartEnd:
-            if (index := self._indexes.get(event.index)) is None:
-                return []
-            part = self._parts[index] = reply.part(event.index, event.part)
-            text = arguments_of(part) if event.index in self._whole else ""
-            return [*([Delta(index, text)] if text else []), PartEnd(index, part)]
-        elif type(event) is TurnStart:
-            self._parts, self._indexes, self._whole = {}, {}, set()
-            return [TurnStart(reply.start(changed(event.turn)))]
-        elif type(event) is TurnEnd:
-            parts = [self._parts[index] for index in sorted(self._parts)]
-            return [TurnEnd(self._context.evolve(reply.named(event.turn), parts=parts))]
+            return [event] if self.passes(event) else []
+        if type(event) is PartStart:
+            return self._start(event)
+        if type(event) is PartEnd:
+            return self._end(event) if event.index in self._indexes else []
+        if type(event) is TurnStart:
+            self._started, self._parts = 0, []
+            return [TurnStart(self._reply.start(changed(event.turn)))]
+        if type(event) is TurnEnd:
+            return [TurnEnd(self._context.evolve(self._reply.named(event.turn), parts=self._parts))]
         return [event]
+
+    def passes(self, delta: Delta) -> bool:
+        """Whether the caller gets this delta, which is changed in place."""
+        if delta.index in self._whole or (index := self._indexes.get(delta.index)) is None:
+            return False
+        if delta.signature and not self._reply.carries(delta.signature):
+            delta.signature = None
+        if delta.replaces:
+            message = "the stream rewrote text that had been sent, so the caller has both"
+            self._context.note("problem", "stream-error", message, delta.text)
+        delta.index = index
+        return True
+
+    def _start(self, event: PartStart) -> list[Event]:
+        place, self._started = self._started, self._started + 1
+        if (part := self._reply.part(place, event.part)) is None:
+            return []
+        if type(part) is ToolCall and self._reply.rewrites(event.part):
+            self._whole.add(event.index)
+        self._places[event.index], self._indexes[event.index] = place, len(self._parts)
+        self._parts.append(part)
+        return [PartStart(self._indexes[event.index], part)]
+
+    def _end(self, event: PartEnd) -> list[Event]:
+        index = self._indexes.pop(event.index)
+        part = self._parts[index] = self._reply.part(self._places.pop(event.index), event.part)
+        text = arguments_of(part) if event.index in self._whole else ""
+        self._whole.discard(event.index)
+        return [*([Delta(index, text)] if text else []), PartEnd(index, part)]

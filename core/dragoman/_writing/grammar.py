@@ -15,6 +15,8 @@ from .._model.parts import Text, ToolCall
 from ..toolkit._values import total_usage
 from ..toolkit.streams._fold import WORDED, OpenPart, arguments_of
 
+_ADDED = -1  # The index of a part that a stage adds whole.
+
 
 def events_of(message: Message) -> list[Event]:
     """A finished message as events."""
@@ -40,32 +42,26 @@ class OneTurn:
     """Runs a stream's turns together as one reply, which ends when the stream does.
 
     An agent's calls wait for that end. Those that it answered itself aren't the caller's to run.
+    The next stage numbers the parts, and drops the deltas of those that haven't started.
     """
 
     def __init__(self, context: WriteContext, runs_tools: bool) -> None:
         self._context = context
         self._runs_tools = runs_tools
         self._messages: list[Message] = []
-        self._indexes: dict[Any, int] = {}
-        self._parts: dict[int, Any] = {}
-        self._count = 0
+        self._held: set[Any] = set()  # The indexes of the calls that are open.
         self._calls: list[ToolCall] = []
         self._has_started = self._has_text = self._needs_break = False
 
     def feed(self, event: Any) -> list[Event]:
-        if type(event) is Delta:
-            if (index := self._indexes.get(event.index)) is None:
-                return []
-            event.index = index
-            return [event]
         if type(event) is PartStart:
             return self._start(event)
-        if type(event) is PartEnd:
-            if (index := self._indexes.pop(event.index, None)) is None:
-                self._calls.append(event.part)
-                return []
-            self._parts[index] = event.part
-            return [PartEnd(index, event.part)]
+        if type(event) is PartEnd and event.index in self._held:
+            self._held.remove(event.index)
+            self._calls.append(event.part)
+            return []
+        if type(event) in (Delta, PartEnd):
+            return [event]
         if type(event) is TurnStart:
             is_first, self._has_started = not self._has_started, True
             self._needs_break = self._has_text
@@ -81,32 +77,25 @@ class OneTurn:
         answered = set(map(id, answered_calls(self._messages).values()))
         for call in self._calls:
             if id(call) not in answered:
-                events += self._whole(call)
+                events += events_of_part(_ADDED, call)
         last = turns[-1]
         if len(turns) == 1 and not self._calls:
             return [*events, TurnEnd(last)]
         for turn in turns[:-1]:
             self._context.take(turn)
             self._context.omit(turn, "id", "finish_reason")
-        parts = [self._parts[index] for index in sorted(self._parts)]
-        return [*events, TurnEnd(self._context.evolve(last, parts=parts, usage=total_usage(turns)))]
+        return [*events, TurnEnd(self._context.evolve(last, usage=total_usage(turns)))]
 
     def _start(self, event: PartStart) -> list[Event]:
         if self._runs_tools and type(event.part) is ToolCall:
+            self._held.add(event.index)
             return []
         events: list[Event] = []
         if type(event.part) is Text:
             if self._needs_break:  # Or one turn's last word would run into the next one's first.
-                events = self._whole(Text("\n\n"))
+                events = events_of_part(_ADDED, Text("\n\n"))
             self._has_text, self._needs_break = True, False
-        index = self._indexes[event.index] = self._count
-        self._count += 1
-        return [*events, PartStart(index, event.part)]
-
-    def _whole(self, part: Any) -> list[Event]:
-        self._parts[self._count] = part
-        self._count += 1
-        return events_of_part(self._count - 1, part)
+        return [*events, event]
 
 
 class OnePart:
@@ -147,9 +136,6 @@ class OnePart:
         for piece in self._closed.pop(event.index, ()):
             self._context.replace(event.part, piece)
         return events + self._resumed()
-
-    def close(self) -> list[Event]:
-        return []
 
     def _is_held(self, event: Any) -> bool:
         if type(event) is PartEnd and event.index in self._closed and not self._waiting:

@@ -29,7 +29,7 @@ class ArgumentText:
 
     def add(self, piece: str) -> str:
         """What may be passed on now."""
-        if self._held or (piece.lstrip()[:1] == "{" and self._may_restart(piece)):
+        if self._held or ("{" in piece and self._may_restart(piece)):
             self._held.append(piece)
             return ""
         self._sent.append(piece)
@@ -46,6 +46,8 @@ class ArgumentText:
         return text, "" if sent.strip() else text
 
     def _may_restart(self, piece: str) -> bool:
+        if not piece.lstrip().startswith("{"):
+            return False
         if not self._size:
             return piece.strip() == "{}"  # Some servers open every call with it.
         if len(piece) >= self._size and piece.startswith("".join(self._sent)):

@@ -10,6 +10,7 @@ from ..._model.events import Event
 from ..._model.messages import Conversation, Message
 from .._values import derived
 from ._mend import Mender
+from ._pattern import Pattern
 
 
 class Decoder:
@@ -22,6 +23,10 @@ class Decoder:
     """The stream is an agent's, so a call's result may follow in it."""
     joins_responses: bool = True
     """Responses in a row are turns of one conversation. If not, each is a conversation."""
+    varying: tuple[str, ...] = ()
+    """The keys that differ in each event and bring nothing, such as padding. See `expect_more`."""
+    _pattern: Pattern | None = None
+    _is_live = False
 
     def __init__(self, context: ReadContext) -> None:
         self.context: ReadContext = context
@@ -29,6 +34,15 @@ class Decoder:
     def decode(self, event: Fields) -> Iterable[Event]:
         """The canonical events for one of the format's own."""
         raise NotImplementedError
+
+    def expect_more(self, owner: Fields, key: str, event_for: Callable[[str], Event]) -> None:
+        """Say that this event brings nothing but the text under `key` of `owner`.
+
+        In a live stream, the next events that differ from it only in that text and in the
+        `varying` keys skip `decode`. Each gives `event_for(text)`, which is much faster.
+        """
+        if self._is_live:
+            self._pattern = Pattern(owner, key, event_for, self.varying)
 
     def close(self) -> Iterable[Event]:
         """Whatever the end of the input brings. A turn that is still open after it is cut off."""

@@ -146,15 +146,18 @@ class Mender:
             if delta.replaces and slot.arguments is not None:
                 slot.arguments = ArgumentText()
         slot.add(delta)
-        text = delta.text
         if slot.arguments is not None:
-            text = text and slot.arguments.add(text)
-            if text:
+            if not (text := delta.text and slot.arguments.add(delta.text)):
+                return
+            delta.text, delta.signature, delta.citations = text, None, ()
+            if not slot.is_started:
                 self._announce(slot)
-                self._out.append(Delta(slot.index, text, replaces=delta.replaces))
-        elif slot.is_worded and (text or delta.signature or delta.citations or delta.replaces):
-            more = delta.signature, delta.citations, delta.replaces
-            self._out.append(Delta(slot.index, text, None, *more))
+        elif not slot.is_worded or not (
+            delta.text or delta.signature or delta.citations or delta.replaces
+        ):
+            return
+        delta.index, delta.opens = slot.index, None
+        self._out.append(delta)
 
     def _fragment(self, fragment: CallFragment) -> None:
         slot = self._call_for(fragment)
