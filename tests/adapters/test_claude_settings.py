@@ -95,6 +95,7 @@ def test_a_strict_tool_stays_strict(to):
         ({"reasoning_budget": 2000, "max_tokens": 300}, {"reasoning_budget": None}),
         ({"reasoning_budget": 2000, "tool_choice": "required"}, {"reasoning_budget": None}),
         ({"reasoning_budget": 2000, "temperature": 0}, {"temperature": None}),
+        ({"reasoning_budget": 100, "temperature": 0}, {"reasoning_budget": None}),
         ({"reasoning_effort": "none"}, {"reasoning_effort": None, "reasoning_budget": 0}),
         ({"stop": ["\n", "END"]}, {"stop": ("END",)}),
         ({"output_schema": {}}, {"output_schema": None}),

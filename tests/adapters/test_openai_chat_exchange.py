@@ -316,3 +316,27 @@ def test_the_choice_of_a_custom_tool_keeps_its_type():
 def test_a_binding_key_that_no_setting_says_is_a_loud_loss(setting):
     result = dragoman.convert({"messages": [ASK], **setting}, to="gemini", source="openai-chat")
     assert [(n.code, n.value) for n in result.notices] == [("constraint-dropped", setting)]
+
+
+def test_a_free_text_call_is_streamed_as_a_custom_one():
+    tool = {"type": "custom", "custom": {"name": "sql"}}
+    asked = {"model": "m", "messages": [{"role": "user", "content": "Count."}], "tools": [tool]}
+    sent = dragoman.convert(asked, to="anthropic")
+    turn = dragoman.AIMessage([dragoman.ToolCall("sql", arguments={"input": "SELECT 1"}, id="a")])
+    events = dragoman.write([turn], "anthropic", shape="stream").data
+    chunks = list(dragoman.convert_stream(events, to="openai-chat", reply_to=sent))
+    (call,) = dragoman.convert(chunks, to="openai-chat").data["messages"][0]["tool_calls"]
+    assert call == {"id": "a", "type": "custom", "custom": {"name": "sql", "input": "SELECT 1"}}
+
+
+@pytest.mark.parametrize("shape", ["response", "stream"])
+def test_a_reply_reports_that_it_has_no_speakers_name(shape):
+    written = dragoman.write([dragoman.AIMessage("Seven.", name="ana")], "openai-chat", shape=shape)
+    assert [(notice.code, notice.value) for notice in written.notices] == [("name-dropped", "ana")]
+
+
+def test_responses_gets_no_strict_tool_with_an_open_schema():
+    schema = {"type": "object", "properties": {"bin": {"type": "integer"}}}
+    tool = {"type": "function", "function": {"name": "f", "parameters": schema, "strict": True}}
+    asked = {"messages": [{"role": "user", "content": "Count."}], "tools": [tool]}
+    assert dragoman.convert(asked, to="openai-responses").data["tools"][0]["strict"] is False

@@ -34,9 +34,10 @@ TARGETS = [(info.name, shape) for info in dragoman.describe() for shape in info.
 def test_they_reach_no_other_format_and_no_notice(keywords):
     logged = {"model": "m", "messages": CHAT, **keywords}
     for target, shape in TARGETS:
-        result = convert(logged, to=target, shape=shape, source="openai-chat")
+        record = logged | {"rejected": "Go."} if shape == "preference" else logged
+        result = convert(record, to=target, shape=shape, source="openai-chat")
         assert "FAKE-" not in repr(result.notices), (target, shape)
-        if target not in ("openai-chat", "dragoman"):
+        if target not in ("openai-chat", "dragoman") or shape in ("training", "preference"):
             assert "FAKE-" not in repr(result.data), (target, shape)
     assert convert(convert(logged, to="dragoman").data, to="openai-chat").data == logged
     assert "FAKE-" not in dragoman.read(logged)._repr_html_()

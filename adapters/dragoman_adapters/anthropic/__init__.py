@@ -33,6 +33,14 @@ class Anthropic(dragoman.Adapter):
     description = "Anthropic's Messages API"
     documents: Sequence[Document] = (
         Document(
+            "line of a batch",
+            own("documents.read_line"),
+            keys=["params"],
+            when=lambda sample: (
+                sample.top == {"custom_id", "params"} and "messages" in sample.inner("params").top
+            ),
+        ),
+        Document(
             "stream",
             decoder=own("stream.EventDecoder"),
             keys=["type"],
@@ -57,7 +65,7 @@ class Anthropic(dragoman.Adapter):
             match=detect.judge_history,
         ),
     )
-    shapes: tuple[str, ...] = ("request", "messages", "response", "stream")
+    shapes: tuple[str, ...] = ("request", "messages", "response", "stream", "batch")
     holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tool-errors", "tools", "signatures", "reasoning"}
         | {"images", "documents", "filenames", "settings", "strict-tools"}

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+import attrs
+
 from dragoman import Conversation, ReadContext, Tool, WriteContext
-from dragoman.toolkit import Fields, Key, Shape, Table, read_tools, with_tools
+from dragoman.toolkit import Fields, Key, Shape, Table, read_tools, with_tools, without_nulls
 
 from ..common import issuer_of
+from ..common.batches import BatchLine
 from ..common.block_turns import History, object_schema
 from .blocks import BLOCKS, USER_BLOCKS
 from .detect import ISSUER, SETTINGS, is_response
@@ -15,6 +18,9 @@ from .settings import SETTINGS as TABLE
 
 # No canonical setting says where a request may run, or that it may use a remote server's tools.
 _BINDING = ("inference_geo", "mcp_servers")
+
+# The id's pattern is from the API reference, "Create a Message Batch".
+_LINE = BatchLine("custom_id", "params", SETTINGS, "[a-zA-Z0-9_-]{1,64}", needs_model=True)
 
 _HISTORY = History(
     BLOCKS,
@@ -51,6 +57,13 @@ def read_history(data: Any, context: ReadContext) -> Conversation:
     items = [item.data for item in context.each(data)]
     messages = _HISTORY.read(items, context, "", ISSUER)
     return answered(messages, context) if any(map(is_response, items)) else Conversation(messages)
+
+
+def read_line(data: Any, context: ReadContext) -> Conversation:
+    """A line of a batch. Its `params` alone may look like Chat Completions'."""
+    line = Fields(data, context)
+    asked = _read_request(line.one("params"))
+    return attrs.evolve(asked, metadata={**asked.metadata, **without_nulls(line.rest())})
 
 
 def read_responses(data: Any, context: ReadContext) -> Iterator[Conversation]:
@@ -95,4 +108,5 @@ def write(conversation: Conversation, context: WriteContext) -> Any:
     tools = _TOOLS.write_all(conversation.tools, context)
     places = context.hints(conversation).get("tool_places", ())
     TABLE.write(conversation, context.restore(conversation, request), context)
-    return with_tools(request, tools, places)
+    request = with_tools(request, tools, places)
+    return _LINE.write(conversation, request, context) if context.shape == "batch" else request

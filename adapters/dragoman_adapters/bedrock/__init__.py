@@ -69,7 +69,7 @@ class Bedrock(dragoman.Adapter):
             match=detect.judge_history,
         ),
     )
-    shapes: tuple[str, ...] = ("request", "messages", "response", "stream")
+    shapes: tuple[str, ...] = ("request", "messages", "response", "stream", "batch", "training")
     holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tool-errors", "tools", "signatures", "reasoning"}
         | {"images", "documents", "video", "audio", "filenames", "settings", "strict-tools"}

@@ -6,6 +6,7 @@ from dragoman import Match, Sample
 
 # Many makers' models speak Converse, and only a request with `modelId` says whose it is.
 UNNAMED = "bedrock"
+RECORD_VERSION = "bedrock-conversation-2024"
 
 # A request's other keys are a dataset's columns.
 SETTINGS = frozenset(
@@ -77,6 +78,8 @@ def judge_history(sample: Sample) -> Match | None:
         return match
     if "modelId" in top and has_stored_prompt(sample.data):
         return Match(Match.MARKED, "the ARN of a stored prompt")
+    if "schemaVersion" in top and sample.data["schemaVersion"] == RECORD_VERSION:
+        return Match(Match.MARKED, "the schemaVersion of a training record")
     history = sample.history("messages")
     if "role" not in history.keys or "meta" in history.keys:  # Haystack's text is spelt alike.
         return None

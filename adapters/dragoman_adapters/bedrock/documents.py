@@ -6,8 +6,10 @@ from dragoman import Conversation, Message, ReadContext, Tool, WriteContext
 from dragoman.toolkit import Fields, extras_for, read_tools, with_tools
 
 from ..common import issuer_of, refuse_history, split_off
+from ..common.batches import BatchLine
 from ..common.block_turns import Block, object_schema
-from .detect import EVENTS, SETTINGS, UNNAMED, has_stored_prompt
+from ..common.fine_tuning import only_keys
+from .detect import EVENTS, RECORD_VERSION, SETTINGS, UNNAMED, has_stored_prompt
 from .messages import HISTORY, with_cache_points
 from .response import read_response, write_response
 from .rules import with_stand_in_tools
@@ -16,6 +18,8 @@ from .stream import EventDecoder, read_stream
 
 _ANSWER_KEYS = """output stopReason usage metrics trace additionalModelResponseFields
     ResponseMetadata""".split()
+# The user guide's "Format and upload your batch inference data", for a job of the type `Converse`.
+_LINE = BatchLine("recordId", "modelInput", SETTINGS - {"modelId"} | {"system", "messages"})
 
 
 def read_output(data: Any, context: ReadContext) -> Conversation:
@@ -99,7 +103,8 @@ def write(conversation: Conversation, context: WriteContext) -> Any:
     instructions, turns = HISTORY.write(conversation.messages, context)
     if context.shape == "messages":
         return turns
-    if context.checking and context.hints(conversation).get("bare"):
+    is_request = context.shape != "training"
+    if context.checking and context.hints(conversation).get("bare") and is_request:
         with_stand_in_tools(conversation, context)  # As a request, it now needs tools: report that.
     system = HISTORY.write_system(instructions, context)
     request: Block = {"system": system, "messages": turns} if system else {"messages": turns}
@@ -110,7 +115,26 @@ def write(conversation: Conversation, context: WriteContext) -> Any:
             request.get("toolConfig") or {}, with_cache_points(tools), places
         )
     TABLE.write(conversation, request, context)
-    return request
+    if context.shape == "training":
+        context.take(conversation, "metadata.schemaVersion")
+        return _as_record(request, context)
+    return _LINE.write(conversation, request, context) if context.shape == "batch" else request
+
+
+def _as_record(request: Block, context: WriteContext) -> Block:
+    record = only_keys(request, ("system", "messages", "toolConfig"), context)
+    record["messages"] = [only_keys(m, ("role", "content"), context) for m in record["messages"]]
+    places = [(record, "system"), (record.get("toolConfig") or {}, "tools")]
+    for owner, key in places + [(turn, "content") for turn in record["messages"]]:
+        if type(blocks := owner.get(key)) is list:
+            owner[key] = [block for block in blocks if not _is_cache_point(block, context)]
+    return {"schemaVersion": RECORD_VERSION, **record}
+
+
+def _is_cache_point(block: Any, context: WriteContext) -> bool:
+    if is_point := type(block) is dict and "cachePoint" in block:
+        context.note("detail", "extras-dropped", "a training record has no cache points", block)
+    return is_point
 
 
 def _write_tool(tool: Tool, context: WriteContext) -> Block:

@@ -19,6 +19,8 @@ def unpack(value: Any) -> Any:
 
 
 def build(data: Any, context: WriteContext) -> Any:
+    if context.shape in ("batch", "training"):  # These go to a file, and not to the SDK.
+        return data
     if type(data) is list or context.shape == "response":
         return _with_bytes(data, context)
     keywords = only_known(data, SETTINGS | {"system", "messages"}, context)

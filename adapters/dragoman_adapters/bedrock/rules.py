@@ -24,11 +24,12 @@ from dragoman import (
 )
 from dragoman.toolkit import hints_of, media_type_of, steps, with_messages
 
-from ..common import issuer_of
+from ..common import REQUEST_SHAPES, issuer_of
 from ..common.block_turns import is_own
 from ..common.block_turns import rules as shared
 from ..common.block_turns.caching import to_cache_points
 from ..common.block_turns.settings import fit_answer, fit_choice, fit_thinking, no_effort
+from ..common.fine_tuning import TrainingRecord, by_shape, opens_with_user, results_or_end
 from .detect import UNNAMED
 from .media import legal_name, note_renaming, takes_media
 from .reasoning import takes_reasoning
@@ -106,7 +107,7 @@ def user_opens(conversation: Conversation, context: WriteContext) -> Conversatio
 
 def _follows_prompt(conversation: Conversation, context: WriteContext) -> bool:
     """A stored prompt has the opening turns and the tools."""
-    return context.shape == "request" and bool(context.hints(conversation).get("continued"))
+    return context.shape in REQUEST_SHAPES and bool(context.hints(conversation).get("continued"))
 
 
 def errors_say_something(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -203,10 +204,17 @@ def _rename(document: Media, name: str, context: WriteContext) -> bool:
 def needs_tools(conversation: Conversation, context: WriteContext) -> Conversation:
     """A request with calls needs `toolConfig`. A bare list has no place for it, and passes."""
     hints = context.hints(conversation)
-    if context.shape != "request" or (context.checking and hints.get("bare")):
+    if context.shape not in REQUEST_SHAPES or (context.checking and hints.get("bare")):
         return conversation
-    has_tools = hints.get("tool_places") or _follows_prompt(conversation, context)
-    return conversation if has_tools else with_stand_in_tools(conversation, context)
+    has_others = hints.get("tool_places") or _follows_prompt(conversation, context)
+    return conversation if has_others else with_stand_in_tools(conversation, context)
+
+
+def has_tools(conversation: Conversation, context: WriteContext) -> Conversation:
+    """A model would learn from stand-in definitions, so a training record gets none."""
+    if ToolCall in context.kinds(conversation) and not conversation.tools:
+        context.note("problem", "tools-missing", "a record with calls needs the tools' definitions")
+    return conversation
 
 
 def with_stand_in_tools(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -239,19 +247,21 @@ def _replaced(
 
 
 STEPS: tuple[Step, ...] = (
+    # The user guide's "Prepare data for fine-tuning text-to-text models" has no weights.
+    TrainingRecord(),
     steps.true_media_types(),
     shared.known_roles,
     shared.place_system,
-    steps.pair_results(),
+    by_shape(steps.pair_results(), results_or_end()),
     steps.move_result_media(),
     shared.drop_refused,
     shared.no_blanks,
-    errors_say_something,
+    by_shape(errors_say_something),
     roles_alternate,
-    user_opens,
-    media_limits,
+    by_shape(user_opens, opens_with_user()),
+    by_shape(media_limits),
     document_names,
-    needs_tools,
+    by_shape(needs_tools, has_tools),
     no_calls,
     fit_choice,
     claudes_own,
@@ -263,5 +273,5 @@ STEPS: tuple[Step, ...] = (
     steps.tolerated(steps.property_keys("a-zA-Z0-9_.-", max_length=64)),
     steps.tolerated(steps.root_unions()),
     steps.tool_names("a-zA-Z0-9_-", max_length=64),
-    cache_points,
+    by_shape(cache_points),
 )

@@ -12,7 +12,7 @@ from dragoman.toolkit import (
     without_nulls,
 )
 
-from ..common import issuer_of
+from ..common import REQUEST_SHAPES, issuer_of
 from ..common.block_turns.settings import drop, edited, forced_tool, mend, thinking
 
 _CHOICE, _OUTPUT = "toolConfig.toolChoice", "outputConfig.textFormat"
@@ -90,7 +90,7 @@ def is_for_claude(conversation: Conversation, context: WriteContext) -> bool:
 def claudes_own(conversation: Conversation, context: WriteContext) -> Conversation:
     """Each maker has its own keys in `additionalModelRequestFields`, and refuses others."""
     settings = conversation.settings
-    if settings is None or context.shape != "request":
+    if settings is None or context.shape not in REQUEST_SHAPES:
         return conversation
     if settings.reasoning_budget == 0 and settings.reasoning_effort in ("xhigh", "max"):
         problem = "without thinking, the effort is 'high' at most"
@@ -112,7 +112,7 @@ def claudes_own(conversation: Conversation, context: WriteContext) -> Conversati
 def no_calls(conversation: Conversation, context: WriteContext) -> Conversation:
     """Converse has no tool choice "none". Offering no tools says it, if none was called."""
     settings = conversation.settings
-    if settings is None or settings.tool_choice != "none" or context.shape != "request":
+    if settings is None or settings.tool_choice != "none" or context.shape not in REQUEST_SHAPES:
         return conversation
     if context.checking:  # The choice was added to its own request, and is reported as lost.
         return conversation

@@ -7,6 +7,8 @@ from typing import Any
 from dragoman import WriteContext
 from dragoman.toolkit import is_credential
 
+REQUEST_SHAPES = ("request", "batch")
+
 # The SDKs' own arguments, as a logged call has them. With another type it is a data set's column.
 _TRANSPORT = {
     **dict.fromkeys(("extra_body", "extra_headers", "extra_query"), (dict,)),
@@ -14,9 +16,9 @@ _TRANSPORT = {
 }
 # What a client, or a router in front of it, takes for itself.
 _CLIENT = frozenset(
-    """api_base api_type api_version azure_deployment azure_endpoint base_url client
-    custom_llm_provider default_headers default_query headers http_client litellm_params
-    max_retries num_retries organization project request_timeout token""".split()
+    """api_base api_type api_version azure_deployment azure_endpoint base_url betas client
+    custom_llm_provider default_headers default_query headers http_client key litellm_params
+    max_retries num_retries organization project request_timeout token workspace_id""".split()
 )
 _REFERENCE = re.compile(
     r"(?i)(reference|expected|ground_?truth|gold|ideal|target|answer|solution|label|rubric)"
@@ -41,7 +43,7 @@ def with_extra_body(
         elif value is None:
             continue
         elif key not in _TRANSPORT and (
-            key in settings or (request.get("model") and not _is_private(key))
+            key in settings or (request.get("model") and not is_private(key, value))
         ):
             others[key] = value
         else:
@@ -52,8 +54,20 @@ def with_extra_body(
     return keywords
 
 
-def _is_private(key: str) -> bool:
-    return key in _CLIENT or is_credential(key) or bool(_REFERENCE(str(key)))
+def is_clients(key: str) -> bool:
+    """Whether a client keeps this keyword to itself, or sends it as a header."""
+    return key in _CLIENT or key in _TRANSPORT
+
+
+def is_private(key: str, value: Any) -> bool:
+    """Whether a request's key is the client's own, a reference, or holds a credential."""
+    return is_clients(key) or bool(_REFERENCE(str(key))) or _has_credential({key: value})
+
+
+def _has_credential(value: Any) -> bool:
+    if type(value) is dict:
+        return any(is_credential(key) or _has_credential(item) for key, item in value.items())
+    return type(value) is list and any(map(_has_credential, value))
 
 
 def only_known(request: dict[str, Any], known: Set[str], context: WriteContext) -> dict[str, Any]:

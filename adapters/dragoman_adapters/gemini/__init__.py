@@ -77,7 +77,7 @@ class Gemini(dragoman.Adapter):
             lines=detect.is_chunk,  # A stream's last chunk may hold only the token counts.
         ),
     )
-    shapes: tuple[str, ...] = ("request", "messages", "response", "stream")
+    shapes: tuple[str, ...] = ("request", "messages", "response", "stream", "batch", "training")
     holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tool-errors", "tools", "reasoning", "signatures"}
         | {"images", "audio", "video", "documents", "settings"}

@@ -17,6 +17,8 @@ from dragoman import (
 from dragoman.toolkit import Fields, extras_for, without_nulls
 
 from ..common import split_off
+from ..common.batches import BatchLine
+from ..common.fine_tuning import only_keys
 from .blocks import Block, is_block
 from .contents import TURNS, history_of, read_contents, write_contents
 from .detect import ISSUER
@@ -36,6 +38,9 @@ _ANSWER_KEYS = both(
     *"candidates promptFeedback usageMetadata modelVersion responseId createTime".split(),
     *("sdkHttpResponse", "parsed", HISTORY),
 )
+# The job names the model.
+_LINE = BatchLine("key", "request", _SETTINGS - {"model"} | _BODY_KEYS | {"contents"})
+_RECORD_KEYS = both("systemInstruction", "contents", "tools")
 
 
 def read_exchanges(data: Any, context: ReadContext) -> Iterable[Conversation]:
@@ -176,13 +181,16 @@ def write(conversation: Conversation, context: WriteContext) -> Any:
     if system:
         request[Spelling.key(hints, "systemInstruction")] = _instruction(system, context)
     request["contents"] = _listed(contents, hints.get("lone"), context)
-    if hints.get("bare") and len(contents) == 1 and context.checking:
+    if hints.get("bare") and len(contents) == 1 and _keeps_shorthand(context):
         request["contents"] = _only_text(contents[0], role="user") or contents
     context.restore(conversation, request)
     SETTINGS.write(conversation, request, context)
     if tools := write_tools(conversation, request.get("tools"), context):
         request["tools"] = _listed(tools, hints.get("lone_tool"), context)
-    return request
+    if context.shape == "training":
+        request["contents"] = [only_keys(each, ("role", "parts"), context) for each in contents]
+        return only_keys(request, _RECORD_KEYS, context)
+    return _LINE.write(conversation, request, context) if context.shape == "batch" else request
 
 
 def _instruction(system: list[Message], context: WriteContext) -> Block | str:
@@ -193,8 +201,13 @@ def _instruction(system: list[Message], context: WriteContext) -> Block | str:
     for message in system[1:]:
         note = "there is one system instruction, so this message is joined to the one before"
         context.note("change", "turns-not-alternating", note, message.role, at=message)
-    is_bare = context.checking and context.hints(system[0]).get("bare")
+    is_bare = _keeps_shorthand(context) and context.hints(system[0]).get("bare")
     return (is_bare and _only_text(instruction)) or instruction
+
+
+def _keeps_shorthand(context: WriteContext) -> bool:
+    """Only the SDK takes a string for a content, and it never sees a job's file."""
+    return context.checking and context.shape not in ("batch", "training")
 
 
 def _only_text(content: Block, **others: str) -> str | None:

@@ -24,7 +24,8 @@ from dragoman import (
 )
 from dragoman.toolkit import media_bytes, media_type_of, steps, with_messages
 
-from ..common import PACKED, unpacked
+from ..common import PACKED, REQUEST_SHAPES, unpacked
+from ..common.fine_tuning import TrainingRecord, by_shape, opens_with_user, results_or_end
 from .blocks import VIDEO_SITES, is_uploaded, kind_read, takes_media
 from .chunks import stand_apart
 from .detect import ISSUER
@@ -45,6 +46,7 @@ _PAIRED, _PAIRED_IN_ORDER = steps.pair_results(), steps.pair_results(in_call_ord
 _PAIRED_AFTER_CACHE = steps.pair_results(orphans="keep")
 _NO_EMPTY_TURNS, _NO_BLANKS = steps.drop_blank(text=False), steps.drop_blank()
 _ANY_TURN, _USER_FIRST = steps.user_first(always=False), steps.user_first()
+_USER_BEFORE_CALLS = opens_with_user(always=False)
 
 
 def accepts(part: Part, message: Message, context: WriteContext) -> bool:
@@ -85,7 +87,7 @@ def own_roles(conversation: Conversation, context: WriteContext) -> Conversation
 
 def paired(conversation: Conversation, context: WriteContext) -> Conversation:
     """Without ids results pair by position. The wrong order misleads, but isn't refused."""
-    if context.shape == "request" and context.hints(conversation).get("cached"):
+    if context.shape in REQUEST_SHAPES and context.hints(conversation).get("cached"):
         opening = next((m for m in conversation.messages if m.role != "system"), None)
         if isinstance(opening, ToolMessage):  # Its call is in the cache.
             return _PAIRED_AFTER_CACHE(conversation, context)
@@ -164,6 +166,8 @@ def calls_follow_user(conversation: Conversation, context: WriteContext) -> Conv
     """A turn with calls comes straight after the user's turn or after results."""
     if not context.checking:
         conversation = _joined(conversation, context)
+    if context.shape == "training":
+        return _USER_BEFORE_CALLS(conversation, context)
     opens_with_call = False
     for message in conversation.messages:
         if isinstance(message, HumanMessage | ToolMessage) or opens_with_call:
@@ -321,15 +325,17 @@ def ids_unpacked(conversation: Conversation, context: WriteContext) -> Conversat
 
 
 STEPS = (
+    ids_unpacked,
+    # Vertex AI's "Prepare supervised fine-tuning data for Gemini models" has no weights.
+    TrainingRecord(),
     steps.tolerated(steps.true_media_types()),
     steps.known_roles(),
     own_roles,
     steps.hoist_system(),
     results_named,
-    paired,
+    by_shape(paired, results_or_end(in_call_order=True)),
     results_in_one_turn,
     steps.move_result_media(),
-    ids_unpacked,
     signatures_in_place,
     steps.drop_unheld(),
     data_decodes,
@@ -337,7 +343,7 @@ STEPS = (
     no_blanks,
     calls_follow_user,
     texts_apart,
-    calls_signed,
+    by_shape(calls_signed),
     steps.tool_names("a-zA-Z0-9_.:-", max_length=128, first="a-zA-Z_"),
     one_way_to_think,
     steps.tolerated(steps.choice_among_tools()),

@@ -6,6 +6,7 @@ from typing import Any
 from dragoman import Conversation, Settings, WriteContext
 from dragoman.toolkit import CustomSetting, Setting, SettingsTable, without_nulls
 
+from ..common import REQUEST_SHAPES
 from .schema import to_json_schema
 from .spelling import camel, snake
 
@@ -71,7 +72,7 @@ class _Level(Setting):
 def one_way_to_think(conversation: Conversation, context: WriteContext) -> Conversation:
     """Gemini takes a level or a budget, but not both. Only a budget of 0 turns thinking off."""
     settings = conversation.settings
-    if settings is None or settings.reasoning_effort is None or context.shape != "request":
+    if settings is None or settings.reasoning_effort is None or context.shape not in REQUEST_SHAPES:
         return conversation
     effort, budget = settings.reasoning_effort, settings.reasoning_budget
     if effort == "none" and not context.checking:

@@ -28,7 +28,7 @@ class Mistral(OpenAIChat):
         ),
         Document("chat", own("messages.read"), match=lambda sample: None),
     )
-    shapes: tuple[str, ...] = ("request", "messages")
+    shapes: tuple[str, ...] = ("request", "messages", "training")
     holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "call-ids", "tools", "images", "audio", "documents", "filenames"}
         | {"settings", "strict-tools"}

@@ -1,5 +1,7 @@
 """Mistral's rules on turns and tools, as its own validator in mistral-common has them."""
 
+from itertools import pairwise
+
 from dragoman import (
     AIMessage,
     Conversation,
@@ -12,8 +14,10 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import leftovers_of, steps, with_messages
+from dragoman.toolkit import extras_for, leftovers_of, steps, with_messages, without_nulls
 
+from ..common.fine_tuning import TrainingRecord, by_shape, end_at, opens_with_user, results_or_end
+from ..common.training import weight_of
 from ..openai_chat import OpenAIChat
 from . import spelling
 from .messages import takes_media
@@ -84,10 +88,24 @@ def text_apart_from_calls(conversation: Conversation, context: WriteContext) -> 
             said = [part for part in message.parts if not isinstance(part, ToolCall)]
             text = "older models refuse text beside calls, so each has a message of its own"
             context.note("change", "text-beside-calls", text, at=message)
-            messages += [context.evolve(message, parts=said), AIMessage(calls)]
+            weight = without_nulls({"weight": weight_of(message)})
+            called = AIMessage(calls, extras=extras_for(context.format, leftovers=weight))
+            messages += [context.evolve(message, parts=said), called]
         else:
             messages.append(message)
     return with_messages(conversation, messages, context)
+
+
+def reply_or_end(conversation: Conversation, context: WriteContext) -> Conversation:
+    """The user may not follow a result, and a training record gets no stand-in between them."""
+    turn = 0
+    for index, (before, message) in enumerate(pairwise(conversation.messages)):
+        if isinstance(before, AIMessage):
+            turn = index
+        elif turn and isinstance(before, ToolMessage) and message.role == "user":
+            problem = "the user speaks straight after this turn's results"
+            return end_at(conversation, turn, "reply-missing", problem, context)
+    return conversation
 
 
 def first_turn(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -121,7 +139,7 @@ def _is_prefix(message: Message, context: WriteContext) -> bool:
 
 def tool_schemas(conversation: Conversation, context: WriteContext) -> Conversation:
     """`parameters` is required, also of a tool that takes nothing."""
-    if context.shape != "request" or all(t.parameters is not None for t in conversation.tools):
+    if context.shape == "messages" or all(t.parameters is not None for t in conversation.tools):
         return conversation
     tools = list(conversation.tools)
     for index, tool in enumerate(tools):
@@ -134,21 +152,22 @@ def tool_schemas(conversation: Conversation, context: WriteContext) -> Conversat
 
 
 STEPS = (
+    TrainingRecord(weights=True),  # As the validator has it in its mode `finetuning`.
     steps.tolerated(steps.true_media_types()),
     spelling.known_fields,
     spelling.known_settings,
     own_model,
     SETTINGS,
     steps.known_roles(),
-    steps.pair_results(),
-    result_media,
+    by_shape(steps.pair_results(), results_or_end()),
+    by_shape(result_media),
     held_parts,
     no_empty_turns,
     system_placement,
     text_apart_from_calls,
-    steps.reply_after_results("OK."),
-    first_turn,
-    last_turn,
+    by_shape(steps.reply_after_results("OK."), reply_or_end),
+    by_shape(first_turn, opens_with_user(always=False)),
+    by_shape(last_turn),
     steps.call_ids("a-zA-Z0-9", min_length=9, max_length=9),
     steps.tolerated(steps.choice_among_tools()),
     steps.tool_names("a-zA-Z0-9_-", max_length=64),

@@ -128,7 +128,7 @@ def _trial(context: WriteContext) -> WriteContext:
 
 def known_settings(conversation: Conversation, context: WriteContext) -> Conversation:
     """OpenAI's request keeps the settings that Mistral has too."""
-    if context.native or context.shape != "request":
+    if context.native or context.shape == "messages":
         return conversation
     tools = [
         tool if _is_known_tool(tool, context) else context.evolve(tool, extras={})

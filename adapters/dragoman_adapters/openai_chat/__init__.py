@@ -49,6 +49,12 @@ class OpenAIChat(dragoman.Adapter):
         Document(
             "response", own("response.read_response"), keys=["choices"], when=detect.is_response
         ),
+        Document(
+            "preference pair",
+            own("request.read_pair"),
+            keys=["preferred_output"],
+            when=lambda sample: "input" in sample.top,
+        ),
         Document("empty list", own("request.read_history"), match=detect.judge_history),
         Document(
             "history",
@@ -58,7 +64,15 @@ class OpenAIChat(dragoman.Adapter):
             lines=detect.is_message,
         ),
     )
-    shapes: tuple[str, ...] = ("request", "messages", "response", "stream")
+    shapes: tuple[str, ...] = (
+        "request",
+        "messages",
+        "response",
+        "stream",
+        "batch",
+        "training",
+        "preference",
+    )
     holds: frozenset[str] = frozenset(
         {"system", "developer", "names", "tool-calls", "call-ids", "tools", "refusals", "settings"}
         | {"images", "audio", "documents", "filenames", "strict-tools"}

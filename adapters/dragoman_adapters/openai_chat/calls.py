@@ -29,8 +29,12 @@ def _read_custom(call: Fields, issuer: str) -> ToolCall:
     return ToolCall.from_json(name, text, id=id, extras=call.extras(custom=True))
 
 
+def is_custom(call: ToolCall, context: WriteContext) -> bool:
+    return bool(call.extras and context.hints(call).keys() & {"custom", "free_text"})
+
+
 def _write_custom(call: ToolCall, context: WriteContext) -> dict[str, Any] | None:
-    if not (call.extras and context.hints(call).keys() & {"custom", "free_text"}):
+    if not is_custom(call, context):
         return None
     custom = {"name": call.name, "input": context.arguments_text(call)}
     return {**({"id": call.id} if call.id else {}), "type": "custom", "custom": custom}

@@ -14,6 +14,7 @@ from dragoman.toolkit import (
     TurnStart,
 )
 
+from .calls import is_custom
 from .response import (
     annotations_of,
     finish_reason_of,
@@ -49,9 +50,11 @@ class ChunkEncoder(Encoder):
             yield self._details_chunk()
         elif isinstance(part, ToolCall):
             number = self._calls[event.index] = len(self._calls)
-            self._unsent.add(event.index)
-            function = {"name": part.name, "arguments": ""}
-            call = {"index": number, "id": part.id, "type": "function", "function": function}
+            kind, key = self._spelling(part)
+            if kind == "function":
+                self._unsent.add(event.index)
+            named = {"name": part.name, key: ""}
+            call = {"index": number, "id": part.id, "type": kind, kind: named}
             yield self._chunk({"tool_calls": [call]})
 
     def delta(self, event: Delta) -> list[Chunk]:
@@ -60,7 +63,8 @@ class ChunkEncoder(Encoder):
         if event.index not in self._calls:
             return [self._chunk({_KEYS[type(self._parts[event.index])]: event.text})]
         self._unsent.discard(event.index)
-        call = {"index": self._calls[event.index], "function": {"arguments": event.text}}
+        kind, key = self._spelling(self._parts[event.index])
+        call = {"index": self._calls[event.index], kind: {key: event.text}}
         return [self._chunk({"tool_calls": [call]})]
 
     def part_end(self, event: PartEnd) -> Iterator[Chunk]:
@@ -74,7 +78,8 @@ class ChunkEncoder(Encoder):
         if is_in_call(part):
             signed = {"google": {"thought_signature": context.signature(part)}}
             # The SDK fails on a piece without `function`.
-            call = {"index": self._calls[event.index], "function": {"arguments": ""}}
+            kind, key = self._spelling(part)
+            call = {"index": self._calls[event.index], kind: {key: ""}}
             yield self._chunk({"tool_calls": [call | {"extra_content": signed}]})
         elif isinstance(part, Reasoning):
             self._thoughts.append(part)
@@ -84,6 +89,7 @@ class ChunkEncoder(Encoder):
     def turn_end(self, event: TurnEnd) -> Iterator[Chunk]:
         turn, context = event.turn, self.context
         context.take(turn, "id", "model", "time")
+        context.omit(turn, "name")
         signed = signed_beside(turn.parts)
         if signed or (self._details and self._thoughts):
             yield self._details_chunk(*signed)
@@ -99,6 +105,11 @@ class ChunkEncoder(Encoder):
         yield {
             "error": {"message": event.message, "type": "server_error", "param": None, "code": None}
         }
+
+    def _spelling(self, call: Part) -> tuple[str, str]:
+        """A call's type, and the key of its text."""
+        is_free_text = isinstance(call, ToolCall) and is_custom(call, self.context)
+        return ("custom", "input") if is_free_text else ("function", "arguments")
 
     def _details_chunk(self, *signed: Part) -> Chunk:
         """Once a turn has a signature, all its thoughts are listed, as in a whole response."""

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import attrs
+
 from dragoman import (
     Conversation,
     Message,
@@ -11,14 +13,27 @@ from dragoman import (
     Tool,
     WriteContext,
 )
-from dragoman.toolkit import Fields, extras_for, laid_out, layout_of, parsed, read_tools, with_tools
+from dragoman.toolkit import (
+    Fields,
+    extras_for,
+    laid_out,
+    layout_of,
+    parsed,
+    read_tools,
+    with_tools,
+    without_nulls,
+)
 
+from ..common.batches import BatchLine
+from ..common.fine_tuning import TRAINING_SHAPES
+from ..common.training import with_answer
 from .calls import read_tool, write_tool
 from .messages import read_message, table
 from .reasoning import REASONING_KEYS
 from .response import read_response, write_response
 from .settings import binding_keys, type_choice
 from .signatures import pack_results, with_ids_unpacked
+from .training import write_record
 
 # A request's other keys are a dataset's columns, or a vendor's settings that we can't tell apart
 # from them.
@@ -31,6 +46,9 @@ _SETTINGS = frozenset(
 )
 # What the SDK's `chat.completions.create` takes by name.
 KEYWORDS = _SETTINGS | {"messages", "tools", "functions"}
+_LINE = BatchLine(
+    "custom_id", "body", KEYWORDS, "(?s).+", needs_model=True, endpoint="/v1/chat/completions"
+)
 
 
 def read_history(data: Any, context: ReadContext) -> Conversation:
@@ -45,6 +63,18 @@ def read_history(data: Any, context: ReadContext) -> Conversation:
             return Conversation([_dialect(context).read_message(body)])
     messages = _read_messages(body.need("messages", list), context, "messages")
     return _read_request(body, messages)
+
+
+def read_pair(data: Any, context: ReadContext) -> Conversation:
+    """A preference pair is its prompt and the preferred answer. The other becomes a column."""
+    pair = Fields(data, context)
+    request = pair.one("input")
+    prompt = _read_messages(request.need("messages", list), context, "input.messages")
+    answer = _read_messages(pair.need("preferred_output", list), context, "preferred_output")
+    rejected = pair.need("non_preferred_output", list)
+    conversation = _read_request(request, with_answer(prompt, answer))
+    columns = {**without_nulls(pair.rest()), **conversation.metadata, "rejected": rejected}
+    return attrs.evolve(conversation, metadata=columns)
 
 
 def _dialect(context: ReadContext | WriteContext) -> Any:
@@ -120,8 +150,19 @@ def write(conversation: Conversation, context: WriteContext) -> Any:
         pack_results(conversation.messages, messages, context)
     if context.shape == "messages":
         return messages
+    request = _write_request(conversation, messages, context)
+    if context.shape == "batch":
+        return _LINE.write(conversation, request, context)
+    return write_record(request, context) if context.shape in TRAINING_SHAPES else request
+
+
+def _write_request(
+    conversation: Conversation, messages: list[Any], context: WriteContext
+) -> dict[str, Any]:
     request: dict[str, Any] = {"messages": messages}
-    as_it_came = context.checking and not context.objects  # An SDK takes no data set's columns.
+    # Neither an SDK nor a service takes a data set's columns.
+    is_for_service = context.objects or context.shape in ("batch", *TRAINING_SHAPES)
+    as_it_came = context.checking and not is_for_service
     if as_it_came and messages and context.hints(conversation.messages[0]).get("column"):
         request = {"system": messages[0]["content"], "messages": messages[1:]}
     context.restore(conversation, request)

@@ -126,6 +126,7 @@ def write_response(conversation: Conversation, context: WriteContext) -> dict[st
     (turn,) = conversation.messages
     assert isinstance(turn, AIMessage)
     context.take(turn, "id", "model", "time")
+    context.omit(turn, "name")
     of: dict[type, list[Any]] = {
         cls: [part for part in turn.parts if type(part) is cls] for cls in _WRITTEN
     }

@@ -17,6 +17,7 @@ from dragoman import (
 from dragoman.toolkit import steps
 
 from ..common import issuer_of
+from ..common.fine_tuning import TrainingRecord, by_shape, results_or_end
 from .blocks import takes_media
 from .settings import SETTINGS, budget_as_effort
 from .signatures import packed_id
@@ -147,11 +148,14 @@ def choice_among_tools(conversation: Conversation, context: WriteContext) -> Con
 
 
 STEPS = (
+    # OpenAI's API specification, `FineTuneChatRequestInput`: text and images, and weights of 0 or
+    # 1. Its guide "Direct preference optimization" allows only text in a pair.
+    TrainingRecord(weights=True, parallel_calls=True, media=("image",)),
     steps.tolerated(steps.true_media_types()),
     SETTINGS,
     budget_as_effort,
     steps.known_roles(),
-    steps.pair_results(),
+    by_shape(steps.pair_results(), results_or_end()),
     steps.move_result_media(),
     media_from_the_user,
     needs_content,

@@ -5,7 +5,7 @@ from typing import Any
 from dragoman import Conversation, Settings, WriteContext
 from dragoman.toolkit import Fields, Setting, SettingsTable
 
-from ..common import CHAT_CHOICE, CHAT_OUTPUT
+from ..common import CHAT_CHOICE, CHAT_OUTPUT, REQUEST_SHAPES
 
 _ROWS = (
     Setting("model", "model"),
@@ -63,7 +63,7 @@ def budget_as_effort(conversation: Conversation, context: WriteContext) -> Conve
     if settings is None or settings.reasoning_effort or context.checking:
         return conversation
     budget = settings.reasoning_budget
-    if budget is None or budget < 0 or context.shape not in ("request", "batch"):
+    if budget is None or budget < 0 or context.shape not in REQUEST_SHAPES:
         return conversation
     if _is_vendors(conversation, context):
         return conversation

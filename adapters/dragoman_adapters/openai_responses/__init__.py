@@ -77,7 +77,7 @@ class OpenAIResponses(dragoman.Adapter):
             match=detect.judge_request,
         ),
     )
-    shapes: tuple[str, ...] = ("request", "messages", "response", "stream")
+    shapes: tuple[str, ...] = ("request", "messages", "response", "stream", "batch")
     holds: frozenset[str] = frozenset(
         {"system", "developer", "tool-calls", "call-ids", "tools", "refusals"}
         | {"reasoning", "signatures", "images", "audio", "documents", "filenames"}

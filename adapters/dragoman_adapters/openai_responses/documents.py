@@ -14,11 +14,16 @@ from dragoman import (
 from dragoman.toolkit import Fields, extras_for, with_tools
 
 from ..common import issuer_of
+from ..common.batches import BatchLine
 from .kinds import KEYWORDS
 from .replies import write_response
 from .settings import SETTINGS, binding_keys, with_custom_choice
 from .tools import read_definitions, write_definitions
 from .turns import read_items, write_items
+
+_LINE = BatchLine(
+    "custom_id", "body", KEYWORDS, "(?s).+", needs_model=True, endpoint="/v1/responses"
+)
 
 
 def read_list(data: Any, context: ReadContext) -> Conversation:
@@ -93,7 +98,8 @@ def write(conversation: Conversation, context: WriteContext) -> Any:
     context.restore(conversation, request)
     SETTINGS.write(conversation, request, context)
     tools = write_definitions(conversation.tools, context)
-    return with_custom_choice(with_tools(request, tools, hints.get("tool_places", ())))
+    request = with_custom_choice(with_tools(request, tools, hints.get("tool_places", ())))
+    return _LINE.write(conversation, request, context) if context.shape == "batch" else request
 
 
 def _is_instructions(message: Message, context: WriteContext) -> bool:

@@ -20,7 +20,7 @@ from dragoman import (
 )
 from dragoman.toolkit import extras_without, leftovers_of, steps, with_messages
 
-from ..common import issuer_of
+from ..common import REQUEST_SHAPES, issuer_of
 from ..openai_chat import budget_as_effort
 from .content import takes_media
 from .kinds import PLACEHOLDER_ID
@@ -69,7 +69,7 @@ def results_follow_calls(conversation: Conversation, context: WriteContext) -> C
 
 
 def _is_continued(conversation: Conversation, context: WriteContext) -> bool:
-    return context.shape == "request" and bool(context.hints(conversation).get("continued"))
+    return context.shape in REQUEST_SHAPES and bool(context.hints(conversation).get("continued"))
 
 
 def _stands_alone(message: Message, context: WriteContext) -> bool:
@@ -212,6 +212,7 @@ STEPS = (
     steps.call_ids(max_length=64),
     steps.root_unions(),
     steps.object_properties(),
+    steps.tolerated(steps.strict_schemas()),
     steps.tool_names("a-zA-Z0-9_-", max_length=64),
     steps.tolerated(steps.choice_among_tools()),  # A stored prompt may have the tools.
     budget_as_effort,

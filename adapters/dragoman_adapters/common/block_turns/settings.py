@@ -5,6 +5,8 @@ from typing import Any
 from dragoman import Conversation, Settings, WriteContext
 from dragoman.toolkit import CustomSetting
 
+from ..keywords import REQUEST_SHAPES
+
 __all__ = [
     "drop",
     "edited",
@@ -85,7 +87,7 @@ def edited(conversation: Conversation, context: WriteContext, **changes: Any) ->
 def fit_choice(conversation: Conversation, context: WriteContext) -> Conversation:
     """A choice needs tools and names one at most. Offering fewer tools says the rest."""
     settings = conversation.settings
-    if settings is None or context.shape != "request":
+    if settings is None or context.shape not in REQUEST_SHAPES:
         return conversation
     hints = context.hints(conversation)
     if not (conversation.tools or hints.get("tool_places") or hints.get("continued")):
@@ -125,16 +127,23 @@ def forced_tool(settings: Settings) -> str | None:
 
 def no_effort(conversation: Conversation, context: WriteContext) -> Conversation:
     settings = conversation.settings
-    if settings is None or context.shape != "request" or settings.reasoning_effort != "none":
+    if (
+        settings is None
+        or context.shape not in REQUEST_SHAPES
+        or settings.reasoning_effort != "none"
+    ):
         return conversation
     problem = "Claude has no effort 'none', but its thinking can be turned off"
     return mend(conversation, context, problem, reasoning_effort=None, reasoning_budget=0)
 
 
 def fit_thinking(conversation: Conversation, context: WriteContext) -> Conversation:
-    """Claude's rules on thinking. What binds the answer wins over it, and it wins over sampling."""
+    """Claude's rules on thinking. What binds the answer wins over it, and it wins over sampling.
+
+    A budget below Claude's least can't arrive as it was set, so then the sampling stays instead.
+    """
     settings = conversation.settings
-    if settings is None or context.shape != "request":
+    if settings is None or context.shape not in REQUEST_SHAPES:
         return conversation
     budget, length = settings.reasoning_budget, settings.max_tokens
     # What a request of the format's own may do beside adaptive thinking depends on its model.
@@ -145,6 +154,15 @@ def fit_thinking(conversation: Conversation, context: WriteContext) -> Conversat
     if settings.tool_choice == "required":
         problem = "Claude can't think when a call is forced"
         return mend(conversation, context, problem, reasoning_budget=None)
+    refused = {
+        "temperature": settings.temperature not in (None, 1),
+        "top_p": settings.top_p is not None and settings.top_p < 0.95,
+        "top_k": settings.top_k is not None,
+    }
+    changes = {field: None for field, is_refused in refused.items() if is_refused}
+    if changes and 0 < budget < _LEAST_BUDGET:
+        problem = f"Claude thinks only with a budget of {_LEAST_BUDGET} or more, and fixed sampling"
+        return mend(conversation, context, problem, reasoning_budget=None)
     if budget > 0:
         legal = max(budget, _LEAST_BUDGET)
         # With thinking between calls, which a header turns on, the budget is for the whole loop.
@@ -154,19 +172,13 @@ def fit_thinking(conversation: Conversation, context: WriteContext) -> Conversat
         conversation = mend(conversation, context, problem, reasoning_budget=legal or None)
         if not legal:
             return conversation
-    refused = {
-        "temperature": settings.temperature not in (None, 1),
-        "top_p": settings.top_p is not None and settings.top_p < 0.95,
-        "top_k": settings.top_k is not None,
-    }
-    changes = {field: None for field, is_refused in refused.items() if is_refused}
     return mend(conversation, context, "Claude's sampling is fixed while it thinks", **changes)
 
 
 def fit_answer(conversation: Conversation, context: WriteContext) -> Conversation:
     """No stop string is blank, and an output schema says what its objects hold."""
     settings = conversation.settings
-    if settings is None or context.shape != "request" or context.checking:
+    if settings is None or context.shape not in REQUEST_SHAPES or context.checking:
         return conversation
     stops = settings.stop or ()
     is_claude = stops and context.adapter.issuer(conversation) == "anthropic"
