@@ -29,7 +29,7 @@ def write_record(request: dict[str, Any], context: WriteContext) -> dict[str, An
 
 
 def _message(message: dict[str, Any], context: WriteContext) -> dict[str, Any]:
-    wanted = context.options.get("reasoning")
+    wanted = context.options.get("reasoning", "")
     for key in REASONING_KEYS:
         if key != wanted and (thought := message.pop(key, None)):
             text = f"a training record has no {key}; for another vendor, set the option 'reasoning'"

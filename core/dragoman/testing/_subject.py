@@ -8,7 +8,7 @@ import pytest
 
 from .._api.registry import Registry
 from .._contract.adapter import Adapter
-from .._model.errors import DragomanError, PluginError, UnknownFormatError
+from .._model.errors import DragomanError, InvalidInputError, PluginError, UnknownFormatError
 from .._model.messages import Conversation, Message
 from .._plugins.kinds import ADAPTERS
 from .._reading.text import decode, parse
@@ -108,13 +108,24 @@ class Subject:
     def shapes_for(self, conversation: Conversation) -> list[str]:
         """A reply is the model's turn, so only a conversation with one can be written as that."""
         has_turn = any(message.role == "assistant" for message in conversation.messages)
-        return [shape for shape in self.adapter.shapes if has_turn or shape not in REPLY_SHAPES]
+        shapes = [shape for shape in self.adapter.shapes if has_turn or shape not in REPLY_SHAPES]
+        return [shape for shape in shapes if not self._refuses(conversation, shape)]
+
+    def _refuses(self, conversation: Conversation, shape: str) -> bool:
+        """A record to train on may refuse a conversation that lacks the answers it needs."""
+        if shape in ("training", "preference"):
+            try:
+                self.write(conversation, shape=shape)
+            except InvalidInputError:
+                return True
+        return False
 
     def outputs(self) -> Iterator[tuple[str, Any]]:
         """What the adapter writes for ordinary runs with tools."""
         for shape in self.adapter.shapes:
             for label, run in RUNS.items():
-                yield f"the shape {shape!r} of {label}", self.write(run, shape=shape).data
+                if not self._refuses(run, shape):
+                    yield f"the shape {shape!r} of {label}", self.write(run, shape=shape).data
 
     def read(self, data: Any) -> list[Conversation]:
         return list(self.registry.read_all(data, self.name))
