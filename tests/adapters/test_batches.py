@@ -67,6 +67,7 @@ def test_no_keyword_of_a_client_and_no_reference_is_in_a_line(source, to):
         "router": {"api_key": "PRIVATE"},
         "reference": "PRIVATE",
         "key": "PRIVATE",
+        "server": {"headers": {"Cookie": "PRIVATE"}},
         "extra_body": {"api_key": "PRIVATE"},
     }
     written = line(CHAT | private | {"id": 7, "stream": True}, to, source=source)

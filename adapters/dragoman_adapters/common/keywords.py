@@ -5,7 +5,7 @@ from collections.abc import Set
 from typing import Any
 
 from dragoman import WriteContext
-from dragoman.toolkit import is_credential
+from dragoman.toolkit import is_credential, without_credentials
 
 REQUEST_SHAPES = ("request", "batch")
 
@@ -61,13 +61,9 @@ def is_clients(key: str) -> bool:
 
 def is_private(key: str, value: Any) -> bool:
     """Whether a request's key is the client's own, a reference, or holds a credential."""
-    return is_clients(key) or bool(_REFERENCE(str(key))) or _has_credential({key: value})
-
-
-def _has_credential(value: Any) -> bool:
-    if type(value) is dict:
-        return any(is_credential(key) or _has_credential(item) for key, item in value.items())
-    return type(value) is list and any(map(_has_credential, value))
+    if is_clients(key) or is_credential(key) or _REFERENCE(str(key)):
+        return True
+    return bool(without_credentials({key: value}) != {key: value})
 
 
 def only_known(request: dict[str, Any], known: Set[str], context: WriteContext) -> dict[str, Any]:

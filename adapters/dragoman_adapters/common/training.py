@@ -13,6 +13,16 @@ import dragoman
 from dragoman import AIMessage, Conversation, InvalidInputError, Message, WriteContext
 from dragoman.toolkit import bad_label, extras_for, hints_of, rejected_column, turn_weights
 
+__all__ = [
+    "is_bad",
+    "refuse_bad",
+    "split_answer",
+    "take_rejected",
+    "take_weight",
+    "weight_of",
+    "with_answer",
+]
+
 _SHARED = "training"  # The name of the extras that no one format owns.
 
 

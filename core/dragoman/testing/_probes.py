@@ -243,7 +243,8 @@ def _tools() -> Iterator[Probe]:
         label = f"a tool's {'description' if tool.description == MARK else 'parameters'}"
         chat = attrs.evolve(_chat("tool"), tools=[tool])
         yield Probe(label, "tools", chat, lambda back: mentions(content(back.tools), MARK))
-    chat = attrs.evolve(_chat("tool"), tools=[attrs.evolve(_TOOL, strict=True)])
+    closed = _SCHEMA | {"required": ["city"], "additionalProperties": False}
+    chat = attrs.evolve(_chat("tool"), tools=[attrs.evolve(_TOOL, parameters=closed, strict=True)])
     yield Probe(
         "a strict tool", "strict-tools", chat, lambda back: any(t.strict for t in back.tools), True
     )

@@ -5,7 +5,7 @@ from .._contract.documents import Document
 from .._contract.fields import Fields
 from .._contract.lazy import Lazy
 from .._contract.renaming import Renaming
-from .._model.credentials import is_credential
+from .._model.credentials import is_credential, without_credentials
 from .._model.events import (
     CallFragment,
     Delta,
@@ -172,6 +172,7 @@ __all__ = [
     "usual_role",
     "with_messages",
     "with_tools",
+    "without_credentials",
     "without_nulls",
     "write_arguments",
     "write_definition",
