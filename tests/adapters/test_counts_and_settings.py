@@ -124,3 +124,12 @@ def test_an_earlier_call_s_other_settings_are_reported():
     read = dragoman.read([first, span(2, later | {"gen_ai.request.seed": 2})])
     left = dragoman.toolkit.leftovers_of(read, "otel-genai", aside=True)
     assert (read.settings.seed, left["earlier_settings"]) == (2, [{"seed": 1}])
+
+
+def test_a_count_that_was_kept_as_a_float_crosses():
+    config = {"top_k": 40.0, "max_output_tokens": 8.0}
+    request = {"contents": [{"parts": [{"text": "Hi."}]}], "generation_config": config}
+    sent = dragoman.convert(request, to="anthropic").data
+    assert repr((sent["top_k"], sent["max_tokens"])) == "(40, 8)"
+    assert repr(dragoman.convert(request, to="gemini").data["generation_config"]["top_k"]) == "40.0"
+    assert dragoman.convert(request, to="openai-responses").data["max_output_tokens"] == 16

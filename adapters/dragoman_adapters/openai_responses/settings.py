@@ -94,7 +94,7 @@ def _write_output(settings: Settings, context: WriteContext) -> Item:
 
 SETTINGS = SettingsTable(
     Setting("model", "model"),
-    Setting("max_tokens", "max_output_tokens"),
+    Setting("max_tokens", "max_output_tokens", least=16),
     Setting("temperature", "temperature", least=0, most=2),
     Setting("top_p", "top_p", least=0, most=1),
     CustomSetting(

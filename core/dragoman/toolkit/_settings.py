@@ -45,6 +45,8 @@ class Setting:
         if field == "stop":
             texts = value if type(value) is list else [value]
             return {field: tuple(texts)} if all(type(text) is str for text in texts) else None
+        if _KINDS[field] == (int,) and type(value) is float and value.is_integer():
+            value = int(value)  # Some SDKs and all spreadsheets keep a count as a float.
         return {field: value} if type(value) in _KINDS[field] else None
 
     def write(self, settings: Settings, context: WriteContext) -> Mapping[str, Any]:
