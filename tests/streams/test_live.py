@@ -197,3 +197,16 @@ def test_a_delta_that_brings_more_than_text_is_decoded():
     list(stream)
     turn = stream.conversation.messages[0]
     assert ([part.text for part in turn.parts], turn.finish_reason) == (["abcd", "No."], "length")
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_text_that_was_sent_before_an_error_is_not_called_lost(target):
+    stream = convert_stream([*CHUNKS[:2], {"error": {"message": "Overloaded."}}], to=target)
+    assert "One " in json.dumps(list(stream))
+    assert problems(stream) == ["stream-error"]
+    assert [notice for notice in stream.notices if notice.kind == "content"] == []
+
+
+def test_a_character_that_was_cut_in_half_is_whole_again():
+    halves = [chunk({"content": "\ud83d"}), chunk({"content": "\ude00"}), chunk({}, "stop")]
+    assert dragoman.read(halves).messages[0].text == "\N{GRINNING FACE}"

@@ -31,6 +31,7 @@ class Encoding:
         assert context.adapter.encoder is not None
         self.encoder: Encoder = context.adapter.encoder(context)
         self.has_failed = False
+        self._is_in_turn = True
         self._context = context
         self._caller = ForCaller(request, context)
         self._first = [OneTurn(context, runs_tools)] if self.encoder.one_turn else []
@@ -49,6 +50,7 @@ class Encoding:
     def write(self, events: list[Event]) -> list[dict[str, Any]]:
         """The target's events for what one event of the source brought."""
         if self.has_failed:
+            self._take_failed_turn(events)
             return []
         if len(events) == 1 and type(delta := events[0]) is Delta:  # As nearly all are.
             if not self._caller.passes(delta):
@@ -56,6 +58,7 @@ class Encoding:
             return self._encoded(events, self._last) if self._last else [*self.encoder.delta(delta)]
         for place, event in enumerate(events):
             if type(event) is StreamError:
+                self._take_failed_turn(events[place:])
                 return self._encoded(events[:place], self._stages) + self.fail(event)
             if type(event) is TurnEnd and event.is_cut:
                 # The parts were ended for the fold's sake. To the caller they must stay open.
@@ -65,6 +68,14 @@ class Encoding:
                 self._context.take(event.turn)
                 return self._encoded(before, self._stages) + self.fail(StreamError(CUT_OFF))
         return self._encoded(events, self._stages)
+
+    def _take_failed_turn(self, events: list[Event]) -> None:
+        """The caller has what there was of the turn that an error ended, so that is no loss."""
+        for event in events:
+            if type(event) is TurnEnd and self._is_in_turn:
+                self._is_in_turn = False
+                for node in (event.turn, *event.turn.parts):
+                    self._context.take(node)
 
     def fail(self, error: StreamError) -> list[dict[str, Any]]:
         was_failed, self.has_failed = self.has_failed, True

@@ -46,6 +46,8 @@ class OpenPart:
     def whole(self, text: str | None = None, closing: Any = None) -> Any:
         """The part, with `text` for its pieces, and whatever else its `closing` form has."""
         text = "".join(self.pieces) if text is None else text
+        if not text.isascii():  # A server in JavaScript may cut an emoji into its two halves.
+            text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
         part = closing or self.part
         changes: dict[str, Any] = {"signature": (closing and closing.signature) or self.signature}
         if isinstance(part, WORDED):
