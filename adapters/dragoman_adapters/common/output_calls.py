@@ -4,7 +4,16 @@ from collections.abc import Callable, Sequence
 
 import attrs
 
-from dragoman import Conversation, Message, Part, Text, ToolCall, ToolMessage, WriteContext
+from dragoman import (
+    AIMessage,
+    Conversation,
+    Message,
+    Part,
+    Text,
+    ToolCall,
+    ToolMessage,
+    WriteContext,
+)
 from dragoman.toolkit import answered_calls, to_text
 
 RECEIPT = "Final result processed."  # The framework's fixed reply, whatever the tool is named.
@@ -31,7 +40,7 @@ def with_output_as_answer(
         answer = [_as_text(part) for part in message.parts if id(part) in called]
         if any(isinstance(part, Text | ToolCall) for part in others):
             kept.append(evolve(message, parts=others))
-            waiting = [type(message)(answer, name=message.name)]
+            waiting = [AIMessage(answer, name=message.name)]
         else:
             kept.append(evolve(message, parts=others + answer))
     return kept + waiting

@@ -99,7 +99,7 @@ def _starts_run(before: Fields, after: Fields) -> bool:
         return False
     ids = [_response_of(item.data) for item in (first, second)]
     if all(ids):
-        return ids[0] != ids[1]
+        return bool(ids[0] != ids[1])
     return first.data.get("phase") == "final_answer"
 
 

@@ -10,8 +10,8 @@ def id_of(response: Any) -> str:
     return id if type(id) is str and id != PLACEHOLDER_ID else ""
 
 
-def side_by_side(events: list[Item]) -> list[list[int]] | None:
-    """The places of each response's events, if they interleave and each shows whose it is.
+def side_by_side(events: list[Item]) -> list[list[Item]] | None:
+    """Each response's events, if they interleave and each shows whose it is.
 
     Most events name only their item, and a response's last event lists its items.
     """
@@ -30,4 +30,4 @@ def side_by_side(events: list[Item]) -> list[list[int]] | None:
             return None
         places.setdefault(owner, []).append(place)
     is_mixed = any(each[-1] - each[0] >= len(each) for each in places.values())
-    return list(places.values()) if is_mixed else None
+    return [[events[place] for place in each] for each in places.values()] if is_mixed else None

@@ -81,8 +81,8 @@ class EventDecoder(Decoder):
     @classmethod
     def read(cls, data: Any, context: ReadContext) -> Iterator[Conversation]:
         events = [event.data for event in context.each(data)]
-        for places in side_by_side(events) or [range(len(events))]:
-            yield from super().read([events[place] for place in places], context)
+        for recording in side_by_side(events) or [data]:
+            yield from super().read(recording, context)
 
     def _reset(self) -> None:
         self._head: Item = {}

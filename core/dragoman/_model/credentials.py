@@ -88,7 +88,7 @@ def _cleaned(value: Any, in_settings: bool, mask: str | None) -> Any:
         return {**value, "value": MASK}
     if len(value) == 2 and type(value.get("key")) is str and type(value.get("value")) is dict:
         return _cleaned_attribute(value, in_settings)
-    changes = {}
+    changes: dict[str, Any] = {}
     for key, item in value.items():
         if type(item) not in _SEARCHED or not item:
             continue
