@@ -207,7 +207,31 @@ def test_formats_lists_packages_shapes_and_abilities():
         "dragoman",
         ["messages", "sample"],
     )
-    assert "shapes:  messages, sample\n  holds:   text, tool-calls\n" in dragoman("formats").out
+    assert [line.split()[0] for line in dragoman("formats").out.splitlines()] == list(listed)
+    details = dragoman("formats", "ragas").out
+    assert "shapes:  messages, sample\n  holds:   text, tool-calls\n" in details
+
+
+def test_an_error_points_to_the_list_of_formats():
+    misspelt, unknown = dragoman("formats", "ragaz"), dragoman("detect", stdin=b'{"a": 1}')
+    assert (misspelt.returncode, "Did you mean 'ragas'?" in misspelt.err) == (2, True)
+    for done in (misspelt, unknown):
+        assert "`dragoman formats` lists" in done.err and "bedrock" not in done.err
+
+
+def test_the_summary_names_the_commonest_keys_that_were_dropped(tmp_path):
+    tool = {"type": "function", "function": {"name": "count", "strict": True}}
+    runs = [{"messages": chat(), f"c{n}": n, "reward": 1} for n in range(7)]
+    request = {"messages": [{"role": "user", "content": "Hi", "mood": 3}], "temperature": 0}
+    for report in ((), ("--report", tmp_path / "report")):
+        stdin = lines(*runs, request | {"tools": [tool]})
+        said = dragoman(
+            "convert", "--to", "sharegpt", "--from", "openai-chat", *report, stdin=stdin
+        ).err
+        assert "extras-dropped: mood\n" in said
+        assert "setting-dropped: strict, temperature\n" in said
+        said = dragoman("convert", "--to", "ragas", *report, stdin=stdin).err
+        assert "metadata-dropped: reward, c0, c1, c2, c3, ...\n" in said
 
 
 def test_a_second_run_does_not_read_the_first_one_s_output(tmp_path):

@@ -124,7 +124,7 @@ def test_fail_on_and_allow():
         ({"options": {"meta": True}}, "Known: metadata"),
         ({"options": {"metadata": "no"}}, "takes a bool"),
         ({"shap": "sample"}, "Did you mean 'shape'"),
-        ({"fail_on": True}, "Known: content"),
+        ({"fail_on": True}, "The kinds are content"),
         ({"key": ["a"]}, "one column"),
         ({"fail_on": ["contnet"]}, "Did you mean 'content'"),
     ],

@@ -18,10 +18,9 @@ from .._model.messages import Conversation
 from .._reading.formats import Found
 from .._reading.to_json import plain
 from .._writing import writer
+from .._writing.conversion import Code
 from .._writing.filtering import Filters
 from .._writing.options import WriteOptions
-
-Code = tuple[str, str]  # A notice's kind and code.
 
 
 class Outcome(NamedTuple):
@@ -87,7 +86,7 @@ class Job:
         for part, result in self.reader.read(record, self._write):
             if isinstance(result, DragomanError):
                 if self.filters:
-                    result.message = self.filters.masked(result.message)
+                    self.filters.mask_error(result)
                 yield Outcome(
                     part.line, error=result, raw=_raw(part), item=part.item, spilled=part.spilled
                 )
@@ -120,7 +119,7 @@ class Job:
         if not self.report:
             return _Written(line, result._codes(), [])
         notices = [attrs.asdict(notice, recurse=False) for notice in result.notices]
-        return _Written(line, [(notice["kind"], notice["code"]) for notice in notices], notices)
+        return _Written(line, result._codes(), notices)
 
 
 def _beside(data: Any, columns: dict[str, Any]) -> dict[str, Any]:

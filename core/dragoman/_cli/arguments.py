@@ -36,7 +36,8 @@ def parser() -> argparse.ArgumentParser:
     show.add_argument("--html", action="store_true", help="write one self-contained page")
     show.add_argument("-o", "--output", metavar="OUT", help="a file in place of standard output")
 
-    formats = command("formats", ".plugins:formats", "list the formats and what each holds")
+    formats = command("formats", ".plugins:formats", "list the formats, or describe one")
+    formats.add_argument("name", nargs="?", metavar="NAME", help="the format to describe")
     filters = command("filters", ".filters:filters", "list the filters")
     for listing in (detect, check, formats, filters):
         listing.add_argument("--json", action="store_true", help="print JSON")

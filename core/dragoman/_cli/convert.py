@@ -9,24 +9,23 @@ import os
 import shutil
 import sys
 import tempfile
-from collections import Counter
 from typing import Any
 
 import attrs
 
 from .._api.registry import DEFAULT
 from .._bulk import run_job
-from .._bulk.job import Code, Job, Outcome
+from .._bulk.job import Job, Outcome
 from .._contract.adapter import Adapter
 from .._files.reader import Reader
 from .._files.staging import Staged
 from .._model.errors import DragomanError, InvalidInputError, LossError, OptionError
 from .._model.json_text import from_text, to_line
-from .._model.notices import KINDS
 from .filters import filters_from
 from .inputs import find_inputs
 from .outputs import Outputs, is_earlier_output
-from .terminal import counted, progress, say
+from .summary import Summary
+from .terminal import progress, say
 
 _ERRORS_SHOWN = 10
 _TEXT_SETTINGS = ("model", "stop", "output_name", "allowed_tools")
@@ -42,7 +41,8 @@ def run(arguments: argparse.Namespace) -> int:
     with Outputs(inputs, *paths) as outputs, contextlib.ExitStack() as stack:
         if arguments.rejects:
             job = job.with_overflow(stack.enter_context(tempfile.TemporaryDirectory()))
-        tally = _Tally(outputs, skip=arguments.on_error == "skip")
+        summary = Summary(job.filters)
+        tally = _Tally(outputs, summary, skip=arguments.on_error == "skip")
         with (
             progress(total, has_room and not arguments.quiet) as advance,
             contextlib.closing(
@@ -55,12 +55,13 @@ def run(arguments: argparse.Namespace) -> int:
                 outputs.start(files[number])
                 for outcome in job.finish(item for _, items in group for item in items):
                     tally.add(files[number], outcome)
-        if not tally.converted + tally.skipped:
+        if not summary.read:
             raise InvalidInputError("the input is empty")
-        outputs.commit(lossy=tally.lossy)
-    if tally.skipped or not arguments.quiet:
-        tally.sum_up()
-    return 0 if tally.converted else 1
+        outputs.commit(lossy=summary.lossy)
+    if summary.skipped or not arguments.quiet:
+        for line in summary.lines():
+            say(line)
+    return 0 if summary.read > summary.skipped else 1
 
 
 def _job(arguments: argparse.Namespace) -> Job:
@@ -121,34 +122,25 @@ def _value(spelt: str) -> Any:
 class _Tally:
     """Sends each outcome where it belongs, and counts."""
 
-    def __init__(self, outputs: Outputs, *, skip: bool) -> None:
+    def __init__(self, outputs: Outputs, summary: Summary, *, skip: bool) -> None:
         self._outputs = outputs
         self._skip = skip
-        self._codes = Counter[Code]()
-        self._written = 0
-        self.converted = 0
-        self.skipped = 0
-
-    @property
-    def lossy(self) -> bool:
-        return bool(self.skipped) or any(kind != "problem" for kind, _ in self._codes)
+        self._summary = summary
 
     def add(self, file: str, outcome: Outcome) -> None:
         if outcome.error is not None:
             self._reject(file, outcome, outcome.error)
             return
         self._outputs.write(outcome.output)
-        self._codes.update(outcome.codes)
-        self.converted += 1
-        self._written += outcome.conversations
+        self._summary.add(outcome)
         for notice in outcome.notices:
             self._report(file, outcome.line, outcome.item, notice)
 
     def _reject(self, file: str, outcome: Outcome, error: DragomanError) -> None:
         if not self._skip or isinstance(error, OptionError):  # That is no fault of the record.
             raise error
-        self.skipped += 1
-        if self.skipped <= _ERRORS_SHOWN:
+        self._summary.skipped += 1
+        if self._summary.skipped <= _ERRORS_SHOWN:
             say(f"dragoman: skipped {error}")
         if self._outputs.rejects:
             _copy(outcome, self._outputs.rejects)
@@ -169,13 +161,6 @@ class _Tally:
             place = {"file": file, "line": line} | ({} if item is None else {"item": item})
             self._outputs.report.write(to_line(place | entry) + b"\n")
 
-    def sum_up(self) -> None:
-        read = counted(self.converted + self.skipped, "record")
-        into = f" into {self._written} conversations" if self._written != self.converted else ""
-        say(f"{read} read: {self.converted} converted{into}, {self.skipped} skipped")
-        for kind, code in sorted(self._codes, key=lambda code: (_rank(code[0]), code)):
-            say(f"{self._codes[kind, code]:>7}  {kind:<8} {code}")
-
 
 def _copy(outcome: Outcome, rejects: Staged) -> None:
     last = outcome.raw or b""
@@ -191,7 +176,3 @@ def _copy(outcome: Outcome, rejects: Staged) -> None:
         say(f"dragoman: the record at {place} couldn't be copied to the rejects")
     elif not last.endswith(b"\n"):
         rejects.write(b"\n")
-
-
-def _rank(kind: str) -> int:
-    return KINDS.index(kind) if kind in KINDS else len(KINDS)

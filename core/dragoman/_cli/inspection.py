@@ -19,9 +19,10 @@ from .._model.messages import Conversation
 from .._model.notices import Notice
 from .._reading.detection import candidates
 from .._reading.formats import Found
+from .._show.words import counted
 from .._writing import writer
 from .inputs import find_inputs, with_claimed
-from .terminal import counted, emit, say
+from .terminal import emit, say
 
 T = TypeVar("T")
 

@@ -22,10 +22,6 @@ def emit(text: str) -> None:
     sys.stdout.buffer.write(line.encode(sys.stdout.encoding or "utf-8", "backslashreplace"))
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 @contextlib.contextmanager
 def progress(total: int | None, wanted: bool) -> Iterator[Callable[[int], None] | None]:
     """Yields a function to tell of bytes read, or None without a terminal or without rich."""

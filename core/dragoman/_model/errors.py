@@ -7,6 +7,8 @@ from .candidates import Candidate
 from .location import Location
 from .notices import Notice
 
+_NAMES_LISTED = 12
+
 
 class DragomanError(Exception):
     """The base of every error that dragoman raises.
@@ -96,11 +98,13 @@ def is_system_fault(error: Exception) -> bool:
     return isinstance(error, MemoryError) or bool(getattr(error, "errno", None))
 
 
-def unknown_name(what: str, name: object, known: Collection[str]) -> str:
-    """The message for a name that isn't among the known ones."""
+def unknown_name(what: str, name: object, known: Collection[str], advice: str = "") -> str:
+    """The message for a name that isn't among the known ones. `advice` replaces a long list."""
     import difflib
 
     near = difflib.get_close_matches(str(name).lower(), known, n=3, cutoff=0.6)
     hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
     listed = f"Known: {', '.join(known)}." if known else "There are none."
+    if advice and len(known) > _NAMES_LISTED:
+        listed = advice
     return f"{name!r} is no {what}.{hint} {listed}"

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Generic
 
 from .._contract.forking import LOCK, delaying_forks
-from .._model.errors import OptionError, PluginError, unknown_name
+from .._model.errors import DragomanError, OptionError, PluginError, unknown_name
 from .discovery import Claim, preferences, ranked, scan, warn
 from .kinds import Kind, T
 from .loading import load, unfinished_imports
@@ -63,12 +63,12 @@ class Plugins(Generic[T]):
 
     def get(self, name: str) -> T:
         if not isinstance(name, str):
-            raise self.kind.unknown(unknown_name(self.kind.noun, name, self.names()))
+            raise self._unknown(name)
         plugin = self.registered.get(name) or self._loaded.get(name)
         if plugin is not None:
             return plugin
         if name not in self.claims():
-            raise self.kind.unknown(unknown_name(self.kind.noun, name, self.names()))
+            raise self._unknown(name)
         error = self._failed.get(name)
         if error is None and name in self._doubts():
             doubt, unfinished = self._doubts()[name]
@@ -76,6 +76,10 @@ class Plugins(Generic[T]):
         if error is not None:
             raise PluginError(error.message) from error.__cause__
         return self._load(name)
+
+    def _unknown(self, name: object) -> DragomanError:
+        advice = f"The command `dragoman {self.kind.noun}s` lists them."
+        return self.kind.unknown(unknown_name(self.kind.noun, name, self.names(), advice))
 
     def _doubts(self) -> _Doubts:
         """What failed in this thread amid imports, and so may have met a half-made module.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -75,17 +76,18 @@ def disagreement(one: Sequence[Conversation], other: Sequence[Conversation]) -> 
     return None
 
 
-def unrecognised(data: Any, answers: list[Answer], installed: Sequence[Adapter]) -> DetectionError:
+def unrecognised(data: Any, answers: list[Answer]) -> DetectionError:
     first = data[0] if type(data) is list and data else data
     what = kind_of(first)
     if type(first) is dict and first:
         what += f" with the keys {', '.join(map(repr, list(first)[:8]))}"
     elif type(first) is str:
-        what += f", {first[:60]!r}"
+        # Cut between words, since `redact` wouldn't recognise half of a secret.
+        what += f", {textwrap.shorten(first[:200], 60, placeholder='…')!r}"
     failed = "".join(f" {candidate}." for candidate in candidates(answers))
     return DetectionError(
         f"no format fits this input, {'a list that starts with ' if first is not data else ''}"
         f"{what}.{failed} Name its format (source=, or --from) to see where it departs from it. "
-        f"Installed: {', '.join(adapter.name for adapter in installed)}.",
+        "The command `dragoman formats` lists the names.",
         candidates=candidates(answers),
     )

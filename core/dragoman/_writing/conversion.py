@@ -9,6 +9,10 @@ from .._model.notes import Note, notices_from
 from .._model.notices import Notice
 from .replies import NO_REQUEST, Request
 
+Code = tuple[str, str, tuple[Any, ...]]  # A notice's kind and code, and the keys that were dropped.
+
+_KEYED = frozenset({"metadata-dropped", "extras-dropped", "setting-dropped"})
+
 
 class Pending(NamedTuple):
     """Notices that nobody has asked for yet."""
@@ -54,13 +58,12 @@ class Conversion:
         self._notices = made = (*conversation.notices, *notices_from(notes, conversation))
         return made
 
-    def _codes(self) -> list[tuple[str, str]]:
-        """Each notice's kind and code, without the work of its path and value."""
+    def _codes(self) -> list[Code]:
+        """What a summary needs of each notice, without the work of its path and value."""
         notices = self._notices
         if not isinstance(notices, Pending):
-            return [(notice.kind, notice.code) for notice in notices]
-        earlier = [(notice.kind, notice.code) for notice in notices.conversation.notices]
-        return [*earlier, *[(note.kind, note.code) for note in notices.notes()]]
+            return list(map(_code, notices))
+        return [*map(_code, notices.conversation.notices), *map(_code, notices.notes())]
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Conversion):
@@ -74,6 +77,13 @@ class Conversion:
 
     def __repr__(self) -> str:
         return f"Conversion(data={self.data!r}, source={self.source!r}, notices={self.notices!r})"
+
+
+def _code(notice: Notice | Note) -> Code:
+    code, value = notice.code, notice.value
+    if code == "setting-dropped" and value is True:  # A tool's, whose value has no key.
+        return notice.kind, code, ("strict",)
+    return notice.kind, code, tuple(value) if code in _KEYED and type(value) is dict else ()
 
 
 def request_of(sent: Conversion | None) -> Request:

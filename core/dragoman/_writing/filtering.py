@@ -43,6 +43,11 @@ class Filters:
                 text = "".join([message.text for each in found for message in each.messages])
         return text
 
+    def mask_error(self, error: DragomanError) -> None:
+        """Its message may quote the input, and its path has the input's keys."""
+        error.message = self.masked(error.message)
+        error.path = error.path and self.masked(error.path)
+
     def _bind(self, given: Any) -> tuple[Filter, tuple[Any, ...]]:
         text = None
         if isinstance(given, str):

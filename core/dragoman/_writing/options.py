@@ -81,5 +81,6 @@ def _codes(
         if name not in KINDS and name not in CODES:
             known = [*KINDS, *CODES, *(code for adapter in installed() for code in adapter.codes)]
             if name not in known:
-                raise OptionError(unknown_name("notice kind or code", name, dict.fromkeys(known)))
+                advice = f"The kinds are {', '.join(KINDS)}. docs/notices.md lists the codes."
+                raise OptionError(unknown_name("notice kind or code", name, set(known), advice))
     return names
