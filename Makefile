@@ -2,14 +2,14 @@
 PYTHON ?= python3
 ARGS ?= examples/weather.json --to ragas
 
-.PHONY: run test test-crewai test-oldest test-platforms test-vercel lint bench docs pins
+.PHONY: run test test-browser test-crewai test-oldest test-platforms test-vercel lint bench docs pins
 
 run: .venv-run/ready
 	@.venv-run/bin/dragoman convert $(ARGS)
 
 test: .venv/ready
 	.venv/bin/python -m compileall -q core adapters
-	.venv/bin/pytest -q -n 2 --dist loadfile --ignore tests/crewai --ignore tests/platforms --ignore tests/vercel
+	.venv/bin/pytest -q -n 2 --dist loadfile --ignore tests/browser --ignore tests/crewai --ignore tests/platforms --ignore tests/vercel
 
 # CrewAI's pins conflict with the other frameworks'.
 test-crewai: .venv-crewai/ready
@@ -30,6 +30,12 @@ test-vercel: .venv/ready
 	npm install --silent --no-package-lock --no-audit --no-fund --prefix tests/vercel
 	.venv/bin/pytest -q tests/vercel
 
+# Needs Chromium on PATH, or its path in CHROMIUM. Where there is apt, root gets it installed.
+test-browser: .venv-browser/ready
+	command -v "$${CHROMIUM:-chromium}" >/dev/null || \
+		{ apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium fonts-dejavu-core; }
+	.venv-browser/bin/pytest -q tests/browser
+
 bench: .venv-bench/ready
 	.venv-bench/bin/python -m tests.benchmarks $(ONLY)
 
@@ -45,7 +51,7 @@ lint: .venv/ready
 	.venv/bin/ruff format --check .
 	.venv/bin/lint-imports --no-cache
 	.venv/bin/mypy
-	.venv/bin/mypy plugins-example/dragoman_ollama.py
+	.venv/bin/mypy plugins-example/*.py
 	PATH="$(CURDIR)/.venv/bin:$$PATH" $(PYRIGHT) --verifytypes dragoman --ignoreexternal
 
 .venv-run/ready: pyproject.toml
@@ -60,11 +66,12 @@ $(UV):
 	.venv-uv/bin/pip install -q uv
 
 .venv/ready: tests/requirements/test.txt
+.venv-browser/ready: tests/requirements/browser.txt
 .venv-crewai/ready: tests/requirements/crewai.txt
 .venv-platforms/ready: tests/requirements/platforms.txt
 .venv-bench/ready: tests/requirements/bench.txt
 .venv-oldest/ready: tests/requirements/oldest.txt
-.venv/ready .venv-crewai/ready .venv-platforms/ready .venv-bench/ready .venv-oldest/ready: \
+.venv/ready .venv-browser/ready .venv-crewai/ready .venv-platforms/ready .venv-bench/ready .venv-oldest/ready: \
 		pyproject.toml | $(UV)
 	$(UV) venv -q --allow-existing --python .venv-uv/bin/python $(@D)
 	$(UV) pip install -q --python $(@D) --compile-bytecode -r $(filter %.txt,$^) -e .

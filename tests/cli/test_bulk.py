@@ -60,7 +60,8 @@ def test_processes_give_the_same_bytes(tmp_path):
 
 
 def peak_memory(*arguments):
-    script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True)\n"
+    script = "import resource as r, subprocess as s, sys\n"
+    script += "s.run(sys.argv[1:], check=True, stdout=s.DEVNULL)\n"
     script += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
     command = [sys.executable, "-c", script, DRAGOMAN, *map(str, arguments)]
     return int(subprocess.run(command, capture_output=True, check=True).stdout)

@@ -9,7 +9,7 @@ import sys
 import time
 
 import pytest
-from tests.support.command import DRAGOMAN, chat, dragoman, lines, parsed
+from tests.support.command import DRAGOMAN, OWN_FILTER, chat, dragoman, lines, parsed
 
 import dragoman as library
 
@@ -64,6 +64,17 @@ def test_records_over_the_size_limit_reach_the_rejects(cluster, tmp_path):
     flags = *FLAGS, "--max-bytes", 1000, "--scheduler", cluster.scheduler.address
     assert dragoman("convert", "a", "b", *flags, cwd=tmp_path).returncode == 0
     assert (tmp_path / "rejects").read_bytes() == large * 4
+
+
+def test_filters_run_on_workers_that_lack_the_filters_file(cluster, tmp_path):
+    runs = ({"messages": chat(n, " ana@example.com"), "reward": n % 2} for n in range(2000))
+    (tmp_path / "a").write_bytes(lines(*runs))
+    (tmp_path / "mine.py").write_text(OWN_FILTER)
+    flags = "--filter where=reward=1 --filter mine.py:shout --filter redact --to ragas".split()
+    done = dragoman("convert", "a", *flags, "--scheduler", cluster.scheduler.address, cwd=tmp_path)
+    expected = [f"COUNT BIN {n}, SEÑOR 東京. [redacted]" for n in range(1, 2000, 2)]
+    assert [run[0]["content"] for run in parsed(done.stdout)] == expected
+    assert "1000 converted, 1000 left out by filters" in done.err
 
 
 def test_a_worker_is_killed_and_no_record_is_lost_or_doubled(cluster, tmp_path):

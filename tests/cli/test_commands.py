@@ -214,7 +214,7 @@ def test_formats_lists_packages_shapes_and_abilities():
 
 def test_an_error_points_to_the_list_of_formats():
     misspelt, unknown = dragoman("formats", "ragaz"), dragoman("detect", stdin=b'{"a": 1}')
-    assert (misspelt.returncode, "Did you mean 'ragas'?" in misspelt.err) == (2, True)
+    assert (misspelt.returncode, "Did you mean 'ragas'" in misspelt.err) == (2, True)
     for done in (misspelt, unknown):
         assert "`dragoman formats` lists" in done.err and "bedrock" not in done.err
 

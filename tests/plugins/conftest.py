@@ -70,13 +70,13 @@ def author(_author):
 def plugin(tmp_path):
     """Builds the wheel of a distribution with these entry points and modules."""
 
-    def build(name, points, **modules):
+    def build(name, points, group="adapters", **modules):
         folder = tmp_path / name
         folder.mkdir()
         lines = [
             f'[project]\nname = "{name}"\nversion = "1.2"',
             f"[tool.hatch.build.targets.wheel]\nonly-include = {[f'{m}.py' for m in modules]}",
-            '[project.entry-points."dragoman.adapters"]',
+            f'[project.entry-points."dragoman.{group}"]',
             *(f'{format} = "{target}"' for format, target in points.items()),
         ]
         (folder / "pyproject.toml").write_text("\n".join(lines))

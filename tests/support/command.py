@@ -6,6 +6,13 @@ import sys
 from pathlib import Path
 
 DRAGOMAN = str(Path(sys.executable).with_name("dragoman"))
+OWN_FILTER = """
+def shout(conversation):
+    return conversation.map_text(str.upper)
+
+def complain(conversation):
+    raise ValueError(conversation.messages[0].text)
+"""
 
 
 def dragoman(*arguments, stdin=b"", **settings):

@@ -31,15 +31,21 @@ def parser() -> argparse.ArgumentParser:
     check = command("check", ".inspection:check", "say what the format's service would refuse")
     _add_input(check)
 
-    show = command("show", ".inspection:show", "print a readable transcript")
+    show = command("show", ".show:run", "print a readable transcript")
     _add_input(show)
+    _add_filters(show)
+    show.add_argument("--limit", type=_positive, metavar="N", help="only the first N runs")
     show.add_argument("--html", action="store_true", help="write one self-contained page")
     show.add_argument("-o", "--output", metavar="OUT", help="a file in place of standard output")
+
+    stats = command("stats", ".stats:run", "count messages, tokens, cost, time and tool calls")
+    _add_input(stats)
+    _add_filters(stats)
 
     formats = command("formats", ".plugins:formats", "list the formats, or describe one")
     formats.add_argument("name", nargs="?", metavar="NAME", help="the format to describe")
     filters = command("filters", ".filters:filters", "list the filters")
-    for listing in (detect, check, formats, filters):
+    for listing in (detect, check, stats, formats, filters):
         listing.add_argument("--json", action="store_true", help="print JSON")
 
     new = command("new-adapter", ".plugins:new_adapter", "write a new adapter's package")

@@ -1,5 +1,6 @@
 """The errors that dragoman raises. Each also derives from the built-in that fits it."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -8,6 +9,7 @@ from .location import Location
 from .notices import Notice
 
 _NAMES_LISTED = 12
+_LAST_WORD = re.compile(r"[\w.@+/=~-]+\Z", re.ASCII)
 
 
 class DragomanError(Exception):
@@ -87,10 +89,15 @@ def join_path(outer: str, inner: str | None) -> str:
     return outer + inner if inner.startswith("[") else f"{outer}.{inner}"
 
 
+def excerpt(text: str, limit: int) -> str:
+    """The start of a text, cut between words: `redact` wouldn't recognise half of a secret."""
+    return text if len(text) <= limit else _LAST_WORD.sub("", text[: limit + 1])[:limit]
+
+
 def one_line(error: BaseException) -> str:
     """Another library's exception, short enough to quote."""
     text = " ".join(str(error).split())
-    return f"{type(error).__name__}: {text[:300]}" if text else type(error).__name__
+    return f"{type(error).__name__}: {excerpt(text, 300)}" if text else type(error).__name__
 
 
 def is_system_fault(error: Exception) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ from .._contract.adapter import Adapter
 from .._contract.match import Match
 from .._contract.sample import Sample
 from .._model.candidates import Candidate
-from .._model.errors import DetectionError, one_line
+from .._model.errors import DetectionError, excerpt, one_line
 from .._model.json_text import kind_of
 from .._model.messages import Conversation
 from .._plugins.index import Detector
@@ -82,8 +81,7 @@ def unrecognised(data: Any, answers: list[Answer]) -> DetectionError:
     if type(first) is dict and first:
         what += f" with the keys {', '.join(map(repr, list(first)[:8]))}"
     elif type(first) is str:
-        # Cut between words, since `redact` wouldn't recognise half of a secret.
-        what += f", {textwrap.shorten(first[:200], 60, placeholder='…')!r}"
+        what += f", {excerpt(first, 60)!r}"
     failed = "".join(f" {candidate}." for candidate in candidates(answers))
     return DetectionError(
         f"no format fits this input, {'a list that starts with ' if first is not data else ''}"

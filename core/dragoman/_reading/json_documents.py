@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .._model.errors import InvalidInputError, LimitError
+from .._model.errors import InvalidInputError, LimitError, excerpt
 from .._model.json_text import MAX_DEPTH, decode_prefix
 
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
@@ -63,7 +63,7 @@ def _explain(text: str, error: json.JSONDecodeError) -> TextError:
         reason = f"not JSON: a comma before a closing bracket, near column {error.colno}; remove it"
     else:
         cause = error.msg.removesuffix(" at").lower()
-        reason = f"not JSON ({cause} at column {error.colno}, before {rest[:20]!r})"
+        reason = f"not JSON ({cause} at column {error.colno}, before {excerpt(rest, 40)!r})"
     failure = TextError(reason)
     failure.line = text.rstrip().count("\n") + 1 if cut_off else error.lineno
     failure.cut_off = cut_off

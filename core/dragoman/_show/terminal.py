@@ -6,14 +6,16 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .._model.messages import Conversation
 from ..toolkit import require
 from .harmless import harmless
-from .transcript import Block, transcript
+from .runs import Run
+from .transcript import FOLD_CHARACTERS, FOLD_LINES, Block, Transcript, is_long, transcript
 
 _ROLES = {"system": "bold magenta", "developer": "bold magenta", "user": "bold blue"}
 _LOOKS = {  # A mark that works without colour, and the styles of the label and of the text.
     "text": ("", "", ""),
+    "instructions": ("", "", ""),
+    "agent": ("» ", "bold magenta", "magenta"),
     "reasoning": ("~ ", "dim italic", "dim italic"),
     "media": ("# ", "cyan", "cyan"),
     "call": ("→ ", "bold yellow", "yellow"),
@@ -23,13 +25,15 @@ _LOOKS = {  # A mark that works without colour, and the styles of the label and 
 }
 
 
-def transcripts(conversations: Iterable[Conversation], styled: bool) -> Iterator[str]:
+def transcripts(runs: Iterable[Run], to_stdout: bool) -> Iterator[str]:
+    """Long system text is cut short only on a screen. A file or a pipe gets all of it."""
+    is_screen = to_stdout and sys.stdout.isatty()
     rich = require("rich.console", "rich")
     text = require("rich.text", "rich").Text  # Never parsed as markup, unlike a string.
     buffer = io.StringIO()
     console = rich.Console(
         file=buffer,
-        force_terminal=styled and sys.stdout.isatty(),
+        force_terminal=is_screen,
         width=shutil.get_terminal_size((100, 24)).columns,
     )
 
@@ -42,19 +46,31 @@ def transcripts(conversations: Iterable[Conversation], styled: bool) -> Iterator
         for block in blocks:
             mark, label_style, style = _LOOKS[block.kind]
             label = f"{mark}{block.label}{' ' if block.kind == 'call' else ': '}" if mark else ""
-            put(
-                text.assemble((harmless(label), label_style), (harmless(block.text), style)), indent
-            )
+            is_cut = is_screen and block.kind == "instructions" and is_long(block.text)
+            said = _beginning(block.text) if is_cut else block.text
+            put(text.assemble((harmless(label), label_style), (harmless(said), style)), indent)
+            if rest := len(block.text) - len(said):
+                put(text(f"… {rest:,} more characters; pipe to `less` to see all", "dim"), indent)
+            if block.agent:
+                put_turns(block.agent, indent + 2)
+                put(text(), 0)
             put_blocks(block.inner, indent + 2)
 
-    for number, conversation in enumerate(conversations):
-        title, preface, turns = transcript(conversation)
-        put(text("\n" * bool(number) + f"── {harmless(title)}", "bold"), 0)
-        put_blocks(preface, 2)
-        for turn in turns:
+    def put_turns(shown: Transcript, indent: int) -> None:
+        put_blocks(shown.preface, indent + 2)
+        for turn in shown.turns:
             heading = harmless(turn.title).replace("\n", "\\n")
-            put(text(f"\n{heading}", _ROLES.get(turn.role, "bold green")), 0)
-            put_blocks(turn.blocks, 2)
+            style, facts = _ROLES.get(turn.role, "bold green"), turn.facts and f" · {turn.facts}"
+            put(text.assemble((f"\n{heading}", style), (facts, "dim")), indent)
+            put_blocks(turn.blocks, indent + 2)
+
+    for number, shown in enumerate(map(transcript, runs)):
+        put(text("\n" * bool(number) + f"── {harmless(shown.title)}", "bold"), 0)
+        put_turns(shown, 0)
         yield buffer.getvalue()
         buffer.seek(0)
         buffer.truncate()
+
+
+def _beginning(text: str) -> str:
+    return "\n".join(text[:FOLD_CHARACTERS].split("\n")[:FOLD_LINES])

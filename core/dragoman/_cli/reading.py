@@ -1,0 +1,69 @@
+"""Reads the input for the commands that look at it."""
+
+import argparse
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from .._api.registry import DEFAULT
+from .._files.overwriting import STDOUT, check_destinations
+from .._files.reader import Reader
+from .._model.construct import changed
+from .._model.errors import DragomanError, InvalidInputError
+from .._model.location import Location
+from .._model.messages import Conversation
+from .._reading.dispatch import Found
+from .filters import filters_from
+from .inputs import find_inputs, with_claimed
+
+T = TypeVar("T")
+
+
+def conversations(
+    arguments: argparse.Namespace, output: str | None = None
+) -> Iterator[Conversation]:
+    """What the filters leave, each with its location."""
+    filters = filters_from(arguments)
+
+    def kept(found: Found) -> list[Conversation]:
+        return filters(found.conversation) if filters else [found.conversation]
+
+    try:
+        for location, results in each_record(arguments, kept, output):
+            yield from (changed(each, location=location) for left in results for each in left)
+    except DragomanError as error:
+        if filters:
+            filters.mask_error(error)
+        raise
+
+
+def each_record(
+    arguments: argparse.Namespace, use: Callable[[Found], T], output: str | None = None
+) -> Iterator[tuple[Location, list[T]]]:
+    """Each record's results. The call is checked at once, before anything is written."""
+    source = getattr(arguments, "source", None)
+    if source is not None:
+        DEFAULT.get_adapter(source)
+    reader = Reader(
+        catalogue=DEFAULT._catalogue,
+        source=source,
+        key=arguments.key,
+        max_bytes=arguments.max_bytes,
+    )
+    files = find_inputs(arguments.files).files
+    check_destinations(with_claimed(files), [("-o", output or STDOUT)])
+    return _results(reader, files, use)
+
+
+def _results(
+    reader: Reader, files: list[str], use: Callable[[Found], T]
+) -> Iterator[tuple[Location, list[T]]]:
+    is_empty = True
+    for file in files:
+        for record in reader.records(file):
+            for part, result in reader.read(record, lambda found, _: use(found)):
+                if isinstance(result, DragomanError):
+                    raise result
+                is_empty = False
+                yield part.location, result
+    if is_empty:
+        raise InvalidInputError("the input is empty")
