@@ -205,11 +205,11 @@ def test_formats_lists_packages_shapes_and_abilities():
     assert list(listed) == library.formats()
     assert (listed["ragas"]["package"], listed["ragas"]["shapes"]) == (
         "dragoman",
-        ["messages", "sample"],
+        ["messages", "sample", "single-turn"],
     )
     assert [line.split()[0] for line in dragoman("formats").out.splitlines()] == list(listed)
     details = dragoman("formats", "ragas").out
-    assert "shapes:  messages, sample\n  holds:   text, tool-calls\n" in details
+    assert "shapes:  messages, sample, single-turn\n  holds:   text, tool-calls\n" in details
 
 
 def test_an_error_points_to_the_list_of_formats():

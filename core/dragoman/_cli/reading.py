@@ -11,7 +11,7 @@ from .._model.construct import changed
 from .._model.errors import DragomanError, InvalidInputError
 from .._model.location import Location
 from .._model.messages import Conversation
-from .._reading.dispatch import Found
+from .._reading.formats import Found
 from .filters import filters_from
 from .inputs import find_inputs, with_claimed
 
@@ -21,11 +21,12 @@ T = TypeVar("T")
 def conversations(
     arguments: argparse.Namespace, output: str | None = None
 ) -> Iterator[Conversation]:
-    """What the filters leave, each with its location."""
+    """What the filters leave, each with its format and location."""
     filters = filters_from(arguments)
 
     def kept(found: Found) -> list[Conversation]:
-        return filters(found.conversation) if filters else [found.conversation]
+        left = filters(found.conversation) if filters else [found.conversation]
+        return [each if each.source else changed(each, source=found.format) for each in left]
 
     try:
         for location, results in each_record(arguments, kept, output):

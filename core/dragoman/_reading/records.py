@@ -99,7 +99,7 @@ class Records:
         for key in first if type(first) is dict else ():
             if is_broken(first[key]):
                 return _broken(key)
-        return unrecognised(data, self._formats.ask(data), self._formats.catalogue.working())
+        return unrecognised(data, self._formats.ask(data))
 
     # Lists and columns
 
