@@ -44,6 +44,13 @@ def _paths(wanted: set[int], conversation: Conversation) -> dict[int | None, str
     paths: dict[int | None, str] = {}
     if not wanted:
         return paths
+    if conversation.settings is not None:
+        paths[id(conversation.settings)] = "settings"
+    for index, tool in enumerate(conversation.tools):
+        if id(tool) in wanted:
+            paths[id(tool)] = f"tools[{index}]"
+    if wanted <= paths.keys():
+        return paths
     for index, message in enumerate(conversation.messages):
         if id(message) in wanted:
             paths[id(message)] = f"messages[{index}]"
@@ -52,10 +59,6 @@ def _paths(wanted: set[int], conversation: Conversation) -> dict[int | None, str
             if id(part) in wanted:
                 paths[id(part)] = f"messages[{index}].parts[{position}]"
             position += 1  # noqa: SIM113
-    if conversation.settings is not None:
-        paths[id(conversation.settings)] = "settings"
-    for index, tool in enumerate(conversation.tools):
-        paths[id(tool)] = f"tools[{index}]"
     return paths
 
 

@@ -39,7 +39,10 @@ class Setting:
 
     def read(self, *values: Any) -> Mapping[str, Any] | None:
         """The fields for the value at each path. None leaves them all to the extras."""
-        field, value = self.fields[0], next(value for value in values if value is not None)
+        field = self.fields[0]
+        for value in values:
+            if value is not None:
+                break
         if field == "reasoning_effort":
             return {field: value.lower()} if str(value).lower() in _EFFORTS else None
         if field == "stop":
@@ -103,6 +106,10 @@ class SettingsTable:
         self._shapes = frozenset(shapes)
         self._spelt = {path: (path, *spellings(path)) for row in rows for path in row.paths}
         self._fields = [field for row in rows for field in row.fields]
+        self._ruled = [
+            row for row in rows if (row.least, row.most, row.required) != (None, None, None)
+        ]
+        self._steps = {spelt: spelt.split(".") for each in self._spelt.values() for spelt in each}
         self._rows_by_key: dict[str, dict[int, Setting]] = {}
         for number, row in enumerate(rows):
             for spelt in (spelt for path in row.paths for spelt in self._spelt[path]):
@@ -110,22 +117,27 @@ class SettingsTable:
 
     def read(self, request: Fields) -> Settings | None:
         """Take the request's settings. Call it before `columns` and `extras`."""
+        data = request.data
         rows: dict[int, Setting] = {}
-        for key in self._rows_by_key.keys() & request.data.keys():
+        for key in self._rows_by_key.keys() & data.keys():
             rows |= self._rows_by_key[key]
         values: dict[str, Any] = {}
         spelling: dict[str, Any] = {}
-        for _, row in sorted(rows.items()):
-            found = [self._find(request.data, path) for path in row.paths]
-            if any(found) and (fields := row.read(*[each and each[1] for each in found])):
+        for number in sorted(rows):
+            row, given, found = rows[number], [], {}
+            for path in row.paths:
+                spelt, value = self._find(data, path)
+                given.append(value)
+                if spelt:
+                    found[spelt] = value
+            if found and (fields := row.read(*given)):
                 values |= fields
-                spelling |= filter(None, found)
+                spelling |= found
         for path in spelling:
-            *outer, key = path.split(".")
-            owner = request
-            for step in outer:
+            owner, steps = request, self._steps[path]
+            for step in steps[:-1]:
                 owner = owner.child(step)
-            owner.ignore(key)
+            owner.ignore(steps[-1])
         if not values:
             return None
         request.hint(settings=spelling, model=values.get("model"))
@@ -142,21 +154,14 @@ class SettingsTable:
             if "." in path:
                 _owner(request, path.split(".")[:-1])
         for row in self._rows:
-            paths = [
-                next((p for p in self._spelt[path] if p in spelling), None) for path in row.paths
-            ]
-            if (
-                any(paths)
-                and context.checking
-                and self._is_unedited(row, paths, spelling, settings)
-            ):
+            spelt = self._spelt_in(spelling, row) if spelling else NOTHING
+            if spelt and context.checking and self._is_unedited(row, spelt, spelling, settings):
                 context.take(settings, *row.fields)
-                written: Mapping[str, Any] = {path: spelling[path] for path in paths if path}
-            else:
-                written = self._respelt(row, row.write(settings, context), paths, request)
-            for path, value in written.items():
-                *outer, key = path.split(".")
-                _owner(request, outer)[key] = value
+                for path in spelt.values():
+                    _put(request, path, spelling[path])
+            elif written := row.write(settings, context):
+                for path, value in self._respelt(row, written, spelt, request).items():
+                    _put(request, path, value)
         for path in spelling:
             _prune(request, path.split(".")[:-1])
 
@@ -165,7 +170,7 @@ class SettingsTable:
         if settings is None or context.shape not in self._shapes:
             return conversation
         changes = {}
-        for row in self._rows:
+        for row in self._ruled:
             field = row.fields[0]
             value = getattr(settings, field)
             if value is None and row.required is not None:
@@ -183,35 +188,49 @@ class SettingsTable:
             return conversation
         return context.evolve(conversation, settings=context.evolve(settings, **changes))
 
-    def _find(self, data: Any, path: str) -> tuple[str, Any] | None:
+    def _find(self, data: Any, path: str) -> tuple[str, Any]:
+        """How `data` spells the path, and the value there. If it has none, "" and None."""
         for spelt in self._spelt[path]:
             value = data
-            for step in spelt.split("."):
+            for step in self._steps[spelt]:
                 value = value.get(step) if type(value) is dict else None
             if value is not None:
                 return spelt, value
-        return None
+        return "", None
+
+    def _spelt_in(self, spelling: Mapping[str, Any], row: Setting) -> dict[str, str]:
+        """For those of a row's paths that the request came with, how it spelt them."""
+        found: dict[str, str] = {}
+        for path in row.paths:
+            for spelt in self._spelt[path]:
+                if spelt in spelling:
+                    found.setdefault(path, spelt)
+        return found
 
     def _is_unedited(
-        self, row: Setting, paths: list[Any], spelling: Any, settings: Settings
+        self, row: Setting, spelt: Mapping[str, str], spelling: Any, settings: Settings
     ) -> bool:
-        read = row.read(*[path and spelling[path] for path in paths]) or NOTHING
+        read = row.read(*[spelling.get(spelt.get(path)) for path in row.paths]) or NOTHING
         before = changed(_UNSET, **read)
         return all(getattr(before, field) == getattr(settings, field) for field in row.fields)
 
     def _respelt(
-        self, row: Setting, written: Mapping[str, Any], paths: list[Any], request: dict[str, Any]
+        self,
+        row: Setting,
+        written: Mapping[str, Any],
+        spelt: Mapping[str, str],
+        request: dict[str, Any],
     ) -> dict[str, Any]:
         """The values under the paths that the request came with, or that suit its other keys."""
-        known = dict(zip(row.paths, paths, strict=True))
-        if written and type(row) is Setting:  # Its paths are other names for one value.
-            known[row.paths[0]] = next(filter(None, paths), None) or next(
-                (found[0] for path in row.paths if (found := self._find(request, path))), None
-            )
-        return {
-            known.get(path) or max(self._spelt[path], key=lambda p: _depth(request, p)): value
-            for path, value in written.items()
-        }
+        respelt = {}
+        for path, value in written.items():
+            known = spelt.get(path)
+            if type(row) is Setting:  # Its paths are other names for one value.
+                known = next(iter(spelt.values()), None)
+                for other in row.paths:
+                    known = known or self._find(request, other)[0]
+            respelt[known or _likeliest(self._spelt[path], request)] = value
+        return respelt
 
 
 _UNSET = Settings()
@@ -229,6 +248,15 @@ def _clamps(settings: Settings, field: str, legal: Any, context: WriteContext) -
     return context.fault(
         "setting-illegal", problem, f"make it {legal}", {field: value}, at=settings
     )
+
+
+def _likeliest(paths: tuple[str, ...], request: dict[str, Any]) -> str:
+    return paths[0] if len(paths) == 1 else max(paths, key=lambda path: _depth(request, path))
+
+
+def _put(request: dict[str, Any], path: str, value: Any) -> None:
+    outer, _, key = path.rpartition(".")
+    (_owner(request, outer.split(".")) if outer else request)[key] = value
 
 
 def _owner(owner: dict[str, Any], path: list[str]) -> dict[str, Any]:
