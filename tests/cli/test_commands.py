@@ -52,14 +52,6 @@ def test_json_is_not_written_under_a_binary_file_s_name(tmp_path):
     assert "writes no .parquet files" in done.err
 
 
-def test_zstandard_is_named():
-    import zstandard
-
-    done = dragoman("convert", "--to", "ragas", stdin=zstandard.compress(RUN))
-    assert done.returncode == 1
-    assert "compressed with Zstandard" in done.err
-
-
 def test_fail_on_and_allow():
     arguments = "convert", "--to", "ragas", "--fail-on", "content,detail"
     done = dragoman(*arguments, stdin=RUN)

@@ -18,8 +18,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._files.chunks import BOUNDARY, chunks, spool
+from .._files.gathering import Fragment
 from .._files.logs import Log
-from .._files.reader import Fragment, Reader
+from .._files.reader import Reader
 from .._files.sources import Piece, is_plain_text
 from .._model.errors import DragomanError, OptionError, one_line
 from .._model.location import Location

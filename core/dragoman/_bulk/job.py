@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from .._files.reader import Fragment, Reader
+from .._files.gathering import Fragment
+from .._files.reader import Reader
 from .._files.records import Record
 from .._files.sources import Piece
 from .._model.construct import changed
@@ -115,7 +116,10 @@ class Job:
         if absent := [k for k in self.keep if k not in conversation.metadata and k not in columns]:
             raise InvalidInputError(f"the record has no column {absent[0]!r} to keep")
         result = writer.write(conversation, self.settings, format, kept=self.keep)
-        line = to_line(_beside(result.data, kept) if kept else result.data) + b"\n"
+        if self.settings.adapter.columns:
+            line = b"".join([to_line(row | _beside(row, kept)) + b"\n" for row in result.data])
+        else:
+            line = to_line(_beside(result.data, kept) if kept else result.data) + b"\n"
         if not self.report:
             return _Written(line, result._codes(), [])
         notices = [attrs.asdict(notice, recurse=False) for notice in result.notices]

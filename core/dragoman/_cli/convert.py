@@ -38,7 +38,8 @@ def run(arguments: argparse.Namespace) -> int:
     files = inputs.files
     total = sum(map(os.path.getsize, files)) if all(map(os.path.isfile, files)) else None
     has_room = arguments.output is not None or not sys.stdout.isatty()
-    with Outputs(inputs, *paths) as outputs, contextlib.ExitStack() as stack:
+    columns = job.settings.adapter.columns
+    with Outputs(inputs, columns, *paths) as outputs, contextlib.ExitStack() as stack:
         if arguments.rejects:
             job = job.with_overflow(stack.enter_context(tempfile.TemporaryDirectory()))
         summary = Summary(job.filters)

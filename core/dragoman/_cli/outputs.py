@@ -6,6 +6,7 @@ import glob
 import json
 import os
 import sys
+from collections.abc import Mapping
 from typing import Self
 
 import attrs
@@ -13,8 +14,9 @@ import attrs
 from .._files.folders import SUFFIXES, listed
 from .._files.overwriting import STDOUT, check_destinations, identity
 from .._files.reader import Reader
+from .._files.row_files import ENDINGS, RowFile
 from .._files.sources import STDIN
-from .._files.staging import Staged, check_ending, keep_copy
+from .._files.staging import Staged, check_ending, ending_of, keep_copy
 from .._model.errors import DragomanError, OptionError
 from .._model.json_text import to_line
 from .._reading.formats import Found
@@ -26,8 +28,15 @@ class Outputs:
     """Nothing replaces an existing file until `commit`, when all are complete."""
 
     def __init__(
-        self, inputs: Inputs, output: str | None, rejects: str | None, report: str | None
+        self,
+        inputs: Inputs,
+        columns: Mapping[str, type],
+        output: str | None,
+        rejects: str | None,
+        report: str | None,
     ) -> None:
+        """`columns` are the target's, if it writes rows."""
+        self._columns = columns
         self._output = None if output == "-" else output
         self._in_folder = _folder_paths(inputs.files, self._output)
         self._inputs = inputs
@@ -41,8 +50,9 @@ class Outputs:
         destinations = [("-o", path) for path in self._paths]
         sides = ("--rejects", rejects), ("--report", report)
         destinations += [(flag, path) for flag, path in sides if path]
-        for _, path in destinations:
-            check_ending(path, "JSON")
+        for flag, path in destinations:
+            if flag != "-o" or not self._is_row_file(path):
+                check_ending(path, "JSON")
         check_destinations(with_claimed(inputs.files), destinations, in_place=inputs.named)
 
     def __enter__(self) -> Self:
@@ -109,8 +119,14 @@ class Outputs:
         current = set(map(identity, [*filter(None, written), *self._inputs.files]))
         return [path for path in paths if os.path.isfile(path) and identity(path) not in current]
 
+    def _is_row_file(self, path: str) -> bool:
+        return bool(self._columns) and ending_of(path) in ENDINGS
+
     def _stage(self, path: str | None) -> Staged:
-        self._staged.append(Staged(path))
+        if path is not None and self._is_row_file(path):
+            self._staged.append(RowFile(path, self._columns))
+        else:
+            self._staged.append(Staged(path))
         return self._staged[-1]
 
     def _release(self) -> None:
@@ -138,7 +154,8 @@ def is_earlier_output(
     if is_rejects:
         return any(isinstance(result, DragomanError) for _, result in reader.read(record, _format))
     as_target = attrs.evolve(reader, source=reader.target, key=None)
-    is_compact = (record.raw or b"").rstrip() == to_line(record.data)
+    are_rows = bool(reader.target and reader.catalogue.get(reader.target).columns)
+    is_compact = are_rows or (record.raw or b"").rstrip() == to_line(record.data)
     return is_compact and all(type(result) is list for _, result in as_target.read(record, _format))
 
 

@@ -92,6 +92,9 @@ class Adapter:
     shapes: Sequence[str] = ()
     """The forms that `write` gives. The first is the default, and none means read-only."""
 
+    columns: Mapping[str, type] = NOTHING
+    """For a format that writes a list of flat rows: each column's type, for CSV and Parquet."""
+
     encoder: Callable[[WriteContext], Any] | None = None
     """The `toolkit.Encoder` that writes the format's streams."""
 

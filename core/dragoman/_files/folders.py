@@ -9,10 +9,14 @@ from collections.abc import Callable, Collection, Iterable
 from .._model.errors import InvalidInputError
 from .._model.location import Location
 from .._plugins.catalogue import Catalogue
+from . import delimited
 from .logs import claim_on
 from .sources import adapter_for
 
-SUFFIXES = re.compile(r"(?i)\.(json|jsonl|ndjson|sse|parquet)(\.(gz|bz2|xz))?$|\.(gz|bz2|xz)$")
+SUFFIXES = re.compile(
+    r"(?i)(\.(jsonl?|ndjson|sse|parquet))?\.(gz|bz2|xz|zst)$"
+    r"|\.(jsonl?|ndjson|sse|parquet)$"
+)
 
 _NAMED = 3
 
@@ -88,6 +92,9 @@ def _is_container(path: str, catalogue: Catalogue) -> bool:
     if not os.path.isfile(path):
         return False
     with open(path, "rb") as file:
+        if delimited.SUFFIX.search(path):  # Beside runs, it is as often a list of their scores.
+            header = delimited.header_in(file.read(delimited.HEAD_BYTES), path)
+            return header is not None and header.has_turns
         return adapter_for(file.read(16), catalogue) is not None
 
 

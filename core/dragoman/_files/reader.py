@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 import attrs
 
 from .._contract.fields import holds_turns
 from .._model.errors import DragomanError, InvalidInputError, LimitError, join_path
-from .._model.json_text import MAX_BYTES, kind_of, to_line
+from .._model.json_text import MAX_BYTES, kind_of
 from .._model.location import Location
 from .._model.notices import Notice
 from .._plugins.catalogue import Catalogue
 from .._reading.dispatch import Dispatcher, Part
 from .._reading.formats import Found
 from .._reading.padding import without_padding
-from .._reading.to_json import plain
-from .chunks import Chunk, spill, spool
+from .._reading.rows import conversation_of
+from .chunks import Chunk
+from .gathering import Fragment, gathered
 from .logs import Log
 from .records import Record, parse
 from .sources import Piece, pieces_of
@@ -26,12 +27,6 @@ from .sources import Piece, pieces_of
 T = TypeVar("T")
 
 _INDEX = re.compile(r"\[(\d+)\]\.?")
-
-
-class Fragment(Record):
-    """A record that is one message, event or span of the document that its neighbours make up."""
-
-    __slots__ = ()
 
 
 @attrs.frozen(kw_only=True)
@@ -66,28 +61,7 @@ class Reader:
                 yield Fragment(*record) if self._is_fragment(record) else record
 
     def gathered(self, items: Iterable[T]) -> Iterator[T | Record]:
-        """Joins each run of one file's fragments into a record. A bad line doesn't end a run."""
-        run: list[Fragment] = []
-        text, has_gap = spool(), False
-        try:
-            for item in items:
-                if isinstance(item, Fragment):
-                    if is_within := text.tell() <= self.max_bytes:
-                        run.append(item)
-                    if is_within or self.overflow:
-                        text.write((item.raw or _as_json(item)).removesuffix(b"\n") + b"\n")
-                    continue
-                is_bad = getattr(item, "error", None) is not None
-                if run and not is_bad:
-                    yield self._joined(run, text)._replace(has_gap=has_gap)
-                    text.close()
-                    run, text = [], spool()
-                has_gap = is_bad
-                yield item
-            if run:
-                yield self._joined(run, text)._replace(has_gap=has_gap)
-        finally:
-            text.close()
+        return gathered(items, self.max_bytes, self.overflow)
 
     def read(
         self, record: Record, use: Callable[[Found, Any], T]
@@ -109,7 +83,7 @@ class Reader:
                 data = dispatcher.plain(record.data, self.key)
                 if type(data) is list:  # It may have been a data frame, saved by columns.
                     record = record._replace(data=data)
-                parts = dispatcher.read_parts(data, self.key)
+                parts = dispatcher.read_parts(data, self.key, are_rows=bool(record.lines))
         except DragomanError as error:
             yield record, _located(error, record)
             return
@@ -134,6 +108,8 @@ class Reader:
             return False
         if "role" in record.data and any(map(holds_turns, record.data.values())):
             return False  # A data set's row, with a column named like a message's key.
+        if conversation_of(record.data) is not None:
+            return True
         for adapter in self.catalogue.index().joiners(record.data):
             try:
                 if adapter.is_fragment(record.data):
@@ -142,26 +118,6 @@ class Reader:
                 continue
         return False
 
-    def _joined(self, run: list[Fragment], text: IO[bytes]) -> Record:
-        first = run[0]
-        if text.tell() > self.max_bytes:
-            message = f"these lines make one document of over {self.max_bytes} bytes"
-            error = LimitError(f"{message}; raise max_bytes, or --max-bytes")
-            return Record(
-                first.file, first.line, None, error=error, spilled=spill(text, self.overflow)
-            )
-        if len(run) == 1:
-            return Record(*first)
-        text.seek(0)
-        data, lines = [item.data for item in run], tuple(item.line for item in run)
-        return Record(
-            first.file, first.line, text.read(), data, lines=lines, is_padded=first.is_padded
-        )
-
-
-def _as_json(record: Record) -> bytes:
-    return to_line(plain(record.data))
-
 
 def _with_gap(found: Found) -> Found:
     message = "a line among these, or next to them, couldn't be read and may have been part of this"
@@ -169,7 +125,7 @@ def _with_gap(found: Found) -> Found:
         *found.conversation.notices,
         Notice("content-missing", kind="problem", message=message),
     )
-    return found._replace(conversation=attrs.evolve(found.conversation, notices=notices))
+    return found.changed(notices=notices)
 
 
 def _item(record: Record, index: int) -> Record:

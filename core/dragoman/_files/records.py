@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .._model.errors import DragomanError, InvalidInputError
-from .._model.json_text import from_bytes
+from .._model.json_text import from_bytes, from_text
 from .._model.location import Location
 from .._model.notices import Notice
 from .._reading.json_documents import TextError, documents
@@ -15,7 +15,8 @@ from .._reading.server_sent import events
 from .._reading.text import is_event_stream
 
 _START = re.compile(r"[^ \t\r\n\ufeff]")
-_UNDECODED = re.compile("[\udc80-\udcff]")
+_PREFIXED = re.compile(r"""(\[?\w[^{"\n]{0,200}?\s)(\[?\{".*)""").match  # As a logger writes it.
+UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Record(NamedTuple):
@@ -51,8 +52,8 @@ def parse(file: str, line: int, raw: bytes) -> list[Record]:
     for start, end, data, error, at in _split(text):
         line += text.count("\n", counted, start)
         counted, piece = start, text[start:end]
-        if undecoded := _UNDECODED.search(piece):
-            error, at = _not_utf8(undecoded[0]), piece.count("\n", 0, undecoded.start())
+        if undecoded := UNDECODED.search(piece):
+            error, at = not_utf8(undecoded[0]), piece.count("\n", 0, undecoded.start())
         raw = piece.encode("utf-8", "surrogateescape")
         records.append(Record(file, line + at, raw, data, error))
     return records
@@ -68,6 +69,11 @@ def _split(text: str) -> Iterator[tuple[int, int, Any, DragomanError | None, int
         return
     done = 0
     while first := _START.search(text, done):
+        if (logged := _PREFIXED(text, first.start())) and from_text(logged[2]) is not None:
+            done = text.find("\n", logged.end()) + 1 or len(text)
+            message = f"not JSON: {logged[1]!r} stands before it; cut that off"
+            yield first.start(), done, None, InvalidInputError(message), 0
+            continue
         try:
             for data, start, done in documents(text, first.start()):
                 yield start, done, data, None, 0
@@ -102,7 +108,7 @@ def _placed(error: DragomanError) -> tuple[DragomanError, int]:
     return error, 0
 
 
-def _not_utf8(character: str) -> InvalidInputError:
+def not_utf8(character: str) -> InvalidInputError:
     return InvalidInputError(
         f"the byte 0x{ord(character) - 0xDC00:02x} isn't UTF-8: the file is binary, or in another "
         "encoding such as Windows-1252; save it as UTF-8"

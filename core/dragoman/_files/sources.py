@@ -8,13 +8,17 @@ import importlib
 import io
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, BinaryIO
 
 from .._contract.adapter import Adapter
 from .._model.errors import DragomanError, InvalidInputError, LimitError, is_system_fault, one_line
 from .._plugins.catalogue import Catalogue
+from ..toolkit import require
+from . import delimited
 from .chunks import Chunk, spool
 from .logs import Log, folder_log, log_or_chunks
 from .parquet import rows
@@ -28,6 +32,7 @@ _BUFFER = 1 << 20
 _COMPRESSED = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
 _PARQUET = b"PAR1"
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
+_WORKBOOK = re.compile(r"(?i)\.(xls[xmb]?|ods|numbers)$").search
 
 
 def pieces_of(
@@ -80,16 +85,25 @@ def _pieces(
         file, head = _with_head(file)
         if module := next((m for magic, m in _COMPRESSED.items() if head.startswith(magic)), None):
             file, head = _with_head(importlib.import_module(module).open(file), rewind=False)
+        elif head.startswith(_ZSTANDARD):
+            file, head = _with_head(_from_zstandard(file), rewind=False)
+        if _WORKBOOK(path) and head.startswith((b"PK", b"\xd0\xcf")):
+            raise InvalidInputError("this is a spreadsheet's workbook; save its sheet as CSV")
         if head.startswith(_PARQUET):
             yield from rows(path, _seekable(file, limit), limit)
         elif not is_plain_text(head) and (adapter := adapter_for(head, catalogue)):
             for document in adapter.open(_seekable(file, limit), limit):
                 yield Record(path, None, None, document)
-        elif head.startswith(_ZSTANDARD):
-            raise InvalidInputError("this is compressed with Zstandard; unpack it, as with zstdcat")
         else:
-            text = _as_utf8(file, head)
-            for piece in log_or_chunks(path, text, catalogue, source, limit, overflow):
+            text, header = _as_utf8(file, head), None
+            if not is_plain_text(head):
+                text, head = _with_head(text, size=delimited.HEAD_BYTES)
+                header = delimited.header_in(head, path)
+            for piece in (
+                delimited.rows(path, text, header, limit)
+                if header
+                else log_or_chunks(path, text, catalogue, source, limit, overflow)
+            ):
                 line = piece.line
                 yield piece
     except DragomanError as error:
@@ -102,14 +116,31 @@ def _pieces(
         yield Record(path, line, None, error=InvalidInputError(message))
 
 
-def _with_head(file: Any, rewind: bool = True) -> tuple[BinaryIO, bytes]:
+def _with_head(file: Any, rewind: bool = True, size: int = 16) -> tuple[BinaryIO, bytes]:
     """The first bytes, and a file that still starts with them. A pipe can't be rewound."""
-    head = file.read(16)
+    head = file.read(size)
     if rewind and file.seekable():
         file.seek(-len(head), io.SEEK_CUR)
         return file, head
     read = getattr(file, "read1", file.read)
     return _stream(head, lambda: read(_BUFFER)), head
+
+
+def _from_zstandard(file: BinaryIO) -> BinaryIO:
+    """The library's own stream takes a file that is cut off for a whole one."""
+    start = require("zstandard", "zstandard").ZstdDecompressor().decompressobj
+
+    def blocks() -> Iterator[bytes]:
+        frame = start()
+        # Small reads, since a few bytes can stand for megabytes.
+        while data := (frame.eof and frame.unused_data) or file.read(512):
+            frame = start() if frame.eof else frame
+            if block := frame.decompress(data):
+                yield block
+        if not frame.eof:
+            raise EOFError("its last frame has no end")
+
+    return _stream(b"", partial(next, blocks(), b""))
 
 
 def _as_utf8(file: BinaryIO, head: bytes) -> BinaryIO:

@@ -30,12 +30,17 @@ _FORMS = {
 _ENDING = re.compile(r"\.(\w+)(?:\.(?:gz|bz2|xz))?$")
 
 
+def ending_of(path: str) -> str:
+    """A name's ending, without that of its compression."""
+    match = _ENDING.search(path.lower())
+    return match[1] if match else ""
+
+
 def check_ending(path: str, form: str) -> None:
     """Refuse a name that promises another form than `form`, which is JSON, HTML or text."""
-    match = _ENDING.search(path.lower())
-    if match and _FORMS.get(match[1], form) != form:
+    if _FORMS.get(ending := ending_of(path), form) != form:
         raise OptionError(
-            f"this command writes no .{match[1]} files, but {form}; give {path} another ending"
+            f"this command writes no .{ending} files, but {form}; give {path} another ending"
         )
 
 

@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from ..toolkit import first_value
 from .cells import CONVERSATION_IDS, HALVES, REFERENCES, SPEAKERS, TEXTS, USER_IDS
+from .rows import message_in
 
 _NAMES = (
     *(name for first, seconds in HALVES.items() for name in (first, *seconds)),
@@ -60,7 +62,7 @@ def saved_rows(data: Any) -> list[Any] | None:
             is_mixed = len({type(cell) in (dict, list) for cell in first}) == 2
             return _rows(range(len(first)), data) if is_mixed else None
         case dict() if data and all(type(inner) is dict and inner for inner in data.values()):
-            if list(data) == [str(number) for number in range(len(data))]:
+            if list(data) == [str(number) for number in range(len(data))] or _are_turns(data):
                 return list(data.values())
             index = next(iter(data.values())).keys()
             if all(inner.keys() == index for inner in data.values()) and _is_index(index, data):
@@ -72,6 +74,13 @@ def are_ids(keys: Iterable[Any]) -> bool:
     """Whether these keys name conversations, and not the columns of one record."""
     names = list(map(str, keys))
     return all(map(_NUMBERED, names)) or (len(names) > 2 and not any(map(usual_name, names)))
+
+
+def _are_turns(data: dict[Any, dict[str, Any]]) -> bool:
+    """Whether these are messages by index. Lone prompts by their ids have one role."""
+    if not all(_NUMBERED(str(key)) and message_in(row) for key, row in data.items()):
+        return False
+    return len({str(first_value(row, *SPEAKERS)) for row in data.values()}) > 1
 
 
 def _is_index(keys: Iterable[Any], columns: Iterable[Any]) -> bool:

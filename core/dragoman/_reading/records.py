@@ -69,8 +69,8 @@ class Records:
                 if is_own or not self._is_container(data):
                     raise
                 return None
-        if (found := formats.read(data)) is not None or self._is_container(data):
-            return found
+        if (read := formats.read(data)) is not None or self._is_container(data):
+            return read
         raise self._unreadable(data)
 
     def _document(self, data: Any) -> list[Found]:

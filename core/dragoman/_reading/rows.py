@@ -108,7 +108,8 @@ def _by_user(rows: list[Row], group: list[int]) -> list[list[int]]:
     users.pop(None, None)
     if len(users) < 2:
         return [group]
-    last, waiting = next(iter(users)), set()
+    last = next(iter(users))
+    waiting: set[str | None] = set()
     for number in group:
         if (user := _id(rows[number], USER_IDS)) in users:
             last = user
