@@ -18,6 +18,7 @@ CALL = {"role": "assistant", "tool_calls": [{"id": "a", "type": "function", "fun
 RESULT = {"role": "tool", "tool_call_id": "a", "content": "7"}
 SCHEMA = {"type": "object", "properties": {"bin": {"type": "integer"}}}
 TOOLS = [{"type": "function", "function": {"name": "bin.count", "parameters": SCHEMA}}]
+DOCUMENT = {"type": "document_url", "document_url": "https://example.com/a.pdf"}
 TEXTS = [[{"text": "Count bin 1."}], [{"text": "Seven."}]]
 RECORDS = {
     "openai-chat": {
@@ -151,6 +152,12 @@ def test_both_halves_of_a_turn_keep_its_weight():
         [ASK, CALL | {"content": "Hm.", "weight": 0}, RESULT, ANSWER | {"prefix": True}],
         [{"role": "developer", "content": "Count."}, ASK, CALL, RESULT, ASK, ANSWER],
         [CALL, RESULT, ANSWER, ASK, ANSWER],
+        [ASK, CALL | {"tool_calls": [CALL["tool_calls"][0] | {"index": 1}]}],
+        [{"role": "user", "content": [{"type": "text", "text": "Count."}, DOCUMENT]}, ANSWER],
+        {
+            "messages": [ASK, CALL],
+            "tools": [TOOLS[0] | {"function": TOOLS[0]["function"] | {"strict": True}}],
+        },
     ],
 )
 def test_mistrals_validator_takes_the_record_for_fine_tuning(history, version):

@@ -28,6 +28,7 @@ from dragoman.toolkit import (
 )
 
 from .. import openai_chat
+from ..common.fine_tuning import only_keys
 
 Block = dict[str, Any]
 
@@ -35,6 +36,7 @@ Block = dict[str, Any]
 # Not among the extras that are shared with Chat Completions, to which such media is foreign.
 _OWN = "mistral"
 
+_DEFINITION_KEYS = ("name", "description", "parameters")
 _CHAT = openai_chat.OpenAIChat()
 
 
@@ -46,7 +48,11 @@ def write(conversation: Conversation, context: WriteContext) -> Any:
     if type(context.options["thinking"]) is not bool:
         raise OptionError("the option 'thinking' is true or false")
     messages = [in_own_blocks(message, context) for message in conversation.messages]
-    return _CHAT.write(with_messages(conversation, messages, context), context)
+    written = _CHAT.write(with_messages(conversation, messages, context), context)
+    for tool in written.get("tools") or () if context.shape == "training" else ():
+        if "function" in tool:  # The service takes `strict`, but mistral-common refuses it.
+            tool["function"] = only_keys(tool["function"], _DEFINITION_KEYS, context)
+    return written
 
 
 def read_message(fields: Fields) -> Message:

@@ -152,7 +152,8 @@ def tool_schemas(conversation: Conversation, context: WriteContext) -> Conversat
 
 
 STEPS = (
-    TrainingRecord(weights=True),  # As the validator has it in its mode `finetuning`.
+    # As the validator has it in its mode `finetuning`, which knows no documents.
+    TrainingRecord(weights=True, media=("image", "audio")),
     steps.tolerated(steps.true_media_types()),
     spelling.known_fields,
     spelling.known_settings,

@@ -15,6 +15,7 @@ _RECORD_KEYS = frozenset({"messages", "tools", "functions", "parallel_tool_calls
 _MESSAGE_KEYS = frozenset(
     "role content name refusal tool_calls tool_call_id function_call weight".split()
 )
+_CALL_KEYS = ("id", "type", "function", "custom")
 
 
 def write_record(request: dict[str, Any], context: WriteContext) -> dict[str, Any]:
@@ -36,7 +37,8 @@ def _message(message: dict[str, Any], context: WriteContext) -> dict[str, Any]:
             context.note("content", "reasoning-dropped", text, thought)
     if message["role"] == "developer":
         message["role"] = "system"
-        if "developer" in context.adapter.holds or context.checking:  # Else the core says so.
-            text = "a training record has no role 'developer'; it is system text there"
-            context.note("change", "role-changed", text, "developer")
+        text = "a training record has no role 'developer'; it is system text there"
+        context.note("change", "role-changed", text, "developer")
+    if calls := message.get("tool_calls"):
+        message["tool_calls"] = [only_keys(call, _CALL_KEYS, context) for call in calls]
     return only_keys(message, _MESSAGE_KEYS | {wanted}, context)
