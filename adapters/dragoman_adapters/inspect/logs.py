@@ -115,7 +115,8 @@ def _read_transcript(sample: Fields, messages: list[Message]) -> tuple[list[Tool
     tools: dict[str, Tool] = {}
     left, unread = [], []
     settings = None
-    for event in sample.each("events"):
+    events = sample.each("events")
+    for event in events:
         kind = event.take("event", str)
         if kind == "model" and (index := turns.get(_answer_id(event.child("output")))) is not None:
             turn = _with_outcome(messages[index], event.child("output"))
@@ -129,7 +130,7 @@ def _read_transcript(sample: Fields, messages: list[Message]) -> tuple[list[Tool
         if more := unrepeated(event.data, kind or ""):
             unread.append(more)
     sample.leave("events", left + unread)
-    sample.leave("other_turns", _other_turns(sample.each("events"), left))
+    sample.leave("other_turns", _other_turns(events, left))
     if not any(event.get("event") == "model" for event in left):
         sample.ignore("events_data")
     output = Fields(sample.take("output", dict) or {}, sample, "output")
