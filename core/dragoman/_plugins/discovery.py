@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from .._model.errors import one_line
 
 if TYPE_CHECKING:
-    from importlib_metadata import EntryPoint
+    from importlib_metadata import Distribution, EntryPoint
 
 OWN_DISTRIBUTION = "dragoman"
+_HEADER = re.compile(r"^(Name|Version):[ \t]*(\S.*)", re.MULTILINE)
 
 
 class Claim(NamedTuple):
@@ -45,9 +46,7 @@ def scan(group: str) -> dict[str, list[Claim]]:
         try:
             if group not in (distribution.read_text("entry_points.txt") or ""):
                 continue
-            metadata = distribution.metadata
-            assert metadata is not None
-            package, version = normalised(metadata["Name"]), metadata.get("Version")
+            package, version = _name_and_version(distribution)
         except Exception:
             continue  # Not even its name can be read.
         # Of a distribution that is twice on the path, imports find the first.
@@ -65,12 +64,22 @@ def scan(group: str) -> dict[str, list[Claim]]:
     return claims
 
 
+def _metadata_of(distribution: Distribution) -> str:
+    """As text. The parsed `metadata` needs an e-mail parser, which is slow to import."""
+    return distribution.read_text("METADATA") or distribution.read_text("PKG-INFO") or ""
+
+
+def _name_and_version(distribution: Distribution) -> tuple[str, str | None]:
+    headers = dict(_HEADER.findall(_metadata_of(distribution).partition("\n\n")[0]))
+    return normalised(headers["Name"]), headers.get("Version")
+
+
 def _is_shadowed(package: str, group: str) -> bool:
     """Whether the first release of that name on the path is one that claims nothing."""
     import importlib_metadata
 
     try:
-        first = importlib_metadata.distribution(package)
+        first = next(filter(_metadata_of, importlib_metadata.distributions(name=package)))
         return group not in (first.read_text("entry_points.txt") or "")
     except Exception:
         return False

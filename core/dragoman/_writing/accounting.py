@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from .._contract.adapter import ability_for
@@ -77,6 +78,7 @@ _COLUMN: tuple[NoticeKind, str] = ("detail", "metadata-dropped")
 _MARK: tuple[NoticeKind, str] = ("content", "mark-dropped")
 _REJECTED: tuple[NoticeKind, str] = ("content", "rejected-dropped")
 _EMPTY_TEXT = Text("")
+_values_of = attrgetter(*SETTINGS)
 _WORDY = (str, list, dict)
 
 
@@ -102,13 +104,14 @@ class _Account:
         self.is_reply = context.shape in ("response", "stream")
         self.output = ledger.output
         self.checking = context.checking
-        self.notes = list(ledger.notes)
+        self.notes = ledger.notes.copy()
         self.tracked = ledger.itemised
         self.taken, self.restored, self.settled = ledger.taken, ledger.restored, ledger.settled
         self.fields = ledger.fields
         if origins := ledger.origins:  # What was done to a step's copy counts for the original.
             for nodes in (self.taken, self.restored, self.settled):
-                nodes.update([origins[copy] for copy in origins.keys() & nodes])
+                for copy in origins.keys() & nodes if nodes else ():
+                    nodes.add(origins[copy])
             if self.fields:
                 self.fields = {(origins.get(n, n), f): v for (n, f), v in self.fields.items()}
 
@@ -264,8 +267,7 @@ class _Account:
             self._lose("detail", "usage-dropped", " and ".join(lost), lost, turn)
 
     def _settings(self, settings: Settings) -> None:
-        for name in SETTINGS:
-            value = getattr(settings, name)
+        for name, value in zip(SETTINGS, _values_of(settings), strict=True):
             if value is None or self.fields.get((id(settings), name)):
                 continue
             is_binding = name in BINDING and self.is_request and (name, value) not in _DEFAULTS
@@ -291,9 +293,8 @@ class _Account:
             return
         self._server_history(node, at)
         for format, kept in node.extras.items():
-            if not is_silent(kept):
-                written = format == self.own_extras and id(node) in self.restored
-                lost = said(kept, written=written)
+            written = format == self.own_extras and id(node) in self.restored
+            if not is_silent(kept) and (lost := said(kept, written=written)):
                 for key in [key for key in lost if self.fields.get((id(node), f"{format}.{key}"))]:
                     del lost[key]
                 for key in kept.get("hints", {}).get("binding", ()) if self.is_request else ():
