@@ -10,6 +10,7 @@ from dragoman import convert
 CHAT = [{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hello."}]
 KEYWORDS = [
     {"api_key": "FAKE-1"},
+    {"args": {"model": "m", "api_key": "FAKE-1"}, "tracer_secret": "FAKE-2"},
     {"azure_ad_token": "FAKE-1", "aws_secret_access_key": "FAKE-2", "token": "FAKE-3"},
     {"extra_headers": {"Authorization": "Bearer FAKE-1", "x-goog-api-key": "FAKE-2"}},
     {"headers": [["Cookie", "FAKE-1"], {"name": "X-Auth", "value": "FAKE-2"}]},

@@ -16,7 +16,7 @@ MASK = "[credential]"
 # These patterns see a key in lower case, without its separators.
 _CREDENTIAL = re.compile(
     r"(api|access|secret|private|subscription|master|account|virtual|azure|ai)"
-    r"key(id|s)?$|(client|api|app|consumer|signing|webhook)secret$|connectionstring$"
+    r"key(id|s)?$|.secret$|connectionstring$"
     r"|(auth|authorization|access|refresh|bearer|session|security|api|azuread|hf|huggingface|hub"
     r"|gitlab|slack|^id)token$|(authorization|authentication|credentials?|jwt)$|^auth$"
 ).search
@@ -96,7 +96,7 @@ def _cleaned(value: Any, in_settings: bool, mask: str | None) -> Any:
         if key == "args" and "command" in value and in_settings and type(item) is list:
             if (words := _cleaned_command(item)) != item:
                 changes[key] = words
-        elif kind == "said" or (key == "kwargs" and "name" in value and "model" not in item):
+        elif _is_said(key, item, value):
             continue
         elif (
             kind == "credential"
@@ -152,6 +152,14 @@ def _cleaned_command(words: list[Any]) -> list[Any]:
         if _is_secret_pair(option, word) and option.startswith("-") and "=" not in option:
             clean[index] = MASK
     return clean
+
+
+def _is_said(key: Any, item: Any, owner: Mapping[Any, Any]) -> bool:
+    """A log may keep a model call's keywords under the same names as a tool's arguments."""
+    is_model_call = type(item) is dict and ("model" in item or "messages" in item)
+    if key == "kwargs":
+        return "name" in owner and not is_model_call
+    return _kind(key) == "said" and ("name" in owner or not is_model_call)
 
 
 def _is_login(key: str, owner: Mapping[Any, Any]) -> bool:
