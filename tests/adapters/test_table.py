@@ -74,6 +74,14 @@ def test_duckdb_and_pandas_take_the_file(tmp_path, name):
     assert list(dragoman.read(frame).messages) == RUN
 
 
+def test_polars_takes_a_csvs_empty_cells_for_nulls(tmp_path):
+    import polars
+
+    frame = polars.read_csv(written(tmp_path, "o.csv", [Conversation(RUN)]))
+    assert frame["input_tokens"].to_list() == [None, 9, None, None]
+    assert list(dragoman.read(frame).messages) == RUN
+
+
 def test_a_lone_surrogate_is_refused_until_it_is_repaired(tmp_path):
     out, text = tmp_path / "o.csv", b'[{"role": "user", "content": "a\\ud800"}]'
     done = command("convert", "--to", "table", "-o", out, stdin=text)

@@ -98,6 +98,11 @@ def test_pandas_values_and_its_csv_of_arrays(read):
     assert turns(read(frame.to_json(orient="values"))) == turns(read(frame.to_csv())) == RIGHT
 
 
+def test_an_index_that_names_conversations_is_kept():
+    found = list(dragoman.read_all({"messages": {"ann": CHATS[0], "bo": CHATS[1]}}))
+    assert (turns(found), [c.metadata["index"] for c in found]) == (RIGHT, ["ann", "bo"])
+
+
 def test_arrows_padding_is_no_argument():
     import pyarrow
 

@@ -12,6 +12,7 @@ SAID = {"role": "assistant", "content": "Seven."}
 COMPLETION = {"object": "chat.completion", "model": "m", "choices": [{"index": 0, "message": SAID}]}
 CLAUDE = {**SAID, "type": "message", "content": [{"type": "text", "text": "Seven."}], "usage": {}}
 GEMINI = {"candidates": [{"content": {"role": "model", "parts": [{"text": "Seven."}]}}]}
+CHUNK = {"choices": [{"index": 0, "delta": SAID, "finish_reason": "stop"}]}
 REQUEST = {"model": "m", "messages": ASKED}
 BOTH = [("user", "Count bin 1."), ("assistant", "Seven.")]
 ERROR = {"error": {"message": "Too long."}}
@@ -38,6 +39,11 @@ RECORDS = {
     "already there": {"messages": [*ASKED, SAID], "response": "Seven."},
     "prompt": {"prompt": ASKED, "completion": [SAID]},
     "prompt as text": {"prompt": "Count bin 1.", "completion": "Seven."},
+    "streamed": {"request": REQUEST, "response": f"data: {json.dumps(CHUNK)}\n\ndata: [DONE]\n\n"},
+    "text bodies": {
+        "input": {"inputBodyJson": {"prompt": "Count bin 1."}},
+        "output": {"outputBodyJson": {"generation": "Seven."}},
+    },
     "side by side": REQUEST | COMPLETION,
     "with a reference": {"input": ASKED, "output": SAID, "expected": {**SAID, "content": "Nine."}},
     "the model's own answer": {"messages": ASKED, "answer": "Seven.", "ground_truth": "Nine."},
@@ -58,6 +64,12 @@ def test_both_halves_are_read(record, tmp_path):
 
 def test_a_named_format_need_not_be_that_of_both_halves():
     assert turns(dragoman.read({"request": REQUEST, "response": GEMINI}, "openai-chat")) == BOTH
+
+
+@pytest.mark.parametrize("text", ['{"answer": "7"}', "data: 7 bins", "[1, 2]"])
+@pytest.mark.parametrize("prompt", [ASKED, "Count bin 1."])
+def test_a_completion_that_looks_like_data_stays_text(prompt, text):
+    assert turns(dragoman.read({"prompt": prompt, "completion": text}))[1] == ("assistant", text)
 
 
 def test_a_key_picks_one_half():

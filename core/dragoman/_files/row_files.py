@@ -104,8 +104,17 @@ def _common(kinds: set[type]) -> type:
     return next(iter(kinds)) if len(kinds) == 1 and not kinds & {list, dict} else str
 
 
+class _Null(int):
+    """Written without quotes, as numbers are. Polars takes a quoted empty cell for text."""
+
+    def __str__(self) -> str:
+        return ""
+
+
 def _cell(value: Any) -> Any:
-    return value if value is None or isinstance(value, int | float) else escaped(to_text(value))
+    if value is None:
+        return _Null()
+    return value if isinstance(value, int | float) else escaped(to_text(value))
 
 
 def _typed(value: Any, kind: type) -> Any:

@@ -74,11 +74,10 @@ class Dispatcher:
 
     def plain(self, data: Any, key: str | None) -> Any:
         """The input as JSON data of our own, with a data frame as its rows."""
-        data = self._copier.copy(self._parsed(data))
-        rows = saved_rows(data)
-        if not rows or (key is not None and key in data and key not in rows[0]):
+        data = self._copier.copy(data if type(data) in (list, dict) else self._parsed(data))
+        if not (rows := saved_rows(data)) or self._formats.confidence(data) >= Match.MARKED:
             return data
-        return rows
+        return data if key is not None and key in data and key not in rows[0] else rows
 
     def read_parts(self, data: Any, key: str | None, are_rows: bool = False) -> Iterable[Part]:
         """Like `read` on what `plain` gave, but a list of documents goes item by item.
@@ -113,8 +112,6 @@ class Dispatcher:
         return found
 
     def _parsed(self, data: Any) -> Any:
-        if type(data) in (list, dict):
-            return data
         if isinstance(data, os.PathLike) or (isinstance(data, str) and _PATH.fullmatch(data)):
             raise InvalidInputError("this looks like a path; use read_file to read a file")
         if is_open_file(data):

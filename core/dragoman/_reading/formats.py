@@ -71,6 +71,8 @@ class Formats:
         answers = self.ask(data)
         if not (tied := best(answers, self.target)):
             return None
+        if len(tied) == 1:
+            return self.run(tied[0], data, answers)
         return self._settle(tied, data, answers)
 
     def run(self, adapter: Adapter, data: Any, answers: list[Answer]) -> list[Found]:

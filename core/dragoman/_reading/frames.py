@@ -13,7 +13,19 @@ from .rows import message_in
 _NAMES = (
     *(name for first, seconds in HALVES.items() for name in (first, *seconds)),
     *(*CONVERSATION_IDS, *USER_IDS, *SPEAKERS, *TEXTS, *REFERENCES),
-    *("conversations", "system", "tools", "answer", "id", "name", "position", "time", "model"),
+    *(
+        "conversations",
+        "chosen",
+        "rejected",
+        "system",
+        "tools",
+        "answer",
+        "id",
+        "name",
+        "position",
+        "time",
+        "model",
+    ),
     *("calls", "call_id", "tool_calls", "tool_call_id", "error", "cost"),
     *("input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens", "reasoning_tokens"),
 )
@@ -53,21 +65,38 @@ def live_rows(value: Any) -> tuple[list[dict[str, Any]], bool] | None:
 
 def saved_rows(data: Any) -> list[Any] | None:
     """The rows of a frame that was saved by columns, by index, or with its header apart."""
-    match data:
-        case {"columns": list(header), "data": list(rows)} if _are_rows(rows, len(header)):
+    if type(data) is list:
+        return _by_values(data) if data and type(data[0]) is list else None
+    if type(data) is not dict or not data:
+        return None
+    if type(rows := data.get("data")) is list:
+        if type(header := data.get("columns")) is list and _are_rows(rows, len(header)):
             return _rows(header, rows)
-        case {"schema": {"fields": list()}, "data": list(rows)}:
-            return rows
-        case [list(first), *_] if _are_rows(data, len(first)):
-            is_mixed = len({type(cell) in (dict, list) for cell in first}) == 2
-            return _rows(range(len(first)), data) if is_mixed else None
-        case dict() if data and all(type(inner) is dict and inner for inner in data.values()):
-            if list(data) == [str(number) for number in range(len(data))] or _are_turns(data):
-                return list(data.values())
-            index = next(iter(data.values())).keys()
-            if all(inner.keys() == index for inner in data.values()) and _is_index(index, data):
-                return _rows(data, ([inner[key] for inner in data.values()] for key in index))
-    return None
+        return rows if type(schema := data.get("schema")) is dict and "fields" in schema else None
+    for inner in data.values():
+        if type(inner) is not dict or not inner:
+            return None
+    return list(data.values()) if _is_counted(data) or _are_turns(data) else _by_columns(data)
+
+
+def _by_values(rows: list[Any]) -> list[Any] | None:
+    """Without a header, a row shows itself by a plain cell beside one of data."""
+    is_mixed = len({type(cell) in (dict, list) for cell in rows[0]}) == 2
+    width = len(rows[0])
+    return _rows(range(width), rows) if is_mixed and _are_rows(rows, width) else None
+
+
+def _by_columns(data: dict[Any, dict[Any, Any]]) -> list[Any] | None:
+    index = next(iter(data.values())).keys()
+    if not (all(column.keys() == index for column in data.values()) and _is_index(index, data)):
+        return None
+    if not _is_counted(index) and data.keys().isdisjoint(SPEAKERS):
+        data = {"index": {key: key for key in index}, **data}  # It names the conversations.
+    return _rows(data, ([column[key] for column in data.values()] for key in index))
+
+
+def _is_counted(keys: Iterable[Any]) -> bool:
+    return all(str(key) == str(number) for number, key in enumerate(keys))
 
 
 def are_ids(keys: Iterable[Any]) -> bool:
@@ -84,7 +113,7 @@ def _are_turns(data: dict[Any, dict[str, Any]]) -> bool:
 
 
 def _is_index(keys: Iterable[Any], columns: Iterable[Any]) -> bool:
-    if all(_NUMBERED(str(key)) for key in keys):
+    if all(str(key).isdecimal() for key in keys):
         return True
     return not any(map(usual_name, keys)) and not {"role", "messages"}.isdisjoint(columns)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from .._model.credentials import masked, without_credentials
+from .._model.errors import DragomanError
 from .._model.json_text import to_text
 from .._model.messages import Conversation, Message, SystemMessage
 from .._model.notices import Notice
@@ -17,6 +19,8 @@ from ..toolkit import extras_for, first_value
 from .cells import HALVES, is_reference, unquoted
 from .formats import Found
 from .result_names import add_names
+from .server_sent import events
+from .text import is_event_stream
 
 # A record without any of these keys needs no closer look.
 _SIGNS = frozenset(
@@ -67,7 +71,7 @@ def halves_of(record: Any) -> Halves | None:
         for second in names:
             if unquoted(record.get(second)):
                 rest = {key: value for key, value in record.items() if key != second}
-                return Halves(rest, first, second, record[second])
+                return Halves(rest, first, second, _parsed_stream(record[second]))
     for first in given:
         is_log = first == "modelInput" or not record.keys().isdisjoint(
             (*HALVES[first], "errorCode")
@@ -84,7 +88,24 @@ def are_texts(two: Halves | None) -> bool:
     half = two.rest[two.first]
     if two.first == "prompt":
         return type(half) is type(two.answer) is str
-    return type(half) is dict and type(half.get("prompt") or half.get("inputText")) is str
+    half = unquoted(half)
+    return type(half) is dict and type(first_value(_with_body(half), "prompt", "inputText")) is str
+
+
+def _with_body(half: dict[str, Any]) -> dict[str, Any]:
+    """A half with the keys of its HTTP body in that body's place."""
+    for key, body in half.items():
+        if type(body) is dict and "body" in str(key).lower():
+            return {**{name: value for name, value in half.items() if name != key}, **body}
+    return half
+
+
+def _parsed_stream(answer: Any) -> Any:
+    """A gateway logs a streamed reply as it was sent. Other text may start alike."""
+    if type(answer) is str and is_event_stream(answer):
+        with contextlib.suppress(DragomanError):
+            return events(answer) or answer
+    return answer
 
 
 def _has_reply_keys(record: dict[str, Any]) -> bool:
@@ -152,13 +173,14 @@ def text_as_turns(half: Any, role: str) -> dict[str, Any] | None:
         return {"messages": [{"role": role, "content": half}]}
     if type(half) is not dict:
         return None
+    half = _with_body(half)
     for name in _SAID[role]:
         said = half.get(name)
         is_blocks = name == "content" and type(said) is list
         if said and (type(said) is dict if name == "object" else type(said) is str or is_blocks):
             rest = {key: value for key, value in half.items() if key != name}
             turns = [{"role": role, "content": said if is_blocks else to_text(said)}]
-            for key in ("system", "system_prompt") if role == "user" else ():
+            for key in ("system", "system_prompt", "instructions") if role == "user" else ():
                 if type(rest.get(key)) is str:
                     turns.insert(0, {"role": "system", "content": rest.pop(key)})
             return {**rest, "messages": turns}

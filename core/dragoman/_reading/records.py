@@ -232,7 +232,7 @@ class Records:
             asked = asking._column(rest, first) if asking is self or has_turns else []
         elif asking._columns(rest):
             return None
-        elif not (asked := asking._from_text(rest, first, "user")) and has_turns:
+        elif not (asked := asking._from_text(rest, first, "user", first != "prompt")) and has_turns:
             said = answering._column(record, second)
             return unread(said[0], first) if len(said) == 1 else None
         if len(asked) != 1:
@@ -241,7 +241,9 @@ class Records:
         if has_turns:
             said = answering.read(unquoted(answer), path=second)
         elif answer and not (failure and type(unquoted(answer)) is dict):
-            said = answering._from_text({second: answer}, second, "assistant")
+            # The model's own JSON stays as it is, unless the log has quoted both halves.
+            is_quoted = unquoted(rest[first]) is not rest[first] and first != "prompt"
+            said = answering._from_text({second: answer}, second, "assistant", is_quoted)
         else:
             said = []
         if len(said) == 1:
@@ -256,11 +258,15 @@ class Records:
             found = found if failure else unread(found, second)
         return failed(found, failure) if failure else found
 
-    def _from_text(self, record: dict[str, Any], key: str, role: str) -> list[Found]:
+    def _from_text(
+        self, record: dict[str, Any], key: str, role: str, may_be_data: bool
+    ) -> list[Found]:
         """The turn in a column that holds no messages, with the other columns."""
-        if role == "user" and is_broken(record[key]):
+        cell = record[key]
+        if may_be_data and role == "user" and is_broken(cell):
             raise _broken(key)
-        half = text_as_turns(unquoted(record[key]), role) or text_as_turns(record[key], role)
+        half = text_as_turns(unquoted(cell), role) if may_be_data else None
+        half = half or text_as_turns(cell, role)
         if half is None:
             return []
         turns = self.read(half.pop("messages"), path=key)
