@@ -65,6 +65,8 @@ $(UV):
 	$(PYTHON) -m venv .venv-uv
 	.venv-uv/bin/pip install -q uv
 
+# Only TRL's chat templates are used, and its dependencies would bring torch.
+.venv/ready: BARE = trl==1.20.0
 .venv/ready: tests/requirements/test.txt
 .venv-browser/ready: tests/requirements/browser.txt
 .venv-crewai/ready: tests/requirements/crewai.txt
@@ -75,6 +77,7 @@ $(UV):
 		pyproject.toml | $(UV)
 	$(UV) venv -q --allow-existing --python .venv-uv/bin/python $(@D)
 	$(UV) pip install -q --python $(@D) --compile-bytecode -r $(filter %.txt,$^) -e .
+	$(if $(BARE),$(UV) pip install -q --python $(@D) --no-deps $(BARE))
 	touch $@
 
 pins: | $(UV)

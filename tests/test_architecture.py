@@ -18,8 +18,8 @@ from dragoman._model.notices import CODES
 ROOT = Path(__file__).parent.parent
 CORE = sorted((ROOT / "core").rglob("*.py"))
 ADAPTERS = sorted((ROOT / "adapters").rglob("*.py"))
-# These are ordinary words too, a speaker's role in data sets, or the project's own name.
-WORDS = {"chatgpt", "dragoman", "inspect", "table"}
+# These are ordinary words too, a speaker's role in data sets, a token's issuer, or our own name.
+WORDS = {"chatgpt", "dragoman", "huggingface", "inspect", "table"}
 
 
 def imports(path):

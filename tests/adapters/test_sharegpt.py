@@ -52,6 +52,12 @@ PAIR = record(
     chosen={"from": "gpt", "value": "412."},
     rejected={"from": "gpt", "value": "Some."},
 )
+HERMES = record(
+    ASK,
+    ("gpt", f"<tool_call>\n{CALL}\n</tool_call>\n<tool_call>\n{CALL}\n</tool_call>\n"),
+    ("tool", "<tool_response>\n7\n</tool_response>\n<tool_response>\n8\n</tool_response>\n"),
+    DONE,
+)
 
 
 class TestShareGPT(AdapterTests):
@@ -60,6 +66,7 @@ class TestShareGPT(AdapterTests):
         TOOLS,
         MEDIA,
         PAIR,
+        HERMES,
         record(ASK, chosen="412.", rejected="Some.", tools="[]"),
         record(("user", "<image>\nBolts?"), ("chatgpt", "412."), image="a.jpg"),
         record(ASK, DONE, tools=[{"type": "function", "function": {"name": "count_stock"}}]),
@@ -159,7 +166,7 @@ def test_text_that_holds_the_formats_markup_is_reported(messages):
     "turns",
     [
         [("function_call", "count_stock(bolt)")],
-        [("gpt", f"<tool_call>{CALL}</tool_call>"), ("tool", "7"), DONE],
+        [("gpt", "<tool_call>count_stock(bolt)</tool_call>"), ("tool", "7"), DONE],
     ],
 )
 def test_calls_as_text_are_reported_and_not_guessed(turns):
@@ -205,3 +212,9 @@ def test_a_call_whose_arguments_cannot_be_found_is_not_one_without_any():
         ["calls-missing"],
     )
     assert calls_of(dragoman.read(record(ASK, ("function_call", '{"name": "f"}')))) == [("f", {})]
+
+
+def test_calls_and_results_in_tags():
+    result = dragoman.convert(HERMES, to="sharegpt")
+    assert (result.data, result.notices) == (HERMES, ())
+    assert [m.text for m in dragoman.read(HERMES).messages if m.role == "tool"] == ["7", "8"]

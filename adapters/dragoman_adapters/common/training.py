@@ -11,7 +11,14 @@ import attrs
 
 import dragoman
 from dragoman import AIMessage, Conversation, InvalidInputError, Message, WriteContext
-from dragoman.toolkit import bad_label, extras_for, hints_of, rejected_column, turn_weights
+from dragoman.toolkit import (
+    bad_label,
+    extras_for,
+    hints_of,
+    rejected_column,
+    turn_weights,
+    write_markup,
+)
 
 __all__ = [
     "is_bad",
@@ -21,6 +28,7 @@ __all__ = [
     "take_weight",
     "weight_of",
     "with_answer",
+    "without_rejected",
 ]
 
 _SHARED = "training"  # The name of the extras that no one format owns.
@@ -99,4 +107,13 @@ def take_rejected(conversation: Conversation, context: WriteContext) -> Sequence
         messages = messages[len(prompt) :]
     context.take(conversation, f"metadata.{key}")
     context.expect(messages)
+    if conversation.source == context.adapter.name:
+        return write_markup(Conversation(messages), context).messages
     return messages
+
+
+def without_rejected(conversation: Conversation, context: WriteContext) -> Conversation:
+    """For a writer that holds other columns too: the conversation without the one it took."""
+    key = rejected_column(conversation.metadata)
+    columns = {name: value for name, value in conversation.metadata.items() if name != key}
+    return context.evolve(conversation, metadata=columns)

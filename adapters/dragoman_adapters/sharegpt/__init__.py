@@ -31,7 +31,7 @@ class ShareGPT(dragoman.Adapter):
             match=detect.judge_record,
         ),
     )
-    shapes: tuple[str, ...] = ("record",)
+    shapes: tuple[str, ...] = ("record", "preference")
     holds: frozenset[str] = frozenset(
         {"system", "tool-calls", "tools", "reasoning", "images", "audio", "video", "metadata"}
     )

@@ -9,18 +9,21 @@ import attrs
 from dragoman import (
     AIMessage,
     Conversation,
+    InvalidInputError,
     Message,
     ReadContext,
     SystemMessage,
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, laid_out
+from dragoman.toolkit import Fields
 
+from ..common.data_sets import read_tools, with_columns, write_tools
+from ..common.training import refuse_bad, split_answer, take_rejected, without_rejected
 from .detect import MEDIA_KEYS
-from .markup import CALL_IN_TEXT, read_tools, write_tool
 from .media import MediaReader, MediaWriter
 from .messages import read_chosen, read_turn, write_turns
+from .replies import CALL_IN_TEXT
 
 # Under these names, another format's column would be read back as a part of the conversation.
 _RESERVED = frozenset({"conversations", "system", "tools", "chosen", *MEDIA_KEYS})
@@ -69,6 +72,7 @@ def _read_record(record: Fields, turns: list[Fields] | None = None) -> Conversat
 def _report_prose(messages: list[Message], record: Fields) -> None:
     for message, after in zip_longest(messages, messages[1:]):
         is_prose = isinstance(message, AIMessage) and not message.tool_calls
+        is_prose = is_prose and "<tool_call>" not in message.text  # The core reads those.
         if is_prose and (isinstance(after, ToolMessage) or CALL_IN_TEXT.search(message.text)):
             text = "this turn holds its calls only as text"
             record.context.note("problem", "calls-missing", text, message.text, at=message)
@@ -98,21 +102,25 @@ def write(conversation: Conversation, context: WriteContext) -> dict[str, Any]:
     if messages and context.hints(messages[0]).get("column"):
         out["system"], messages = media.text(messages[0]), messages[1:]
     turns += write_turns(messages, keys, media, context)
-    if messages and (form := context.hints(messages[-1]).get("chosen")):
+    form = context.hints(messages[-1]).get("chosen") if messages else None
+    if form and (context.shape == "record" or context.native):
         out["chosen"] = turns.pop() if form == "turn" else turns.pop()[keys[1]]
-    if tools := [write_tool(tool, context) for tool in conversation.tools]:
-        as_list = hints.get("tools_list")
-        out["tools"] = tools if as_list else laid_out(tools, hints.get("tools_layout"))
+    elif context.shape == "preference":
+        rejected = _rejected_turn(conversation, context)
+        out |= {"chosen": turns.pop(), "rejected": write_turns([rejected], keys, media, context)[0]}
+    if conversation.tools:
+        out["tools"] = write_tools(conversation, context)
     for kind, items in media.lists().items():
         is_single = kind in hints.get("single", ()) and len(items) == 1
         out[hints.get("media_keys", {}).get(kind, f"{kind}s")] = items[0] if is_single else items
-    return _with_columns(conversation, out, context)
+    if "rejected" not in out:
+        return with_columns(conversation, out, _RESERVED, context)
+    return with_columns(without_rejected(conversation, context), out, _RESERVED, context)
 
 
-def _with_columns(run: Conversation, out: dict[str, Any], context: WriteContext) -> dict[str, Any]:
-    context.omit(
-        run, *[f"metadata.{key}" for key in run.metadata if key in _RESERVED or key in out]
-    )
-    context.restore(run, out)
-    columns = {key: value for key, value in run.metadata.items() if key not in _RESERVED}
-    return columns | out
+def _rejected_turn(conversation: Conversation, context: WriteContext) -> Message:
+    refuse_bad(conversation, context)
+    rejected, chosen = take_rejected(conversation, context), split_answer(conversation.messages)[1]
+    if len(rejected) != 1 or len(chosen) != 1:
+        raise InvalidInputError("each answer of a ShareGPT pair is one turn, and these have more")
+    return rejected[0]

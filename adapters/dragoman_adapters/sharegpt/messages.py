@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from dragoman import AIMessage, Message, ToolMessage, WriteContext
-from dragoman.toolkit import Fields, answered_calls, label, message_class, usual_role
+from dragoman.toolkit import Fields, answered_calls, has_markup, label, message_class, usual_role
 
-from .markup import BETWEEN_RESULTS, read_calls, read_reasoning, write_reply
 from .media import MediaReader, MediaWriter
+from .replies import read_function_call, write_reply
 
+BETWEEN_RESULTS = "\n</tool_response>\n<tool_response>\n"
 _ROLES = {
     "system": "system",
     "function_call": "assistant",
@@ -48,12 +49,13 @@ def read_turn(
 def _read_reply(
     turn: Fields, key: str, value: str, is_call: bool, media: MediaReader, hints: dict[str, Any]
 ) -> Message:
-    reasoning, said = read_reasoning(value, hints)
-    said, calls = read_calls(said, turn, key, hints) if is_call else (said, [])
+    reasoning, said, calls = (
+        read_function_call(value, turn, key, hints) if is_call else ([], value, [])
+    )
     if is_call:
         hints["tag"] = None if calls else "function_call"
     reply = AIMessage([*reasoning, *media.parts(said), *calls], extras=turn.extras(**hints))
-    if is_call and not calls:
+    if is_call and not calls and "<tool_call>" not in value:  # The core reads or reports those.
         text = "this function_call turn is no JSON with a name and arguments, and was read as text"
         turn.context.note("problem", "calls-missing", text, value, at=reply)
     return reply
@@ -117,6 +119,6 @@ def _labels(result: ToolMessage, context: WriteContext) -> dict[str, Any]:
 
 
 def _check_result(result: ToolMessage, value: str, context: WriteContext) -> None:
-    if BETWEEN_RESULTS in value and not context.checking:
+    if BETWEEN_RESULTS in value and not (context.checking or has_markup(result)):
         text = "this result holds the tags that stand between results"
         context.note("problem", "markup-in-text", text, value, at=result)

@@ -15,6 +15,7 @@ from dragoman import (
 )
 from dragoman.toolkit import answered_calls, steps, with_messages
 
+from ..common.data_sets import one_system_turn
 from .media import takes_media
 
 
@@ -24,19 +25,6 @@ def accepts(part: Part, message: Message, context: WriteContext) -> bool:
     if isinstance(part, ToolCall | Reasoning):
         return message.role == "assistant"
     return Adapter.accepts(context.adapter, part, message, context)
-
-
-def one_system_turn(conversation: Conversation, context: WriteContext) -> Conversation:
-    messages = conversation.messages
-    count = next((i for i, m in enumerate(messages) if not isinstance(m, SystemMessage)), None)
-    first, *later = messages[:count] or [SystemMessage()]
-    problem, remedy = "there are several system turns", "join them"
-    if not later or not context.fault("turns-not-alternating", problem, remedy, at=later[0]):
-        return conversation
-    for message in later:
-        context.take(message)
-    joined = context.evolve(first, parts=[part for m in (first, *later) for part in m.parts])
-    return context.evolve(conversation, messages=(joined, *messages[len(later) + 1 :]))
 
 
 _in_call_order = steps.pair_results(in_call_order=True, orphans="keep")

@@ -23,7 +23,7 @@ def turn_weights(turn: Node) -> dict[str, float]:
         f"{format}.{key}": int(value) if value in (0, 1) else value
         for format, kept in turn.extras.items()
         for key in _WEIGHTS
-        if type(value := kept.get("fields", NOTHING).get(key)) in (int, float, bool)
+        if isinstance(value := kept.get("fields", NOTHING).get(key), int | float)
     }
 
 

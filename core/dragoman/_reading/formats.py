@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import attrs
 
 from .._contract.adapter import Adapter
+from .._contract.match import Match
 from .._contract.sample import Sample
 from .._model.errors import DetectionError, DragomanError
 from .._model.messages import Conversation
 from .._plugins.catalogue import Catalogue
+from ..toolkit._markup import has_markup
 from .detection import Answer, ask, best, candidates, disagreement
 from .reader import run_reader
 
@@ -89,6 +91,8 @@ class Formats:
                 errors.append(error)
         if not readings:
             raise errors[0]
+        if tied[0] is not answers[0][0] and _is_open_models(readings[0], answers):
+            return self.run(answers[0][0], data, answers)
         for other in readings[1:]:
             read = ([found.conversation for found in each] for each in (readings[0], other))
             if (place := disagreement(*read)) is not None:
@@ -99,3 +103,10 @@ class Formats:
                     candidates=candidates(answers),
                 )
         return readings[0]
+
+
+def _is_open_models(reading: list[Found], answers: list[Answer]) -> bool:
+    """Bare roles and text with markup aren't the target's own, to be passed on as they are."""
+    first = reading[0].conversation
+    is_bare = answers[0][1].confidence == Match.PLAIN and not first.settings
+    return is_bare and any(map(has_markup, first.messages))

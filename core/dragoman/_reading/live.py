@@ -85,7 +85,8 @@ class LiveReader:
             self._context.note("content", "unknown-dropped", message, self._strays)
         notes = self._context._notes
         folded = finished(Conversation(self._ended), notes, self.adapter)
-        return folded, finished(self._decoder.conversation(self._ended), notes, self.adapter)
+        whole = self._decoder.conversation(self._ended)
+        return folded, finished(whole, notes, self.adapter, self._held)
 
     def _parsed(self, parse: Any) -> list[Event]:
         try:

@@ -10,11 +10,13 @@ from .._model.messages import Conversation, Message, runs_on
 from .._model.parts import Part, Text, Unknown
 from .._reading.result_names import remove_names
 from .._reading.schemas import padded_tools
+from ..toolkit._markup import write_markup
 from .settings import without_foreign_model
 from .tool_forms import as_functions
 
 
 def prepared(conversation: Conversation, context: WriteContext) -> Conversation:
+    conversation = as_sent(conversation, context)
     is_foreign = conversation.source != context.adapter.name
     if is_foreign:  # First, since an adapter may tell its issuer by the model.
         conversation = without_foreign_model(conversation, context)
@@ -31,6 +33,8 @@ def prepared(conversation: Conversation, context: WriteContext) -> Conversation:
             # Messages that were added to a native conversation still need their proper form.
             conversation = complete(conversation, context)
         step(conversation, context)
+    if "record" in context.adapter.shapes:
+        conversation = write_markup(conversation, context)
     if context.native:
         messages = remove_names(conversation.messages, context.format, context.evolve)
         if messages is not conversation.messages:
@@ -39,6 +43,13 @@ def prepared(conversation: Conversation, context: WriteContext) -> Conversation:
         tools = padded_tools(conversation.tools, context.format, context.evolve)
         conversation = context.evolve(conversation, tools=tools)
     return conversation
+
+
+def as_sent(conversation: Conversation, context: WriteContext) -> Conversation:
+    """To a service's rules, markup is only text. To a data set's, it is calls and results."""
+    return (
+        conversation if "record" in context.adapter.shapes else write_markup(conversation, context)
+    )
 
 
 def _without_credentials(conversation: Conversation, context: WriteContext) -> Conversation:

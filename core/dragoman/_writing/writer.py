@@ -21,7 +21,7 @@ from .encoding import Encoding
 from .grammar import events_of
 from .object_losses import report_ignored
 from .options import WriteOptions
-from .prepare import prepared
+from .prepare import as_sent, prepared
 from .repairs import repaired
 from .replies import REPLY_SHAPES, Reply, Request, last_turn
 from .settings import with_settings
@@ -45,9 +45,11 @@ def write(
             # Held to the limit on depth, so that whatever is stored can be read again.
             data = plain(adapter.write(given, context))
         elif chosen.shape == "stream" and adapter.encoder:
-            data = whole_stream(given, Encoding(chosen.reply_to, context))
+            data = whole_stream(as_sent(given, context), Encoding(chosen.reply_to, context))
         elif chosen.shape == "response":
-            data = adapter.write(Reply(chosen.reply_to, context).of(given), context)
+            data = adapter.write(
+                Reply(chosen.reply_to, context).of(as_sent(given, context)), context
+            )
         else:
             data = adapter.write(prepared(given, context), context)
     except (Exception, SystemExit) as error:
@@ -106,8 +108,9 @@ def check(conversation: Conversation, adapter: Adapter) -> list[Notice]:
     shape = "request" if "request" in adapter.shapes else next(iter(adapter.shapes), "")
     context = WriteContext(adapter, shape=shape, options=options_for(adapter, None), native=True)
     try:
+        sent = as_sent(conversation, context)
         for step in adapter.steps:
-            step(conversation, context)
+            step(sent, context)
     except (Exception, SystemExit) as error:
         raise blame(adapter, error)  # noqa: B904
     found = [*conversation.notices, *notices_from(context._ledger.notes, conversation)]

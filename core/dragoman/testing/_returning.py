@@ -101,7 +101,8 @@ def _missing(sample: Any, output: Any, old: str) -> list[str]:
         value for _, value in walk(sample) if type(value) is str and not mentions(value, old)
     ]
     kept = {value for _, value in walk(output) if type(value) is str}
-    return [value for value in strings if value not in kept and old not in value]
+    replaced = {old, *old.splitlines()}  # A reader may have joined several fields into the text.
+    return [v for v in strings if v not in kept and v not in replaced and old not in v]
 
 
 def unknown_keys(subject: Subject) -> Iterator[str]:

@@ -25,6 +25,7 @@ from ._cut_text import Block, join_pieces, write_pieces
 from ._imports import require
 from ._kept import extras_for, extras_without, hints_of, leftovers_of
 from ._layout import in_order, laid_out, layout_of, order_of, read_arguments, write_arguments
+from ._markup import has_markup, write_markup
 from ._media import (
     media_bytes,
     media_formats,
@@ -40,6 +41,7 @@ from ._pieces import Pieces, append, finished
 from ._repeats import by_key, every_value, gathered
 from ._roles import message_class, usual_role
 from ._settings import CustomSetting, Setting, SettingsTable
+from ._tags import arguments_key, leading_think, padding, read_call_text, tagged, write_call_text
 from ._times import to_time
 from ._tool_lists import read_tools, with_tools
 from ._turns import Turns
@@ -120,6 +122,7 @@ __all__ = [
     "WholeMessage",
     "answered_calls",
     "append",
+    "arguments_key",
     "attributes",
     "bad_label",
     "by_key",
@@ -133,6 +136,7 @@ __all__ = [
     "first_value",
     "from_text",
     "gathered",
+    "has_markup",
     "hints_of",
     "in_order",
     "is_credential",
@@ -140,6 +144,7 @@ __all__ = [
     "label",
     "laid_out",
     "layout_of",
+    "leading_think",
     "leftovers_of",
     "media_bytes",
     "media_formats",
@@ -153,14 +158,17 @@ __all__ = [
     "message_class",
     "one_of",
     "order_of",
+    "padding",
     "parsed",
     "read_arguments",
+    "read_call_text",
     "read_definition",
     "read_role",
     "read_tools",
     "rejected_column",
     "require",
     "steps",
+    "tagged",
     "take_thoughts",
     "text_of",
     "to_text",
@@ -175,7 +183,9 @@ __all__ = [
     "without_credentials",
     "without_nulls",
     "write_arguments",
+    "write_call_text",
     "write_definition",
+    "write_markup",
     "write_pieces",
     "write_text",
 ]
