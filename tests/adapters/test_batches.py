@@ -7,25 +7,25 @@ import pytest
 import dragoman
 
 ASK = {"role": "user", "content": "Count bin 1."}
-CHAT = {"model": "m", "max_tokens": 9, "messages": [ASK]}
+CHAT = {"model": "m", "max_tokens": 99, "messages": [ASK]}
 POST = {"custom_id": "r1", "method": "POST"}
 LINES = {
     "openai-chat": POST | {"url": "/v1/chat/completions", "body": CHAT},
     "openai-responses": POST
-    | {"url": "/v1/responses", "body": {"model": "m", "max_output_tokens": 9, "input": [ASK]}},
+    | {"url": "/v1/responses", "body": {"model": "m", "max_output_tokens": 99, "input": [ASK]}},
     "anthropic": {"custom_id": "r1", "params": CHAT},
     "gemini": {
         "key": "r1",
         "request": {
             "contents": [{"role": "user", "parts": [{"text": "Count bin 1."}]}],
-            "generationConfig": {"maxOutputTokens": 9},
+            "generationConfig": {"maxOutputTokens": 99},
         },
     },
     "bedrock": {
         "recordId": "r1",
         "modelInput": {
             "messages": [{"role": "user", "content": [{"text": "Count bin 1."}]}],
-            "inferenceConfig": {"maxTokens": 9},
+            "inferenceConfig": {"maxTokens": 99},
         },
     },
 }

@@ -225,3 +225,13 @@ def test_a_rejected_call_follows_its_tools_new_name():
 def test_what_is_no_pair_is_refused(given, cause):
     with pytest.raises(dragoman.InvalidInputError, match=cause):
         dragoman.convert(given, to="openai-chat", shape="preference")
+
+
+@pytest.mark.parametrize("repair", [False, True])
+def test_markup_comes_back_in_a_record_and_in_a_pair(repair):
+    thought = {"role": "assistant", "content": "<think>\nHm.\n</think>\n\nSeven."}
+    assert record({"messages": [ASK, thought]}, "openai-chat", repair=repair).data == {
+        "messages": [ASK, thought]
+    }
+    pair = PAIR | {"preferred_output": [thought], "non_preferred_output": [thought]}
+    assert dragoman.convert(pair, to="openai-chat", shape="preference", repair=repair).data == pair
