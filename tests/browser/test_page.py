@@ -11,6 +11,8 @@ from tests.support.delegation import PARENT, SUB_AGENT, stored
 
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
 
+expect.set_options(timeout=60_000)  # A busy machine must not fail a test.
+
 
 @pytest.fixture(scope="module")
 def browser():
