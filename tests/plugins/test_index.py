@@ -41,3 +41,20 @@ def test_detectors(data, asked):
 def test_joiners():
     assert [each.name for each in INDEX.joiners({"event": 1})] == ["events", "joiner"]
     assert [each.name for each in INDEX.joiners({"memo": 1})] == ["joiner"]
+
+
+def test_a_detector_is_left_out_only_where_keys_and_roles_settle_its_answer():
+    index = Index(
+        [
+            adapter("by-role", keys=["role"], when=lambda sample: "bot" in sample.values("role")),
+            adapter("by-text", keys=["role"], when=lambda sample: sample.items[0]["text"] == "b"),
+        ]
+    )
+
+    def asked(role, text):
+        sample = Sample([{"role": role, "text": text}], {})
+        return {each.name: bool(detect(sample)) for each, detect in index.detectors(sample)}
+
+    assert asked("user", "a") == {"by-text": False}
+    assert asked("user", "b") == {"by-text": True}
+    assert asked("bot", "a") == {"by-role": True, "by-text": False}

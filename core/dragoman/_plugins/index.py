@@ -9,6 +9,7 @@ from .._contract.adapter import Adapter
 from .._contract.documents import match_among, with_keys_of
 from .._contract.match import Match
 from .._contract.sample import Sample
+from .outline import outline_of, rules_out
 
 T = TypeVar("T")
 Detector = tuple[Adapter, Callable[[Sample], Match | None]]
@@ -35,18 +36,17 @@ class Index:
 
     def detectors(self, sample: Sample) -> list[Detector]:
         """Those that may claim this input, each with what is left of its `detect` to run."""
-        keys: Any = sample.keys
-        for history in self._histories & sample.top:
-            keys = keys, history, sample.inner(history).keys
-        if (found := self._detectors.get(keys)) is not None:
+        outline = outline_of(sample, self._histories)
+        if (found := self._detectors.get(outline)) is not None:
             return found
         found = []
         for adapter in self.adapters:
             if _overrides(adapter, "detect"):
                 found.append((adapter, adapter.detect))
             elif documents := with_keys_of(sample, adapter.documents):
-                found.append((adapter, partial(match_among, documents)))
-        return _remember(self._detectors, keys, found)
+                if not rules_out(detect := partial(match_among, documents), outline):
+                    found.append((adapter, detect))
+        return _remember(self._detectors, outline, found)
 
     def log_of(self, records: Sequence[Any], source: str | None) -> Adapter | None:
         """The adapter whose log has the first telling one of these lines, if `source` allows."""

@@ -33,7 +33,7 @@ class _Manager(pluggy.PluginManager):
     """Passes over names that can't be hooks, as pluggy's look at each one slows the start."""
 
     def parse_hookimpl_opts(self, plugin: Any, name: str) -> Any:
-        if inspect.ismodule(plugin) and not callable(vars(plugin).get(name)):
+        if inspect.ismodule(plugin) and not _may_be_marked(vars(plugin).get(name)):
             return None
         return super().parse_hookimpl_opts(plugin, name)
 
@@ -43,6 +43,11 @@ class _Manager(pluggy.PluginManager):
             if name.startswith("dragoman_")
             else None
         )
+
+
+def _may_be_marked(value: Any) -> bool:
+    """A hook's mark is an attribute of its function."""
+    return callable(value) and not isinstance(value, type) and bool(getattr(value, "__dict__", 0))
 
 
 def _offered(kind: Kind[T], plugin: Any) -> list[Any]:
