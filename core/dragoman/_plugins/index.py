@@ -44,7 +44,8 @@ class Index:
             if _overrides(adapter, "detect"):
                 found.append((adapter, adapter.detect))
             elif documents := with_keys_of(sample, adapter.documents):
-                if not rules_out(detect := partial(match_among, documents), outline):
+                detect = partial(match_among, documents)
+                if not rules_out(detect, outline):
                     found.append((adapter, detect))
         return _remember(self._detectors, outline, found)
 
