@@ -51,6 +51,7 @@ PAIRS = [
     {"prompt": [ASK], "chosen": GOOD, "rejected": BAD},
     {"question": "Bolts?", "chosen": "412.", "rejected": "Some.", "system": ""},
     {"chosen": [ASK, GOOD], "rejected": [ASK, BAD]},
+    {"history": [ASK], "chosen": "412.", "rejected": "Some."},
     {"chosen_messages": [ASK, GOOD], "rejected_messages": [ASK, BAD]},
     {"prompt": "Bolts?", "chosen": [ASK, GOOD], "rejected": [ASK, BAD], "messages": [ASK, GOOD]},
 ]

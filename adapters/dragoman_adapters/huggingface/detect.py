@@ -6,7 +6,7 @@ from dragoman import Match, Sample
 
 # ShareGPT claims any record whose tools are JSON text, as ms-swift's are.
 OWN = Match.MARKED + 0.02
-PROMPT_KEYS = ("prompt", "question", "messages")
+PROMPT_KEYS = ("prompt", "question", "messages", "history", "context")
 _BLOCKS = frozenset("text image video audio image_url audio_url video_url input_audio".split())
 _OTHERS = frozenset({"model", "functions", "system"})
 
