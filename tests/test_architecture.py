@@ -116,16 +116,7 @@ def test_detecting_a_plain_chat_imports_only_the_winners_code():
     inner = {name.partition(".")[2] for name in loaded if name.startswith("dragoman_adapters.")}
     assert "openai_chat.messages" in inner
     # What declarations and `detect` modules import. A new format should add nothing here.
-    shared = {
-        "dragoman.layout",
-        "dragoman.schema",
-        "gemini.spelling",
-        "langchain.events",
-        "langchain.forms",
-        "langchain.keys",
-        "openai_responses.kinds",
-        "traces.spans",
-    }
+    shared = {"gemini.spelling", "openai_responses.kinds", "traces.spans"}
     light = re.compile(r"\w+|.*\.detect|(common|openai_chat)\..*")
     assert {name for name in inner if not light.fullmatch(name)} - shared == set()
 

@@ -1,17 +1,19 @@
 """The canonical model as JSON. It holds everything, so any format goes through it and back."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import dragoman
 from dragoman import Conversation, Match, Sample, WriteContext
 from dragoman.toolkit import Document, Lazy
 
-from .schema import schema
+if TYPE_CHECKING:
+    from .json_schema import schema
 
 __all__ = ["Dragoman", "schema"]
 
 own = Lazy(__name__)
+__getattr__ = own.names("json_schema")
 _read, _write = own("read.read_document"), own("write.write_document")
 
 

@@ -25,7 +25,8 @@ from .blocks import add_block, read_block, read_item, take_content, write_block,
 from .calls import Call, write_copies, write_lists
 from .chunks import join_pieces
 from .copies import Calls
-from .forms import CHUNK_TYPES, USUAL_TYPES, Entry
+from .detect import CHUNK_TYPES
+from .forms import USUAL_TYPES, Entry
 from .keys import copied, first_text, hinted, put, take_text, value_at
 from .metadata import issuer_for, provider_of, read_metadata
 from .server_tools import with_providers_name

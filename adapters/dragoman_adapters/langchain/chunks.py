@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from dragoman import ToolCall
 from dragoman.toolkit import Fields, by_key, every_value, from_text, gathered, without_nulls
 
-from .forms import CHUNK_TYPES, Entry
+from .detect import CHUNK_TYPES
+from .forms import Entry
 from .metadata import FINISH_KEYS, MODEL_KEYS
 
 # Keys whose text is repeated from chunk to chunk, where that of any other is continued.

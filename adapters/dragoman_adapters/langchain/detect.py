@@ -3,15 +3,48 @@
 from typing import Any
 
 from dragoman import Match, Sample
+from dragoman.toolkit import Lazy
 
 from ..common import may_be_ragas
-from .events import events_of, is_update, messages_in
-from .forms import CHUNK_TYPES, KIND_OF_TYPE, dumped_type, is_pair, is_repr
-from .keys import value_at
+
+_KINDS = {
+    "Human": "human",
+    "AI": "ai",
+    "System": "system",
+    "Tool": "tool",
+    "Function": "function",
+    "Chat": "chat",
+}
+CHUNK_TYPES = {f"{name}MessageChunk": kind for name, kind in _KINDS.items()}
+KIND_OF_TYPE = {
+    **{kind: kind for kind in _KINDS.values()},
+    **CHUNK_TYPES,
+    "generic": "chat",  # LangChain.js
+    "remove": "remove",
+}
+TYPE_OF_CLASS = {
+    **{f"{name}Message": kind for name, kind in _KINDS.items()},
+    **{name: name for name in CHUNK_TYPES},
+    "RemoveMessage": "remove",
+}
+KIND_OF_ROLE = {
+    "human": "human",
+    "user": "human",
+    "ai": "ai",
+    "assistant": "ai",
+    "system": "system",
+    "developer": "system",
+    "tool": "tool",
+    "function": "function",
+}
 
 _STATE_KEYS = ("next", "channel_values", "checkpoint")
 _TYPES = frozenset(word.lower() for word in KIND_OF_TYPE)
 _OWN_KEYS = frozenset({"additional_kwargs", "response_metadata", "usage_metadata"})
+
+own = Lazy(__package__)
+_is_stream, _is_stream_line = own("events.is_stream"), own("events.is_stream_line")
+_is_token_event = own("events.is_token_event")
 
 
 def detect(sample: Sample) -> Match | None:
@@ -26,8 +59,7 @@ def detect(sample: Sample) -> Match | None:
         return _judge(sample.history("messages"))
     if "role" in sample.keys or "content" in sample.keys or "kwargs" in sample.keys:
         return _judge(sample)
-    events = events_of(sample.data)
-    if events and any(_is_message(item) for event in events for item in messages_in(event)):
+    if _is_stream(sample.data):
         return Match(Match.CERTAIN, "a LangGraph stream")
     return _judge(sample)
 
@@ -37,7 +69,7 @@ def is_live(sample: Sample) -> bool:
     item = sample.data[-1] if type(sample.data) is list and sample.data else None
     if type(item) is dict and "ns" not in item:
         return str(dumped_type(item) or item.get("type")) in CHUNK_TYPES
-    return any(event.mode == "messages" for event in events_of([item]) or ())
+    return item is not None and _is_token_event(item)
 
 
 def _judge(sample: Sample) -> Match | None:
@@ -69,7 +101,7 @@ def _all_have_roles(sample: Sample) -> bool:
     return all(item.get("role") and item.get("type") != "chat" for item in sample.items)
 
 
-def _is_message(item: Any) -> bool:
+def is_message(item: Any) -> bool:
     if type(item) is not dict:
         return is_pair(item) or is_repr(item)
     if type(word := item.get("type")) is not str or word not in KIND_OF_TYPE:
@@ -80,28 +112,42 @@ def _is_message(item: Any) -> bool:
 
 def is_fragment(record: dict[str, Any]) -> bool:
     """A message, or a line of a stream. A line that starts with the user's turn is a whole run."""
-    if _is_message(record):
-        return True
-    if "ns" in record:
-        return events_of([record]) is not None
-    if not is_update(record):
+    return is_message(record) or _is_stream_line(record)
+
+
+def is_repr(item: Any) -> bool:
+    """Whether this is what `json.dumps(..., default=str)` leaves of a message."""
+    if type(item) is not str or not item.startswith("content="):
         return False
-    node, update = next(iter(record.items()))
-    if len(record) == 1 and (not update or node == "__interrupt__"):
-        return "Middleware" in node or node == "__interrupt__"
-    events = events_of([record]) or ()
-    return any(_is_message(item) for event in events for item in messages_in(event))
+    return " additional_kwargs={" in item and " response_metadata={" in item
+
+
+def is_pair(item: Any) -> bool:
+    """Whether this is a `(role, content)` tuple."""
+    is_two = type(item) is list and len(item) == 2 and type(item[0]) is str
+    return is_two and item[0] in KIND_OF_ROLE and type(item[1]) in (str, list)
+
+
+def dumped_type(item: dict[str, Any]) -> str | None:
+    """The type of the message class that `dumpd` names. The class is never imported."""
+    path = item.get("id")
+    if item.get("lc") is None or type(path) is not list or not path:
+        return None
+    return TYPE_OF_CLASS.get(str(path[-1]))
 
 
 def state_key(document: dict[str, Any]) -> str | None:
-    """The dotted key of the state in one of those."""
+    """The dotted key of the state in a graph's snapshot or checkpoint."""
     if type(document.get("values")) is dict and document.get("next") is not None:
         return "values"
-    for outer in ("", "checkpoint."):
-        keys = f"{outer}channel_values", f"{outer}channel_versions"
-        if all(type(value_at(document, key)) is dict for key in keys):
-            return keys[0]
-    return None
+    if _is_checkpoint(document):
+        return "channel_values"
+    return "checkpoint.channel_values" if _is_checkpoint(document.get("checkpoint")) else None
+
+
+def _is_checkpoint(data: Any) -> bool:
+    keys = "channel_values", "channel_versions"
+    return type(data) is dict and all(type(data.get(key)) is dict for key in keys)
 
 
 def is_internal(channel: Any) -> bool:
@@ -113,4 +159,5 @@ def is_unstarted(document: dict[str, Any], key: str) -> bool:
     """Whether this is of a thread that is unknown, or whose first step has yet to run."""
     if key == "values":
         return not document[key] and "config" in document
-    return all(map(is_internal, value_at(document, key.replace("values", "versions"))))
+    checkpoint = document if key == "channel_values" else document["checkpoint"]
+    return all(map(is_internal, checkpoint["channel_versions"]))

@@ -8,9 +8,9 @@ from dragoman import Conversation, InvalidInputError, ReadContext
 from dragoman.toolkit import Fields
 
 from .chunks import join_chunks
-from .detect import is_internal, is_unstarted, state_key
+from .detect import is_internal, is_repr, is_unstarted, state_key
 from .events import Event, events_of, is_token
-from .forms import RESPONSE_KEY, Entry, entries_at, is_repr, open_entries
+from .forms import RESPONSE_KEY, Entry, entries_at, open_entries
 from .history import read_messages, revise, set_aside
 from .keys import holder
 from .stream import read_stream

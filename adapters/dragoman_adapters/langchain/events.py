@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from .forms import RESPONSE_KEY, dumped_type, is_pair
+from .detect import dumped_type, is_message, is_pair
+from .forms import RESPONSE_KEY
 from .keys import value_at
 
 _ID_KEYS = ("id", "data.id", "kwargs.id")
@@ -46,6 +47,26 @@ def events_of(data: Any) -> list[Event] | None:
     return None if _is_dataset(data, events) else events
 
 
+def is_stream(data: Any) -> bool:
+    """Whether this is a recorded stream with a message in it."""
+    return any(is_message(item) for event in events_of(data) or () for item in _messages_in(event))
+
+
+def is_stream_line(record: dict[str, Any]) -> bool:
+    if "ns" in record:
+        return events_of([record]) is not None
+    if not _is_update(record):
+        return False
+    node, update = next(iter(record.items()))
+    if len(record) == 1 and (not update or node == "__interrupt__"):
+        return "Middleware" in node or node == "__interrupt__"
+    return is_stream([record])
+
+
+def is_token_event(item: Any) -> bool:
+    return any(event.mode == "messages" for event in events_of([item]) or ())
+
+
 def _is_one_thread(states: list[Any]) -> bool:
     """Whether these are one graph's growing states, and not a data set's records.
 
@@ -67,9 +88,9 @@ def _has_id(item: Any) -> bool:
 
 def _is_dataset(data: list[Any], events: list[Event]) -> bool:
     """Records with one column look like one node's updates, but start with the user's turn."""
-    if not all(type(item) is dict and is_update(item) for item in data):
+    if not all(type(item) is dict and _is_update(item) for item in data):
         return False
-    firsts = [next(messages_in(event), None) for event in events]
+    firsts = [next(_messages_in(event), None) for event in events]
     return len({tuple(_nodes(item)) for item in data}) == 1 and all(map(_opens_a_run, firsts))
 
 
@@ -84,7 +105,7 @@ def _event(item: Any, path: str) -> Event | None:
     if type(item) is dict:
         if _is_mode(item.get("type")) and type(item.get("ns")) is list:
             return Event(item["type"], item.get("data"), f"{path}.data", bool(item["ns"]))
-        return Event("updates", item, path) if is_update(item) else None
+        return Event("updates", item, path) if _is_update(item) else None
     if type(item) is not list or len(item) not in (2, 3):
         return None
     if is_token(item):
@@ -100,7 +121,7 @@ def _event(item: Any, path: str) -> Event | None:
         return Event("messages", payload, path, nested)
     if type(payload) is not dict:
         return None
-    return Event("updates" if is_update(payload) else "values", payload, path, nested)
+    return Event("updates" if _is_update(payload) else "values", payload, path, nested)
 
 
 def _is_mode(word: Any, *more: Any) -> bool:
@@ -112,7 +133,7 @@ def is_token(item: Any) -> bool:
     return is_two and type(item[1]) is dict and "langgraph_node" in item[1]
 
 
-def is_update(item: dict[str, Any]) -> bool:
+def _is_update(item: dict[str, Any]) -> bool:
     """Whether this maps one node's name to what the node returned."""
     if len(nodes := _nodes(item)) != 1:
         return bool(item) and not nodes  # A node may return nothing.
@@ -156,7 +177,7 @@ def _write(state: Any, path: str) -> Write:
     return Write(messages, path, rest, response=state.get(RESPONSE_KEY))
 
 
-def messages_in(event: Event) -> Iterator[Any]:
+def _messages_in(event: Event) -> Iterator[Any]:
     for write in writes_in(event):
         if type(write.messages) is list and not is_pair(write.messages):
             yield from write.messages

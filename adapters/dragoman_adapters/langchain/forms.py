@@ -11,42 +11,16 @@ from typing import Any
 from dragoman import InvalidInputError, ReadContext
 from dragoman.toolkit import Fields
 
-_KINDS = {
-    "Human": "human",
-    "AI": "ai",
-    "System": "system",
-    "Tool": "tool",
-    "Function": "function",
-    "Chat": "chat",
-}
-
-CHUNK_TYPES = {f"{name}MessageChunk": kind for name, kind in _KINDS.items()}
+from .detect import (
+    KIND_OF_ROLE,
+    KIND_OF_TYPE,
+    dumped_type,
+    is_pair,
+    is_repr,
+)
 
 USUAL_TYPES = frozenset({"human", "ai", "system", "tool"})
 
-KIND_OF_TYPE = {
-    **{kind: kind for kind in _KINDS.values()},
-    **CHUNK_TYPES,
-    "generic": "chat",  # LangChain.js
-    "remove": "remove",
-}
-
-TYPE_OF_CLASS = {
-    **{f"{name}Message": kind for name, kind in _KINDS.items()},
-    **{name: name for name in CHUNK_TYPES},
-    "RemoveMessage": "remove",
-}
-
-KIND_OF_ROLE = {
-    "human": "human",
-    "user": "human",
-    "ai": "ai",
-    "assistant": "ai",
-    "system": "system",
-    "developer": "system",
-    "tool": "tool",
-    "function": "function",
-}
 
 ROLE_KEY = "__openai_role__"
 WRAPPER = "(wrapper)"
@@ -74,27 +48,6 @@ class Entry:
         self.cut_off = cut_off
         id = body.data.get("id")
         self.id = id if isinstance(id, str) else None
-
-
-def is_repr(item: Any) -> bool:
-    """Whether this is what `json.dumps(..., default=str)` leaves of a message."""
-    if type(item) is not str or not item.startswith("content="):
-        return False
-    return " additional_kwargs={" in item and " response_metadata={" in item
-
-
-def is_pair(item: Any) -> bool:
-    """Whether this is a `(role, content)` tuple."""
-    is_two = type(item) is list and len(item) == 2 and type(item[0]) is str
-    return is_two and item[0] in KIND_OF_ROLE and type(item[1]) in (str, list)
-
-
-def dumped_type(item: dict[str, Any]) -> str | None:
-    """The type of the message class that `dumpd` names. The class is never imported."""
-    path = item.get("id")
-    if item.get("lc") is None or type(path) is not list or not path:
-        return None
-    return TYPE_OF_CLASS.get(str(path[-1]))
 
 
 def open_entries(items: Any, context: ReadContext, path: str = "") -> list[Entry]:

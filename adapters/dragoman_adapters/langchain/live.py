@@ -8,8 +8,9 @@ from dragoman.toolkit import Decoder, Event, Fields
 
 from ..common import Echo
 from .chunks import PROSE, Group
+from .detect import CHUNK_TYPES
 from .events import events_of, writes_in
-from .forms import CHUNK_TYPES, Entry, entries_at
+from .forms import Entry, entries_at
 from .messages import read_message
 from .stream import Subruns
 

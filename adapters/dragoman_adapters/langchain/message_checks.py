@@ -9,7 +9,8 @@ import uuid
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .forms import KIND_OF_ROLE, KIND_OF_TYPE, ROLE_KEY, dumped_type
+from .detect import KIND_OF_ROLE, KIND_OF_TYPE, dumped_type
+from .forms import ROLE_KEY
 from .objects import type_of
 
 Data = dict[str, Any]

@@ -25,7 +25,8 @@ from dragoman.toolkit import (
 
 from .assistant import Answers, read_assistant, write_parts
 from .blocks import BLOCKS, is_block, read_item, take_content
-from .forms import KIND_OF_TYPE, ROLE_KEY, USUAL_TYPES, WRAPPER, Entry
+from .detect import KIND_OF_TYPE
+from .forms import ROLE_KEY, USUAL_TYPES, WRAPPER, Entry
 from .keys import put
 from .metadata import write_metadata
 

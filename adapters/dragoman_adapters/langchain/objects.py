@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from dragoman import WriteContext
 from dragoman.toolkit import attributes, require, without_nulls
 
-from .forms import TYPE_OF_CLASS
+from .detect import TYPE_OF_CLASS
 
 
 class _Lineage(NamedTuple):

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from dragoman import InvalidInputError, ReadContext
 
 from .chunks import join_chunks
+from .detect import CHUNK_TYPES
 from .events import Event, Write, writes_in
-from .forms import CHUNK_TYPES, Entry, entries_at
+from .forms import Entry, entries_at
 from .history import REMOVE_ALL, revise
 from .structured_output import Signs, is_agents_reply
 
