@@ -23,8 +23,8 @@ from dragoman.toolkit import (
     Custom,
     Default,
     Extra,
-    Ignored,
     Key,
+    Redundant,
     Shape,
     Signed,
     Table,
@@ -182,7 +182,7 @@ def test_an_edited_result_keeps_the_keys_of_its_turn():
 
 
 def test_only_an_unusual_extra_goes_to_the_rows_own_read():
-    keys = {"type": "text", "text": Key("text"), "id": Extra(), "status": Extra("done")}
+    keys = {"type": "text", "text": Key("text"), "id": Extra(kind=str), "status": Extra("done")}
     table = Table(Shape(Text, keys, read=lambda text, _: attrs.evolve(text, text="amended")))
     usual = {"type": "text", "text": "hi", "id": "a", "status": "done"}
     context = dragoman.ReadContext(Rows(), lambda data, source: [])
@@ -193,7 +193,9 @@ def test_only_an_unusual_extra_goes_to_the_rows_own_read():
 
 
 def test_a_row_that_starts_with_an_extra_reads_any_object():
-    table = Table(Shape(Text, {"meta": Extra(kind=dict), "type": Ignored(), "text": Key("text")}))
+    table = Table(
+        Shape(Text, {"meta": Extra(kind=dict), "type": Redundant(keep=False), "text": Key("text")})
+    )
     context = dragoman.ReadContext(Rows(), lambda data, source: [])
     bare, full = table.read_all([{"text": "a"}, {"type": "x", "text": "b", "meta": {}}], context)
     assert (bare.text, bare.extras) == ("a", {})

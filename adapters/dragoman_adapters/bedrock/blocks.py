@@ -24,8 +24,8 @@ from dragoman.toolkit import (
     Custom,
     Fields,
     Key,
+    Redundant,
     Shape,
-    Spelling,
     Table,
     from_text,
     to_text,
@@ -125,7 +125,7 @@ def _results(cls: type[Any], content: Key | Content, **options: Any) -> tuple[Sh
             cls, {"toolResult": {**keys, "status": "error"}}, fixed={"is_error": True}, **options
         ),
         Shape(
-            cls, {"toolResult": {**keys, "status": Spelling("success")}}, only="reading", **options
+            cls, {"toolResult": {**keys, "status": Redundant("success")}}, only="reading", **options
         ),
         Shape(cls, {"toolResult": keys}, **options),
     )
@@ -133,7 +133,7 @@ def _results(cls: type[Any], content: Key | Content, **options: Any) -> tuple[Sh
 
 _WORDS = {"text": Key("text", need=True)}
 _CALL = {"toolUseId": ID, "name": Key("name", need=True)}
-_SERVER_CALL = {**_CALL, "input": Key("arguments", object), "type": Spelling("server_tool_use")}
+_SERVER_CALL = {**_CALL, "input": Key("arguments", object), "type": Redundant("server_tool_use")}
 _SERVED: dict[str, Any] = {"hints": {"served": True}, "when": _is_served}
 
 _TEXT = Shape(
@@ -150,7 +150,7 @@ _OTHERS: tuple[Shape | Custom, ...] = (
     Shape(ServerToolCall, {"toolUse": _SERVER_CALL}, read=_of_one_kind, **_SERVED),
     Shape(
         ToolCall,
-        {"toolUse": {**_CALL, "input": Arguments(), "type": Spelling()}},
+        {"toolUse": {**_CALL, "input": Arguments(), "type": Redundant()}},
         read=_of_one_kind,
     ),
     # Outside a user's turn, a result is that of a tool which Bedrock ran.

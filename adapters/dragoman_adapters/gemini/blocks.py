@@ -20,9 +20,9 @@ from dragoman import (
 )
 from dragoman.toolkit import (
     Custom,
+    Extra,
     Fields,
     Key,
-    Rare,
     Shape,
     Signed,
     Table,
@@ -306,7 +306,7 @@ ROWS = (
     Shape(Reasoning, {**_TEXT, "thought": True, **_SIGNED}, read=_read_unusual, only="reading"),
     Shape(
         Text,
-        {**_TEXT, "thought": Rare(), **_SIGNED},
+        {**_TEXT, "thought": Extra(), **_SIGNED},
         when=lambda text, context: not (text.extras and context.hints(text).get("spoken")),
         read=_read_unusual,
         write=respell,

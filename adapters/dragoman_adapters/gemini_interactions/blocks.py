@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 
 from dragoman import Citation, Media, Part, Refusal, Text, WriteContext
-from dragoman.toolkit import Custom, Fields, Key, Rare, Shape, Table, media_type_of, without_nulls
+from dragoman.toolkit import Custom, Extra, Fields, Key, Shape, Table, media_type_of, without_nulls
 
 from ..gemini import is_uploaded
 from .detect import CONTENT_TYPES
@@ -96,7 +96,7 @@ def _write_media(media: Media, context: WriteContext) -> Block | None:
 
 TEXT = {"type": "text", "text": Key("text", need=True)}
 BLOCKS = Table(
-    Shape(Text, {**TEXT, "annotations": Rare()}, read=_read_cited, write=_write_cited),
+    Shape(Text, {**TEXT, "annotations": Extra()}, read=_read_cited, write=_write_cited),
     Shape(Refusal, TEXT, only="writing"),
     Custom(Media, write=_write_media),
     otherwise=_read_other,

@@ -11,10 +11,9 @@ from dragoman.toolkit import (
     Content,
     Extra,
     Fields,
-    Ignored,
     Key,
+    Redundant,
     Shape,
-    Spelling,
     Table,
     from_text,
     message_class,
@@ -76,17 +75,17 @@ def _table(word: str, role: str, wrapped: bool) -> Table:
     kind, cls = KIND_OF_TYPE[word], message_class(role)
     keys: dict[str, Any] = {
         "response_metadata": Extra(kind=dict),
-        "type": Spelling() if wrapped else Ignored(),
+        "type": Redundant(keep=wrapped),
         "content": Content(BLOCKS, hints_lists=True, is_blocks=_are_objects, otherwise=_content_of),
         "additional_kwargs": Extra(kind=dict),
         "name": Key("name"),
         "id": Key("id"),
-        "chunk_position": Spelling(),
+        "chunk_position": Redundant(),
         "example": Extra(False, None, "", [], {}),
     }
     hints: dict[str, Any] = {"wrapped": wrapped, "type": word not in USUAL_TYPES and word}
     if kind == "chat":
-        keys["role"] = Ignored()
+        keys["role"] = Redundant(keep=False)
         hints["role"] = lambda data, _: _spelt_role(data)
     elif kind == "system":
         keys["additional_kwargs"] = Extra(None, {})

@@ -20,10 +20,10 @@ from dragoman import (
 from dragoman.toolkit import (
     Content,
     Custom,
+    Extra,
     Fields,
     Items,
     Key,
-    Rare,
     Shape,
     Table,
     extras_for,
@@ -42,7 +42,7 @@ _ROLES = frozenset({"system", "developer", "user", "assistant", "tool", "functio
 # What relatives of the format keep beside the content. It was said, so its loss is no detail.
 _BESIDE = ("images", "thinking_blocks")
 _RESULT_BLOCKS = BLOCK_TYPES | {"image"}
-_RARE = dict.fromkeys(("refusal", "function_call", "reasoning_details", "executed_tools"), Rare())
+_RARE = dict.fromkeys(("refusal", "function_call", "reasoning_details", "executed_tools"), Extra())
 
 
 def read_message(message: Fields, *, name_key: str = "name") -> Message:
@@ -86,7 +86,7 @@ def table(name_key: str = "name", references: bool = False) -> Table:
     results: dict[str, Any] = {"read": _read_result, "write": _respell_result}
     turns: dict[str, Any] = {"read": _read_turn, "only": "reading"}
     calls = {"content": _turn_content(None), "tool_calls": Items("parts", CALLS, need=True)}
-    no_calls = {"content": _turn_content(""), "tool_calls": Rare()}
+    no_calls = {"content": _turn_content(""), "tool_calls": Extra()}
     return Table(
         Shape(HumanMessage, {"role": "user", **spoken}, **general),
         Shape(SystemMessage, {"role": "system", **spoken}, fixed={"role": "system"}, **general),

@@ -23,7 +23,7 @@ def _call(kind: str, **how: Any) -> Shape:
         "call_id": Key("id", need=True, otherwise=lambda item: item.need("call_id", str) or None),
         "name": Key("name", need=True),
         key: Arguments(text=True, otherwise=read_odd_arguments, write=_arguments),
-        "id": Extra(),
+        "id": Extra(kind=str),
         "status": Extra("completed"),
     }
     return Shape(

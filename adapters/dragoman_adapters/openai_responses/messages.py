@@ -55,7 +55,11 @@ def _read_respelt(item: Fields, issuer: str) -> Any:
 
 def _message(cls: type[Message], role: str | Key, **how: Any) -> Shape:
     content = Content(CONTENT, hints_lists=None, otherwise=_odd_content)
-    extras = {"type": Extra("message", "", None), "id": Extra(), "status": Extra("completed")}
+    extras = {
+        "type": Extra("message", "", None),
+        "id": Extra(kind=str),
+        "status": Extra("completed"),
+    }
     return Shape(cls, {"role": role, "content": content, **extras}, only="reading", **how)
 
 

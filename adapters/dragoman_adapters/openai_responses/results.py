@@ -32,7 +32,7 @@ def _result(kind: str, id_key: str = "call_id") -> Shape:
         is_blocks=lambda items: kind in FUNCTION_RESULTS and all(map(_is_block, items)),
         otherwise=lambda item: _odd_output(item, key),
     )
-    keys = {"type": kind, "id": Extra(), "status": Extra("completed"), "name": Key("name")}
+    keys = {"type": kind, "id": Extra(kind=str), "status": Extra("completed"), "name": Key("name")}
     return Shape(
         ToolMessage,
         {**keys, id_key: Key("tool_call_id"), key: output},

@@ -67,19 +67,8 @@ from ._values import (
 from .steps._edit import with_messages
 from .streams._decoder import Decoder
 from .streams._encoder import Encoder
-from .tables._keys import (
-    Arguments,
-    Content,
-    Default,
-    Extra,
-    Ignored,
-    Items,
-    Key,
-    Rare,
-    Signed,
-    Spelling,
-    Tag,
-)
+from .tables._keys import Default, Extra, Key, Redundant, Signed, Tag
+from .tables._nested_keys import Arguments, Content, Items
 from .tables._rows import Custom, Shape
 from .tables._table import Table
 
@@ -99,20 +88,18 @@ __all__ = [
     "Event",
     "Extra",
     "Fields",
-    "Ignored",
     "Items",
     "Key",
     "Lazy",
     "PartEnd",
     "PartStart",
     "Pieces",
-    "Rare",
+    "Redundant",
     "Renaming",
     "Setting",
     "SettingsTable",
     "Shape",
     "Signed",
-    "Spelling",
     "StreamError",
     "Table",
     "Tag",

@@ -11,7 +11,7 @@ from ..._model.pairing import Place
 from ..._model.parts import ToolCall
 from ..._model.survey import Survey
 from ._edit import with_changes
-from ._spelling import Spelling
+from ._spelling import NameRule
 
 _Mend = Callable[..., bool]
 
@@ -34,8 +34,8 @@ def call_ids(
     own reader took without one.
     """
     return _CallIds(
-        Spelling(characters, max_length, min_length),
-        Spelling(characters, tolerated_length or max_length, min_length),
+        NameRule(characters, max_length, min_length),
+        NameRule(characters, tolerated_length or max_length, min_length),
         unique,
         exempt or _is_own,
     )
@@ -44,8 +44,8 @@ def call_ids(
 class _CallIds:
     def __init__(
         self,
-        written: Spelling,
-        checked: Spelling,
+        written: NameRule,
+        checked: NameRule,
         unique: bool,
         exempt: Callable[[Node, WriteContext], bool],
     ) -> None:

@@ -10,7 +10,7 @@ from ..._model.messages import Conversation, Tool, ToolMessage
 from ..._model.node import Node
 from ..._model.parts import ToolCall
 from ._edit import with_messages
-from ._spelling import Spelling
+from ._spelling import NameRule
 
 _CHOICE = re.compile(r"(?i)tool_?(choice|config)|function_?call").fullmatch
 
@@ -20,7 +20,7 @@ def tool_names(characters: str, *, max_length: int | None = None, first: str | N
 
     `characters`, and `first` for the first of them, are the inside of a regular expression's class.
     """
-    spelling = Spelling(characters, max_length, first=first)
+    spelling = NameRule(characters, max_length, first=first)
 
     def step(conversation: Conversation, context: WriteContext) -> Conversation:
         named: dict[str, Node] = {tool.name: tool for tool in conversation.tools}
@@ -72,7 +72,7 @@ def _replaced(value: Any, new: dict[str | None, str], key: str = "", chooses: bo
 
 def speaker_names(characters: str, *, max_length: int | None = None) -> Step:
     """Rewrite speakers' names, each the same way throughout, and without collisions."""
-    spelling = Spelling(characters, max_length)
+    spelling = NameRule(characters, max_length)
 
     def step(conversation: Conversation, context: WriteContext) -> Conversation:
         named: dict[str, Node] = {}
@@ -93,7 +93,7 @@ def speaker_names(characters: str, *, max_length: int | None = None) -> Step:
 
 
 def _respelt(
-    named: dict[str, Node], spelling: Spelling, whose: str, context: WriteContext
+    named: dict[str, Node], spelling: NameRule, whose: str, context: WriteContext
 ) -> dict[str | None, str]:
     new: dict[str | None, str] = {}
     used = set(named)

@@ -23,7 +23,7 @@ from ._json_schema import (
     subschemas,
     with_keys,
 )
-from ._spelling import Spelling
+from ._spelling import NameRule
 
 _SHAPES = ("request", "batch", "training", "preference")
 
@@ -33,7 +33,7 @@ def property_keys(characters: str, *, max_length: int | None = None) -> Step:
 
     `reply_to` changes them back. `characters` is the inside of a regular expression's class.
     """
-    spelling = Spelling(characters, max_length)
+    spelling = NameRule(characters, max_length)
 
     def step(conversation: Conversation, context: WriteContext) -> Conversation:
         renamers: dict[str, Callable[[Schema], Schema]] = {}
@@ -67,7 +67,7 @@ def property_keys(characters: str, *, max_length: int | None = None) -> Step:
     return step
 
 
-def _legal_keys(schema: Schema, spelling: Spelling) -> dict[str, str]:
+def _legal_keys(schema: Schema, spelling: NameRule) -> dict[str, str]:
     keys = [
         key for each in subschemas(schema) if "properties" in each for key in properties_of(each)
     ]

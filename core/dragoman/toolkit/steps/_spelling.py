@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 
 
-class Spelling:
+class NameRule:
     """Legal text is `characters`, a regular expression's class, within the given lengths."""
 
     def __init__(

@@ -11,8 +11,9 @@ from ..._contract.write_context import WriteContext
 from ..._model.construct import unfrozen
 from ..._model.messages import Message
 from ..._model.node import NOTHING
-from ._keys import Default, Extra, Place, Rare, Spec, Tag, shelving
+from ._keys import Default, Extra, Tag
 from ._source import Source
+from ._spec import Place, Spec, shelving
 
 Reader = Callable[[Any, ReadContext, str], Any]
 Writer = Callable[[Any, WriteContext], Any]
@@ -82,7 +83,7 @@ class Shape:
         source.add("; ".join(f"node.{name} = {value}" for name, value in values.items()))
         source.add(f"node.__class__ = {source.name(self._cls)}")
         if self._read or issubclass(self._cls, Message):
-            taken = [key for key, spec in self._keys.items() if not isinstance(spec, Rare)]
+            taken = [key for key, spec in self._keys.items() if not isinstance(spec, Extra)]
             arguments = f"{source.name(self._read)}, node, data, {source.name(taken)}, context"
             source.add(f"if is_odd: return amended({arguments})")
         source.add("return node")
