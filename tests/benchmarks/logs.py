@@ -24,7 +24,6 @@ print(time.process_time() - start, peak() - before)
 """
 LOOP = "for line in open(sys.argv[1], 'rb'): json.loads(line)"
 READ = "(run,) = dragoman.read_file(sys.argv[1])"
-PAUSED = f"import gc; gc.disable(); {READ}"
 SOURCE = '    def total(self, cart):\n        return sum(item["price"] for item in cart)\n'
 
 
@@ -66,11 +65,10 @@ def report():
         for name, lines in {"results of 4 kB": 50, "results of 400 bytes": 5}.items():
             write_log(small, SIZE // 10, lines)
             count = write_log(large, SIZE, lines)
-            trials = [(LOOP, large), (READ, large), (READ, small), (PAUSED, large)]
+            trials = [(LOOP, large), (READ, large), (READ, small)]
             rounds = [[measure(*trial, tiny) for trial in trials] for _ in range(ROUNDS)]
-            loop, whole, tenth, paused = map(min, zip(*rounds, strict=True))
+            loop, whole, tenth = map(min, zip(*rounds, strict=True))
             print(f"{name}, {count} lines: json.loads {loop[0]:.2f} s, read_file {whole[0]:.2f} s")
             print(f"  {whole[0] / loop[0]:.1f} × the loop, with {whole[1]:.0f} MB")
-            print(f"  {paused[0] / loop[0]:.1f} × with the garbage collector paused")
             print(f"  against a tenth: {whole[0] / tenth[0]:.1f} × the time, ", end="")
             print(f"{whole[1] / tenth[1]:.1f} × the memory")

@@ -13,19 +13,22 @@ from . import detect
 
 if TYPE_CHECKING:
     from .blocks import is_block, is_result, read_block, read_result, write_block, write_result
+    from .response import finish_reason_of, read_usage
 
 __all__ = [
     "Anthropic",
+    "finish_reason_of",
     "is_block",
     "is_result",
     "read_block",
     "read_result",
+    "read_usage",
     "write_block",
     "write_result",
 ]
 
 own = Lazy(__name__)
-__getattr__ = own.names("blocks")
+__getattr__ = own.names("blocks", "response")
 
 
 class Anthropic(dragoman.Adapter):

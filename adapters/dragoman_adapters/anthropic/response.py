@@ -45,8 +45,8 @@ def read_response(response: Fields) -> AIMessage:
     parts = BLOCKS.read_all(response.need("content", list), response.context, path, issuer)
     incomplete = response.take("incomplete_content", list)
     reason = response.take("stop_reason", str)
-    finish_reason = _FINISH_REASONS.get(reason, "other")
-    id, usage = response.take("id", str), _usage(response.child("usage"))
+    finish_reason = finish_reason_of(reason)
+    id, usage = response.take("id", str), read_usage(response.child("usage"))
     response.refuse_strays()
     aside = response.rest()
     if finish_reason in ("other", "error"):
@@ -72,13 +72,21 @@ def answered(messages: list[Message], context: ReadContext) -> Conversation:
     return Conversation(messages, extras=extras_for(context.format, derived(context), hints=hints))
 
 
-def _usage(usage: Fields) -> Usage | None:
+def finish_reason_of(stop_reason: str | None) -> Any:
+    """The `finish_reason` for a message's `stop_reason`."""
+    return _FINISH_REASONS.get(stop_reason, "other")
+
+
+def read_usage(usage: Fields) -> Usage | None:
+    """The counts in a message's `usage`, with the cache's tokens as part of the input."""
     # The totals leave out what it took to summarise the history.
     listed = usage.data.get("iterations")
     steps = listed if type(listed) is list else []
     compactions = [s for s in steps if type(s) is dict and s.get("type") == "compaction"]
 
     def total(key: str) -> int | None:
+        if not compactions:
+            return usage.take(key, int)
         more = [count for step in compactions if type(count := step.get(key)) is int]
         return (
             None if (own := usage.take(key, int)) is None and not more else (own or 0) + sum(more)

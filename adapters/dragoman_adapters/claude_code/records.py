@@ -5,12 +5,12 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from dragoman import Conversation, Part, ReadContext, Text, ToolCall, ToolMessage, Usage
+from dragoman import Conversation, Part, ReadContext, Text, ToolCall, ToolMessage
 from dragoman.toolkit import Fields, extras_for
 
-from ..anthropic import is_result, read_block, read_result
+from ..anthropic import finish_reason_of, is_result, read_block, read_result, read_usage
 from ..common import issuer_of
-from ..common.agent_logs import Log, RecordTypes, Thread, take_time, token_usage
+from ..common.agent_logs import Log, RecordTypes, Reply, Thread, dig, take_time
 from .threads import INJECTED, Threads, is_from_client, with_nested
 
 # What `Threads` has read, and the copies of a result for the screen.
@@ -18,14 +18,6 @@ _ENVELOPE = (
     "uuid parentUuid isSidechain userType cwd sessionId version gitBranch agentId session_id "
     "parent_tool_use_id toolUseResult tool_use_result sourceToolAssistantUUID"
 ).split()
-_FINISH_REASONS = {
-    "end_turn": "stop",
-    "stop_sequence": "stop",
-    "tool_use": "tool_calls",
-    "max_tokens": "length",
-    "model_context_window_exceeded": "length",
-    "refusal": "content_filter",
-}
 _CLIENT = "<synthetic>"  # The model's name on text that Claude Code itself wrote.
 
 _issuer_of = lru_cache(maxsize=64)(issuer_of)
@@ -97,27 +89,28 @@ def _assistant(record: Fields, thread: Thread) -> None:
         return thread.system(parts, time, record)
     reason, id = message.take("stop_reason", str), message.take("id", str)
     counts = Fields(message.take("usage", dict) or {}, message, "usage")
-    usage = _usage(counts)
+    usage, cost = read_usage(counts), record.take("costUSD", float)
+    if usage and id and thread.last_reply is None:
+        _uncount(thread, id)
     reply = thread.reply(id, time)
     known = len(reply.parts)
     # Some versions repeat the blocks so far on each line.
     reply.parts += parts[known:] if parts[:known] == reply.parts else parts
     reply.model, reply.usage = model, usage or reply.usage
+    if usage and cost is not None:  # Early versions repeat it on each line, like the tokens.
+        reply.add_cost(cost)
     if reason:
-        reply.finish_reason = _FINISH_REASONS.get(reason, "other")
+        reply.finish_reason = finish_reason_of(reason)
     reply.aside |= record.rest() | message.rest()
     if rest := counts.rest():
         reply.aside["usage"] = rest
 
 
-def _usage(usage: Fields) -> Usage | None:
-    return token_usage(
-        usage.take("input_tokens", int),
-        usage.take("output_tokens", int),
-        cached=usage.take("cache_read_input_tokens", int),
-        cache_write=usage.take("cache_creation_input_tokens", int),
-        cache_apart=True,
-    )
+def _uncount(thread: Thread, id: str) -> None:
+    """A prompt that was typed between a reply's calls splits it. Only the last half has usage."""
+    last = next((turn for turn in reversed(thread.turns) if type(turn) is Reply), None)
+    if last and last.id == id and any(type(part) is ToolCall for part in last.parts):
+        last.usage = None
 
 
 def _system(record: Fields, thread: Thread) -> None:
@@ -155,12 +148,26 @@ def _result(record: Fields, thread: Thread) -> None:
     elif text and thread.last_reply is None:
         reply = thread.reply(None, None)
         reply.parts.append(Text(text))
-        reply.usage = _usage(record.child("usage"))
+        reply.usage = read_usage(record.child("usage"))
+        record.ignore("total_cost_usd")
         reply.keep(record)
+    thread.charge(record.data.get("total_cost_usd"), thread.last_reply, anew=_is_first(record.data))
     thread.last_reply = None
-    for key in ("total_cost_usd", "structured_output"):
-        if record.data.get(key) is not None:
-            thread.metadata[key] = record.data[key]
+    if (output := record.data.get("structured_output")) is not None:
+        thread.metadata["structured_output"] = output
+
+
+def _is_first(result: dict[str, Any]) -> bool:
+    """Whether the totals are this prompt's alone, as when a new process resumes a session."""
+    totals, own = (
+        result.get("modelUsage") or result.get("model_usage"),
+        dig(result, "usage", "output_tokens"),
+    )
+    return (
+        bool(own)
+        and type(totals) is dict
+        and own in [dig(each, "outputTokens") for each in totals.values()]
+    )
 
 
 _TYPES: RecordTypes = {

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from dragoman import HumanMessage, ToolCall
-
-from ..common.agent_logs import Injected, Log, Thread, rewound
+from ..common.agent_logs import Injected, Log, Thread, dig, rewound
 
 Record = dict[str, Any]
 
@@ -57,6 +55,7 @@ class Threads:
         self._of_uuid: dict[str | None, Thread] = {}
         self._sessions: dict[str, Thread] = {}
         self._call_of_agent: dict[str | None, str | None] = {}
+        self._rewound_calls: set[str] = set()
         trees: dict[Thread, dict[str, int]] = {}
         for index, record in enumerate(records):
             if type(record) is not dict:
@@ -75,22 +74,16 @@ class Threads:
         return self._of_record[id(record)]
 
     def link(self) -> None:
-        """Give each sub-agent the call that started it, and the name that the call gave it."""
-        if not (agents := [thread for thread in self._log.threads if thread.parent]):
-            return
-        calls = {call.id: call for thread in self._log.threads for call in thread.calls()}
-        by_prompt: dict[str | None, list[ToolCall]] = {}
-        for each in calls.values():
-            by_prompt.setdefault(_text(each.arguments or {}, "prompt"), []).append(each)
+        """Give each sub-agent its call and name. One whose call was rewound is left out."""
+        agents = [thread for thread in self._log.threads if thread.parent]
         for thread in agents:
-            agent = thread.metadata.get("agent_id")
-            thread.describe(parent_call_id=self._call_of_agent.get(agent))
-            task = next((turn.text for turn in thread.turns if type(turn) is HumanMessage), "")
-            if len(asked := by_prompt.get(task, [])) == 1:
-                thread.describe(parent_call_id=asked[0].id)
-            call = calls.get(thread.metadata.get("parent_call_id", ""))
-            arguments = (call and call.arguments) or {}
-            thread.describe(agent=arguments.get("name") or arguments.get("subagent_type") or agent)
+            thread.describe(parent_call_id=self._call_of_agent.get(thread.metadata.get("agent_id")))
+        self._log.link("prompt")
+        for thread in agents:
+            thread.describe(agent=thread.metadata.get("agent_id"))
+            if thread.parent and thread.metadata.get("parent_call_id") in self._rewound_calls:
+                thread.parent.abandon([turn.text for turn in thread.messages()])
+                self._log.threads.remove(thread)
 
     def _place(self, record: Record) -> Thread:
         log = self._log
@@ -146,6 +139,9 @@ class Threads:
                     prompts.add(uuid)
         abandoned = sorted(tree[uuid] for uuid in rewound(parents, prompts, turns))
         self.skipped.update(abandoned)
+        for at in abandoned:
+            blocks = content if type(content := _said(records[at])) is list else []
+            self._rewound_calls.update(id for b in blocks if type(id := dig(b, "id")) is str)
         thread.abandon([records[at]["message"] for at in abandoned if "message" in records[at]])
 
 

@@ -43,6 +43,8 @@ class Codex(dragoman.Adapter):
     )
     codes = LOG_CODES
 
+    claim = own("files.claim")
+
 
 @dragoman.hookimpl
 def dragoman_get_adapters() -> list[dragoman.Adapter]:

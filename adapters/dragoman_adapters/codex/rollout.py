@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -11,15 +11,16 @@ from dragoman import (
     AIMessage,
     Conversation,
     HumanMessage,
+    Part,
     ReadContext,
     Reasoning,
     Text,
     ToolMessage,
 )
-from dragoman.toolkit import Fields
+from dragoman.toolkit import Fields, parsed
 
 from ..common import issuer_of
-from ..common.agent_logs import Injected, Log, RecordTypes, Reply, Thread, take_time
+from ..common.agent_logs import Injected, Log, RecordTypes, Reply, Thread, dig, take_time
 from ..openai_responses import read_items
 from .usage import counts_in, usage_of
 
@@ -29,9 +30,17 @@ _INJECTED = Injected(
         "subagent_notification model_switch current_time_reminder codex_internal_context "
         "goal_context recommended_plugins"
     ).split(),
-    openings=["# AGENTS.md instructions"],
+    openings=(
+        "# AGENTS.md instructions",
+        "Another language model started to solve this problem",
+        "You were originally given instructions from a user over one or more turns",
+        "Warning: apply_patch was requested via",
+        "Warning: The maximum number of unified exec processes",
+        "Warning: Your account was flagged for potentially high-risk",
+    ),
     preamble=r"(?s)(?:# (?:Context from my IDE|Files mentioned).*?)?## My request for Codex:",
 )
+_IMAGE_TAG = re.compile(r"<image(?: name=[^<>]*)?>|</image>")
 _EXIT_CODE = re.compile(
     r"Exit code: (-?\d+)\n|(?:Chunk ID: .*\n)?Wall time: .*\nProcess exited with code (-?\d+)\n"
     r'|\{"output":.*"metadata":\s*\{"exit_code":\s*(-?\d+)'
@@ -45,11 +54,45 @@ _FOR_THE_SCREEN = (
 
 
 def read(data: Any, context: ReadContext) -> Iterator[Conversation]:
-    log = Log(context)
+    log, known = Log(context), dict[str, tuple[Thread, list[Any]]]()
     for records in _sessions(data if type(data) is list else [data]):
-        log.new_session()
-        _Session(records).read(log)
+        header = next((_payload(r) for r in records if dig(r, "type") == "session_meta"), {})
+        id, parent_id = str(header.get("id")), str(_parent_id(header))
+        if parent_id in known:
+            parent, inherited = known[parent_id]
+            log.main = parent.parent or parent
+            thread = log.sub_agent(object())
+            thread.describe(parent_call_id=_spawning_call(inherited, id))
+            is_marked = header.get("subagent_history_start_ordinal") is not None
+            if header.get("forked_from_id") == parent_id and not is_marked:
+                records = _without_copy(records, inherited)
+        else:
+            thread = log.new_session()
+        if header:
+            known[id] = thread, records
+        _Session(records).read(log, thread)
+    log.link("message")
     return log.conversations()
+
+
+def _parent_id(header: dict[str, Any]) -> Any:
+    return dig(header, "source", "subagent", "thread_spawn", "parent_thread_id")
+
+
+def _spawning_call(records: list[Any], agent: str) -> Any:
+    """The first result that names a sub-agent is that of the call that started it."""
+    results = (item for item in map(_payload, records) if type(item.get("output")) is str)
+    named = (item for item in results if agent in item["output"])
+    return next((r.get("call_id") for r in named if dig(parsed(r["output"]), "agent_id")), None)
+
+
+def _without_copy(records: list[Any], inherited: list[Any]) -> list[Any]:
+    """A forked sub-agent's header, and what follows the copy of its parent's history."""
+    originals, end = map(_payload, inherited), 1
+    while end < len(records) and _payload(records[end]) in originals:
+        end += 1
+    contexts = [record for record in records[1:end] if dig(record, "type") == "turn_context"]
+    return [records[0], *contexts, *records[end:]]
 
 
 def _sessions(records: list[Any]) -> list[list[Any]]:
@@ -116,7 +159,7 @@ class _Session:
         self._has_reasoning = any(item.get("type") == "reasoning" for item in items)
         self._answers = {"".join(_texts(item)) for item in items if item.get("role") == "assistant"}
 
-    def read(self, log: Log) -> None:
+    def read(self, log: Log, thread: Thread) -> None:
         types: RecordTypes = {
             "session_meta": _header,
             "turn_context": _context,
@@ -130,8 +173,8 @@ class _Session:
             "event error": _error,
             **dict.fromkeys(["state", "ghost_snapshot", *(f"event {e}" for e in _FOR_THE_SCREEN)]),
         }
-        log.read(self._records, types, type_of=_type)
-        self._place(next((t for t in reversed(log.main.turns) if isinstance(t, Reply)), None))
+        log.read_into(thread, self._records, types, type_of=_type)
+        self._place(next((t for t in reversed(thread.turns) if isinstance(t, Reply)), None))
 
     def _item(self, record: Fields, thread: Thread) -> None:
         time = take_time(record)
@@ -142,7 +185,7 @@ class _Session:
                 reply.keep(record)
                 self._place(reply)
             elif type(message) is HumanMessage:
-                thread.user(message.parts, time, record, _INJECTED)
+                thread.user(_without_image_tags(message.parts), time, record, _INJECTED)
             elif type(message) is ToolMessage and _has_failed(message):
                 thread.add(attrs.evolve(message, time=time, is_error=True))
             else:
@@ -174,6 +217,13 @@ class _Session:
             reply.usage = usage_of(self._placed)
 
 
+def _without_image_tags(parts: Sequence[Part]) -> Sequence[Part]:
+    """Codex puts a tag before and after each attached image."""
+    if all(type(part) is Text for part in parts):
+        return parts
+    return [part for part in parts if not (type(part) is Text and _IMAGE_TAG.fullmatch(part.text))]
+
+
 def _has_failed(result: ToolMessage) -> bool:
     found = _EXIT_CODE.match(result.text)
     return found is not None and any(code not in (None, "0") for code in found.groups())
@@ -187,18 +237,16 @@ def _event(record: Fields) -> Fields:
 
 def _header(record: Fields, thread: Thread) -> None:
     header = record.child("payload")
-    data, source = header.data, header.data.get("source")
+    data = header.data
     thread.describe(
         session_id=data.get("id"),
         cwd=data.get("cwd"),
         git_branch=header.child("git").data.get("branch"),
         agent_version=data.get("cli_version"),
     )
-    if type(source) is dict and (origin := source.get("subagent")):
-        spawn = origin.get("thread_spawn") if type(origin) is dict else None
-        parent = spawn.get("parent_thread_id") if type(spawn) is dict else None
+    if origin := dig(data, "source", "subagent"):
         thread.describe(agent=data.get("agent_role") or data.get("agent_nickname") or origin)
-        thread.describe(agent="sub-agent", parent_session_id=parent)
+        thread.describe(agent="sub-agent", parent_session_id=_parent_id(data))
     # The older `instructions` are the user's, which an item repeats.
     if text := header.child("base_instructions").take("text", str):
         thread.system(text, take_time(record))

@@ -17,7 +17,10 @@ def _is_record(record: dict[str, Any]) -> bool:
     message = record.get("message")
     if record.get("type") or type(message) is not dict or message.get("role"):
         return False
-    return record.get("role") in ("user", "assistant") and type(message.get("content")) is list
+    return record.get("role") in ("user", "assistant") and type(message.get("content")) in (
+        list,
+        str,
+    )
 
 
 class Cursor(dragoman.Adapter):
@@ -25,6 +28,8 @@ class Cursor(dragoman.Adapter):
     description = "The transcripts of Cursor's agent"
     codes = LOG_CODES
     documents = (Document("log", own("records.read"), keys=["message"], log=_is_record),)
+
+    claim = own("files.claim")
 
 
 @dragoman.hookimpl

@@ -9,14 +9,32 @@ from dragoman.toolkit import Fields, tool_call
 
 from ..anthropic import is_result, read_block, read_result
 from ..common import issuer_of
-from ..common.agent_logs import Log, RecordTypes, Thread, kept, take_time
+from ..common.agent_logs import Injected, Log, RecordTypes, Thread, kept, take_time
 
-_QUERY = re.compile(r"(?ms)^<user_query>(.*)</user_query>")
+_QUERY = re.compile(r"(?ms)(?:^|(?<=>))<user_query>(.*)</user_query>")
+# For a line without a query, which is either plain text or all injected.
+_INJECTED = Injected(
+    tags=("system_reminder", "system_notification", "timestamp", "user_info", "attached_files")
+)
 
 
 def read(data: Any, context: ReadContext) -> Iterator[Conversation]:
     log = Log(context)
-    log.read(data, _TYPES, type_of=lambda record: record.get("role") or record.get("type"))
+    threads = [log.main]
+
+    def header(record: Fields, thread: Thread) -> None:
+        """The claim puts one before each file's lines."""
+        is_session = record.data["type"] == "session"
+        threads.append(log.new_session() if is_session else log.sub_agent(object()))
+        threads[-1].describe(session_id=record.take("id", str))
+
+    log.read(
+        data,
+        {**_TYPES, "session": header, "sub_agent": header},
+        type_of=lambda record: record.get("role") or record.get("type"),
+        thread_of=lambda _: threads[-1],
+    )
+    log.link("prompt")
     return log.conversations()
 
 
@@ -59,7 +77,7 @@ def _user(record: Fields, thread: Thread) -> None:
         else:
             (after if typed else before).append(part)
     thread.system(before, time)
-    thread.user(typed, time, record)
+    thread.user(typed, time, record, None if has_query else _INJECTED)
     thread.system(after, time)
 
 

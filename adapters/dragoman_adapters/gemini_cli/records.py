@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import pairwise
 from typing import Any
 
 import attrs
@@ -10,7 +11,16 @@ import attrs
 from dragoman import Conversation, Part, ReadContext, Reasoning, Text, ToolCall, ToolMessage, Usage
 from dragoman.toolkit import Fields, tool_call
 
-from ..common.agent_logs import Injected, Log, RecordTypes, Thread, kept, take_time, token_usage
+from ..common.agent_logs import (
+    Injected,
+    Log,
+    RecordTypes,
+    Thread,
+    dig,
+    kept,
+    take_time,
+    token_usage,
+)
 from ..gemini import is_result, read_block, read_result
 from .history import histories
 
@@ -28,15 +38,18 @@ _FOR_THE_SCREEN = ("displayName", "description", "resultDisplay", "renderOutputA
 def read(data: Any, context: ReadContext) -> Iterator[Conversation]:
     log, messages = Log(context), _Messages()
     for history in histories(data if type(data) is list else [data]):
-        id, is_sub_agent = history.header.get("sessionId"), history.header.get("kind") == "subagent"
+        session = history.header.get("sessionId")
+        is_sub_agent = history.header.get("kind") == "subagent"
         thread = log.sub_agent(history) if is_sub_agent else log.new_session()
-        thread.describe(session_id=id, title=history.header.get("summary"))
-        if is_sub_agent and (call := messages.call_of_agent.get(str(id))):
+        thread.describe(session_id=session, title=history.header.get("summary"))
+        if is_sub_agent and (call := messages.call_of_agent.get(str(session))):
             name = (call.arguments or {}).get("agent_name") or call.name
             thread.describe(agent=name, parent_call_id=call.id)
         thread.abandon(history.rewound)
         messages.answered.clear()
-        log.read_into(thread, list(history.messages.values()), messages.types)
+        records = list(history.messages.values())
+        messages.prompts = {id(a) for a, b in pairwise(records) if dig(b, "type") == "gemini"}
+        log.read_into(thread, records, messages.types)
     return log.conversations()
 
 
@@ -45,11 +58,14 @@ class _Messages:
 
     def __init__(self) -> None:
         self.answered: set[str | None] = set()
+        self.prompts: set[int] = set()
+        """The records that the model replied to, by `id()`. "/tmp is full" is then no command."""
         self.call_of_agent: dict[str, ToolCall] = {}
         self.types: RecordTypes = {
             "user": self._user,
             "gemini": self._gemini,
-            **dict.fromkeys(["info", "warning", "error"]),
+            "error": _error,
+            **dict.fromkeys(["info", "warning"]),
         }
 
     def _user(self, record: Fields, thread: Thread) -> None:
@@ -60,7 +76,7 @@ class _Messages:
                 thread.add(attrs.evolve(result, time=time))
         texts = [part.text.lstrip() if type(part) is Text else "" for part in parts]
         end = next((at for at, text in enumerate(texts) if text.startswith(_FILES)), len(parts))
-        if texts and _SLASH_COMMAND.match(texts[0]):
+        if texts and _SLASH_COMMAND.match(texts[0]) and id(record.data) not in self.prompts:
             return thread.system(parts, time, record)
         # Only the user's turn can hold a referenced image.
         media = [part for part in parts[end:] if type(part) is not Text]
@@ -106,6 +122,12 @@ class _Messages:
             time=time,
             extras=own[0].extras if own else {},
         )
+
+
+def _error(record: Fields, thread: Thread) -> None:
+    thread.note(
+        "problem", "stream-error", "Gemini CLI reported an error", record.data.get("content")
+    )
 
 
 def _content(owner: Fields, key: str) -> tuple[list[Part], list[ToolMessage]]:

@@ -27,6 +27,7 @@ def read(data: Any, context: ReadContext) -> Iterator[Conversation]:
             apply_state(state, thread)
         else:
             V0(log).read(events)
+    log.link("prompt", "tasks")
     return log.conversations()
 
 

@@ -8,6 +8,7 @@ from dragoman.toolkit import Fields, media_from_url, to_text, tool_call
 from ..common.agent_logs import (
     Log,
     RecordTypes,
+    Reply,
     Thread,
     describe_reply,
     dig,
@@ -38,12 +39,12 @@ class V0:
     def __init__(self, log: Log) -> None:
         self._log = log
         self._agents = [log.main]
-        self._calls: dict[int | None, ToolCall] = {}
+        self._calls: dict[object, ToolCall] = {}
 
     def read(self, events: list[Any]) -> None:
         types: RecordTypes = {
             "action system": _system,
-            "action message": _message,
+            "action message": self._message,
             "action condensation": _summary,
             "action delegate": self._delegate,
             "observation delegate": self._delegate_ended,
@@ -53,12 +54,24 @@ class V0:
             **{f"observation {name}": self._observation for name in _OBSERVATIONS.split()},
             **{f"action {name}": None for name in _CONTROLS.split()},
         }
-        self._log.read(events, types, type_of=_type, thread_of=self._thread_of)
+        self._log.read(events, types, type_of=_type, thread_of=lambda _: self._agents[-1])
 
-    def _thread_of(self, event: dict[str, Any]) -> Thread:
-        if type(cost := dig(event, "llm_metrics", "accumulated_cost")) is float and cost:
-            self._agents[0].metadata["total_cost_usd"] = cost
-        return self._agents[-1]
+    def _charge(self, event: Fields, reply: Reply) -> None:
+        """Delegates add to their parent's total."""
+        self._agents[0].charge(dig(event.data, "llm_metrics", "accumulated_cost"), reply)
+
+    def _message(self, event: Fields, thread: Thread) -> None:
+        arguments, time = _arguments(event), take_time(event)
+        arguments.ignore("wait_for_response")
+        parts: list[Part] = [Text(arguments.need("content", str))]
+        urls = arguments.take("image_urls", list) or ()
+        parts += [media_from_url(to_text(url), "image") for url in urls]
+        if (source := event.data.get("source")) != "agent":
+            return (thread.user if source == "user" else thread.system)(parts, time, event)
+        reply = thread.reply(None, time)
+        reply.parts = parts
+        self._charge(event, reply)
+        reply.keep(event)
 
     def _action(self, event: Fields, thread: Thread) -> None:
         id, name, time = event.take("id", int), event.need("action", str), take_time(event)
@@ -87,10 +100,12 @@ class V0:
             call = tool_call(name, None if id is None else f"call_{id}", arguments)
         self._calls[id] = call
         reply.parts.append(call)
+        self._charge(event, reply)
         reply.keep(event)
 
     def _observation(self, event: Fields, thread: Thread) -> None:
-        call, time = self._calls.get(event.take("cause", int) or -1), take_time(event)
+        cause, time = event.take("cause", int), take_time(event)
+        call = None if cause is None else self._calls.get(cause)
         kind, about = event.need("observation", str), _about_call(event)
         id = about.take("tool_call_id", str) or (call.id if call else None)
         event.ignore(*_ENVELOPE, "success")
@@ -139,20 +154,6 @@ def _system(event: Fields, thread: Thread) -> None:
     thread.describe(agent_version=arguments.take("openhands_version", str))
     thread.tools = [tool for each in arguments.each("tools") if (tool := read_tool(each))]
     thread.system(arguments.need("content", str), take_time(event), event)
-
-
-def _message(event: Fields, thread: Thread) -> None:
-    arguments, time = _arguments(event), take_time(event)
-    arguments.ignore("wait_for_response")
-    parts: list[Part] = [Text(arguments.need("content", str))]
-    parts += [
-        media_from_url(to_text(url), "image") for url in arguments.take("image_urls", list) or ()
-    ]
-    if (source := event.data.get("source")) != "agent":
-        return (thread.user if source == "user" else thread.system)(parts, time, event)
-    reply = thread.reply(None, time)
-    reply.parts = parts
-    reply.keep(event)
 
 
 def _summary(event: Fields, thread: Thread) -> None:

@@ -19,7 +19,6 @@ from ..common.agent_logs import (
     dig,
     read_chat_message,
     take_time,
-    token_usage,
 )
 from ..openai_responses import read_items
 
@@ -85,11 +84,8 @@ class Messages:
         reply.parts, reply.aside = parts, extra.rest()
         describe_reply(reply, record if is_response else Fields(response or {}, extra, "response"))
         reply.aside |= record.rest() if is_response else _left(turns[0], thread)
-        if cost is not None:
-            usage = reply.usage
-            reply.usage = (
-                attrs.evolve(usage, cost=cost) if usage else token_usage(None, None, cost=cost)
-            )
+        if cost is not None and (reply.usage is None or reply.usage.cost is None):
+            reply.add_cost(cost)
 
     def _with_calls(
         self, parts: list[Part], thought: str | None, commands: list[str], thread: Thread

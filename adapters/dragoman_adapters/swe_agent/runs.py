@@ -6,8 +6,10 @@ from typing import Any
 from dragoman import Conversation, ReadContext
 from dragoman.toolkit import Fields, parsed
 
-from ..common.agent_logs import Log, Thread, dig
+from ..common.agent_logs import Log, Reply, Thread, dig
 from .messages import Messages
+
+_SAID = ("response", "thought", "action", "observation")
 
 
 def read(data: Any, context: ReadContext) -> Iterator[Conversation]:
@@ -19,11 +21,8 @@ def read(data: Any, context: ReadContext) -> Iterator[Conversation]:
         history = run.need("messages", list) if is_mini else run.take("history", list)
         if history is None:
             run.need("trajectory", list)
-        Messages(log, is_mini).read(
-            history or [each for step in steps for each in _as_history(step)]
-        )
-        if history and not is_mini:
-            _note_later_steps(history, steps, log.main)
+        Messages(log, is_mini).read(_with_steps(history or [], steps, log.main))
+        _charge(dig(run.data, "info", "model_stats", "instance_cost"), log.main)
         yield from log.conversations()
 
 
@@ -41,22 +40,60 @@ def _describe(run: Fields, thread: Thread) -> None:
         exit_status=info.get("exit_status"),
         submission=info.get("submission"),
     )
-    if type(cost := dig(info, "model_stats", "instance_cost")) in (int, float) and cost:
-        thread.metadata["total_cost_usd"] = cost
 
 
-def _as_history(step: Fields) -> Iterator[dict[str, Any]]:
-    """For a file that has only the steps, which lack the task."""
-    thought, action = step.take("thought", str) or "", step.take("action", str)
-    yield {"role": "assistant", "content": thought, "action": action}
-    if action:
-        yield {"role": "user", "content": step.take("observation", str) or ""}
+def _charge(total: object, thread: Thread) -> None:
+    """SWE-agent gives only the run's cost, and mini-swe-agent also each reply's."""
+    replies = [turn for turn in thread.turns if type(turn) is Reply]
+    has_costs = any(reply.usage and reply.usage.cost is not None for reply in replies)
+    thread.charge(total, replies[-1] if replies and not has_costs else None)
 
 
-def _note_later_steps(history: list[Any], steps: list[Fields], thread: Thread) -> None:
-    replies = sum(dig(each, "role") == "assistant" and not each.get("is_demo") for each in history)
-    if later := steps[replies:]:
-        keys = ("thought", "action", "observation")
-        value = [{key: step.data.get(key) for key in keys} for step in later]
-        message = "the trajectory has more steps than the history, and the last weren't read"
-        thread.note("content", "record-dropped", message, value)
+def _with_steps(history: list[Any], steps: list[Fields], thread: Thread) -> list[Any]:
+    """The history, and what the steps show beyond its end: the last output, and further steps.
+
+    A step before its end that it lacks was refused, as for its format, and then asked for again.
+    """
+    own = [each for each in history if type(each) is dict and not each.get("is_demo")]
+    replies = [
+        each
+        for each in own
+        if each.get("role") == "assistant" and each.get("agent") == own[0].get("agent")
+    ]
+    refused, later, matched = list[Any](), list[Fields](), list[Fields]()
+    for step in steps:
+        if len(matched) == len(replies):
+            later.append(step)
+        elif _action(step.data) == _action(replies[len(matched)]):
+            matched.append(step)
+        else:
+            refused.append({key: step.data.get(key) for key in _SAID})
+    if refused and len(steps) > len(replies):
+        message = "steps that the history lacks weren't read, such as replies in a wrong format"
+        thread.note("content", "record-dropped", message, refused)
+    added: list[Any] = []
+    if replies and len(matched) == len(replies) and history[-1] is replies[-1]:
+        added += _output(replies[-1], matched[-1])
+    calls_tools = any(reply.get("tool_calls") for reply in replies)
+    for step in later:
+        thought, action = step.take("thought", str) or "", _action(step.data)
+        reply: dict[str, Any] = {"role": "assistant", "content": thought, "action": action}
+        if calls_tools and action == "submit":
+            function = {"name": "submit", "arguments": "{}"}
+            id = f"step_{len(history) + len(added)}"
+            reply["tool_calls"] = [{"id": id, "type": "function", "function": function}]
+        added += [reply, *_output(reply, step)]
+    return history + added
+
+
+def _action(record: dict[str, Any]) -> str:
+    return str(record.get("action") or "").strip()
+
+
+def _output(reply: dict[str, Any], step: Fields) -> list[dict[str, Any]]:
+    """The step's output, as the history would have it after this reply."""
+    if not _action(reply) or (text := step.take("observation", str)) is None:
+        return []
+    if type(calls := reply.get("tool_calls")) is list and calls:
+        return [{"role": "tool", "content": text, "tool_call_ids": [dig(calls[0], "id")]}]
+    return [{"role": "user", "content": text}]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -21,20 +21,27 @@ _BYTES_TRIED = 8 << 20
 
 
 class Log(NamedTuple):
-    """A log's whole text, unparsed. `others` has the name and text of each file claimed with it."""
+    """A log's whole text, unparsed. `others` has the name and text of each file claimed with it.
+
+    `headers` has the claim's headers, by the names of their files.
+    """
 
     file: str
     format: str
     raw: bytes
     others: tuple[tuple[str, bytes], ...] = ()
+    headers: tuple[tuple[str, dict[str, Any]], ...] = ()
     line: int = 1
 
     def record(self) -> Record:
         data: list[Any] = []
         places: list[tuple[str, list[int]]] = []
         notices: list[Notice] = []
+        headers = dict(self.headers)
         for name, text in ((self.file, self.raw), *self.others):
             records, lines, skipped = parse_log(text, "" if name == self.file else name)
+            if header := headers.get(str(Path(name))):
+                records, lines = [header, *records], [1, *lines]
             data += records
             notices += skipped
             places.append((name, lines))
@@ -44,21 +51,20 @@ class Log(NamedTuple):
 
 def claim_on(path: str, catalogue: Catalogue) -> tuple[str, Claim]:
     """The format that has files to read with this one, and all that adapters ignore there."""
-    format, files, ignored = "", list[Path](), list[Path]()
+    format, chosen, ignored = "", Claim(), list[Path]()
     for adapter in catalogue.index().claimants:
         try:
             claim = adapter.claim(Path(path)) or Claim()
         except Exception:  # Like a detector that raises, it is passed over.
             continue
         ignored += claim.ignored
-        if claim.files and not format:
-            format, files = adapter.name, list(claim.files)
-    return format, Claim(files, ignored)
+        if (claim.files or claim.headers) and not format:
+            format, chosen = adapter.name, claim
+    return format, chosen._replace(ignored=ignored)
 
 
 def folder_log(path: str, catalogue: Catalogue, limit: int) -> Log:
-    format, claim = claim_on(path, catalogue)
-    return Log(path, format, b"", _texts(claim.files, limit, 0))
+    return _log(path, *claim_on(path, catalogue), b"", limit)
 
 
 def log_or_chunks(
@@ -86,20 +92,22 @@ def log_or_chunks(
     except Exception:
         yield from tried
         raise
+    format, claim = claim_on(path, catalogue)
     if adapter is None:
         start.stop()
         yield from tried
         yield from pieces
-        return
-    size = start.size
-    while size <= limit and (block := file.read(1 << 24)):
-        start.lines.append(block)
-        size += len(block)
-    format, claim = claim_on(path, catalogue)
-    others = _texts(claim.files if format == adapter.name else (), limit, size)
-    raw = b"".join(start.lines)
-    start.stop()
-    yield Log(path, adapter.name, raw, others)
+    else:
+        size = start.size
+        while size <= limit and (block := file.read(1 << 24)):
+            start.lines.append(block)
+            size += len(block)
+        raw = b"".join(start.lines)
+        start.stop()
+        yield _log(path, adapter.name, claim if format == adapter.name else Claim(), raw, limit)
+    if claim.files and (adapter is None or format != adapter.name):
+        # A folder's listing leaves the claimed files out, so they would be lost.
+        yield _log(path, format, claim, b"", limit)
 
 
 def _is_document(records: list[Any], catalogue: Catalogue) -> bool:
@@ -107,10 +115,12 @@ def _is_document(records: list[Any], catalogue: Catalogue) -> bool:
     return any(best(ask(catalogue.index().detectors(each), each), None) for each in samples)
 
 
-def _texts(files: Sequence[Path], limit: int, size: int) -> tuple[tuple[str, bytes], ...]:
-    if size + sum(map(os.path.getsize, files)) > limit:
+def _log(path: str, format: str, claim: Claim, raw: bytes, limit: int) -> Log:
+    if len(raw) + sum(map(os.path.getsize, claim.files)) > limit:
         raise LimitError(f"the log is over {limit} bytes; raise max_bytes, or --max-bytes")
-    return tuple((str(file), file.read_bytes()) for file in files)
+    others = tuple((str(file), file.read_bytes()) for file in claim.files)
+    headers = tuple((str(file), header) for file, header in claim.headers.items())
+    return Log(path, format, raw, others, headers)
 
 
 class _Start:

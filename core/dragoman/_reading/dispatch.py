@@ -24,7 +24,7 @@ from .._plugins.catalogue import Catalogue
 from .cells import unquoted
 from .formats import Formats, Found
 from .frames import live_rows, saved_rows
-from .logs import LINES_TRIED, parse_log
+from .logs import LINES_TRIED, collector_paused, parse_log
 from .padding import without_padding
 from .records import Records
 from .text import contents, decode, is_open_file, parse
@@ -90,6 +90,7 @@ class Dispatcher:
             return [(None, self._noted(found))]
         return (self._part(index, item, key) for index, item in enumerate(data))
 
+    @collector_paused()
     def read_log(self, format: str, records: list[Any], skipped: Sequence[Notice]) -> list[Found]:
         """Read a log that was just parsed, and so needs neither a copy nor detection."""
         adapter, self._skipped = self._source or self._catalogue.get(format), skipped

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from .._model.errors import DragomanError
@@ -18,6 +20,19 @@ LINES_TRIED = 32  # A log may open with records that no adapter knows yet.
 _RECORD_START = re.compile(r"(?m)^(?=\ufeff?\{)")
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """All of a log's records stay alive, so each search for cycles would walk them in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@collector_paused()
 def parse_log(text: bytes, file: str = "") -> tuple[list[Any], list[int], list[Notice]]:
     """The records, the line of each, and a notice for each line that is no record."""
     records: list[Any] = []

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from tests.support.agent_logs import (
     ANSWER,
@@ -158,3 +160,50 @@ def test_a_malformed_record_is_reported_whole():
     bad = claude("assistant", [{"type": "text", "text": 7}], "e", "s1-d")
     run = dragoman.read([*claude_run(), bad])
     assert (len(run.messages), [notice.value for notice in run.notices]) == (4, [[bad]])
+
+
+@pytest.mark.parametrize(("tokens_so_far", "costs"), [(12, [0.02, 0.03]), (7, [0.02, 0.05])])
+def test_each_prompts_cost_is_on_its_last_reply(tokens_so_far, costs):
+    second = {"total_cost_usd": 0.05, "usage": {"output_tokens": 7}}
+    second["modelUsage"] = {"claude-sonnet-4-5": {"outputTokens": tokens_so_far}}
+    replies = [streamed("assistant", ANSWER, id=id) for id in ("m1", "m2")]
+    run = dragoman.read([replies[0], RESULT, replies[1], RESULT | second])
+    assert [turn.usage.cost for turn in run.messages] == costs
+
+
+def test_a_replys_own_cost_is_counted_once():
+    message = {"id": "m1", "usage": {"input_tokens": 3}}
+    log = [claude("assistant", [text(id)], id, None, message=message, costUSD=0.1) for id in "ab"]
+    assert [turn.usage.cost for turn in dragoman.read(log).messages] == [0.1]
+
+
+def test_the_sub_agent_of_a_rewound_call_is_left_out():
+    started = {"toolUseResult": {"agentId": "a1"}}
+    log = [
+        *claude_run(),
+        claude("user", "First try.", "e", "s1-d"),
+        claude("assistant", [tool_use("t1", "Task")], "f", "e"),
+        claude("user", [tool_result("t1")], "g", "f", **started),
+        claude("user", "Second try.", "h", "s1-d"),
+        claude("user", "The task.", "i", None, isSidechain=True, agentId="a1"),
+    ]
+    (run,) = dragoman.read_all(log)
+    assert (said(run)[4:], run.notices[-1].value) == ([("user", "Second try.")], ["The task."])
+
+
+def test_the_sub_agents_of_an_empty_session_file_are_read(tmp_path):
+    (tmp_path / "s1.jsonl").write_text("\n")
+    line = claude("user", PROMPT, "a", None, isSidechain=True, agentId="a1")
+    (tmp_path / "agent-a1.jsonl").write_text(json.dumps(line))
+    assert [said(run) for run in dragoman.read_file(tmp_path)] == [[("user", PROMPT)]]
+
+
+def test_a_reply_that_a_prompt_splits_is_counted_once():
+    message = {"id": "m1", "usage": {"output_tokens": 5}}
+    log = [
+        claude("assistant", [tool_use("t1")], "a", None, message=message),
+        claude("user", [tool_result("t1"), text("And this.")], "b", "a"),
+        claude("assistant", [tool_use("t2")], "c", "b", message=message),
+    ]
+    first, *_, last = dragoman.read(log).messages
+    assert (first.usage, last.usage.output_tokens) == (None, 5)

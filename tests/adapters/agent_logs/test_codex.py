@@ -1,3 +1,5 @@
+import json
+
 from tests.support.agent_logs import (
     ANSWER,
     MESSAGES,
@@ -104,3 +106,33 @@ def test_a_command_that_failed():
     assert dragoman.read(log).messages[2].is_error
     log[5]["payload"]["output"] = "Exit code: 0\nWall time: 0 seconds\nOutput:\nExit code: 2\n"
     assert not dragoman.read(log).messages[2].is_error
+
+
+def test_a_sub_agents_rollout_follows_its_parents_without_the_inherited_history(tmp_path):
+    parent, child = (f"{digit * 8}-0000-0000-0000-{digit * 12}" for digit in "ba")
+    call = {"name": "spawn_agent", "arguments": "{}", "call_id": "call_2"}
+    output = json.dumps({"agent_id": child})
+    main = [
+        *codex_run(parent),
+        codex("response_item", type="function_call", **call),
+        codex("response_item", type="function_call_output", call_id="call_2", output=output),
+    ]
+    source = {"subagent": {"thread_spawn": {"parent_thread_id": parent}}}
+    header = codex(
+        "session_meta", id=child, forked_from_id=parent, source=source, agent_role="scout"
+    )
+    own = [codex_says("user", "Count them."), codex_says("assistant", "One.")]
+    for id, log in [(parent, main), (child, [header, *main[:-1], *own])]:
+        (tmp_path / f"rollout-2026-{id}.jsonl").write_text("\n".join(map(json.dumps, log)))
+    run, agent = dragoman.read_file(tmp_path)
+    assert (len(run.messages), said(agent)) == (5, [("user", "Count them."), ("assistant", "One.")])
+    assert (agent.metadata["agent"], agent.metadata["parent_call_id"]) == ("scout", "call_2")
+
+
+def test_the_tags_around_an_image_are_no_part_of_the_prompt():
+    texts = [
+        {"type": "input_text", "text": t} for t in ("<image name=[Image #1]>", "</image>", "Why?")
+    ]
+    texts.insert(1, {"type": "input_image", "image_url": "data:image/png;base64,AAAA"})
+    run = dragoman.read([codex("response_item", type="message", role="user", content=texts)])
+    assert (said(run), len(run.messages[0].parts)) == ([("user", "Why?")], 2)

@@ -62,3 +62,10 @@ def test_a_project_gives_each_session_once_with_its_sub_agents(tmp_path):
         "agent": "investigator",
         "parent_call_id": "call_2",
     }
+
+
+def test_a_slash_line_that_the_model_answered_is_a_prompt():
+    lines = [("user", "/stats"), ("user", "/tmp is full"), ("gemini", "Yes."), ("error", "Quota.")]
+    run = dragoman.read([gemini(str(id), *line) for id, line in enumerate(lines)])
+    assert said(run) == [("system", "/stats"), ("user", "/tmp is full"), ("assistant", "Yes.")]
+    assert [(notice.code, notice.value) for notice in run.notices] == [("stream-error", "Quota.")]

@@ -97,3 +97,19 @@ def test_v0_files_are_read_in_the_order_of_their_numbers(tmp_path):
     for number, event in enumerate(V0, 8):
         (tmp_path / f"events/{number}.json").write_text(json.dumps(event))
     assert [said(run) for run in dragoman.read_file(tmp_path)] == [said(dragoman.read(V0))]
+
+
+def test_v0s_running_cost_is_divided_among_the_replies():
+    totals = {1: 0.1, 3: 0.3}
+    log = [e | {"llm_metrics": {"accumulated_cost": totals.get(e["id"])}} for e in V0]
+    run = dragoman.read(log)
+    assert [turn.usage.cost for turn in run.messages[1::2]] == [0.1, 0.2]
+    assert run.metadata["total_cost_usd"] == 0.3
+
+
+def test_a_v1_sub_agent_has_the_call_with_its_prompt():
+    task = {"prompt": PROMPT, "subagent_type": "explorer"}
+    call = openhands("x", "ActionEvent", tool_name="task", tool_call_id="t1", action=task)
+    log = [{"agent": {}, "id": "s1"}, call, {"agent": {}, "id": "s2"}, *openhands_run()]
+    _, agent = dragoman.read_all(log, source="openhands")
+    assert agent.metadata == {"session_id": "s2", "agent": "explorer", "parent_call_id": "t1"}

@@ -30,10 +30,30 @@ def test_a_demonstration_is_no_part_of_the_run():
     assert [message.role for message in run.messages[:5]] == [*["system"] * 4, "user"]
 
 
-def test_steps_that_the_history_lacks_are_reported():
-    steps = [{"action": action} for action in ("ls", "", "submit")]
-    (notice,) = dragoman.read(swe_agent_run() | {"trajectory": steps}).notices
-    assert [step["action"] for step in notice.value] == ["submit"]
+def steps(*actions):
+    return [{"action": action, "thought": "", "observation": f"{action} ran"} for action in actions]
+
+
+@pytest.mark.parametrize(("log", "name"), [(swe_agent_run(), "bash"), (WITH_CALLS, "submit")])
+def test_a_step_after_the_historys_end_is_a_call(log, name):
+    info = {"model_stats": {"instance_cost": 0.5}}
+    run = dragoman.read(log | {"trajectory": steps("ls", "", "submit"), "info": info})
+    *before, reply, result = run.messages
+    (call,) = reply.tool_calls
+    assert (before, codes(run), reply.usage.cost) == (list(dragoman.read(log).messages), [], 0.5)
+    assert (call.name, result.tool_call_id, result.text) == (name, call.id, "submit ran")
+
+
+@pytest.mark.parametrize("log", [swe_agent_run(), WITH_CALLS])
+def test_the_last_output_is_taken_from_its_step(log):
+    run = dragoman.read({"history": log["history"][:2], "trajectory": steps("ls")})
+    assert (said(run)[2:], run.messages[2].tool_call_id) == ([("tool", "ls ran")], "call_1")
+
+
+def test_a_refused_step_is_reported_and_repeats_no_other():
+    run = dragoman.read(swe_agent_run() | {"trajectory": steps("vim", "ls", "")})
+    assert list(run.messages) == MESSAGES
+    assert [step["action"] for step in run.notices[0].value] == ["vim"]
 
 
 def test_a_folder_of_trajectories_with_attempts(tmp_path):

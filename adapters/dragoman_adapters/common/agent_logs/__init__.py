@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from dragoman.toolkit import Lazy
 
 if TYPE_CHECKING:
+    from .files import by_parent
     from .injected import Injected
     from .litellm import describe_reply, read_chat_message, take_thinking
     from .log import Log, RecordTypes
@@ -27,6 +28,7 @@ __all__ = [
     "RecordTypes",
     "Reply",
     "Thread",
+    "by_parent",
     "describe_reply",
     "dig",
     "kept",
@@ -44,4 +46,6 @@ LOG_CODES = {
     "branch-dropped": ("change", "Turns that the user took back in a log were left out."),
 }
 
-__getattr__ = Lazy(__name__).names("injected", "values", "trees", "thread", "log", "litellm")
+__getattr__ = Lazy(__name__).names(
+    "files", "injected", "values", "trees", "thread", "log", "litellm"
+)

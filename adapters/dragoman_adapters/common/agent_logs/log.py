@@ -8,6 +8,7 @@ from dragoman import (
     HumanMessage,
     InvalidInputError,
     ReadContext,
+    ToolCall,
     ToolMessage,
 )
 from dragoman.toolkit import Fields, derived
@@ -82,6 +83,31 @@ class Log:
         """Like `read`, for records that all belong to one thread."""
         self.read(data, types, thread_of=lambda _: thread, **how)
 
+    def link(self, *keys: str) -> None:
+        """Give each sub-agent the call that started it, and the name that the call gave it.
+
+        Where the log names no call, it is the only one with the sub-agent's first prompt in an
+        argument that `keys` names.
+        """
+        if not (agents := [thread for thread in self.threads if thread.parent]):
+            return
+        calls: dict[tuple[Thread | None, str | None], ToolCall] = {}
+        by_task: dict[tuple[Thread | None, str], list[ToolCall]] = {}
+        for thread in self.threads:
+            for call in thread.calls():
+                calls[thread.parent or thread, call.id] = call
+                for task in _tasks(call, keys):
+                    by_task.setdefault((thread.parent or thread, task), []).append(call)
+        for thread in agents:
+            task = next((turn.text for turn in thread.turns if type(turn) is HumanMessage), "")
+            asked = by_task.get((thread.parent, task.strip()), [])
+            if id := thread.metadata.get("parent_call_id"):
+                asked = [calls[thread.parent, id]] if (thread.parent, id) in calls else []
+            if len(asked) == 1:
+                arguments = asked[0].arguments or {}
+                name = arguments.get("name") or arguments.get("subagent_type")
+                thread.describe(parent_call_id=asked[0].id, agent=name)
+
     def conversations(self) -> Iterator[Conversation]:
         """Each session, followed by its sub-agents. One without prompts or results says so."""
         families: dict[Thread, list[Thread]] = {}
@@ -91,7 +117,9 @@ class Log:
         if not (spoken := [thread for thread in ordered if thread.turns]) and self._errors:
             raise self._errors[0]
         spoken = spoken or ordered[:1]
-        spoken[0].notices += [n for each in ordered if each not in spoken for n in each.notices]
+        for silent in ordered:
+            if not silent.turns and silent is not spoken[0]:
+                spoken[0].notices += silent.notices
         for thread in spoken:
             if thread.parent:
                 thread.describe(**{name: thread.parent.metadata.get(name) for name in _INHERITED})
@@ -104,6 +132,13 @@ class Log:
                 notices=thread.notices,
                 extras=derived(self.context),
             )
+
+
+def _tasks(call: ToolCall, keys: tuple[str, ...]) -> set[str]:
+    """An argument holds one task, or one under each sub-agent's name."""
+    values = [(call.arguments or {}).get(key) for key in keys]
+    values += [task for value in values if type(value) is dict for task in value.values()]
+    return {value.strip() for value in values if type(value) is str} - {""}
 
 
 def _note_gaps(thread: Thread) -> None:

@@ -6,6 +6,8 @@ from datetime import datetime
 from itertools import groupby
 from typing import Any
 
+import attrs
+
 from dragoman import (
     AIMessage,
     HumanMessage,
@@ -37,6 +39,11 @@ class Reply:
     parts: list[Part] = field(default_factory=list)
     aside: dict[str, Any] = field(default_factory=dict)
 
+    def add_cost(self, cost: float) -> None:
+        """Add US dollars to `usage`. Call it after the tokens are set."""
+        usage = self.usage or Usage()
+        self.usage = attrs.evolve(usage, cost=(usage.cost or 0) + cost)
+
     def keep(self, record: Fields) -> None:
         """Keep all that wasn't taken of a record. Call it last."""
         for key, value in record.rest().items():
@@ -59,6 +66,7 @@ class Thread:
         """The model of the replies that follow, for logs that name it only when it changes."""
         self.last_reply: Reply | None = None
         """The latest reply since the user's last turn. Set it to None to end that reply."""
+        self._running_cost = 0.0
 
     def describe(self, **metadata: Any) -> None:
         """Add texts to `metadata`, where the first value of each name stays.
@@ -117,6 +125,22 @@ class Thread:
             reply = self.reply(None, time)
         reply.parts += parts
         return reply
+
+    def charge(self, total: object, reply: Reply | None, *, anew: bool = False) -> None:
+        """Take a running total of the cost, and put what it grew by on `reply`.
+
+        The replies' costs thus add up to the run's. `anew` says that the count started again from
+        zero, which a total that fell also shows.
+        """
+        if not isinstance(total, int | float) or not total > 0:
+            return
+        more = (
+            total if anew or total < self._running_cost else round(total - self._running_cost, 12)
+        )
+        self._running_cost = total
+        self.metadata["total_cost_usd"] = round(self.metadata.get("total_cost_usd", 0) + more, 12)
+        if reply and more:
+            reply.add_cost(more)
 
     def calls(self) -> list[ToolCall]:
         """All calls so far."""
