@@ -7,7 +7,7 @@ That form has no quoting, so only text and a lone result can be read back from i
 import re
 from datetime import datetime
 
-from dragoman import Reasoning, Text, ToolMessage
+from dragoman import Reasoning, Text, ToolCall, ToolMessage
 from dragoman.toolkit import from_text, to_text
 
 from ..common.agent_logs import Thread
@@ -50,7 +50,7 @@ def read_prompt(text: str, thread: Thread, time: datetime | None) -> bool:
 def _add_result(content: str, thread: Thread) -> None:
     """After `returnControl`, the next prompt has the result that the application sent."""
     last = thread.messages(-1)
-    calls = getattr(last[0], "tool_calls", ()) if last else ()
+    calls = [part for turn in last for part in turn.parts if type(part) is ToolCall]
     if len(calls) == len(results := _RESULT.findall(content)) == 1:
         return thread.add(ToolMessage(results[0], tool_call_id=calls[0].id, name=calls[0].name))
     text = "an earlier call or result is only in a prompt, in a form that can't be read back"

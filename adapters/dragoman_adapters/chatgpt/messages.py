@@ -55,7 +55,7 @@ def _parts(content: Fields, kind: str) -> list[Part]:
     if kind == "reasoning_recap":  # A caption, such as "Thought for 4 seconds".
         return []
     if kind == "code":
-        items = [content.take("text", str)]
+        items: list[Any] = [content.take("text", str)]
     elif kind in ("text", "multimodal_text"):
         items = content.take("parts", list) or []
     else:

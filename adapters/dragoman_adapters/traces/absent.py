@@ -58,15 +58,20 @@ def _settled(message: Message, is_missing: bool) -> Message:
 
 def unrecorded_calls(messages: Iterable[Message]) -> list[ToolCall]:
     """The calls whose arguments are unknown."""
-    parts = (part for message in messages for part in message.parts)
-    return [p for p in parts if type(p) is ToolCall and p.raw_arguments == UNRECORDED]
+    return [
+        part
+        for message in messages
+        for part in message.parts
+        if type(part) is ToolCall and part.raw_arguments == UNRECORDED
+    ]
 
 
 def with_arguments(
     messages: list[Message], find: Callable[[ToolCall], dict[str, Any] | None]
 ) -> list[Message]:
     """The messages, with the unrecorded arguments that `find` can supply."""
-    found = {id(call): find(call) for call in unrecorded_calls(messages)}
+    if not (found := {id(call): find(call) for call in unrecorded_calls(messages)}):
+        return messages
 
     def filled(part: Any) -> Any:
         if (arguments := found.get(id(part))) is None:
@@ -75,7 +80,7 @@ def with_arguments(
 
     return [
         attrs.evolve(message, parts=[filled(part) for part in message.parts])
-        if found and any(found.get(id(part)) is not None for part in message.parts)
+        if any(found.get(id(part)) is not None for part in message.parts)
         else message
         for message in messages
     ]

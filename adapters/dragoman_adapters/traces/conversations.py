@@ -69,6 +69,8 @@ def assemble(
         if passages:
             own["retrieved_contexts"] = passages
         yield _conversation(run, results, own, used, context)
+        for link in run.links:  # Without the cycle, the spans are freed as soon as they are done.
+            link.before = None
 
 
 def _add_overviews(runs: list[_Run], spans: list[Observation]) -> None:
@@ -183,13 +185,13 @@ def _fields_of(settings: Any) -> dict[str, Any]:
     return {key: list(value) if type(value) is tuple else value for key, value in fields.items()}
 
 
-def _copied(message: Message) -> Message:
+def _copied(message: Message, **changes: Any) -> Message:
     if message.extras or any(
         type(part) is not Text or part.extras or part.citations for part in message.parts
     ):
-        return copy.deepcopy(message)
-    # Fast path for system text, which every run repeats.
-    return attrs.evolve(message, parts=[attrs.evolve(part) for part in message.parts])
+        return attrs.evolve(copy.deepcopy(message), **changes)
+    # Fast path for plain text, such as the system text that every run repeats.
+    return attrs.evolve(message, parts=[attrs.evolve(part) for part in message.parts], **changes)
 
 
 def _with_results(messages: list[Message], runs: Runs, context: ReadContext) -> list[Message]:
@@ -260,7 +262,7 @@ def _turns(run: _Run, context: ReadContext) -> list[Message]:
                 context.note("content", "copy-dropped", text, changed)
         turns += (new := request[max(start, link.cut) :])
         if new and type(new[-1]) is HumanMessage and not new[-1].time and link.call.start:
-            turns[-1] = attrs.evolve(_copied(new[-1]), time=to_time(_asked_at(link, run)))
+            turns[-1] = _copied(new[-1], time=to_time(_asked_at(link, run)))
         turns += link.call.output
     return turns
 

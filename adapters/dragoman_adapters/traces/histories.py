@@ -69,8 +69,10 @@ def is_random_id(call: ToolCall) -> bool:
 
 def instructions(messages: Sequence[Message]) -> int:
     """How many system messages a request opens with. They may change in the course of a run."""
-    others = (i for i, message in enumerate(messages) if not isinstance(message, SystemMessage))
-    return next(others, len(messages))
+    for index, message in enumerate(messages):
+        if not isinstance(message, SystemMessage):
+            return index
+    return len(messages)
 
 
 class Point(NamedTuple):
@@ -114,8 +116,9 @@ class Link:
         for cut, message in enumerate((*call.input[start:], *call.output), start + 1):
             history = trie.after(history, message)
             if isinstance(message, AIMessage):
-                for part in message.tool_calls:
-                    call_id = part.id
+                for part in message.parts:
+                    if isinstance(part, ToolCall):
+                        call_id = part.id
                 if cut <= len(call.input):
                     self.replied = cut
             points.append(Point(history, call_id, cut))

@@ -80,7 +80,8 @@ def _latest_by_words(link: Link) -> Wanted:
 
 
 def _any_with_id(link: Link) -> Wanted:
-    return [((point.history, point.call_id), point.cut) for point in reversed(link.points)]
+    points = link.points if link.replied else []
+    return [((point.history, point.call_id), point.cut) for point in reversed(points)]
 
 
 def _unanswered(link: Link) -> Hashable | None:
@@ -164,7 +165,7 @@ def _request(link: Link) -> Hashable | None:
 
 
 def _request_before_reply(link: Link) -> Wanted:
-    request, points = link.call.input, link.points
+    request, points = link.call.input, link.points if link.replied else []
     return [
         (point.history, point.cut + 1)
         for point in reversed(points[:-1])

@@ -29,6 +29,11 @@ def chains(calls: list[Observation]) -> list[list[Link]]:
 
 def _apply(rule: Rule, links: list[Link]) -> None:
     wanted = {link: keys for link in links if not link.before and (keys := rule.wants(link))}
+    if not wanted:
+        return
+    offers = {link: rule.offers(link) for link in links if not link.next}
+    offered = set(offers.values())
+    wanted = {link: keys for link, keys in wanted.items() if any(k in offered for k, _ in keys)}
     is_choosy = rule.prefers_same_system and len({link.system for link in links}) > 1
     for scope, by_system in product(rule.scopes, (True, False) if is_choosy else (False,)):
         if not wanted:
@@ -46,7 +51,7 @@ def _apply(rule: Rule, links: list[Link]) -> None:
                     before.next, link.cut, link.is_exact = link, cut, rule.is_exact
                     del wanted[link]
                     break
-            if not link.next and (key := rule.offers(link)) is not None:
+            if not link.next and (key := offers[link]) is not None:
                 waiting.setdefault((key, group), []).append(link)
 
 

@@ -28,8 +28,8 @@ _FRESH_START = re.compile(r"[.!?:)`}][^\sa-z\d.,;:!?)]|[a-z\d][A-Z]")
 
 def whole_turns(messages: Sequence[Message], *, is_reply: bool = False) -> list[Message]:
     """The messages, with each turn of the model's as one message."""
-    if len(messages) == 1 and type(messages[0]) is not ToolMessage:  # Fast path for a reply.
-        return [_tidied(messages[0])]
+    if _are_whole(messages):  # Fast path.
+        return list(messages)
     turns: list[list[Message]] = []
     for given in messages:
         message = _as_server_result(given) if type(given) is ToolMessage else given
@@ -39,6 +39,19 @@ def whole_turns(messages: Sequence[Message], *, is_reply: bool = False) -> list[
         else:
             turns.append([message])
     return [_tidied(items[0] if len(items) == 1 else _joined(items)) for items in turns]
+
+
+def _are_whole(messages: Sequence[Message]) -> bool:
+    """Whether the model's turns stand apart, each with one part, and no provider ran a tool."""
+    before: type | None = None
+    for message in messages:
+        if (cls := type(message)) is AIMessage:
+            if before is AIMessage or len(message.parts) != 1 or _is_servers(message.parts[0]):
+                return False
+        elif type(message) is ToolMessage and _SERVER_ID.fullmatch(message.tool_call_id or ""):
+            return False
+        before = cls
+    return True
 
 
 def is_cut(left: str, right: str) -> bool:

@@ -1,5 +1,6 @@
 """Spans as backends and other instrumentations spell them."""
 
+import gc
 import json
 
 import pandas
@@ -194,3 +195,15 @@ def test_any_agent_records_only_the_first_request():
     assert (turns(read), codes(read), read.messages[1].usage.cost) == (RUN, [], 0.75)
     assert (read.metadata["agent"], read.metadata["trace_ids"]) == ("clerk", [f"{2**100:032x}"])
     assert "content-missing" in codes(dragoman.read({"spans": spans[3:]}))
+
+
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_the_garbage_collector_is_left_as_it_was(is_enabled):
+    try:
+        (gc.enable if is_enabled else gc.disable)()
+        dragoman.read(vercels_run())
+        with pytest.raises(dragoman.InvalidInputError):
+            dragoman.read([jaeger(1, {"http.method": "GET"})])
+        assert gc.isenabled() is is_enabled
+    finally:
+        gc.enable()

@@ -1,6 +1,8 @@
 """The observation that a span is read into, and helpers that both conventions use."""
 
+import marshal
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import attrs
@@ -48,8 +50,13 @@ class Call(Observation):
         return self.span.unread(was_read=was_read)
 
 
-# Each call repeats the history. To read it only once, keep the messages by their item's repr.
-Memory = dict[str, list[Message]]
+# Each call repeats the history. To read it only once, keep the messages by `fingerprint`.
+Memory = dict[bytes, list[Message]]
+
+
+def fingerprint(data: Any) -> bytes:
+    """Like `repr`, but faster. Versions after 2 would tell shared objects from equal ones."""
+    return marshal.dumps(data, 2)
 
 
 NO_ROLE = "a message was recorded without its role, and was read as the user's"
@@ -67,19 +74,33 @@ def message_of(role: str, parts: Sequence[Part], **fields: Any) -> Message:
 
 def indexed(fields: Fields, prefix: str) -> list[tuple[int, Fields]]:
     """Take the keys `<prefix>.<number>.<rest>`: for each number, in order, an object of rests."""
-    groups: dict[int, dict[str, Any]] = {}
-    start, lead = len(prefix) + 1, prefix + "."
-    keys = [key for key in fields.data if type(key) is str and key.startswith(lead)]
-    if not keys:
+    return [(n, Fields(item, fields, f"{prefix}.{n}")) for n, item in numbered(fields, prefix)]
+
+
+def numbered(fields: Fields, prefix: str) -> list[tuple[int, dict[str, Any]]]:
+    """The same as plain data."""
+    taken, groups = _layout(tuple(data := fields.data), prefix)
+    if not taken:
         return []
-    taken = []
-    for key in keys:
-        number, _, rest = key[start:].partition(".")
-        if number.isdecimal() and len(number) < 10:
-            groups.setdefault(int(number), {})[rest] = fields.data[key]
-            taken.append(key)
     fields.ignore(*taken)
-    return [(n, Fields(groups[n], fields, f"{prefix}.{n}")) for n in sorted(groups)]
+    return [(number, {rest: data[key] for rest, key in keys}) for number, keys in groups]
+
+
+_Group = tuple[int, list[tuple[str, str]]]
+
+
+@lru_cache(maxsize=512)  # Most spans of an export have one of a few sets of keys.
+def _layout(keys: tuple[Any, ...], prefix: str) -> tuple[list[str], list[_Group]]:
+    """The numbered keys, and for each number its pairs of rest and key."""
+    groups: dict[int, list[tuple[str, str]]] = {}
+    lead, taken = prefix + ".", []
+    for key in keys:
+        if type(key) is str and key.startswith(lead):
+            number, _, rest = key[len(lead) :].partition(".")
+            if number.isdecimal() and len(number) < 10:
+                groups.setdefault(int(number), []).append((rest, key))
+                taken.append(key)
+    return taken, sorted(groups.items())
 
 
 def label(fields: Fields, *keys: str, kind: type = str) -> Any:

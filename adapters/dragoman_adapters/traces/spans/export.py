@@ -21,8 +21,10 @@ _SPAN_KEYS = frozenset(
     span_events links resource scope droppedAttributesCount dropped_attributes_count
     droppedEventsCount droppedLinksCount""".split()
 )
-_KEYWORDS = """llm.invocation_parameters embedding.invocation_parameters metadata input.value
+_KEYWORDS = frozenset(
+    """llm.invocation_parameters embedding.invocation_parameters metadata input.value
     gen_ai.prompt gcp.vertex.agent.llm_request traceloop.entity.input request_data""".split()
+)
 _HEADERS = "ai.request.headers."
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -61,11 +63,13 @@ class Span:
 
 def as_data(attributes: dict[str, Any]) -> dict[str, Any]:
     """The attributes, with a call's keyword arguments parsed, so that credentials can be masked."""
-    if not attributes:
-        return attributes
-    if headers := {k: v for k, v in attributes.items() if str(k).startswith(_HEADERS)}:
+    if "ai.operationId" in attributes and (
+        headers := {k: v for k, v in attributes.items() if str(k).startswith(_HEADERS)}
+    ):
         attributes = {key: value for key, value in attributes.items() if key not in headers}
         attributes["headers"] = {key.removeprefix(_HEADERS): headers[key] for key in headers}
+    if _KEYWORDS.isdisjoint(attributes):
+        return dict(attributes)
     found = {key: parsed(attributes[key]) for key in _KEYWORDS if key in attributes}
     return attributes | {key: value for key, value in found.items() if type(value) is dict}
 
@@ -185,7 +189,9 @@ def _pairs(pairs: list[Any], owner: Fields) -> dict[str, Any]:
     for pair in pairs:
         if type(pair) is not dict or type(key := pair.get("key")) is not str:
             owner.fail("expected objects that each have a key and a value", "attributes")
-        found[key] = _value(pair.get("value"), owner)
+        typed = pair.get("value")
+        text = typed.get("stringValue") if type(typed) is dict else None  # Fast path.
+        found[key] = text if type(text) is str else _value(typed, owner)
     return found
 
 

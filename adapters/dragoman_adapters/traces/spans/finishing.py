@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import attrs
-
 from dragoman import (
     AIMessage,
 )
@@ -18,14 +16,18 @@ from .export import as_data
 from .settings import read_settings
 from .usage import read_usage
 
+_RAW = frozenset({*BODY_KEYS, "input.mime_type", "output.mime_type"})
+
 
 def finish(call: Call, known: Mapping[str, Any]) -> None:
     """Put what the span says about the reply on its last turn, and report what it lacks."""
     attributes = call.span.attributes
     for key, values in call.unread.items():
         attributes.leave(key, values[0] if len(values) == 1 else values)
-    unread = {key: attributes.data[key] for key in BODY_KEYS if attributes.data.get(key)}
-    attributes.ignore(*BODY_KEYS, "input.mime_type", "output.mime_type")
+    unread = {}
+    if not _RAW.isdisjoint(attributes.data):
+        unread = {key: attributes.data[key] for key in BODY_KEYS if attributes.data.get(key)}
+        attributes.ignore(*_RAW)
     call.input, call.output = whole_turns(call.input), whole_turns(call.output, is_reply=True)
     complete_from_bodies(call)
     _settle(call)
@@ -36,14 +38,18 @@ def finish(call: Call, known: Mapping[str, Any]) -> None:
         text = f"a span has no readable {' or '.join(sides)} messages; is content capture on?"
         call.lacks(text, as_data(unread) or None)
     if call.output and isinstance(reply := call.output[-1], AIMessage):
-        given = {key: value for key, value in known.items() if value and not getattr(reply, key)}
-        given["time"] = to_time(call.end or call.start)
-        if usage := read_usage(attributes):
-            given["usage"] = usage
-        extras = extras_for(
-            attributes.context.format, reply.extras, aside=as_data(attributes.rest())
+        usage = read_usage(attributes) or reply.usage
+        aside = as_data(attributes.rest())
+        call.output[-1] = AIMessage(
+            reply.parts,
+            name=reply.name,
+            id=reply.id or known["id"] or None,
+            time=to_time(call.end or call.start),
+            usage=usage,
+            model=reply.model or known["model"] or None,
+            finish_reason=reply.finish_reason or known["finish_reason"] or None,
+            extras=extras_for(attributes.context.format, reply.extras, aside=aside),
         )
-        call.output[-1] = attrs.evolve(reply, **given, extras=extras)
         add_citations(call)
     else:
         unread |= {key: value for key, value in known.items() if value}

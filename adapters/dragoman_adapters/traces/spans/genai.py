@@ -14,6 +14,7 @@ from .calls import (
     Call,
     Memory,
     definition,
+    fingerprint,
     first_choice,
     label,
 )
@@ -72,7 +73,8 @@ def read_call(call: Call, memory: Memory) -> None:
     events = older.events_of(span)
     holders = [attributes, *[event for name, event in events if name == _DETAILS]]
     reader = MessageReader()
-    call.input = reader.messages(_listed("pydantic_ai.all_messages", holders, call))
+    if whole := _listed("pydantic_ai.all_messages", holders, call):
+        call.input = reader.messages(whole)
     if call.input:  # An agent's whole run, in which the model's last turn is the reply.
         last = max((i for i, m in enumerate(call.input) if m.role != "tool"), default=0)
         if isinstance(call.input[last], AIMessage):
@@ -109,7 +111,7 @@ def _any_agents_reply(attributes: Fields) -> Message:
 def _history(items: list[Fields], reader: MessageReader, memory: Memory) -> list[Message]:
     history: list[Message] = []
     for item in items:
-        if (messages := memory.get(key := repr(item.data))) is None:
+        if (messages := memory.get(key := fingerprint(item.data))) is None:
             messages = reader.messages([item])
             if not reader.is_hollow:
                 memory[key] = messages

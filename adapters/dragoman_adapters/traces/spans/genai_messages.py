@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dragoman import (
+    AIMessage,
     Media,
     Message,
     Part,
@@ -11,6 +12,7 @@ from dragoman import (
     ServerToolCall,
     ServerToolResult,
     Text,
+    ToolCall,
     ToolMessage,
 )
 from dragoman.toolkit import Fields, media_kind, order_of, to_text, tool_call
@@ -187,16 +189,25 @@ class MessageReader:
 
 
 def _plain_message(data: dict[str, Any]) -> Message | None:
-    """Fast path for a role and one text in the usual spelling, which need no extras."""
+    """Fast path for one text, call or result in the usual spelling, which need no extras."""
     role, blocks = data.get("role"), data.get("parts")
-    if list(data) != ["role", "parts"] or role not in ("system", "user", "assistant"):
+    if tuple(data) != ("role", "parts") or type(blocks) is not list or len(blocks) != 1:
         return None
-    if type(blocks) is not list or len(blocks) != 1 or type(block := blocks[0]) is not dict:
+    if type(block := blocks[0]) is not dict or not all(block.values()):
         return None
-    if list(block) != ["type", "content"] or block["type"] != "text":
+    kind, keys = block.get("type"), tuple(block)
+    if kind == "text" and keys == ("type", "content") and role in ("system", "user", "assistant"):
+        return message_of(role, [Text(text)]) if type(text := block["content"]) is str else None
+    if type(id := block.get("id")) is not str:
         return None
-    text = block["content"]
-    return message_of(role, [Text(text)]) if text and type(text) is str else None
+    if kind == "tool_call" and keys == ("type", "id", "name", "arguments") and role == "assistant":
+        if type(name := block["name"]) is str and type(arguments := block["arguments"]) is dict:
+            return AIMessage([ToolCall(name, id=id, arguments=arguments)])
+    elif kind == RESPONSE and keys == ("type", "id", "response") and role == "tool":
+        return (
+            ToolMessage(text, tool_call_id=id) if type(text := block["response"]) is str else None
+        )
+    return None
 
 
 def _extras(block: Fields, **hints: Any) -> Any:

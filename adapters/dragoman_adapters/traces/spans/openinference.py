@@ -19,7 +19,15 @@ from dragoman import (
     ToolMessage,
     Unknown,
 )
-from dragoman.toolkit import Fields, from_text, media_from_url, parsed, to_text, tool_call
+from dragoman.toolkit import (
+    Fields,
+    first_value,
+    from_text,
+    media_from_url,
+    parsed,
+    to_text,
+    tool_call,
+)
 
 from ...common import issuer_of
 from ..absent import UNRECORDED, key_of_arguments
@@ -33,10 +41,12 @@ from .calls import (
     Call,
     Memory,
     definition,
+    fingerprint,
     first_choice,
     indexed,
     label,
     message_of,
+    numbered,
 )
 from .detect import INFERENCE_KEYS
 from .export import Span
@@ -45,6 +55,13 @@ from .finishing import finish
 _KIND = "openinference.span.kind"
 _KINDS: dict[str, Kind] = {"LLM": "model", "TOOL": "tool", "AGENT": "agent"}
 _SPEAKERS = ("system", "user", "assistant")
+_INPUT, _OUTPUT = "llm.input_messages", "llm.output_messages"
+_FIRST_CALL = [
+    f"message.tool_calls.0.tool_call.{key}" for key in ("function.name", "id", "function.arguments")
+]
+_TEXT_KEYS = {"message.role", "message.content"}
+_RESULT_KEYS = {*_TEXT_KEYS, "message.tool_call_id"}
+_CALL_KEYS = {"message.role", *_FIRST_CALL}
 _DEFAULT_LIMIT = 128  # The SDK's `to_json()` doesn't say that it dropped attributes.
 _RESPONSE_ID = re.compile(r'\{\s*"id":\s*"([^"]+)"')
 _SIGNATURES = tuple(f"message_content.{key}" for key in ("signature", "encrypted_content", "data"))
@@ -52,7 +69,7 @@ _SIGNATURES = tuple(f"message_content.{key}" for key in ("signature", "encrypted
 
 def owns(span: Span) -> bool:
     data = span.attributes.data
-    return any(data.get(key) is not None for key in INFERENCE_KEYS)
+    return first_value(data, *INFERENCE_KEYS) is not None
 
 
 def kind_of(span: Span) -> Kind:
@@ -72,18 +89,23 @@ def read_call(call: Call, memory: Memory) -> None:
     model = label(attributes, "llm.response.model_name", "llm.model_name", "llm.request.model_name")
     maker = attributes.data.get("llm.system") or attributes.data.get("llm.provider")
     issuer = issuer_of(model, issuer_of(maker, "unknown"))
-    asked = indexed(attributes, "llm.input_messages")
-    remnant = None
-    if asked and asked[0][1].data.get("message.role") is None and _is_cut(span):
-        remnant = asked.pop(0)[1].data
-    for _, item in asked:
-        if (key := issuer + repr(item.data)) not in memory:
-            memory[key] = [_read_message(item, "user", issuer)]
-        call.input += memory[key]
-        if len(asked) > 1 and not item.data.get("message.role") and memory[key][0].role == "user":
+    asked, remnant = numbered(attributes, _INPUT), None
+    if asked and asked[0][1].get("message.role") is None and _is_cut(span):
+        remnant = asked.pop(0)[1]
+    for number, item in asked:
+        if (known := memory.get(key := fingerprint((issuer, item)))) is None:
+            known = memory[key] = [
+                _plain_message(item)
+                or _read_message(Fields(item, attributes, f"{_INPUT}.{number}"), "user", issuer)
+            ]
+        call.input += known
+        if not item.get("message.role") and len(asked) > 1 and known[0].role == "user":
             call.lacks(NO_ROLE)
-    answered = indexed(attributes, "llm.output_messages")
-    call.output = [_read_message(item, "assistant", issuer) for _, item in answered]
+    call.output = [
+        _plain_message(item)
+        or _read_message(Fields(item, attributes, f"{_OUTPUT}.{number}"), "assistant", issuer)
+        for number, item in numbered(attributes, _OUTPUT)
+    ]
     schemas = [item.data.get("tool.json_schema") for _, item in indexed(attributes, "llm.tools")]
     call.tools = [tool for schema in schemas if (tool := definition(schema, attributes))]
     if not call.has_content:
@@ -172,11 +194,24 @@ def _read_bodies(call: Call) -> None:
                 call.previous_response_id = id
 
 
+def _plain_message(item: dict[str, Any]) -> Message | None:
+    """Fast path for one text, call or result in the usual spelling, which need no extras."""
+    for value in item.values():
+        if not value or type(value) is not str:
+            return None
+    role, keys = item.get("message.role"), item.keys()
+    if keys == _TEXT_KEYS and role in _SPEAKERS:
+        return message_of(role, [Text(item["message.content"])])
+    if keys == _RESULT_KEYS and role == "tool":
+        return ToolMessage(item["message.content"], tool_call_id=item["message.tool_call_id"])
+    if keys == _CALL_KEYS and role == "assistant":
+        name, id, arguments = [item[key] for key in _FIRST_CALL]
+        return AIMessage([ToolCall(name, id=id, raw_arguments=arguments)])
+    return None
+
+
 def _read_message(item: Fields, default: str, issuer: str) -> Message:
     spelt = (item.take("message.role", str) or "").strip().lower().removeprefix("messagerole.")
-    text = item.data.get("message.content")
-    if len(item.data) == 2 and spelt in _SPEAKERS and text and type(text) is str:  # Fast path.
-        return message_of(spelt, [Text(text)])
     parts = [_read_block(block, issuer) for _, block in indexed(item, "message.contents")]
     texts = [item.take("message.content", object)]
     texts += [piece.data.get("") for _, piece in indexed(item, "message.content")]

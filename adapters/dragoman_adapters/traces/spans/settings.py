@@ -9,14 +9,16 @@ _PREFIX = "gen_ai.request."
 _KEYWORDS = "llm.invocation_parameters"
 
 # The first name is the convention's. The others are providers', which OpenInference passes on.
-_TABLE = SettingsTable(
-    Setting("max_tokens", "max_tokens", "max_completion_tokens", "max_output_tokens"),
-    Setting("temperature", "temperature"),
-    Setting("top_p", "top_p"),
-    Setting("top_k", "top_k"),
-    Setting("stop", "stop_sequences", "stop"),
-    Setting("seed", "seed"),
-)
+_NAMES = {
+    "max_tokens": ("max_tokens", "max_completion_tokens", "max_output_tokens"),
+    "temperature": ("temperature",),
+    "top_p": ("top_p",),
+    "top_k": ("top_k",),
+    "stop": ("stop_sequences", "stop"),
+    "seed": ("seed",),
+}
+_TABLE = SettingsTable(*[Setting(field, *names) for field, names in _NAMES.items()])
+_KEYS = {_KEYWORDS} | {_PREFIX + name for names in _NAMES.values() for name in names}
 _EXACT: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("max_tokens", "temperature", "top_p", "top_k", "seed"), (int, float)),
     "stop_sequences": (list,),
@@ -25,6 +27,8 @@ _EXACT: dict[str, tuple[type, ...]] = {
 
 def read_settings(attributes: Fields, *, exact: bool = False) -> Settings | None:
     """`exact` leaves whatever `write_settings` wouldn't give back as it was."""
+    if attributes.data.keys().isdisjoint(_KEYS):
+        return None
     given = {
         key.removeprefix(_PREFIX): value
         for key, value in attributes.data.items()

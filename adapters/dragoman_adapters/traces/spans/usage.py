@@ -45,6 +45,7 @@ _COSTS = (
     ("operation.cost",),
     ("gen_ai.usage.input_cost", "gen_ai.usage.output_cost"),
 )
+_SIGNS = frozenset({*_INPUT, *_OUTPUT, *[keys[0] for keys in _COSTS]})
 # The first key of each is the GenAI convention's.
 _PARTS = {
     "cached_tokens": _CACHE_READ,
@@ -62,6 +63,8 @@ def read_usage(attributes: Fields) -> Usage | None:
     Both conventions say so, but some instrumentations pass on a provider's narrower counts. That
     shows where a part is larger than its whole, or where it is just what the total has in excess.
     """
+    if _SIGNS.isdisjoint(attributes.data):
+        return None
     input, output = _count(attributes, _INPUT, take=True), _count(attributes, _OUTPUT, take=True)
     cost = _cost(attributes)
     if input is None and output is None:
