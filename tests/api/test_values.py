@@ -49,7 +49,7 @@ def test_a_subclass_of_a_part_is_that_part(target):
 @pytest.mark.parametrize(
     ("message", "loud"),
     [
-        ({"role": "user", "utterance": "Hi."}, ["words-dropped"]),
+        ({"role": "user", "speech": "Hi."}, ["words-dropped"]),
         ({"role": "user", "spoken": "Hi."}, ["words-dropped"]),
         ({**ASK, "note": {"afterthought": "And take the dog."}}, ["words-dropped"]),
         ({**ASK, "note": "犬も連れて行って"}, ["words-dropped"]),
