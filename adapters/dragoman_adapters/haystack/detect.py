@@ -29,7 +29,9 @@ def judge(history: Sample) -> Match | None:
     content = history.inner("content")
     if "tool_call_result" in content.keys or "tool_name" in content.inner("tool_call").keys:
         return Match(Match.MARKED, "tool_call or tool_call_result parts")
-    if "meta" in keys and content.keys and "type" not in content.keys and keys <= _KEYS:
+    if "meta" not in keys:
+        return None
+    if content.keys and "type" not in content.keys and keys <= _KEYS:
         return Match(Match.MARKED, "meta beside a list of untagged parts")
     is_old = all(item.keys() == _KEYS and type(item["content"]) is str for item in history.items)
     if is_old and history.values("role") <= ROLES and history.inner("meta").items:

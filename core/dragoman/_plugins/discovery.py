@@ -6,12 +6,12 @@ import logging
 import os
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._model.errors import one_line
 
 if TYPE_CHECKING:
-    from importlib_metadata import Distribution, EntryPoint
+    from importlib_metadata import EntryPoint
 
 OWN_DISTRIBUTION = "dragoman"
 _HEADER = re.compile(r"^(Name|Version):[ \t]*(\S.*)", re.MULTILINE)
@@ -64,12 +64,12 @@ def scan(group: str) -> dict[str, list[Claim]]:
     return claims
 
 
-def _metadata_of(distribution: Distribution) -> str:
+def _metadata_of(distribution: Any) -> str:
     """As text. The parsed `metadata` needs an e-mail parser, which is slow to import."""
     return distribution.read_text("METADATA") or distribution.read_text("PKG-INFO") or ""
 
 
-def _name_and_version(distribution: Distribution) -> tuple[str, str | None]:
+def _name_and_version(distribution: Any) -> tuple[str, str | None]:
     headers = dict(_HEADER.findall(_metadata_of(distribution).partition("\n\n")[0]))
     return normalised(headers["Name"]), headers.get("Version")
 
@@ -79,7 +79,8 @@ def _is_shadowed(package: str, group: str) -> bool:
     import importlib_metadata
 
     try:
-        first = next(filter(_metadata_of, importlib_metadata.distributions(name=package)))
+        releases = importlib_metadata.distributions(name=package)
+        first = next(release for release in releases if _metadata_of(release))
         return group not in (first.read_text("entry_points.txt") or "")
     except Exception:
         return False
