@@ -38,8 +38,8 @@ from ..common.block_turns import (
     ID,
     Block,
     bare_texts,
-    cut,
     is_redacted,
+    split_text,
 )
 from .detect import ISSUER
 from .media import read_media, write_media
@@ -87,7 +87,7 @@ def _write_passage(text: Text, context: WriteContext) -> Block | None:
     if not (len(text.citations) == 1 and (cuts := context.hints(text).get("search_result"))):
         return None
     context.take(text, "citations")
-    content = [{"type": "text", "text": piece} for piece in cut(text.text, cuts, 1)]
+    content = [{"type": "text", "text": piece} for piece in split_text(text.text, cuts, 1)]
     source = {"source": text.citations[0].url, "title": text.citations[0].title}
     return {"type": "search_result", **source, "content": content}
 

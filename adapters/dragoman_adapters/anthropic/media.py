@@ -5,7 +5,7 @@ from typing import Any
 from dragoman import Media, WriteContext
 from dragoman.toolkit import Fields, media_text
 
-from ..common.block_turns import Block, bare_texts, cut, plain_type, text_bytes
+from ..common.block_turns import Block, bare_texts, plain_type, split_text, text_bytes
 
 _IMAGE_TYPES = frozenset({"image/jpeg", "image/png", "image/gif", "image/webp"})
 _PDF = "application/pdf"
@@ -81,7 +81,7 @@ def _source(media: Media, context: WriteContext) -> Block:
     if (text := media_text(media)) is None:
         return {"type": "base64", "media_type": media_type, "data": context.base64(media)}
     if hints.get("source") == "content":
-        pieces = cut(text, hints["cuts"], 1)
+        pieces = split_text(text, hints["cuts"], 1)
         return {"type": "content", "content": [{"type": "text", "text": p} for p in pieces]}
     if media_type != "text/plain":
         message = "a document is a PDF or plain text, so this one is given as plain text"

@@ -7,7 +7,7 @@ from typing import Any
 from dragoman import Media, WriteContext
 from dragoman.toolkit import Fields, media_bytes, media_formats, media_text, media_types
 
-from ..common.block_turns import Block, bare_texts, cut, plain_type, text_bytes
+from ..common.block_turns import Block, bare_texts, plain_type, split_text, text_bytes
 
 # For each kind, Converse's formats with their media types.
 _TYPES: dict[str, dict[str, str]] = {
@@ -172,5 +172,5 @@ def _source(media: Media, context: WriteContext) -> Block:
             return {"bytes": context.base64(media)}
         if how == "text":
             return {how: text}
-        return {how: [{"text": piece} for piece in cut(text, hints["cuts"], 1)]}
+        return {how: [{"text": piece} for piece in split_text(text, hints["cuts"], 1)]}
     return {"bytes": write_blob(context.base64(media), hints.get("bytes"), context)}

@@ -5,7 +5,7 @@ from typing import Any
 from dragoman import Citation, Part, Text, WriteContext
 from dragoman.toolkit import Fields
 
-from ..common.block_turns import Block, bare_texts, cut
+from ..common.block_turns import Block, bare_texts, split_text
 from .media import read_media
 
 
@@ -76,4 +76,4 @@ def _write_citation(citation: Citation, context: WriteContext) -> Block:
 
 
 def _pieces(text: str, lengths: list[int], gap: int = 0) -> list[Any]:
-    return [{"text": piece} for piece in cut(text, lengths, gap)]
+    return [{"text": piece} for piece in split_text(text, lengths, gap)]

@@ -3,7 +3,9 @@
 import re
 from typing import Any
 
-from dragoman.toolkit import Fields, Pieces
+from dragoman.toolkit import Fields
+
+from ..common.growing_text import Pieces
 
 _STEP = re.compile(r"""\.([^.\[]+)|\[(\d{1,9})\]|\['([^']*)'\]|\["([^"]*)"\]""")
 _MAX_STEPS = 100

@@ -30,7 +30,6 @@ from dragoman.toolkit import (
     TurnEnd,
     TurnStart,
     WholeMessage,
-    finished,
     first_value,
     hints_of,
     label,
@@ -40,6 +39,7 @@ from dragoman.toolkit import (
 )
 
 from ..common import refuse_messages
+from ..common.growing_text import with_pieces_joined
 from .blocks import Block, kind_of, read_block, write_block
 from .citations import write_grounding
 from .grounding import GROUNDING_KEYS, add_grounding, with_calls
@@ -226,7 +226,7 @@ class ChunkDecoder(Decoder):
         """Ends the part in the making. A text stays open for its citations."""
         if call := self._call:
             self._call = None
-            yield from self._whole(read_block(Fields(finished(call.part), self.context)))
+            yield from self._whole(read_block(Fields(with_pieces_joined(call.part), self.context)))
         elif type(self._open) is Reasoning:
             yield PartEnd(self._index)
         self._index, self._open, self._is_signed = self._index + 1, None, False

@@ -28,10 +28,10 @@ from dragoman.toolkit import (
     TurnEnd,
     TurnStart,
     WholeMessage,
-    gathered,
     to_text,
 )
 
+from ..common.repeats import merge_repeats
 from .blocks import BLOCKS, Block, read_citations
 from .response import head_of, is_empty, read_outcome, write_outcome
 from .steps import read_step, signature_of, write_parts
@@ -98,7 +98,7 @@ class StepDecoder(Decoder):
         turn = read_outcome(head)
         if turn.finish_reason == "error":
             yield StreamError("the interaction failed", head.take("errors", object))
-        aside = gathered([head.rest(), *self._rare])
+        aside = merge_repeats([head.rest(), *self._rare])
         yield TurnEnd(attrs.evolve(turn, extras=head.extras(aside)), is_cut=not self._has_ended)
 
     def _begin(self) -> Iterator[Event]:

@@ -15,13 +15,12 @@ from dragoman.toolkit import (
     TurnEnd,
     TurnStart,
     WholeMessage,
-    by_key,
     extras_for,
-    gathered,
     label,
     without_nulls,
 )
 
+from ..common.repeats import merge_repeats, values_by_key
 from .messages import read_messages
 
 _PROSE = ("content", "reasoning")
@@ -58,7 +57,7 @@ class ChunkDecoder(Decoder):
             {"role": "assistant", "content": [], "meta": meta, "name": None}, self.context
         )
         (turn,) = read_messages([shell])
-        turn = attrs.evolve(turn, extras=shell.extras(gathered(self._left)))
+        turn = attrs.evolve(turn, extras=shell.extras(merge_repeats(self._left)))
         yield TurnEnd(turn, is_cut=self._finish_reason is None)
         self._metas, self._left, self._finish_reason = [], [], None
         self._blocks, self._started = set(), set()
@@ -96,12 +95,12 @@ class ChunkDecoder(Decoder):
 
 
 def _joined_meta(metas: list[dict[str, Any]]) -> dict[str, Any]:
-    meta, values = gathered(metas), by_key(metas)
+    meta, values = merge_repeats(metas), values_by_key(metas)
     meta.pop("tool_calls", None)  # OpenAI's generator repeats the raw deltas of calls here.
     meta |= {key: values[key][-1] for key in ("model", "finish_reason", "index") if key in values}
     if (usages := values.get("usage")) and all(type(usage) is dict for usage in usages):
         # Anthropic counts the input at the start, and the output at the end.
-        meta["usage"] = {k: v[-1] for k, v in by_key(map(without_nulls, usages)).items()}
+        meta["usage"] = {k: v[-1] for k, v in values_by_key(map(without_nulls, usages)).items()}
     return meta
 
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from dragoman import ToolCall
-from dragoman.toolkit import Fields, by_key, every_value, from_text, gathered, without_nulls
+from dragoman.toolkit import Fields, from_text, without_nulls
 
+from ..common.repeats import merge_repeats, one_or_all, values_by_key
 from .detect import CHUNK_TYPES
 from .forms import Entry
 from .metadata import FINISH_KEYS, MODEL_KEYS
@@ -126,7 +127,7 @@ def join_chunks(entries: list[Entry]) -> list[Entry]:
 
 def _message(group: Group) -> Entry:
     bodies = [chunk.body for chunk in group.chunks]
-    data = gathered(body.data for body in bodies)
+    data = merge_repeats(body.data for body in bodies)
     for body in bodies:
         data |= without_nulls({key: body.data.get(key) for key in _LABELS})
     is_cut_off = not group.ended and len(bodies) > 1 and group.kind == "ai" and "run" in group.ids
@@ -225,7 +226,7 @@ def _alike(values: list[Any]) -> tuple[list[Any], type | None]:
 def _continued(values: list[Any], key: str = "") -> Any:
     given, kind = _alike(values)
     if kind is dict:
-        return {key: _continued(items, key) for key, items in by_key(given).items()}
+        return {key: _continued(items, key) for key, items in values_by_key(given).items()}
     if kind is list:
         return _by_index([item for value in given for item in value])
     if kind is not str:
@@ -241,15 +242,15 @@ def _metadata(values: list[Any]) -> Any:
     if kind is dict:
         return {
             key: (_latest if key in _UPDATED else _metadata)(items)
-            for key, items in by_key(given).items()
+            for key, items in values_by_key(given).items()
         }
-    return _latest(given) if kind is list else every_value(filter(None, given)) or given[-1]
+    return _latest(given) if kind is list else one_or_all(filter(None, given)) or given[-1]
 
 
 def _latest(values: list[Any]) -> Any:
     given, kind = _alike(values)
     if kind is dict:
-        return {key: _latest(items) for key, items in by_key(given).items()}
+        return {key: _latest(items) for key, items in values_by_key(given).items()}
     if kind is list:
         return [item for value in given for item in value]
     return next(filter(None, reversed(given)), given[-1])
@@ -258,7 +259,7 @@ def _latest(values: list[Any]) -> Any:
 def _summed(values: list[Any]) -> Any:
     given, kind = _alike(values)
     if kind is dict:
-        return {key: _summed(items) for key, items in by_key(given).items()}
+        return {key: _summed(items) for key, items in values_by_key(given).items()}
     return sum(given) if kind is int else given[-1]
 
 

@@ -15,10 +15,11 @@ from dragoman import (
     ToolCall,
     WriteContext,
 )
-from dragoman.toolkit import Decoder, Event, Fields, from_text, gathered, label, merged
+from dragoman.toolkit import Decoder, Event, Fields, from_text, label, merged
 
 from .. import openai_responses
 from ..common import Echo
+from ..common.repeats import merge_repeats
 from .messages import read_message, read_messages, write_message
 
 _NO_MESSAGES = "this memory keeps its messages in a database; convert `memory.get_all()` instead"
@@ -103,7 +104,7 @@ def read_responses(data: Any, context: ReadContext) -> Iterator[Conversation]:
         left.append(response.rest())
         if is_stream and place < len(turns) and _grows(turn, turns[place], responses[place]):
             continue
-        yield Conversation([turn], extras=response.extras(gathered(left), derived=True))
+        yield Conversation([turn], extras=response.extras(merge_repeats(left), derived=True))
         left = []
 
 

@@ -20,9 +20,10 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import Decoder, Event, Fields, PartEnd, derived, gathered
+from dragoman.toolkit import Decoder, Event, Fields, PartEnd, derived
 
 from ..common import Echo
+from ..common.repeats import merge_repeats
 from .blocks import read_blocks
 from .detect import is_event
 from .messages import read_message
@@ -103,7 +104,7 @@ class _Run:
 
     def conversation(self) -> Conversation:
         self.end_stream()
-        aside = gathered([*self._left, {"events": self._own_events or None}])
+        aside = merge_repeats([*self._left, {"events": self._own_events or None}])
         return Conversation(self.messages, extras=derived(self._context, aside))
 
     def ends_before(self, event: Fields) -> bool:

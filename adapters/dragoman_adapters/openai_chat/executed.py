@@ -3,7 +3,9 @@
 from typing import Any
 
 from dragoman import Part, ServerToolCall, ServerToolResult, WriteContext
-from dragoman.toolkit import Fields, extras_for, read_arguments, write_arguments
+from dragoman.toolkit import Fields, extras_for
+
+from ..common.server_arguments import read_arguments, write_arguments
 
 KEY = "executed_tools"
 

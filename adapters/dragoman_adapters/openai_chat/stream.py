@@ -18,7 +18,6 @@ from dragoman.toolkit import (
     TurnEnd,
     TurnStart,
     extras_for,
-    gathered,
     hints_of,
     to_text,
     to_time,
@@ -26,6 +25,7 @@ from dragoman.toolkit import (
 )
 
 from ..common import unpacked
+from ..common.repeats import merge_repeats
 from . import executed
 from .blocks import BLOCKS
 from .calls import google_signature
@@ -113,7 +113,7 @@ class ChunkDecoder(Decoder):
 
     def close(self) -> Iterator[Event]:
         yield from self._executed()
-        message = gathered(self._rare)
+        message = merge_repeats(self._rare)
         for key in ("annotations", "images"):
             if lists := [rare[key] for rare in self._rare if type(rare.get(key)) is list]:
                 message[key] = [item for items in lists for item in items]

@@ -7,15 +7,9 @@ others, and often puts the call and its outcome in one item.
 from typing import Any
 
 from dragoman import Media, Part, ServerToolCall, ServerToolResult, ToolCall, WriteContext
-from dragoman.toolkit import (
-    Fields,
-    extras_for,
-    media_types,
-    parsed,
-    read_arguments,
-    write_arguments,
-)
+from dragoman.toolkit import Fields, extras_for, media_types, parsed
 
+from ..common.server_arguments import read_arguments, write_arguments
 from .kinds import BUILTIN_CALLS, BUILTIN_RESULTS, Item, Layout, is_local
 
 _BOOKKEEPING = frozenset(

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from dragoman.toolkit import Fields, Pieces, append
+from dragoman.toolkit import Fields
 
+from ..common.growing_text import Pieces
 from .kinds import Item
 
 # For each kind of event, its item's type.
@@ -27,7 +28,7 @@ def grow(item: Item, event: Fields) -> Item:
         outputs = _list(item, "output")
         streams = _object(outputs, _place(outputs, index))
         for key in ("stdout", "stderr"):
-            append(streams, key, event.child("delta").take(key, str) or "")
+            streams[key] = _appended(streams.get(key), event.child("delta").take(key, str) or "")
     elif kind == "shell_call":
         commands = _list(_object(item, "action"), "commands")
         index = _place(commands, index)
@@ -42,9 +43,14 @@ def grow(item: Item, event: Fields) -> Item:
 def _grown(text: Any, key: str, stage: str, event: Fields) -> Any:
     if stage != "delta":
         return event.take(key, str) or text or ""
-    owner = {key: text if type(text) in (str, Pieces) else ""}
-    append(owner, key, event.take("delta", str) or "")
-    return owner[key]
+    return _appended(text, event.take("delta", str) or "")
+
+
+def _appended(text: Any, piece: str) -> Pieces:
+    """The text so far may have come whole, or not at all."""
+    pieces = text if type(text) is Pieces else Pieces([text] if type(text) is str else [])
+    pieces.append(piece)
+    return pieces
 
 
 def _place(items: list[Any], index: int) -> int:

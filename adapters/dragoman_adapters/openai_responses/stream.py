@@ -29,12 +29,12 @@ from dragoman.toolkit import (
     TurnEnd,
     TurnStart,
     WholeMessage,
-    finished,
     to_text,
     to_time,
 )
 
 from ..common import AMONG_EVENTS, issuer_of, refuse_messages
+from ..common.growing_text import with_pieces_joined
 from .blocks import READABLE_CALLS
 from .builtin import approvals_without_call
 from .builtin_deltas import GROWING, grow
@@ -201,7 +201,7 @@ class EventDecoder(Decoder):
         output = self._add(item.data, index)
         if item.data.get("type") in _PASSED_ON:
             if before and not before.is_done and before.item.get("type") in READABLE_CALLS:
-                call = self._read(Fields(finished(before.item), item))[0].parts[0]
+                call = self._read(Fields(with_pieces_joined(before.item), item))[0].parts[0]
                 if isinstance(call, ServerToolCall):  # It keeps its place while it runs.
                     yield PartStart((before, 0), call)
             for number, part in enumerate(self._read(item)[0].parts):
@@ -279,7 +279,7 @@ class EventDecoder(Decoder):
             yield from self.whole_item(item, index)
         for output in self._outputs:
             if not output.is_done and output.item.get("type") not in _PASSED_ON:
-                yield from self._finish(output, Fields(finished(output.item), response))
+                yield from self._finish(output, Fields(with_pieces_joined(output.item), response))
         if error := response.take("error", object):
             yield from self._fail(error)
         elif response.data.get("status") == "failed":

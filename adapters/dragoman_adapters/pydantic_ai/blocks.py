@@ -16,9 +16,10 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import Fields, from_text, to_text, tool_call, write_pieces
+from dragoman.toolkit import Fields, from_text, to_text, tool_call
 
 from ..common import issuer_of
+from ..common.cut_text import write_pieces
 from .citations import read_citations, write_citations
 from .content import is_file, read_file, write_file
 from .server_tools import (

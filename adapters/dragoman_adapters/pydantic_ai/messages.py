@@ -18,9 +18,10 @@ from dragoman import (
     Usage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, first_value, hints_of, join_pieces, parsed, text_of
+from dragoman.toolkit import Fields, first_value, hints_of, parsed, text_of
 
 from ..common import Counts, counted_apart, read_time, write_time
+from ..common.cut_text import join_pieces
 from .answers import is_output, is_receipt
 from .blocks import Block, read_answer, read_outcome, read_parts, write_outcome, write_parts
 from .content import is_feedback, read_prompt, read_returned, write_content

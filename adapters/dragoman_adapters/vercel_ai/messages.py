@@ -17,8 +17,9 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import Fields, called_names, join_pieces, read_role
+from dragoman.toolkit import Fields, called_names, read_role
 
+from ..common.cut_text import join_pieces
 from .blocks import ENCLOSING, Block, read_value, restore, write_value
 from .parts import FAILURES, output_type, read_part, write_parts
 from .read_ui import is_ui_message, read_ui_message

@@ -16,8 +16,9 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import Fields, write_pieces
+from dragoman.toolkit import Fields
 
+from ..common.cut_text import write_pieces
 from .blocks import Block, is_own, read_call, read_signature, read_words, restore, sign, write_input
 from .media import SOURCE_KEYS, read_media, write_media
 

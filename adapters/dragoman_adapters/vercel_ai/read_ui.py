@@ -17,8 +17,9 @@ from dragoman import (
     ToolMessage,
     Unknown,
 )
-from dragoman.toolkit import Fields, extras_for, join_pieces
+from dragoman.toolkit import Fields, extras_for
 
+from ..common.cut_text import join_pieces
 from .blocks import read_call, read_signature, read_value, read_words
 from .media import read_media
 from .version4 import upgraded

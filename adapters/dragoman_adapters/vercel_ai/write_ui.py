@@ -20,9 +20,10 @@ from dragoman import (
     Unknown,
     WriteContext,
 )
-from dragoman.toolkit import answered_calls, leftovers_of, to_text, write_pieces
+from dragoman.toolkit import answered_calls, leftovers_of, to_text
 
 from ..common import message_id
+from ..common.cut_text import write_pieces
 from .blocks import Block, is_own, restore, sign, write_input, write_value
 from .media import write_media
 from .read_ui import STEP_KEYS

@@ -21,10 +21,9 @@ from .._model.json_text import from_text, to_text
 from .._model.marks import bad_label, rejected_column, turn_weights
 from .._model.pairing import answered_calls
 from . import steps
-from ._cut_text import Block, join_pieces, write_pieces
 from ._imports import require
 from ._kept import extras_for, extras_without, hints_of, leftovers_of
-from ._layout import in_order, laid_out, layout_of, order_of, read_arguments, write_arguments
+from ._layout import in_order, laid_out, layout_of, order_of
 from ._markup import has_markup, write_markup
 from ._media import (
     media_bytes,
@@ -37,8 +36,6 @@ from ._media import (
     media_url,
 )
 from ._objects import attributes, class_names
-from ._pieces import Pieces, append, finished
-from ._repeats import by_key, every_value, gathered
 from ._roles import message_class, usual_role
 from ._settings import CustomSetting, Setting, SettingsTable
 from ._tags import arguments_key, leading_think, padding, read_call_text, tagged, write_call_text
@@ -74,7 +71,6 @@ from .tables._table import Table
 
 __all__ = [
     "Arguments",
-    "Block",
     "CallFragment",
     "Claim",
     "Content",
@@ -93,7 +89,6 @@ __all__ = [
     "Lazy",
     "PartEnd",
     "PartStart",
-    "Pieces",
     "Redundant",
     "Renaming",
     "Setting",
@@ -108,26 +103,20 @@ __all__ = [
     "Turns",
     "WholeMessage",
     "answered_calls",
-    "append",
     "arguments_key",
     "attributes",
     "bad_label",
-    "by_key",
     "called_names",
     "class_names",
     "derived",
-    "every_value",
     "extras_for",
     "extras_without",
-    "finished",
     "first_value",
     "from_text",
-    "gathered",
     "has_markup",
     "hints_of",
     "in_order",
     "is_credential",
-    "join_pieces",
     "label",
     "laid_out",
     "layout_of",
@@ -147,7 +136,6 @@ __all__ = [
     "order_of",
     "padding",
     "parsed",
-    "read_arguments",
     "read_call_text",
     "read_definition",
     "read_role",
@@ -169,11 +157,9 @@ __all__ = [
     "with_tools",
     "without_credentials",
     "without_nulls",
-    "write_arguments",
     "write_call_text",
     "write_definition",
     "write_markup",
-    "write_pieces",
     "write_text",
 ]
 

@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any
 
-from .._model.json_text import from_text
-
 _FLAGS = list(product((None, 2, 4), (False, True), (False, True)))
 
 
@@ -28,33 +26,6 @@ def laid_out(value: Any, layout: Mapping[str, Any] | None = None) -> str:
         separators=(",", ":") if layout.get("compact") else None,
         indent=layout.get("indent"),
     )
-
-
-def read_arguments(given: Any, hints: dict[str, Any]) -> Any:
-    """A server call's arguments, parsed if they are an object's text. `hints` learn the layout."""
-    if given is None:
-        hints["no_arguments"] = True
-        return {}
-    if type(given) is not str:
-        return given
-    arguments = from_text(given) if given.strip() else {}
-    if type(arguments) is not dict:
-        return given
-    layout = layout_of(given, arguments)
-    hints["arguments"] = {"layout": layout}
-    if laid_out(arguments, layout) != given:
-        hints["arguments"]["text"] = given
-    return arguments
-
-
-def write_arguments(arguments: Any, hints: Mapping[str, Any]) -> Any:
-    """The reverse of `read_arguments`. Text in a layout of its own comes back until an edit."""
-    spelling = hints.get("arguments")
-    if spelling is None:
-        return None if hints.get("no_arguments") and not arguments else arguments
-    if "text" in spelling and from_text(spelling["text"], {}) == arguments:
-        return spelling["text"]
-    return laid_out(arguments, spelling.get("layout"))
 
 
 def order_of(data: Mapping[str, Any], usual: Sequence[str]) -> list[str] | None:

@@ -5,10 +5,10 @@ from .history import Block, History, is_own
 from .values import (
     ID,
     bare_texts,
-    cut,
     is_redacted,
     object_schema,
     plain_type,
+    split_text,
     text_bytes,
 )
 
@@ -17,11 +17,11 @@ __all__ = [
     "Block",
     "History",
     "bare_texts",
-    "cut",
     "is_own",
     "is_redacted",
     "object_schema",
     "plain_type",
     "rules",
+    "split_text",
     "text_bytes",
 ]

@@ -18,7 +18,7 @@ def bare_texts(items: Any, **tag: str) -> list[str] | None:
     return strings if items == [{**tag, "text": text} for text in strings] else None
 
 
-def cut(text: str, lengths: Sequence[int], gap: int = 0) -> list[str]:
+def split_text(text: str, lengths: Sequence[int], gap: int = 0) -> list[str]:
     """The pieces that `text` was joined from, `gap` characters apart, unless it was edited."""
     if sum(lengths) + gap * max(len(lengths) - 1, 0) != len(text):
         return [text]

@@ -6,9 +6,10 @@ The pieces read as one `Text`. Its hint `cuts` has their lengths, and its extras
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .._contract.write_context import WriteContext
-from .._model.parts import Part, Text
-from ._kept import extras_for
+from dragoman import Part, Text, WriteContext
+from dragoman.toolkit import extras_for
+
+__all__ = ["join_pieces", "write_pieces"]
 
 Block = dict[str, Any]
 
