@@ -51,7 +51,7 @@ class AgUi(dragoman.Adapter):
     steps = own("rules.STEPS")
     accepts = own("rules.accepts")
     write = own("documents.write")
-    encoder = own("write_stream.EventEncoder")
+    encoder = own("encoder.EventEncoder")
     unpack = own("objects.unpack")
     build = own("objects.build")
 

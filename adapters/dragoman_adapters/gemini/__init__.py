@@ -97,7 +97,7 @@ class Gemini(dragoman.Adapter):
     steps = own("rules.STEPS")
     accepts = own("rules.accepts")
     write = own("documents.write")
-    encoder: Any = own("stream.ChunkEncoder")
+    encoder: Any = own("encoder.ChunkEncoder")
     unpack = own("objects.unpack")
     build = own("objects.build")
 

@@ -23,12 +23,12 @@ from .. import openai_chat
 from . import providers
 from .blocks import add_block, read_block, read_item, take_content, write_block, write_blocks
 from .calls import Call, write_copies, write_lists
-from .chunks import join_pieces
 from .copies import Calls
 from .detect import CHUNK_TYPES
 from .forms import USUAL_TYPES, Entry
 from .keys import copied, first_text, hinted, put, take_text, value_at
 from .metadata import issuer_for, provider_of, read_metadata
+from .pieces import join_pieces
 from .server_tools import with_providers_name
 
 Answers = Mapping[int, ToolCall] | None

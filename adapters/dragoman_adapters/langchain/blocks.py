@@ -21,9 +21,9 @@ from dragoman import (
 from dragoman.toolkit import Custom, Fields, Table, from_text, to_text, without_nulls
 
 from . import providers
-from .chunks import cut_again
 from .keys import Written, block_extras, hinted, put, take_signature, take_text, value_at
 from .media import MEDIA_KEYS, SOURCES, read_media, write_media
+from .pieces import cut_again
 from .server_tools import (
     read_code,
     read_code_result,

@@ -7,11 +7,12 @@ from dragoman import AIMessage, ReadContext, Reasoning, Text
 from dragoman.toolkit import Decoder, Event, Fields
 
 from ..common import Echo
-from .chunks import PROSE, Group
+from .chunks import Group
 from .detect import CHUNK_TYPES
 from .events import events_of, writes_in
 from .forms import Entry, entries_at
 from .messages import read_message
+from .pieces import PROSE
 from .stream import Subruns
 
 _WORDED = (*PROSE, "reasoning_content")

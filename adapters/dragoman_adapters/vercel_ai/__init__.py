@@ -47,7 +47,7 @@ class VercelAI(dragoman.Adapter):
     accepts = own("rules.accepts")
     issuer = own("rules.issuer")
     write = own("documents.write")
-    encoder = own("write_stream.ChunkEncoder")
+    encoder = own("encoder.ChunkEncoder")
     unpack = own("objects.unpack")
 
 
