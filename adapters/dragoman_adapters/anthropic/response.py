@@ -33,6 +33,7 @@ _FINISH_REASONS: dict[str | None, Any] = {
     "server_timeout": "error",
 }
 _INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_COUNTS = (*_INPUT, "output_tokens")
 _SAID_AT_THE_END = ("stop_sequence", "stop_details", "container")
 INCOMPLETE = "the service marked these blocks as unfinished, and they weren't read"
 
@@ -79,29 +80,25 @@ def finish_reason_of(stop_reason: str | None) -> Any:
 
 def read_usage(usage: Fields) -> Usage | None:
     """The counts in a message's `usage`, with the cache's tokens as part of the input."""
+    counts = [usage.take(key, int) for key in _COUNTS]
     # The totals leave out what it took to summarise the history.
-    listed = usage.data.get("iterations")
-    steps = listed if type(listed) is list else []
-    compactions = [s for s in steps if type(s) is dict and s.get("type") == "compaction"]
-
-    def total(key: str) -> int | None:
-        if not compactions:
-            return usage.take(key, int)
-        more = [count for step in compactions if type(count := step.get(key)) is int]
-        return (
-            None if (own := usage.take(key, int)) is None and not more else (own or 0) + sum(more)
-        )
-
-    fresh, cached, stored = map(total, _INPUT)
-    written = total("output_tokens")
+    if type(steps := usage.data.get("iterations")) is list:
+        compactions = [s for s in steps if type(s) is dict and s.get("type") == "compaction"]
+        for at, key in enumerate(_COUNTS):
+            if more := [count for step in compactions if type(count := step.get(key)) is int]:
+                counts[at] = (counts[at] or 0) + sum(more)
+    fresh, cached, stored, written = counts
     if fresh is None and written is None:
         return None
+    details = (
+        usage.child("output_tokens_details") if "output_tokens_details" in usage.data else None
+    )
     return Usage(
         None if fresh is None else fresh + (cached or 0) + (stored or 0),
         output_tokens=written,
         cached_tokens=cached,
         cache_write_tokens=stored,
-        reasoning_tokens=usage.child("output_tokens_details").take("thinking_tokens", int),
+        reasoning_tokens=details.take("thinking_tokens", int) if details else None,
     )
 
 
