@@ -9,4 +9,11 @@ def test_the_table_is_fresh():
 def test_the_table_follows_the_adapters():
     info = next(info for info in built_in() if info.name == "ragas")
     page = render([attrs.evolve(info, holds=("system", "call-ids"))])
-    assert "| `ragas` | ✓ |  |  |  | ✓ |  |  |  |\n" in page
+    assert "| system, call-ids |\n" in page
+    assert "## Evaluators" in page
+    assert "## Providers" not in page
+
+
+def test_a_format_of_no_known_kind_is_listed():
+    page = render([attrs.evolve(built_in()[0], name="acme")])
+    assert "| `acme` |" in page.partition("## Others")[2]

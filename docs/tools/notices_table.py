@@ -8,6 +8,7 @@ from dragoman._model.notices import CODES
 from dragoman_adapters.dragoman import schema
 
 DOCS = Path(__file__).parent.parent
+FEW = 3  # A code that more formats give is listed without their names.
 
 HEAD = """\
 # Notices
@@ -16,7 +17,7 @@ HEAD = """\
 
 A `Notice` has a stable `code`, a `kind`, a `path` into the conversation as it was read (such as
 `messages[3].parts[1]`), a `message` for people, and the `value` concerned, as JSON data.
-`fail_on` and `allow` take kinds and codes.
+`fail_on` and `allow` take kinds and codes. A code that only a few formats give has their names.
 """
 
 SECTIONS = {
@@ -25,8 +26,8 @@ SECTIONS = {
     "change": ("Kind `change`", "It arrived in another form."),
     "rule": (
         "Kind `change` or `problem`",
-        "A rule of the target was broken. The notice is a `change` where dragoman mended it,\n"
-        "and a `problem` where that needs `repair=True` or where it only checked.",
+        "A rule of the target was broken. The notice is a `change` if dragoman mended the fault.\n"
+        "It is a `problem` if mending needs `repair=True`, or if you only called `check`.",
     ),
     "problem": ("Kind `problem`", "Something is wrong with the conversation as it stands."),
 }
@@ -42,14 +43,12 @@ def page() -> str:
                 formats.setdefault(code, []).append(info.name)
     lines = [HEAD]
     for kind, (title, meaning) in SECTIONS.items():
-        lines += [
-            f"## {title}\n\n{meaning}\n",
-            "| code | meaning | only from |\n| --- | --- | --- |",
-        ]
+        lines.append(f"## {title}\n\n{meaning}\n")
         for code, (its_kind, text) in sorted(codes.items()):
             if its_kind == kind:
-                only = "" if code in CODES else ", ".join(formats[code])
-                lines.append(f"| `{code}` | {text} | {only} |")
+                names = formats.get(code, [])
+                only = f" ({', '.join(names)})" if code not in CODES and len(names) <= FEW else ""
+                lines.append(f"- `{code}`{only}: {text}")
         lines.append("")
     return "\n".join(lines)
 

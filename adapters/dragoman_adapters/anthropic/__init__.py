@@ -80,7 +80,7 @@ class Anthropic(dragoman.Adapter):
         ),
         "server-tool-unpaired": (
             "rule",
-            "A provider's own tool has a call or a result, but not both. `repair` removes it.",
+            "A server tool lacks its call or its result. `repair` removes it.",
         ),
         "call-misplaced": ("rule", "A call precedes blocks of a provider's own tool; it is moved."),
         "trailing-space": ("rule", "A final assistant turn ends in white space; that is removed."),

@@ -11,7 +11,7 @@ _FORM_HINTS = ("form", "document")
 EVALUATION_CODES = {
     "turns-folded": ("change", "Several turns, or several rounds of calls, became one."),
     "reference-rewritten": ("change", "A reference was rewritten in the target's form."),
-    "output-as-answer": ("change", "A call that only gives structured output is the answer."),
+    "output-as-answer": ("change", "A call that only gives structured output became the answer."),
     "reference-unusable": (
         "problem",
         "The target can't score against a reference; it is left out.",

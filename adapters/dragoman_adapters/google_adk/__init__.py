@@ -54,7 +54,7 @@ class GoogleADK(Gemini):
     codes = {
         "events-superseded": (
             "change",
-            "Events or results that a rewind or a later result undid weren't read.",
+            "Rewound events or replaced results weren't read.",
         ),
     }
     generality = 0

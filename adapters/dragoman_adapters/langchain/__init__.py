@@ -43,7 +43,7 @@ class LangChain(dragoman.Adapter):
     codes: dict[str, Any] = {
         "message-superseded": (
             "change",
-            "A message that a later one removes or replaces is no turn.",
+            "A removed or replaced message was left out.",
         ),
         "id-reused": ("problem", "Two turns share an id, so one may be a revision of the other."),
         "removal-unclear": (

@@ -49,7 +49,7 @@ class OpenAIAgents(OpenAIResponses):
     shapes: tuple[str, ...] = ("messages",)
     holds: frozenset[str] = OpenAIResponses.holds - {"tools", "settings", "strict-tools"}
     codes = OpenAIResponses.codes | {
-        "runs-joined": ("problem", "The items don't show whether a turn is of one run or two.")
+        "runs-joined": ("problem", "A turn may join the items of two runs.")
     }
     packages: tuple[str, ...] = ("agents",)
     generality = 0

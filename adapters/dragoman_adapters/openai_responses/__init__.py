@@ -86,7 +86,7 @@ class OpenAIResponses(dragoman.Adapter):
     codes = {
         "block-illegal": ("rule", "A text block has a type that its role forbids; it is retyped."),
         "field-illegal": ("rule", "An item has a field that the service refuses; it is removed."),
-        "dangling-reasoning": ("rule", "Stored reasoning leads to no item. `repair` removes it."),
+        "dangling-reasoning": ("rule", "No item follows stored reasoning. `repair` removes it."),
         "call-retyped": (
             "change",
             "A built-in tool's call became a function's, to fit its result.",

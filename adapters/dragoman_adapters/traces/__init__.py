@@ -49,8 +49,8 @@ __all__ = [
 __getattr__ = Lazy(__name__).names("absent", "observation", "turns", "answers", "conversations")
 
 CODES: dict[str, tuple[Any, str]] = {
-    "spans-skipped": ("detail", "Spans that are no call of a model or a tool weren't read."),
-    "span-ambiguous": ("problem", "The export doesn't show which call or run a span is of."),
+    "spans-skipped": ("detail", "Spans other than model and tool calls weren't read."),
+    "span-ambiguous": ("problem", "A span could belong to several calls or runs."),
     "call-retried": ("detail", "A model call failed, and the run went on."),
     "instructions-changed": ("content", "System text changed in mid-run; the last is kept."),
 }
