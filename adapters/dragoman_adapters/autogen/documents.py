@@ -6,10 +6,11 @@ from typing import Any
 from dragoman import Conversation, ReadContext, WriteContext
 from dragoman.toolkit import Fields, derived, merged, to_text
 
-from .chat import Thread, write_chat
 from .chunks import CHUNK
 from .detect import MODEL_TYPES
 from .messages import read_create_result, read_model_message, write_context
+from .read_chat import Thread
+from .write_chat import write_chat
 
 
 def read_history(data: Any, context: ReadContext) -> Iterator[Conversation]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dragoman import Message, ReadContext
 from dragoman.toolkit import Event, Fields
 
-from .chat import Thread
 from .chunks import CHUNK, ChunkDecoder
 from .documents import is_result
+from .read_chat import Thread
 from .subruns import Subruns
 
 

@@ -24,7 +24,7 @@ from dragoman import (
 )
 from dragoman.toolkit import hints_of, media_type_of, steps, with_messages
 
-from ..common import REQUEST_SHAPES, issuer_of
+from ..common import REQUEST_SHAPES, is_continued, issuer_of
 from ..common.block_turns import is_own
 from ..common.block_turns import rules as shared
 from ..common.block_turns.caching import to_cache_points
@@ -100,14 +100,9 @@ def _is_turn(message: Message, context: WriteContext) -> bool:
 
 def user_opens(conversation: Conversation, context: WriteContext) -> Conversation:
     """Most models want the user's turn first. Some don't, so a check doesn't insist."""
-    if _follows_prompt(conversation, context):
+    if is_continued(conversation, context):
         return conversation
     return (_any_turn if context.checking else _user_first)(conversation, context)
-
-
-def _follows_prompt(conversation: Conversation, context: WriteContext) -> bool:
-    """A stored prompt has the opening turns and the tools."""
-    return context.shape in REQUEST_SHAPES and bool(context.hints(conversation).get("continued"))
 
 
 def errors_say_something(conversation: Conversation, context: WriteContext) -> Conversation:
@@ -206,7 +201,7 @@ def needs_tools(conversation: Conversation, context: WriteContext) -> Conversati
     hints = context.hints(conversation)
     if context.shape not in REQUEST_SHAPES or (context.checking and hints.get("bare")):
         return conversation
-    has_others = hints.get("tool_places") or _follows_prompt(conversation, context)
+    has_others = hints.get("tool_places") or is_continued(conversation, context)
     return conversation if has_others else with_stand_in_tools(conversation, context)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Set
 from typing import Any
 
-from dragoman import WriteContext
+from dragoman import Conversation, WriteContext
 from dragoman.toolkit import is_credential, without_credentials
 
 REQUEST_SHAPES = ("request", "batch")
@@ -23,6 +23,11 @@ _CLIENT = frozenset(
 _REFERENCE = re.compile(
     r"(?i)(reference|expected|ground_?truth|gold|ideal|target|answer|solution|label|rubric)"
 ).match
+
+
+def is_continued(conversation: Conversation, context: WriteContext) -> bool:
+    """Whether the request goes on from turns that the service has stored."""
+    return context.shape in REQUEST_SHAPES and bool(context.hints(conversation).get("continued"))
 
 
 def with_extra_body(

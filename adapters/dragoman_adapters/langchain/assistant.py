@@ -21,7 +21,7 @@ from dragoman.toolkit import Fields, extras_for, hints_of
 
 from .. import openai_chat
 from . import providers
-from .blocks import add_block, read_block, read_item, take_content, write_block, write_blocks
+from .blocks import read_block, read_item, take_content
 from .calls import Call, write_copies, write_lists
 from .copies import Calls
 from .detect import CHUNK_TYPES
@@ -30,6 +30,7 @@ from .keys import copied, first_text, hinted, put, take_text, value_at
 from .metadata import issuer_for, provider_of, read_metadata
 from .pieces import join_pieces
 from .server_tools import with_providers_name
+from .write_blocks import add_block, write_block, write_blocks
 
 Answers = Mapping[int, ToolCall] | None
 

@@ -14,11 +14,12 @@ from dragoman import Conversation, Message, ToolMessage, WriteContext
 from dragoman.toolkit import Fields
 
 from . import providers
-from .blocks import read_item, write_blocks
+from .blocks import read_item
 from .forms import WRAPPER, Entry
 from .keys import hinted
 from .messages import read_message, refuse_calls, wrap, write_message
 from .structured_output import unfold
+from .write_blocks import write_blocks
 
 HOST = "(message)"
 

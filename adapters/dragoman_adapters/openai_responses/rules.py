@@ -20,7 +20,7 @@ from dragoman import (
 )
 from dragoman.toolkit import extras_without, leftovers_of, steps, with_messages
 
-from ..common import REQUEST_SHAPES, issuer_of
+from ..common import is_continued, issuer_of
 from ..openai_chat import budget_as_effort
 from .content import takes_media
 from .kinds import PLACEHOLDER_ID
@@ -62,14 +62,10 @@ def issuer(conversation: Conversation, format: str) -> str | None:
 def results_follow_calls(conversation: Conversation, context: WriteContext) -> Conversation:
     """A result may stand anywhere after its call, and that call may be on the server."""
     keep = context.native and (
-        _is_continued(conversation, context)
+        is_continued(conversation, context)
         or any(_stands_alone(m, context) for m in conversation.messages)
     )
     return _PAIRINGS[not context.native, keep](conversation, context)
-
-
-def _is_continued(conversation: Conversation, context: WriteContext) -> bool:
-    return context.shape in REQUEST_SHAPES and bool(context.hints(conversation).get("continued"))
 
 
 def _stands_alone(message: Message, context: WriteContext) -> bool:
@@ -87,7 +83,7 @@ def needs_input(conversation: Conversation, context: WriteContext) -> Conversati
     """`input` may be empty only where the server has the rest."""
     messages = conversation.messages
     is_empty = all(context.hints(message).get("instructions") for message in messages)
-    if is_empty and not _is_continued(conversation, context):
+    if is_empty and not is_continued(conversation, context):
         problem, text = "a request needs some input", "(The conversation starts here.)"
         if context.fault("no-messages", problem, "add a stand-in user turn", text, invasive=True):
             return context.evolve(conversation, messages=[*messages, HumanMessage(text)])

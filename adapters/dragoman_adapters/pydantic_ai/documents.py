@@ -8,7 +8,8 @@ from dragoman.toolkit import Fields, called_names, one_of
 from .answers import output_tools, passed_over
 from .blocks import Block
 from .detect import KINDS
-from .messages import ENCLOSING, NEXT, Request, read_response, write_request_parts, write_response
+from .requests import ENCLOSING, Request, write_request_parts
+from .responses import NEXT, read_response, write_response
 
 # What a saved run result or `Conversation` holds beside its messages. Other keys are a dataset's.
 _RUN_KEYS = frozenset(

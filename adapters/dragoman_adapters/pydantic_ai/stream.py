@@ -24,7 +24,7 @@ from dragoman.toolkit import (
 from .answers import is_output, output_tools
 from .blocks import Block, read_answer, read_parts
 from .documents import read_messages
-from .messages import Request
+from .requests import Request
 
 _RESULT = "agent_run_result"
 # Events that only announce what the parts hold too.

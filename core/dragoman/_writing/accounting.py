@@ -26,57 +26,34 @@ from .._model.pairing import answered_calls
 from .._model.parts import (
     Media,
     Part,
-    Reasoning,
     Refusal,
     ServerToolCall,
-    ServerToolResult,
     Text,
     ToolCall,
     Unknown,
 )
 from .._model.settings import BINDING, SETTINGS, Settings
 from .arguments import lost_in_parsing
+from .losses import (
+    LOST_COLUMN,
+    LOST_CONSTRAINT,
+    LOST_EXTRAS,
+    LOST_FIELD,
+    LOST_MARK,
+    LOST_PART,
+    LOST_REJECTED,
+    LOST_SETTING,
+    LOST_WORDS,
+    FieldLoss,
+)
 from .words import Spoken, is_label, strings_in, turns_in, words_in
 
-_LOST_PART: dict[type, tuple[str, str]] = {
-    Text: ("text-dropped", "this text"),
-    Refusal: ("text-dropped", "this refusal"),
-    Reasoning: ("reasoning-dropped", "this reasoning"),
-    Media: ("media-dropped", "this media"),
-    ToolCall: ("call-dropped", "this tool call"),
-    ServerToolCall: ("server-tool-dropped", "this call of a provider's own tool"),
-    ServerToolResult: ("server-tool-dropped", "this result of a provider's own tool"),
-    Unknown: ("unknown-dropped", "this block of another format"),
-}
-
-# For a field: the ability that covers it, and the notice for its loss.
-_Loss = tuple[str, NoticeKind, str, str]
-_LOST_FIELD: dict[str, _Loss] = {
-    "name": ("names", "detail", "name-dropped", "the name"),
-    "id": ("ids", "detail", "id-dropped", "the message's id"),
-    "time": ("time", "detail", "time-dropped", "the message's time"),
-    "usage": ("usage", "detail", "usage-dropped", "the token counts"),
-    "model": ("model", "detail", "model-dropped", "the model's name"),
-    "finish_reason": ("finish-reason", "detail", "finish-reason-dropped", "the finish reason"),
-    "is_error": ("tool-errors", "content", "error-flag-dropped", "the mark of a failed result"),
-    "tool_call_id": ("call-ids", "detail", "id-dropped", "the call's id"),
-    "citations": ("citations", "content", "citations-dropped", "the citations"),
-    "strict": ("strict-tools", "detail", "setting-dropped", "a tool's `strict`"),
-    "filename": ("filenames", "detail", "filename-dropped", "the file name"),
-}
-_WORDS: tuple[NoticeKind, str] = ("content", "words-dropped")
-_SETTING: tuple[NoticeKind, str] = ("detail", "setting-dropped")
-_CONSTRAINT: tuple[NoticeKind, str] = ("content", "constraint-dropped")
 # Every service does so unasked, so these bind nothing.
 _DEFAULTS = (("tool_choice", "auto"), ("parallel_calls", True), ("stop", ()))
 _COUNTS = {
     **dict.fromkeys(("cached_tokens", "cache_write_tokens", "reasoning_tokens"), "token-details"),
     "cost": "cost",
 }
-_EXTRAS: tuple[NoticeKind, str] = ("detail", "extras-dropped")
-_COLUMN: tuple[NoticeKind, str] = ("detail", "metadata-dropped")
-_MARK: tuple[NoticeKind, str] = ("content", "mark-dropped")
-_REJECTED: tuple[NoticeKind, str] = ("content", "rejected-dropped")
 _EMPTY_TEXT = Text("")
 _values_of = attrgetter(*SETTINGS)
 _WORDY = (str, list, dict)
@@ -125,7 +102,7 @@ class _Account:
         for tool in conversation.tools:
             if self._arrived(tool, "tools"):
                 if tool.strict:
-                    self._field(tool, "strict", _LOST_FIELD["strict"])
+                    self._field(tool, "strict", LOST_FIELD["strict"])
                 self._extras(tool, tool)
             elif id(tool) not in self.settled:
                 self._lose("detail", "tool-dropped", f"the tool {tool.name!r}", tool, tool)
@@ -143,12 +120,16 @@ class _Account:
     def _column(self, key: str, value: Any) -> None:
         column = {key: value}
         if bad_label(column):
-            self._lose(*_MARK, f"the column {key!r}, which marks the answer as bad", column, None)
+            self._lose(
+                *LOST_MARK, f"the column {key!r}, which marks the answer as bad", column, None
+            )
         elif rejected_column(column):
-            self._lose(*_REJECTED, "the rejected answer", column, None)
+            self._lose(*LOST_REJECTED, "the rejected answer", column, None)
         else:
             is_said = turns_in(value) and self._has_new_words(value, key)
-            self._lose(*(_WORDS if is_said else _COLUMN), f"the column {key!r}", column, None)
+            self._lose(
+                *(LOST_WORDS if is_said else LOST_COLUMN), f"the column {key!r}", column, None
+            )
 
     def _messages(self) -> None:
         """Skips nodes that were written whole, which are most."""
@@ -206,26 +187,26 @@ class _Account:
             if call is None or message.tool_call_id != call.id:
                 fields.append("tool_call_id")
             if message.name and (call is None or message.name != call.name):
-                self._field(message, "name", _LOST_FIELD["name"], covered=False)
+                self._field(message, "name", LOST_FIELD["name"], covered=False)
         for field in fields:
             if getattr(message, field):
-                self._field(message, field, _LOST_FIELD[field], covered=whole)
+                self._field(message, field, LOST_FIELD[field], covered=whole)
         self._extras(message, message)
         return True
 
     def _part(self, part: Part) -> None:
         if id(part) not in self.taken and not self._arrived(part, _ability_for_part(part)):
             if part != _EMPTY_TEXT:
-                code, what = _LOST_PART.get(type(part), ("unknown-dropped", "this part"))
+                code, what = LOST_PART.get(type(part), ("unknown-dropped", "this part"))
                 self._lose("content", code, what, part, part)
                 self._server_history(part, part)
                 return
         elif isinstance(part, ToolCall | ServerToolCall):
-            self._field(part, "id", _LOST_FIELD["tool_call_id"])
+            self._field(part, "id", LOST_FIELD["tool_call_id"])
         elif isinstance(part, Text):
-            self._field(part, "citations", _LOST_FIELD["citations"])
+            self._field(part, "citations", LOST_FIELD["citations"])
         elif isinstance(part, Media):
-            self._field(part, "filename", _LOST_FIELD["filename"])
+            self._field(part, "filename", LOST_FIELD["filename"])
         elif isinstance(part, Refusal) and "refusals" not in self.holds:
             text = f"{self.format} can't mark a refusal; it is ordinary text there"
             self.notes.append(Note("change", "refusal-as-text", text, part.text, id(part)))
@@ -243,7 +224,7 @@ class _Account:
     def written(self) -> set[str]:
         return set(strings_in(self.output))
 
-    def _field(self, node: Node, field: str, loss: _Loss, covered: bool = True) -> None:
+    def _field(self, node: Node, field: str, loss: FieldLoss, covered: bool = True) -> None:
         if not (value := getattr(node, field)):
             return
         ability, kind, code, what = loss
@@ -271,7 +252,7 @@ class _Account:
             if value is None or self.fields.get((id(settings), name)):
                 continue
             is_binding = name in BINDING and self.is_request and (name, value) not in _DEFAULTS
-            note = _CONSTRAINT if is_binding else _SETTING
+            note = LOST_CONSTRAINT if is_binding else LOST_SETTING
             message = f"{self.format} has no setting {name!r}"
             if name == "model" and self.is_request:
                 message = f"the model {value!r} is another format's; name one with settings="
@@ -299,15 +280,15 @@ class _Account:
                     del lost[key]
                 for key in kept.get("hints", {}).get("binding", ()) if self.is_request else ():
                     if key in lost:
-                        self._lose(*_CONSTRAINT, f"{format}'s {key}", {key: lost.pop(key)}, at)
+                        self._lose(*LOST_CONSTRAINT, f"{format}'s {key}", {key: lost.pop(key)}, at)
                 if lost and (marks := _marks(node, format, lost)):
-                    self._lose(*_MARK, f"the training mark {', '.join(marks)}", marks, at)
+                    self._lose(*LOST_MARK, f"the training mark {', '.join(marks)}", marks, at)
                 # A reply's caller has the request that a response echoes.
                 echo = kept.get("hints", {}).get("request_keys", ()) if self.is_reply else ()
                 if words := self._words(node, lost, echo):
-                    self._lose(*_WORDS, f"{format}'s {', '.join(map(str, words))}", words, at)
+                    self._lose(*LOST_WORDS, f"{format}'s {', '.join(map(str, words))}", words, at)
                 if lost:
-                    self._lose(*_EXTRAS, f"{format}'s {', '.join(map(str, lost))}", lost, at)
+                    self._lose(*LOST_EXTRAS, f"{format}'s {', '.join(map(str, lost))}", lost, at)
 
     def _words(self, node: Node, lost: dict[Any, Any], exempt: Any) -> dict[Any, Any]:
         """Take out of `lost` the keys that hold words."""
