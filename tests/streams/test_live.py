@@ -210,3 +210,17 @@ def test_text_that_was_sent_before_an_error_is_not_called_lost(target):
 def test_a_character_that_was_cut_in_half_is_whole_again():
     halves = [chunk({"content": "\ud83d"}), chunk({"content": "\ude00"}), chunk({}, "stop")]
     assert dragoman.read(halves).messages[0].text == "\N{GRINNING FACE}"
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_failed_or_cut_reply_that_is_given_whole_ends_in_an_error(target):
+    failed = {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
+    assert "Overloaded" in json.dumps(list(convert_stream(failed, to=target))[-1])
+    written = dragoman.convert(CHUNKS[:2], to=target, shape="stream").data
+    assert problems(dragoman.read(written)) == ["stream-error"]
+
+
+def test_canonical_messages_and_a_response_that_holds_its_stream_are_taken():
+    events = dragoman.convert([TURN], to="bedrock", shape="stream").data
+    for given in ([TURN], {"ResponseMetadata": {}, "stream": iter(events)}):
+        assert dragoman.read(list(convert_stream(given, to="gemini"))).messages[0].text == TURN.text

@@ -8,6 +8,7 @@ from collections.abc import (
     Iterable,
     Iterator,
     Mapping,
+    Sized,
 )
 from typing import Any, Self
 
@@ -193,6 +194,14 @@ class ConvertedStream:
 
 def items_of(events: Any) -> Any:
     """A whole reply, or a stream's whole text, is a stream of one item."""
+    if isinstance(events, Mapping):  # An SDK's response may hold its stream beside its headers.
+        lazy = [
+            v
+            for v in events.values()
+            if isinstance(v, Iterable | AsyncIterable) and not isinstance(v, Sized)
+        ]
+        if len(lazy) == 1:
+            return lazy[0]
     is_model = hasattr(events, "model_fields_set")  # It iterates over its fields.
     is_whole = is_model or isinstance(events, Mapping | str | bytes | bytearray | memoryview)
     return [events] if is_whole or not isinstance(events, Iterable | AsyncIterable) else events

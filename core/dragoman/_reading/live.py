@@ -9,6 +9,7 @@ from .._contract.read_context import ReadContext
 from .._contract.sample import Sample
 from .._model.errors import InvalidInputError
 from .._model.events import Event
+from .._model.json_text import to_text
 from .._model.messages import Conversation, Message
 from .._plugins.catalogue import Catalogue
 from ..toolkit.streams._decoder import Stream, Streams
@@ -64,10 +65,12 @@ class LiveReader:
 
     def close(self) -> list[Event]:
         events = self._parsed(self._parser.close)
-        if self._streams is None:
+        if self._streams is None and self.whole is None:
             if not self._held:
                 raise InvalidInputError("the stream is empty")
             data = self._held[0] if len(self._held) == 1 else self._held
+            if self._source and type(data) is dict and list(data) == ["error"]:
+                raise InvalidInputError(f"the request failed: {to_text(data['error'])}")
             self.whole = self._dispatcher.read_one(data).conversation
         return events + self.stop()
 

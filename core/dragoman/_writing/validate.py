@@ -182,7 +182,7 @@ def _word(words: tuple[str, ...], value: Any, walk: _Walk) -> Any:
 def _scalar(kind: type, value: Any, walk: _Walk) -> Any:
     if kind is float and type(value) is int:
         return value
-    if not isinstance(value, kind):
+    if not isinstance(value, kind) or (type(value) is bool and kind is not bool):
         _refuse(kind, value)
     return _data(kind, value, walk) if kind in (str, int, float) else value
 
@@ -219,5 +219,6 @@ def _shelve(kept: Any, path: object) -> None:
 
 
 def _refuse(kind: type, value: Any, path: str = "") -> NoReturn:
-    message = f"expected a {kind.__name__}, found a {type(value).__name__}"
+    article = "an" if kind is int else "a"
+    message = f"expected {article} {kind.__name__}, found a {type(value).__name__}"
     raise InvalidInputError(message, path=path)

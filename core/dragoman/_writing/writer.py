@@ -10,6 +10,7 @@ from .._contract.adapter import Adapter
 from .._contract.options import options_for
 from .._contract.write_context import WriteContext
 from .._model.errors import DragomanError, InvalidInputError, LossError, PluginError, one_line
+from .._model.events import StreamError
 from .._model.messages import Conversation
 from .._model.node import NOTHING
 from .._model.notes import notices_from
@@ -77,8 +78,14 @@ def context_for(chosen: WriteOptions, native: bool = False) -> WriteContext:
 def whole_stream(conversation: Conversation, encoding: Encoding) -> list[Any]:
     """A finished conversation's events, or its last model turn's where a stream is one reply."""
     messages = [last_turn(conversation)] if encoding.encoder.one_turn else conversation.messages
-    written = [out for message in messages for out in encoding.write(events_of(message))]
-    return written + encoding.end()
+    events = [event for message in messages for event in events_of(message)]
+    for notice in conversation.notices:
+        is_last = notice.path in ("", f"messages[{len(conversation.messages) - 1}]")
+        if is_last and notice.code in ("stream-error", "stream-cut-off"):
+            # A turn that failed must not look finished.
+            events.insert(len(events) - 1, StreamError(notice.message, notice.value))
+            break
+    return encoding.write(events) + encoding.end()
 
 
 def settled(
