@@ -63,6 +63,8 @@ def recorded(contenders):
     """The recorded Chat requests that every contender takes."""
 
     def is_taken(request):
+        if '"http' in json.dumps(request["messages"]):  # A peer would fetch it.
+            return False
         try:
             for convert in contenders.values():
                 convert(copy.deepcopy(request))
