@@ -45,3 +45,11 @@ def test_an_answer_of_several_turns_is_cut_where_it_was_joined():
     prompt, answer = [dragoman.HumanMessage("?")], [dragoman.AIMessage(text) for text in "ab"]
     stored = dragoman.write(dragoman.Conversation(with_answer(prompt, answer)), to="dragoman")
     assert split_answer(list(dragoman.read(stored.data).messages)) == (prompt, answer)
+
+
+@pytest.mark.parametrize("cell", ["FALSE", "0", "0.0", " false"])
+def test_a_spreadsheets_bad_label_is_not_taught(cell, tmp_path):
+    (tmp_path / "set.csv").write_text(f"prompt,completion,label\nBolts?,Go away.,{cell}\n")
+    (read,) = dragoman.read_file(tmp_path / "set.csv")
+    with pytest.raises(dragoman.InvalidInputError, match="marks this answer as bad"):
+        dragoman.write(read, to="gemini", shape="training")

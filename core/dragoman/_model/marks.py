@@ -29,7 +29,12 @@ def turn_weights(turn: Node) -> dict[str, float]:
 
 def bad_label(metadata: Mapping[str, Any]) -> str | None:
     """The column that labels the answer as bad, if any does."""
-    return next((key for key in _LABELS if metadata.get(key) in (False, "false", "False")), None)
+    return next((key for key in _LABELS if is_false(metadata.get(key))), None)
+
+
+def is_false(value: Any) -> bool:
+    """Whether this is false, as data or as a spreadsheet's cell spells it."""
+    return value.strip().lower() in ("false", "0", "0.0") if type(value) is str else value == 0
 
 
 def rejected_column(metadata: Mapping[str, Any]) -> str | None:
