@@ -136,3 +136,15 @@ def test_a_logs_credentials_reach_nothing(to):
     result = dragoman.convert(record, to=to)
     assert "Seven." in repr(result.data)
     assert "sk-hush" not in repr((result.data, result.notices))
+
+
+@pytest.mark.parametrize("cell", ["False", "FALSE", "0", "None", "nan", "{}"])
+def test_an_error_cell_that_says_nothing_is_no_failure(cell):
+    read = dragoman.read({"request": REQUEST, "response": "Seven.", "error": cell})
+    assert ([(m.role, m.text) for m in read.messages], read.notices) == (BOTH, ())
+
+
+@pytest.mark.parametrize("status", ["FAILED", "Error", 429.0, "Bad Request: no such model"])
+def test_a_failure_in_any_spelling_says_so(status):
+    read = dragoman.read({"request": REQUEST, "response": {}, "status": status})
+    assert [notice.code for notice in read.notices] == ["stream-error"]

@@ -12,6 +12,7 @@ import attrs
 from .._model.credentials import masked, without_credentials
 from .._model.errors import DragomanError
 from .._model.json_text import to_text
+from .._model.marks import is_false
 from .._model.messages import Conversation, Message, SystemMessage
 from .._model.notices import Notice
 from .._model.parts import ToolCall
@@ -34,8 +35,12 @@ _REPLY_KEYS = (
     *("stop_reason", "stop_sequence", "stop_details"),
 )
 _ERRORS = ("error", "error_str", "errorMessage", "error_message", "errorCode")
+_NOTHING = ("None", "null", "NULL", "nan", "NaN", "{}", "[]")  # An empty cell, saved as text.
 _STATUSES = ("status", "status_code", "statusCode", "response_status", "type")
-_FAILED = ("failure", "failed", "errored", "error", "expired", "canceled", "cancelled")
+# Vertex's batches put the whole reason in the status.
+_is_failed = re.compile(
+    r"(?i)(failure|failed|errored|error|expired|cancell?ed|bad request|[45]\d\d(\.0)?)($|: )"
+).match
 _OUTCOMES = ("response", "response_body", "result", "body", "output", "modelOutput")
 _SAID = {
     "user": ("prompt", "user_prompt", "question", "query", "input", "inputText", "text"),
@@ -123,14 +128,14 @@ def failure_in(record: Any, depth: int = 0) -> str | None:
     if type(record) is not dict or depth > 3:
         return None
     for key in _ERRORS:
-        if record.get(key):
+        if record.get(key) and not is_false(record[key]) and record[key] not in _NOTHING:
             return _reason(masked(unquoted(record[key])))
     for key in _OUTCOMES:
         if reason := failure_in(unquoted(record.get(key)), depth + 1):
             return reason
     for key in _STATUSES:
         status = unquoted(record.get(key))
-        if status in _FAILED or re.fullmatch(r"[45]\d\d", str(status)):
+        if _is_failed(str(status)):
             return f"its {key} is {status!r}"
         if key == "status" and type(status) is dict and status.get("code"):
             return _reason(masked(status))
