@@ -200,3 +200,41 @@ def test_memory_doesnt_grow_with_the_file(tmp_path, spell, is_whole):
 
     peak(2)  # Imports the adapters.
     assert peak(1000) < peak(100) + 1_000_000  # The file is 9 MB larger.
+
+
+def texts(conversations):
+    return ["".join(message.text for message in each.messages) for each in conversations]
+
+
+def row(role, text, **columns):
+    return {"role": role, "content": text, **columns}
+
+
+@pytest.mark.parametrize("key", ["ConversationID", "SESSION_ID", "sessionID", "Thread Id"])
+def test_an_id_in_any_spelling_keeps_conversations_apart(key):
+    given = [("user", "a", 1), ("user", "x", 2), ("assistant", "b", 1.0)]
+    found = list(dragoman.read_all([row(role, text, **{key: id}) for role, text, id in given]))
+    assert texts(found) == ["ab", "x"]
+    assert found[0].metadata == {key: 1}
+    written = dragoman.write(found[0], to="openai-chat", shape="messages").data
+    assert written == [row("user", "a"), row("assistant", "b")]
+
+
+@pytest.mark.parametrize("order", ["dcba", "cdab", "bcad", "abcd"])
+@pytest.mark.parametrize(
+    ("key", "values"),
+    [
+        ("Turn", ["9", "9", "10", "10"]),
+        ("message_index", [0, 1, 2, 3]),
+        ("created_at", [f"2025-01-01 10:00:0{second}" for second in range(4)]),
+    ],
+)
+def test_rows_are_ordered_by_turn_or_time(key, values, order):
+    turns = zip(["user", "assistant"] * 2, "abcd", values, strict=True)
+    given = {text: row(role, text, chat_id=1, **{key: value}) for role, text, value in turns}
+    assert texts(dragoman.read_all([given[text] for text in order])) == ["abcd"]
+
+
+def test_a_slow_clock_puts_no_answer_before_its_prompt():
+    given = [row("user", "a", chat_id=1, time=10.5), row("assistant", "b", chat_id=1, time=10)]
+    assert texts(dragoman.read_all(given)) == ["ab"]

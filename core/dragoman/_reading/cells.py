@@ -20,12 +20,20 @@ HALVES = {
     "inputs": ("outputs",),
     "prompt": ("completion", "response"),
 }
+
+
+def _ids(*nouns: str) -> tuple[str, ...]:
+    """Each noun's id as databases and languages spell it. The usual spelling comes first."""
+    endings = ("_id", "Id", "ID", "_ID", "id", "-id", ".id", " id", " Id", " ID", "_uuid")
+    cases = (str.lower, str.title, str.upper)
+    return tuple(case(noun) + end for noun in nouns for case in cases for end in endings)
+
+
 CONVERSATION_IDS = (
-    *("conversation_id", "conversationId", "conversation", "conv_id", "thread_id", "threadId"),
-    *("chat_id", "chatId", "dialogue_id", "dialog_id", "session_id", "sessionId"),
-    *("thread", "session"),
+    *(*_ids("conversation"), "conversation"),
+    *(*_ids("conv", "thread", "chat", "dialogue", "dialog", "session"), "thread", "session"),
 )
-USER_IDS = ("user_id", "userId")
+USER_IDS = _ids("user")
 SPEAKERS = ("role", "speaker", "sender", "author")
 TEXTS = ("content", "text", "message", "utterance")
 REFERENCES = ("reference", "ground_truth", "target", "expected", "expected_output")

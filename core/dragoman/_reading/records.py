@@ -182,7 +182,7 @@ class Records:
 
     def _group(self, items: list[Any], numbers: list[int]) -> list[Found]:
         group = [items[number] for number in numbers]
-        messages, shared = list(map(rows.message_in, group)), rows.shared_columns(group)
+        messages, shared = list(map(rows.bare_message, group)), rows.shared_columns(group)
         try:
             source = self._formats.source
             read = self._formats.run(source, messages, []) if source else None
