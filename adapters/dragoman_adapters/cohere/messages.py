@@ -146,7 +146,7 @@ def read_citation(cited: Fields) -> Citation:
 def write_citations(text: Text, context: WriteContext) -> list[Object]:
     """Only its own: a citation names a document or a result by Cohere's id for it."""
     own = [cited for cited in text.citations if context.hints(cited).get("own")]
-    if len(own) == len(text.citations):
+    if own and len(own) == len(text.citations):
         context.take(text, "citations")
     return [context.restore(c, without_nulls({"start": c.start, "end": c.end})) for c in own]
 
