@@ -36,6 +36,7 @@ class Atif(dragoman.Adapter):
     holds: frozenset[str] = frozenset(
         {"system", "names", "tool-calls", "call-ids", "tool-errors", "tools", "reasoning"}
         | {"images", "audio", "usage", "token-details", "cost", "time", "model", "metadata"}
+        | {"strict-tools"}
     )
     options: dict[str, Any] = {"agent": "", "version": ""}
     codes = {
