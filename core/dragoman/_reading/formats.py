@@ -73,9 +73,12 @@ class Formats:
         answers = self.ask(data)
         if not (tied := best(answers, self.target)):
             return None
-        if len(tied) == 1:
-            return self.run(tied[0], data, answers)
-        return self._settle(tied, data, answers)
+        if len(tied) > 1:
+            return self._settle(tied, data, answers)
+        reading = self.run(tied[0], data, answers)
+        if tied[0] is not answers[0][0] and _is_open_models(reading, answers):
+            return self.run(answers[0][0], data, answers)
+        return reading
 
     def run(self, adapter: Adapter, data: Any, answers: list[Answer]) -> list[Found]:
         conversations = run_reader(adapter, self.sample(data), self._nested)
@@ -91,8 +94,6 @@ class Formats:
                 errors.append(error)
         if not readings:
             raise errors[0]
-        if tied[0] is not answers[0][0] and _is_open_models(readings[0], answers):
-            return self.run(answers[0][0], data, answers)
         for other in readings[1:]:
             read = ([found.conversation for found in each] for each in (readings[0], other))
             if (place := disagreement(*read)) is not None:
@@ -107,6 +108,7 @@ class Formats:
 
 def _is_open_models(reading: list[Found], answers: list[Answer]) -> bool:
     """Bare roles and text with markup aren't the target's own, to be passed on as they are."""
+    if not reading or answers[0][1].confidence != Match.PLAIN:
+        return False
     first = reading[0].conversation
-    is_bare = answers[0][1].confidence == Match.PLAIN and not first.settings
-    return is_bare and any(map(has_markup, first.messages))
+    return not first.settings and any(map(has_markup, first.messages))
