@@ -126,16 +126,29 @@ _EMPTY = "this turn holds nothing that can be sent"
 
 def _without_blanks(message: Message, context: WriteContext) -> Message:
     parts: list[Part] = []
-    for part in message.parts:
+    for index, part in enumerate(message.parts):
         if isinstance(part, VISIBLE) and not part.text.strip() and part.signature is None:
             # An empty result is spelt so in most formats, and is nothing to report.
             is_empty_result = not part.text and isinstance(message, ToolMessage)
+            before = parts[-1] if parts and part.text and message.role == "assistant" else None
+            joins = _is_inside_text(before, message.parts[index + 1 :])
             problem = "this text is blank"
-            if is_empty_result or context.fault("blank-text", problem, "remove it", part, at=part):
+            remedy = "join it to the text before" if joins else "remove it"
+            if is_empty_result or context.fault("blank-text", problem, remedy, part, at=part):
                 context.discard(part)
+                if joins and isinstance(before, Text):
+                    parts[-1] = context.evolve(before, text=before.text + part.text)
                 continue
         parts.append(part)
     return context.evolve(message, parts=parts)
+
+
+def _is_inside_text(before: Part | None, rest: tuple[Part, ...]) -> bool:
+    """White space between two pieces of a model's text, such as cited ones, keeps words apart."""
+    if not isinstance(before, Text) or before.signature:
+        return False
+    after = next((part for part in rest if not isinstance(part, Text) or part.text.strip()), None)
+    return isinstance(after, Text)
 
 
 def move_result_media() -> Step:
