@@ -78,7 +78,7 @@ class Decoder:
     @classmethod
     def read(cls, data: Any, context: ReadContext) -> Iterator[Conversation]:
         """A recording. Streams in a row are one conversation, and streams side by side are not."""
-        events = context.each(data)
+        events, earlier = context.each(data), context._notes
         uses = Counter([cls.stream_of(event.data) for event in events])
         streams = Streams(cls, context, lambda id: uses[id] > 1)
         spans: dict[Stream, _Span] = {}
@@ -97,7 +97,8 @@ class Decoder:
             groups[-1].append(stream)
             end = max(end, span.end)
         for group in groups:
-            context._notes = [note for stream in group for note in spans[stream].notes]
+            context._notes = earlier + [note for stream in group for note in spans[stream].notes]
+            earlier = []  # What the reader noted before it came here is for the first.
             messages = [message for stream in group for message in stream.mender.messages]
             yield group[-1].decoder.conversation(messages)
 
