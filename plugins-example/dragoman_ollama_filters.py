@@ -1,21 +1,19 @@
 """A filter for models that Ollama serves without separating their reasoning."""
 
-import re
-
 import attrs
 
 import dragoman
-from dragoman import AIMessage, Conversation, Message, Reasoning, Text
+from dragoman import Conversation, Message, Part, Reasoning, toolkit
 
-THINKING = re.compile(r"\s*<think>(.*?)</think>\s*", re.DOTALL)
+
+def untagged(part: Part) -> Part:
+    """dragoman reads a `<think>` block as reasoning, with hints that write the tags back."""
+    is_tagged = toolkit.hints_of(part, "markup")
+    return Reasoning(part.text) if is_tagged and isinstance(part, Reasoning) else part
 
 
 def separate(message: Message) -> Message:
-    first = message.parts[0] if isinstance(message, AIMessage) and message.parts else None
-    if not isinstance(first, Text) or not (match := THINKING.match(first.text)):
-        return message
-    parts = Reasoning(match[1].strip()), Text(first.text[match.end() :])
-    return attrs.evolve(message, parts=[*(part for part in parts if part.text), *message.parts[1:]])
+    return attrs.evolve(message, parts=map(untagged, message.parts))
 
 
 def think_tags(conversation: Conversation) -> Conversation:
@@ -24,5 +22,5 @@ def think_tags(conversation: Conversation) -> Conversation:
 
 @dragoman.hookimpl
 def dragoman_get_filters() -> list[dragoman.Filter]:
-    description = "Turns a reply's opening <think> block into reasoning"
+    description = "Writes a reply's opening <think> block as reasoning, not as text"
     return [dragoman.Filter("think-tags", think_tags, description=description)]
