@@ -19,7 +19,12 @@ from tests.support.run import RUN
 from tests.support.scoring import ragas_score
 
 SCORERS = [ragas_score, deepeval_score, inspect_score, agentevals_score]
-FORMATS = [format for format in dragoman.formats() if dragoman.get_adapter(format).shapes]
+WITHOUT_CALLS = ["alpaca"]
+FORMATS = [
+    format
+    for format in dragoman.formats()
+    if dragoman.get_adapter(format).shapes and format not in WITHOUT_CALLS
+]
 
 
 def with_last_call(**changes):
@@ -51,6 +56,13 @@ def saved(conversation, format):
 @pytest.mark.parametrize("format", FORMATS)
 def test_the_right_run_gets_full_marks(format, score):
     assert score(saved(RUN, format)) == 1
+
+
+@pytest.mark.parametrize("format", WITHOUT_CALLS)
+def test_a_format_without_calls_reports_their_loss(format):
+    assert "tool-calls" not in dragoman.get_adapter(format).holds
+    with pytest.raises(dragoman.LossError, match="call"):
+        dragoman.write(RUN, to=format, fail_on="content")
 
 
 @pytest.mark.filterwarnings("ignore:No tool calls found")
