@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 
 from .._contract.adapter import Adapter
+from .._contract.filter import Filter
 from .._contract.options import options_for
 from .._model.errors import PluginError
 from .index import Index
@@ -38,7 +39,7 @@ class FormatInfo:
 class Catalogue(Plugins[Adapter]):
     def __init__(self, prefer: Mapping[str, str] | None, entry_points: bool) -> None:
         super().__init__(ADAPTERS, prefer, entry_points)
-        self.filters = Plugins(FILTERS, prefer, entry_points)
+        self.filters: Plugins[Filter] = Plugins(FILTERS, prefer, entry_points)
         self._index = Index(())
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -50,7 +51,8 @@ class Catalogue(Plugins[Adapter]):
         )
 
     def __setstate__(self, registered: tuple[Any, Any]) -> None:
-        self.registered, self.filters.registered = registered
+        self.registered: dict[str, Adapter] = registered[0]
+        self.filters.registered = registered[1]
 
     def index(self) -> Index:
         adapters = self.working()

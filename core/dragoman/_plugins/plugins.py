@@ -27,7 +27,7 @@ class Plugins(Generic[T]):
         ):
             raise OptionError(f"prefer maps a format's name to a distribution's, unlike {prefer!r}")
         self.kind: Kind[T] = kind
-        self.prefer = dict(prefer or {})
+        self.prefer: dict[str, str] = dict(prefer or {})
         self.entry_points = entry_points
         self.registered: dict[str, T] = {}
         self._claims: dict[str, list[Claim]] | None = None if entry_points else {}

@@ -79,7 +79,7 @@ class CustomSetting(Setting):
         write: Callable[[Settings, WriteContext], Mapping[str, Any]],
     ) -> None:
         super().__init__("", *paths)
-        self.fields = tuple(fields)
+        self.fields: tuple[str, ...] = tuple(fields)
         self._read, self._write = read, write
 
     def read(self, *values: Any) -> Mapping[str, Any] | None:
