@@ -47,7 +47,7 @@ def without_replays(drafts: list[Draft]) -> list[Draft]:
     return out
 
 
-def merged(held: list[Draft], given: list[Draft], *, resumes: bool) -> list[Draft]:
+def merge_histories(held: list[Draft], given: list[Draft], *, resumes: bool) -> list[Draft]:
     """The history that a run goes on from.
 
     From where the two first meet, the input decides which turns there are. Clients seldom send

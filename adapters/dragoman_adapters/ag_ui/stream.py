@@ -32,7 +32,7 @@ from dragoman.toolkit import (
     TurnEnd,
     TurnStart,
     WholeMessage,
-    derived,
+    derived_extras,
     read_role,
     to_time,
     without_nulls,
@@ -128,7 +128,7 @@ class EventDecoder(Decoder):
                 owner["function"]["arguments"] += "".join(pieces)
             else:
                 owner["content"] = "".join(pieces)
-        extras = derived(self.context, {"threadId": self._id, "events": self._others})
+        extras = derived_extras(self.context, {"threadId": self._id, "events": self._others})
         history = with_output_as_answer(self._thread.messages(self.context))
         return Conversation(history, tools=self._tools, extras=extras)
 

@@ -9,7 +9,7 @@ import attrs
 from dragoman import Message, ReadContext
 from dragoman.toolkit import Fields
 
-from .history import Draft, left_out, merged, without_replays
+from .history import Draft, left_out, merge_histories, without_replays
 from .messages import read_messages
 
 
@@ -64,7 +64,9 @@ class Thread:
         self._run = id
         held = {id for draft in (self._drafts if given else ()) if (id := _id_in(draft))}
         if any(draft["role"] == "assistant" or _id_in(draft) in held for draft in given):
-            self._replace(merged(self._drafts, given, resumes=resumes), "a later run's input")
+            self._replace(
+                merge_histories(self._drafts, given, resumes=resumes), "a later run's input"
+            )
         else:
             self._drafts += given
 

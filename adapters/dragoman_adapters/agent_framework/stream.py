@@ -15,7 +15,7 @@ from dragoman.toolkit import (
     TurnEnd,
     TurnStart,
     WholeMessage,
-    label,
+    take_if_string,
 )
 
 from .blocks import read_block
@@ -37,7 +37,7 @@ def read_stream(data: Any, context: ReadContext) -> Iterable[Conversation]:
     unfinished: dict[str | None, list[Data]] = {}
     id = None
     for update in context.each(data):
-        id = label(update, "response_id") or id
+        id = take_if_string(update, "response_id") or id
         if id not in unfinished:
             responses.append(unfinished.setdefault(id, []))
         unfinished[id].append(update.data)
@@ -63,7 +63,10 @@ class UpdateDecoder(Decoder):
             update.fail("expected a streamed update; convert messages on their own", "type")
         update.ignore("type")
         head = {key: value for key in _OF_MESSAGES if (value := update.take(key, str))}
-        contents, id = update.each("contents"), label(Fields(update.data, update), "response_id")
+        contents, id = (
+            update.each("contents"),
+            take_if_string(Fields(update.data, update), "response_id"),
+        )
         if self._turn and not self._continues(head, id, contents):
             yield from self.close()
         if head.get("role", "assistant") != "assistant":
@@ -119,7 +122,7 @@ class UpdateDecoder(Decoder):
             if kind == "usage":
                 _count(content, self._usage)
             elif kind == "error":
-                yield StreamError(label(content, "message") or "error", content.data)
+                yield StreamError(take_if_string(content, "message") or "error", content.data)
             elif kind in _GROWING:
                 yield from self._piece(content, replaces)
             else:

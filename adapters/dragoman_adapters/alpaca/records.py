@@ -16,10 +16,10 @@ from dragoman.toolkit import (
     Fields,
     from_text,
     steps,
-    tagged,
     take_thoughts,
     to_text,
     with_messages,
+    write_tagged,
 )
 
 from ..common.data_sets import one_system_turn, with_columns
@@ -64,7 +64,7 @@ def write(conversation: Conversation, context: WriteContext) -> dict[str, Any]:
         if isinstance(message, AIMessage):
             pairs += [["", ""]] if not pairs or pairs[-1][1] else []
             thought = "\n\n".join(take_thoughts(message, context))
-            pairs[-1][1] = (thought and tagged("think", thought)) + context.text(message)
+            pairs[-1][1] = (thought and write_tagged("think", thought)) + context.text(message)
         elif message.role == "user":
             pairs.append([context.text(message), ""])
     *history, (question, answer) = pairs or [["", ""]]

@@ -13,7 +13,7 @@ from dragoman import (
     Usage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, derived, extras_for, leftovers_of
+from dragoman.toolkit import Fields, derived_extras, extras_for, leftovers_of
 
 from ..common import issuer_of
 from ..common.block_turns import Block
@@ -70,7 +70,9 @@ def answered(messages: list[Message], context: ReadContext) -> Conversation:
     models = [message.model for message in messages if isinstance(message, AIMessage)]
     issuer = issuer_of(next(filter(None, reversed(models)), None), ISSUER)
     hints = {"issuer": issuer} if issuer != ISSUER else {}
-    return Conversation(messages, extras=extras_for(context.format, derived(context), hints=hints))
+    return Conversation(
+        messages, extras=extras_for(context.format, derived_extras(context), hints=hints)
+    )
 
 
 def finish_reason_of(stop_reason: str | None) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dragoman import AIMessage, Conversation, ReadContext, WriteContext
-from dragoman.toolkit import Fields, derived, read_tools, with_tools
+from dragoman.toolkit import Fields, derived_extras, read_tools, with_tools
 
 from ..openai_chat import read_tool, write_tool
 from .messages import read_steps, write_steps
@@ -19,7 +19,7 @@ _VERSION = "ATIF-v1.8"
 
 
 def read_history(data: Any, context: ReadContext) -> Conversation:
-    return Conversation(read_steps(context.each(data), None), extras=derived(context))
+    return Conversation(read_steps(context.each(data), None), extras=derived_extras(context))
 
 
 def read_trajectories(data: Any, context: ReadContext) -> Iterator[Conversation]:

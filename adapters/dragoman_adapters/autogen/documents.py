@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from dragoman import Conversation, ReadContext, WriteContext
-from dragoman.toolkit import Fields, derived, merged, to_text
+from dragoman.toolkit import Fields, derived_extras, merge_objects, to_text
 
 from .chunks import CHUNK
 from .detect import MODEL_TYPES
@@ -25,7 +25,7 @@ def read_history(data: Any, context: ReadContext) -> Iterator[Conversation]:
 
 
 def read_response(data: Any, context: ReadContext) -> Conversation:
-    return Conversation([read_create_result(Fields(data, context))], extras=derived(context))
+    return Conversation([read_create_result(Fields(data, context))], extras=derived_extras(context))
 
 
 def read_state(data: Any, context: ReadContext) -> Iterator[Conversation]:
@@ -96,8 +96,8 @@ def _read_thread(
 ) -> Conversation:
     thread = Thread(context, humans)
     messages = thread.read(items)
-    aside = merged(aside, {"events": thread.unplaced}) if thread.unplaced else aside
-    return Conversation(messages, extras=derived(context, aside), **known)
+    aside = merge_objects(aside, {"events": thread.unplaced}) if thread.unplaced else aside
+    return Conversation(messages, extras=derived_extras(context, aside), **known)
 
 
 def _read_state(
@@ -106,10 +106,10 @@ def _read_state(
     state.ignore("type", "version")
     if state.data.get("message_thread") is not None:
         items = state.each("message_thread")
-        yield _read_thread(items, state.context, merged(aside, state.rest()), humans)
+        yield _read_thread(items, state.context, merge_objects(aside, state.rest()), humans)
     elif state.data.get("llm_context") is not None:
         items = state.child("llm_context").each("messages")
-        yield _read_thread(items, state.context, merged(aside, state.rest()))
+        yield _read_thread(items, state.context, merge_objects(aside, state.rest()))
     elif state.data.get("agent_states") is not None:
         yield from _read_team(state, aside)
     else:
@@ -118,14 +118,14 @@ def _read_state(
         for key in ("agent_state", "inner_team_state"):
             if state.data.get(key) is not None:
                 inner = state.one(key)
-                yield from _read_state(inner, merged(aside, state.rest()))
+                yield from _read_state(inner, merge_objects(aside, state.rest()))
 
 
 def _read_team(team: Fields, aside: dict[str, Any]) -> Iterator[Conversation]:
     """The manager's thread is the team's conversation, and each agent's context is a view of it."""
     members = team.one("agent_states")
     states = {name: members.one(name) for name in members.data}
-    aside = merged(aside, team.rest())
+    aside = merge_objects(aside, team.rest())
     for name, state in states.items():
         if thread := state.data.get("message_thread"):
             said = {_said(item) for item in thread} if type(thread) is list else set()

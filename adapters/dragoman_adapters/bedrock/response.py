@@ -3,7 +3,7 @@
 from typing import Any
 
 from dragoman import AIMessage, Conversation, Part, Reasoning, Usage, WriteContext
-from dragoman.toolkit import Fields, leftovers_of, merged
+from dragoman.toolkit import Fields, leftovers_of, merge_objects
 
 from ..common import refuse_history
 from ..common.block_turns import Block
@@ -43,7 +43,7 @@ def read_response(response: Fields, issuer: str = UNNAMED) -> AIMessage:
     reason = response.take("stopReason", str)
     finish_reason = FINISH_REASONS.get(reason, "other")
     usage = _usage(response.child("usage"))
-    aside = merged(response.rest(), message.rest())
+    aside = merge_objects(response.rest(), message.rest())
     if finish_reason in ("other", "error"):
         aside["stopReason"] = reason
     return AIMessage(parts, usage=usage, finish_reason=finish_reason, extras=message.extras(aside))

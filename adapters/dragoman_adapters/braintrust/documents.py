@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from dragoman import Conversation, ReadContext, Usage
-from dragoman.toolkit import Fields, parsed, to_text, without_nulls
+from dragoman.toolkit import Fields, parse_if_text, to_text, without_nulls
 
-from ..traces.platforms import Step, amount, count, label, nanoseconds, object_of, read_steps
+from ..traces.platforms import Step, amount, count, first_text, nanoseconds, object_of, read_steps
 
 _KINDS: dict[str, Any] = {"llm": "model", "tool": "tool"}
 
@@ -29,25 +29,25 @@ def _rows(record: Fields) -> list[dict[str, Any]]:
 
 def _step(row: dict[str, Any], number: int, context: ReadContext) -> Step:
     attributes, metadata = object_of(row.get("span_attributes")), object_of(row.get("metadata"))
-    metrics, parents = object_of(row.get("metrics")), parsed(row.get("span_parents"))
-    kind = _KINDS.get(label(attributes.get("type")), "other")
+    metrics, parents = object_of(row.get("metrics")), parse_if_text(row.get("span_parents"))
+    kind = _KINDS.get(first_text(attributes.get("type")), "other")
     given, returned = row.pop("input", None), row.pop("output", None)
-    parent = label(*parents) if type(parents) is list else ""
+    parent = first_text(*parents) if type(parents) is list else ""
     return Step(
         kind,
         context=context,
-        name=label(attributes.get("name")),
-        trace=label(row.get("root_span_id"), row.get("id"), f"row {number + 1}"),
-        id=label(row.get("span_id")),
+        name=first_text(attributes.get("name")),
+        trace=first_text(row.get("root_span_id"), row.get("id"), f"row {number + 1}"),
+        id=first_text(row.get("span_id")),
         parent=parent,
         start=nanoseconds(metrics.get("start") or row.get("created")),
         end=nanoseconds(metrics.get("end")),
         error=to_text(row["error"]) if row.get("error") else None,
-        session=label(*map(metadata.get, ("session_id", "thread_id", "conversation_id"))),
-        agent_name=label(metadata.get("lc_agent_name"), metadata.get("agent_name")),
+        session=first_text(*map(metadata.get, ("session_id", "thread_id", "conversation_id"))),
+        agent_name=first_text(metadata.get("lc_agent_name"), metadata.get("agent_name")),
         given=given if kind == "tool" else _request(given, metadata),
         returned=returned,
-        model=label(metadata.get("model")),
+        model=first_text(metadata.get("model")),
         usage=Usage(
             count(metrics.get("prompt_tokens")),
             output_tokens=count(metrics.get("completion_tokens")),
@@ -59,10 +59,10 @@ def _step(row: dict[str, Any], number: int, context: ReadContext) -> Step:
             cost=amount(metrics.get("cost"), metrics.get("estimated_cost")),
         ),
         definitions=metadata.get("tools"),
-        response_id=label(metadata.get("id")),
-        previous_response_id=label(metadata.get("previous_response_id")),
+        response_id=first_text(metadata.get("id")),
+        previous_response_id=first_text(metadata.get("previous_response_id")),
         columns={
-            "user_id": label(metadata.get("user_id")),
+            "user_id": first_text(metadata.get("user_id")),
             "tags": row.get("tags"),
             "reference": None if parent else row.get("expected"),
         },

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dragoman import Conversation, ReadContext
-from dragoman.toolkit import Fields, derived
+from dragoman.toolkit import Fields, derived_extras
 
 from ..common.agent_logs import Thread
 from .messages import read_message
@@ -29,7 +29,9 @@ def _read_chat(chat: Fields) -> Conversation:
         thread.messages(),
         metadata=thread.metadata,
         notices=thread.notices,
-        extras=derived(chat.context, {key: value for key, value in chat.rest().items() if value}),
+        extras=derived_extras(
+            chat.context, {key: value for key, value in chat.rest().items() if value}
+        ),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dragoman import Conversation, ReadContext
-from dragoman.toolkit import Fields, derived, one_of, to_time
+from dragoman.toolkit import Fields, derived_extras, one_of, to_time
 
 from ..common.agent_logs import Thread, off_path, take_time
 from .blocks import read_files, read_parts
@@ -30,7 +30,9 @@ def _read_chat(chat: Fields) -> Conversation:
         thread.messages(),
         metadata=thread.metadata,
         notices=thread.notices,
-        extras=derived(chat.context, {key: value for key, value in chat.rest().items() if value}),
+        extras=derived_extras(
+            chat.context, {key: value for key, value in chat.rest().items() if value}
+        ),
     )
 
 

@@ -17,7 +17,7 @@ from dragoman import (
     Text,
     ToolMessage,
 )
-from dragoman.toolkit import Fields, parsed
+from dragoman.toolkit import Fields, parse_if_text
 
 from ..common import issuer_of
 from ..common.agent_logs import Injected, Log, RecordTypes, Reply, Thread, dig, take_time
@@ -83,7 +83,9 @@ def _spawning_call(records: list[Any], agent: str) -> Any:
     """The first result that names a sub-agent is that of the call that started it."""
     results = (item for item in map(_payload, records) if type(item.get("output")) is str)
     named = (item for item in results if agent in item["output"])
-    return next((r.get("call_id") for r in named if dig(parsed(r["output"]), "agent_id")), None)
+    return next(
+        (r.get("call_id") for r in named if dig(parse_if_text(r["output"]), "agent_id")), None
+    )
 
 
 def _without_copy(records: list[Any], inherited: list[Any]) -> list[Any]:

@@ -30,10 +30,10 @@ from dragoman.toolkit import (
     Table,
     extras_for,
     from_text,
-    label,
     media_from_url,
     media_url,
     read_role,
+    take_if_string,
     to_text,
     without_nulls,
 )
@@ -135,8 +135,8 @@ def read_citation(cited: Fields) -> Citation:
     found = first.get("document") or first.get("tool_output") if type(first) is dict else None
     source = Fields(found if type(found) is dict else {}, cited)
     return Citation(
-        label(source, "url"),
-        title=label(source, "title"),
+        take_if_string(source, "url"),
+        title=take_if_string(source, "title"),
         start=cited.take("start", int),
         end=cited.take("end", int),
         extras=cited.extras(own=True),

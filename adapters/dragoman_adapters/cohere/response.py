@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, ReadContext, Usage, WriteContext
-from dragoman.toolkit import Fields, derived, extras_for, without_nulls
+from dragoman.toolkit import Fields, derived_extras, extras_for, without_nulls
 
 from .messages import Object, read_turn, write_turn
 
@@ -21,7 +21,7 @@ def read_response(data: Any, context: ReadContext) -> Conversation:
     if turn.finish_reason == "error":
         reason = data["finish_reason"]
         context.note("problem", "stream-error", "the service reported an error", reason, at=turn)
-    return Conversation([turn], extras=derived(context))
+    return Conversation([turn], extras=derived_extras(context))
 
 
 def with_outcome(turn: AIMessage, outcome: Fields) -> AIMessage:

@@ -6,11 +6,11 @@ from typing import Any
 from dragoman import Conversation, SystemMessage, Tool, WriteContext
 from dragoman.toolkit import (
     Fields,
-    in_order,
-    laid_out,
-    layout_of,
-    order_of,
-    parsed,
+    dump_json,
+    json_layout,
+    key_order,
+    order_keys,
+    parse_if_text,
     write_definition,
 )
 
@@ -22,13 +22,13 @@ _TOOL_KEYS = ("name", "description", "parameters")
 def read_tools(record: Fields, hints: dict[str, Any]) -> list[Tool]:
     """The column `tools`: JSON text or a list. Anything else stays an ordinary column."""
     given = record.data.get("tools")
-    items = parsed(given)
+    items = parse_if_text(given)
     if not items and given in ("", "[]", []):
         record.spelling("tools")
     if not items or type(items) is not list or not all(map(_is_function, items)):
         return []
     record.ignore("tools")
-    hints["tools_layout"] = layout_of(given, items) if type(given) is str else None
+    hints["tools_layout"] = json_layout(given, items) if type(given) is str else None
     hints["tools_list"], hints["tools_text"] = type(given) is list, type(given) is str
     return [_read_tool(Fields(item, record, "tools", i)) for i, item in enumerate(items)]
 
@@ -48,7 +48,7 @@ def _read_tool(tool: Fields) -> Tool:
         parameters=function.take("parameters", dict),
         strict=function.take("strict", bool) if type(function.data.get("strict")) is bool else None,
         extras=tool.extras(
-            order=order_of(function.data, _TOOL_KEYS),
+            order=key_order(function.data, _TOOL_KEYS),
             wrapper=list(tool.data) if is_wrapped else None,
             bare=not is_wrapped,
         ),
@@ -61,7 +61,7 @@ def write_tools(conversation: Conversation, context: WriteContext, *, as_list: b
     tools = [_write_tool(tool, context, as_list) for tool in conversation.tools]
     if hints.get("tools_list") or (as_list and not (context.checking and hints.get("tools_text"))):
         return tools
-    return laid_out(tools, hints.get("tools_layout"))
+    return dump_json(tools, hints.get("tools_layout"))
 
 
 def _write_tool(tool: Tool, context: WriteContext, wrap: bool) -> dict[str, Any]:
@@ -74,9 +74,9 @@ def _write_tool(tool: Tool, context: WriteContext, wrap: bool) -> dict[str, Any]
     if "wrapper" not in hints and wrap and not (context.checking and hints.get("bare")):
         return {"type": "function", "function": context.restore(tool, function)}
     if "wrapper" not in hints:
-        return in_order(context.restore(tool, function), order)
+        return order_keys(context.restore(tool, function), order)
     out = context.restore(tool, {"function": function})
-    return in_order({**out, "function": in_order(out["function"], order)}, hints["wrapper"])
+    return order_keys({**out, "function": order_keys(out["function"], order)}, hints["wrapper"])
 
 
 def with_columns(

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from dragoman.toolkit import first_value, parsed
+from dragoman.toolkit import first_value, parse_if_text
 
 _WRAPPERS = ("function", "functionCall", "function_call", "toolUse", "tool_use", "tool_call")
 _NAMES = ("name", "tool_name", "toolName", "function_name", "function", "tool")
@@ -28,7 +28,7 @@ def expected_calls(column: Any) -> list[ExpectedCall] | None:
 
     It may hold calls, tools' names or messages with `tool_calls`, as data or as JSON text.
     """
-    items = parsed(column)
+    items = parse_if_text(column)
     if type(items) is dict:
         items = [items]
     if type(items) is not list:
@@ -50,12 +50,12 @@ def _calls_in(item: Any) -> list[Any]:
 def _read_call(item: Any) -> ExpectedCall | None:
     if type(item) is str:
         is_name = item.split() == [item] and not set(item) & set('({["')
-        item = {"name": item} if is_name else parsed(item)
+        item = {"name": item} if is_name else parse_if_text(item)
     if type(item) is not dict:
         return None
     call = next((item[key] for key in _WRAPPERS if type(item.get(key)) is dict), item)
     name, given = first_value(call, *_NAMES), first_value(call, *_ARGUMENTS)
-    arguments = {} if given == "" else parsed(given)
+    arguments = {} if given == "" else parse_if_text(given)
     if type(name) is not str or not name or (given is not None and type(arguments) is not dict):
         return None
     if given is None and any(value for key, value in call.items() if key not in _KNOWN):

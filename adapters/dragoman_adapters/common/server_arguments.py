@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dragoman.toolkit import from_text, laid_out, layout_of
+from dragoman.toolkit import dump_json, from_text, json_layout
 
 __all__ = ["read_arguments", "write_arguments"]
 
@@ -18,9 +18,9 @@ def read_arguments(given: Any, hints: dict[str, Any]) -> Any:
     arguments = from_text(given) if given.strip() else {}
     if type(arguments) is not dict:
         return given
-    layout = layout_of(given, arguments)
+    layout = json_layout(given, arguments)
     hints["arguments"] = {"layout": layout}
-    if laid_out(arguments, layout) != given:
+    if dump_json(arguments, layout) != given:
         hints["arguments"]["text"] = given
     return arguments
 
@@ -32,4 +32,4 @@ def write_arguments(arguments: Any, hints: Mapping[str, Any]) -> Any:
         return None if hints.get("no_arguments") and not arguments else arguments
     if "text" in spelling and from_text(spelling["text"], {}) == arguments:
         return spelling["text"]
-    return laid_out(arguments, spelling.get("layout"))
+    return dump_json(arguments, spelling.get("layout"))

@@ -13,7 +13,7 @@ from dragoman import (
     ReadContext,
     ToolMessage,
 )
-from dragoman.toolkit import Fields, answered_calls, class_names, from_text, merged
+from dragoman.toolkit import Fields, answered_calls, class_names, from_text, merge_objects
 
 from .detect import is_prompt, is_prose_call
 from .messages import read_message
@@ -81,7 +81,7 @@ def _read_output(output: Fields, aside: dict[str, Any]) -> Conversation:
     aside["tool_failures"] = _mark_failures(messages, output.each("tool_failures"))
     _note_prose_calls(messages, context)
     output.ignore("summary")  # The description's first words.
-    extras = output.extras(merged(output.rest(), aside), derived=True)
+    extras = output.extras(merge_objects(output.rest(), aside), derived=True)
     return Conversation(messages, metadata=metadata, extras=extras)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, Message, ReadContext, ToolCall, Usage, WriteContext
-from dragoman.toolkit import Fields, derived, merged, to_time, without_nulls
+from dragoman.toolkit import Fields, derived_extras, merge_objects, to_time, without_nulls
 
 from ..common import refuse_history
 from .blocks import Block, write_block
@@ -82,7 +82,7 @@ def read_response(response: Fields) -> Conversation:
         context.note(
             "problem", "stream-error", "the service reported an error", error, at=messages[0]
         )
-    return Conversation([*history, *messages], extras=derived(context))
+    return Conversation([*history, *messages], extras=derived_extras(context))
 
 
 def read_earlier(response: Fields) -> list[Message]:
@@ -126,7 +126,7 @@ def read_answer(response: Fields, *, has_calls: bool = False) -> list[Message]:
     first.ignore("index")
     response.ignore("parsed", "sdkHttpResponse")  # A copy of the text, and the transport's headers.
     response.child("usageMetadata").ignore("totalTokenCount")
-    extras = content.extras(merged(response.rest(), first.rest()))
+    extras = content.extras(merge_objects(response.rest(), first.rest()))
     messages[0] = turn = attrs.evolve(turn, parts=parts, id=id or None, **outcome, extras=extras)
     if others:
         note, value = "only the first candidate was read", [other.data for other in others]

@@ -29,8 +29,8 @@ from dragoman.toolkit import (
     WholeMessage,
     first_value,
     hints_of,
-    label,
     leftovers_of,
+    take_if_string,
     to_text,
     to_time,
 )
@@ -157,7 +157,7 @@ class ChunkDecoder(Decoder):
     def _start(self, chunk: Block) -> Iterator[Event]:
         if not self._has_started:
             self._has_started, head = True, Fields(chunk, self.context)
-            id, model = label(head, "responseId"), label(head, "modelVersion")
+            id, model = take_if_string(head, "responseId"), take_if_string(head, "modelVersion")
             time = to_time(chunk.get("createTime"))
             yield TurnStart(AIMessage(id=id or None, model=model or None, time=time))
 

@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, HumanMessage, ReadContext, Usage, WriteContext
-from dragoman.toolkit import Fields, derived, to_time, without_nulls
+from dragoman.toolkit import Fields, derived_extras, to_time, without_nulls
 
 from .blocks import Block
 from .steps import read_history, read_input, write_parts
@@ -37,7 +37,7 @@ def read_response(data: Any, context: ReadContext) -> Conversation:
         context.note("problem", "stream-error", said, response.take("errors", object), at=turn)
     elif data.get("status") in _UNFINISHED:
         context.note("problem", "stream-cut-off", "this interaction hasn't ended yet", at=turn)
-    return Conversation([*messages, turn], extras=derived(context, response.rest()))
+    return Conversation([*messages, turn], extras=derived_extras(context, response.rest()))
 
 
 def is_empty(step: Block) -> bool:

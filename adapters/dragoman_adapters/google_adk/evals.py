@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, Message, ReadContext
-from dragoman.toolkit import Fields, answered_calls, from_text, merged
+from dragoman.toolkit import Fields, answered_calls, from_text, merge_objects
 
 from ..common import final_answer
 from ..gemini import Spelling, read_content
@@ -30,7 +30,9 @@ def read_evals(data: Any, context: ReadContext) -> Iterator[Conversation]:
             invocations = [result.one(_key(result, "actualInvocation")) for result in results]
             references = _read_references(results)
             scored = {"results": [result.rest() for result in results]} if results else {}
-            run = _read_case(case, invocations or case.each("conversation"), merged(about, scored))
+            run = _read_case(
+                case, invocations or case.each("conversation"), merge_objects(about, scored)
+            )
             yield attrs.evolve(run, metadata={**run.metadata, **references})
 
 
@@ -68,7 +70,9 @@ def _read_case(case: Fields, invocations: list[Fields], about: dict[str, Any]) -
     if not invocations:
         case.context.note("problem", "content-missing", "this eval case records no conversation")
     id = case.take(_key(case, "evalId"), str)
-    aside = merged(about, case.rest(), {"conversation": [rest for rest in left if rest] or None})
+    aside = merge_objects(
+        about, case.rest(), {"conversation": [rest for rest in left if rest] or None}
+    )
     metadata = {"eval_id": id} if id else {}
     return Conversation(messages, metadata=metadata, extras=case.extras(aside, derived=True))
 

@@ -16,7 +16,7 @@ from dragoman.toolkit import (
     TurnStart,
     WholeMessage,
     extras_for,
-    label,
+    take_if_string,
     without_nulls,
 )
 
@@ -75,11 +75,11 @@ class ChunkDecoder(Decoder):
     def _deltas(self, chunk: Fields) -> Iterator[Event]:
         meta = Fields(chunk.take("meta", dict) or {}, chunk, "meta")
         if not self._metas:
-            yield TurnStart(AIMessage(model=label(Fields(meta.data, chunk), "model")))
+            yield TurnStart(AIMessage(model=take_if_string(Fields(meta.data, chunk), "model")))
         thought = chunk.child("reasoning").take("reasoning_text", str)
         yield Delta("reasoning", thought or "", Reasoning(""))
         yield Delta("text", chunk.take("content", str) or "", Text(""))
-        yield Delta("refusal", label(meta, "refusal") or "", self._refusal)
+        yield Delta("refusal", take_if_string(meta, "refusal") or "", self._refusal)
         for call in chunk.each("tool_calls"):
             index, id = call.need("index", int), call.take("id", str)
             name, text = call.take("tool_name", str), call.take("arguments", str) or ""

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, HumanMessage, Message, Settings, Tool, ToolMessage
-from dragoman.toolkit import Fields, label, merged, to_text, to_time
+from dragoman.toolkit import Fields, merge_objects, take_if_string, to_text, to_time
 
 from ..common import final_answer, shared_names
 from .copies import unrepeated
@@ -76,7 +76,7 @@ def read_sample(
     if limit := sample.take("limit", object):
         sample.context.note("problem", "stream-cut-off", "a limit stopped the sample", limit)
     metadata, renamed = shared_names(metadata, own)
-    aside = merged(about or {}, sample.rest())
+    aside = merge_objects(about or {}, sample.rest())
     aside = {key: value for key, value in aside.items() if value not in (None, [], {})}
     extras = sample.extras(aside, derived=True, renamed=renamed, no_target=no_target)
     return Conversation(
@@ -153,17 +153,24 @@ def _other_turns(events: list[Fields], unmatched: list[Any]) -> list[Any]:
     is_scoring = False  # Older logs have steps in place of spans.
     turns: dict[str, Any] = {}
     for event in events:
-        kind, is_scorer = label(event, "event"), label(event, "type") in ("scorer", "scorers")
-        if kind == "span_begin" and (is_scorer or label(event, "parent_id") in scoring):
-            scoring.add(label(event, "id") or "")
+        kind, is_scorer = (
+            take_if_string(event, "event"),
+            take_if_string(event, "type") in ("scorer", "scorers"),
+        )
+        if kind == "span_begin" and (is_scorer or take_if_string(event, "parent_id") in scoring):
+            scoring.add(take_if_string(event, "id") or "")
         elif kind == "step" and is_scorer:
-            is_scoring = label(event, "action") == "begin"
+            is_scoring = take_if_string(event, "action") == "begin"
         elif kind == "model" and id(event.data) in wanted:
-            if is_scoring or label(event, "span_id") in scoring or label(event, "role") == "grader":
+            if (
+                is_scoring
+                or take_if_string(event, "span_id") in scoring
+                or take_if_string(event, "role") == "grader"
+            ):
                 continue
             answers = [choice.child("message") for choice in event.child("output").each("choices")]
             for turn in event.each("input") + answers[:1]:
-                turns.setdefault(label(turn, "id") or to_text(turn.data), turn.data)
+                turns.setdefault(take_if_string(turn, "id") or to_text(turn.data), turn.data)
     return list(turns.values())
 
 
@@ -221,5 +228,5 @@ def read_output(output: Fields) -> Conversation:
         )
     output.ignore("completion")
     choices[0].ignore("stop_reason")
-    aside = merged(output.rest(), choices[0].rest())
+    aside = merge_objects(output.rest(), choices[0].rest())
     return Conversation([turn], extras=output.extras(aside, derived=True))

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from dragoman import Conversation, ReadContext
-from dragoman.toolkit import Fields, first_value, parsed, without_nulls
+from dragoman.toolkit import Fields, first_value, parse_if_text, without_nulls
 
-from ..traces.platforms import Step, label, nanoseconds, object_of, read_steps, unquoted
+from ..traces.platforms import Step, first_text, nanoseconds, object_of, read_steps, unquoted
 from ..traces.spans import declared_output_tools
 from .usage import read_usage
 
@@ -37,7 +37,7 @@ def _trace(record: Fields, context: ReadContext) -> list[Step]:
     """The UI's download has the trace under a key, and mostly its observations twice."""
     owner = record.one("trace") if record.data.get("trace") is not None else record
     trace = _camel_case(record.data) | _camel_case(owner.data)
-    if not label(trace.get("id")):
+    if not first_text(trace.get("id")):
         owner.fail("expected a trace with an id", "id")
     holder = record if record.data.get("observations") else owner
     listed = holder.data.get("observations")
@@ -61,7 +61,7 @@ def _observation(fields: Fields, trace: dict[str, Any], context: ReadContext) ->
     metadata = object_of(row.get("metadata"))
     attributes = object_of(metadata.get("attributes"))  # Of a span that came by OpenTelemetry.
     given, returned = unquoted(row.pop("input", None)), unquoted(row.pop("output", None))
-    tool = label(*map(attributes.get, ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")))
+    tool = first_text(*map(attributes.get, ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")))
     kind = _KINDS.get(type_, "other")
     if type_ == "SPAN" and (tool or object_of(returned).get("type") == "tool"):
         kind = "tool"
@@ -69,32 +69,32 @@ def _observation(fields: Fields, trace: dict[str, Any], context: ReadContext) ->
     if kind == "model":
         given, listed = _request(given)
         definitions = listed or definitions or metadata.get("tools")
-        if _is_langchain(reply := parsed(returned)):
+        if _is_langchain(reply := parse_if_text(returned)):
             returned = _as_langchain([reply])
     return Step(
         kind,
         context=context,
-        name=label(row.get("name")),
-        trace=label(row.get("traceId"), trace.get("id")),
-        id=label(row.get("id")) or fields.fail("expected an observation with an id", "id"),
-        parent=label(row.get("parentObservationId")),
+        name=first_text(row.get("name")),
+        trace=first_text(row.get("traceId"), trace.get("id")),
+        id=first_text(row.get("id")) or fields.fail("expected an observation with an id", "id"),
+        parent=first_text(row.get("parentObservationId")),
         start=nanoseconds(row.get("startTime")),
         end=nanoseconds(row.get("endTime")),
-        error=label(row.get("statusMessage")) if row.get("level") == "ERROR" else None,
-        session=label(row.get("sessionId"), trace.get("sessionId")),
-        agent_name=label(attributes.get("gen_ai.agent.name"), metadata.get("lc_agent_name")),
-        scope=label(object_of(metadata.get("scope")).get("name")),
+        error=first_text(row.get("statusMessage")) if row.get("level") == "ERROR" else None,
+        session=first_text(row.get("sessionId"), trace.get("sessionId")),
+        agent_name=first_text(attributes.get("gen_ai.agent.name"), metadata.get("lc_agent_name")),
+        scope=first_text(object_of(metadata.get("scope")).get("name")),
         given=given,
         returned=returned,
         is_retriever=type_ == "RETRIEVER",
-        model=label(row.get("model"), row.get("providedModelName")),
+        model=first_text(row.get("model"), row.get("providedModelName")),
         usage=read_usage(row),
         definitions=definitions,
         output_tools=declared_output_tools(attributes),
         tool_name=tool,
-        call_id=label(attributes.get("gen_ai.tool.call.id"), attributes.get("ai.toolCall.id")),
+        call_id=first_text(attributes.get("gen_ai.tool.call.id"), attributes.get("ai.toolCall.id")),
         columns={
-            "user_id": label(row.get("userId"), trace.get("userId")),
+            "user_id": first_text(row.get("userId"), trace.get("userId")),
             "tags": row.get("tags") or trace.get("tags"),
         },
         extra=row,
@@ -103,7 +103,7 @@ def _observation(fields: Fields, trace: dict[str, Any], context: ReadContext) ->
 
 def _request(given: Any) -> tuple[Any, list[Any]]:
     """The handler for LangChain lists the tools' definitions among the messages."""
-    items = parsed(given)
+    items = parse_if_text(given)
     if type(items) is not list:
         return given, []
     definitions = [item["content"] for item in items if _is_definition(item)]
@@ -123,7 +123,7 @@ def _as_langchain(messages: list[Any]) -> list[Any]:
         return messages
     return [
         {key: value for key, value in item.items() if key != "role"} | {"type": type_}
-        if (type_ := _MESSAGE_TYPES.get(label(item.get("role"))))
+        if (type_ := _MESSAGE_TYPES.get(first_text(item.get("role"))))
         else item
         for item in messages
     ]

@@ -6,7 +6,7 @@ from typing import Any
 from dragoman import Conversation, ReadContext, Usage
 from dragoman.toolkit import Fields
 
-from ..traces.platforms import Step, amount, count, label, nanoseconds, object_of, read_steps
+from ..traces.platforms import Step, amount, count, first_text, nanoseconds, object_of, read_steps
 
 _KINDS: dict[str, Any] = {"llm": "model", "tool": "tool"}
 _BATCHES = ("post", "patch", "runs")
@@ -40,17 +40,17 @@ def _trace(run: dict[str, Any], runs: dict[str, dict[str, Any]]) -> str:
     seen = set()
     while not run.get("trace_id") and run["id"] not in seen:
         seen.add(run["id"])
-        parent = label(run.get("parent_run_id"))
+        parent = first_text(run.get("parent_run_id"))
         if parent not in runs:
-            return parent or label(run["id"])
+            return parent or first_text(run["id"])
         run = runs[parent]
-    return label(run.get("trace_id"), run["id"])
+    return first_text(run.get("trace_id"), run["id"])
 
 
 def _step(run: dict[str, Any], trace: str, context: ReadContext) -> Step:
     extra = object_of(run.get("extra"))
     metadata = object_of(extra.get("metadata")) or object_of(run.get("metadata"))
-    type_ = label(run.get("run_type"))
+    type_ = first_text(run.get("run_type"))
     returned = run.get("outputs")
     match object_of(returned):
         case {"output": value} as only if len(only) == 1:  # A return value that is no dict.
@@ -58,23 +58,23 @@ def _step(run: dict[str, Any], trace: str, context: ReadContext) -> Step:
     step = Step(
         _KINDS.get(type_, "other"),
         context=context,
-        name=label(run.get("name")),
+        name=first_text(run.get("name")),
         trace=trace,
         id=run["id"],
-        parent=label(run.get("parent_run_id")),
+        parent=first_text(run.get("parent_run_id")),
         start=nanoseconds(run.get("start_time")),
         end=nanoseconds(run.get("end_time")),
-        error=label(run.get("error")) or None,
-        session=label(*map(metadata.get, _THREADS)),
-        agent_name=label(metadata.get("lc_agent_name")),
+        error=first_text(run.get("error")) or None,
+        session=first_text(*map(metadata.get, _THREADS)),
+        agent_name=first_text(metadata.get("lc_agent_name")),
         given=run.get("inputs"),
         returned=returned,
         is_retriever=type_ == "retriever",
-        model=label(metadata.get("ls_model_name")),
+        model=first_text(metadata.get("ls_model_name")),
         usage=_usage(run, metadata),
         definitions=object_of(extra.get("invocation_params")).get("tools"),
-        call_id=label(extra.get("tool_call_id")),
-        columns={"user_id": label(metadata.get("user_id"))},
+        call_id=first_text(extra.get("tool_call_id")),
+        columns={"user_id": first_text(metadata.get("user_id"))},
         extra={key: value for key, value in run.items() if key not in ("inputs", "outputs")},
     )
     if not type_ and step.returned is not None:

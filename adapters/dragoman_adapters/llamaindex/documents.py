@@ -15,7 +15,7 @@ from dragoman import (
     ToolCall,
     WriteContext,
 )
-from dragoman.toolkit import Decoder, Event, Fields, from_text, label, merged
+from dragoman.toolkit import Decoder, Event, Fields, from_text, merge_objects, take_if_string
 
 from .. import openai_responses
 from ..common import Echo
@@ -79,7 +79,7 @@ def read_context(data: Any, context: ReadContext) -> Conversation:
     elif pending is not None:
         state.fail("expected a list of messages", "scratchpad")
     messages = read_messages(items)
-    aside = merged(saved.rest(), {"memory": memory.rest()})
+    aside = merge_objects(saved.rest(), {"memory": memory.rest()})
     return Conversation(messages, extras=saved.extras(aside, derived=True))
 
 
@@ -118,7 +118,7 @@ class ResponseDecoder(Decoder):
 
     def decode(self, response: Fields) -> Iterator[Event]:
         self._last = response.data
-        thought = label(response.child("additional_kwargs"), "thinking_delta")
+        thought = take_if_string(response.child("additional_kwargs"), "thinking_delta")
         yield from self._echo.start(AIMessage())
         yield from self._echo.add(Reasoning(thought or ""))
         yield from self._echo.add(Text(response.take("delta", str) or ""))

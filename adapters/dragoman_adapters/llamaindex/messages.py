@@ -3,7 +3,7 @@
 from typing import Any
 
 from dragoman import AIMessage, Message, Part, Reasoning, Refusal, Text, ToolMessage, WriteContext
-from dragoman.toolkit import Fields, extras_for, label, message_class, one_of
+from dragoman.toolkit import Fields, extras_for, message_class, one_of, take_if_string
 
 from .blocks import read_blocks, write_blocks
 from .calls import add_copies
@@ -51,13 +51,13 @@ def read_message(message: Fields) -> Message:
         parts = read_blocks(message, hints, holds_bytes(message.data))
     message.absent(additional_kwargs={}, blocks=[])
     kwargs = message.child("additional_kwargs")
-    name = label(kwargs, "name")
+    name = take_if_string(kwargs, "name")
     if role == "assistant" and kwargs.data:
         add_copies(parts, kwargs)
         _add_prose(parts, kwargs)
     message.refuse_strays()
     if role == "tool":
-        id = label(kwargs, "tool_call_id")
+        id = take_if_string(kwargs, "tool_call_id")
         extras = message.extras(**hints, named=bool(name), no_id=not id)
         return ToolMessage(parts, name=name, tool_call_id=id, extras=extras)
     return message_class(role)(parts, role=role, name=name, extras=message.extras(**hints))

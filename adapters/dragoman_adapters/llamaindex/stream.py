@@ -20,7 +20,7 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import Decoder, Event, Fields, PartEnd, derived
+from dragoman.toolkit import Decoder, Event, Fields, PartEnd, derived_extras
 
 from ..common import Echo
 from ..common.repeats import merge_repeats
@@ -105,7 +105,7 @@ class _Run:
     def conversation(self) -> Conversation:
         self.end_stream()
         aside = merge_repeats([*self._left, {"events": self._own_events or None}])
-        return Conversation(self.messages, extras=derived(self._context, aside))
+        return Conversation(self.messages, extras=derived_extras(self._context, aside))
 
     def ends_before(self, event: Fields) -> bool:
         if event.data.get("input") is None:

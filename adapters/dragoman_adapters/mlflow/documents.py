@@ -8,7 +8,7 @@ from typing import Any
 from dragoman import Conversation, ReadContext, Usage
 from dragoman.toolkit import Fields, class_names, first_value, from_text, without_nulls
 
-from ..traces.platforms import Step, amount, count, label, nanoseconds, object_of, read_steps
+from ..traces.platforms import Step, amount, count, first_text, nanoseconds, object_of, read_steps
 
 _KINDS: dict[str, Any] = {"CHAT_MODEL": "model", "LLM": "model", "TOOL": "tool", "AGENT": "agent"}
 _BASE64_ID = re.compile(r"[A-Za-z0-9+/]{11}=")
@@ -36,26 +36,26 @@ def _step(fields: Fields, info: dict[str, Any], context: ReadContext) -> Step:
         for key, value in without_nulls(fields.take("attributes", dict) or {}).items()
     }
     metadata = object_of(first_value(info, "trace_metadata", "request_metadata"))
-    type_ = label(attributes.get("mlflow.spanType"))
+    type_ = first_text(attributes.get("mlflow.spanType"))
     status = object_of(span.get("status"))
-    has_failed = "ERROR" in label(status.get("code"), span.get("status_code"))
+    has_failed = "ERROR" in first_text(status.get("code"), span.get("status_code"))
     usage = object_of(attributes.get("mlflow.chat.tokenUsage"))
     return Step(
         _KINDS.get(type_, "other"),
         context=context,
-        name=label(span.get("name")),
-        trace=label(info.get("trace_id"), info.get("request_id")),
+        name=first_text(span.get("name")),
+        trace=first_text(info.get("trace_id"), info.get("request_id")),
         id=_id(span.get("span_id"), object_of(span.get("context")).get("span_id")),
         parent=_id(span.get("parent_span_id"), span.get("parent_id")),
         start=nanoseconds(first_value(span, "start_time_unix_nano", "start_time")),
         end=nanoseconds(first_value(span, "end_time_unix_nano", "end_time")),
-        error=label(status.get("message"), span.get("status_message")) if has_failed else None,
-        session=label(metadata.get("mlflow.trace.session"), attributes.get("session.id")),
-        agent_name=label(object_of(attributes.get("metadata")).get("lc_agent_name")),
+        error=first_text(status.get("message"), span.get("status_message")) if has_failed else None,
+        session=first_text(metadata.get("mlflow.trace.session"), attributes.get("session.id")),
+        agent_name=first_text(object_of(attributes.get("metadata")).get("lc_agent_name")),
         given=attributes.pop("mlflow.spanInputs", None),
         returned=attributes.pop("mlflow.spanOutputs", None),
         is_retriever=type_ == "RETRIEVER",
-        model=label(attributes.get("mlflow.llm.model")),
+        model=first_text(attributes.get("mlflow.llm.model")),
         usage=Usage(
             count(usage.get("input_tokens")),
             output_tokens=count(usage.get("output_tokens")),
@@ -64,8 +64,8 @@ def _step(fields: Fields, info: dict[str, Any], context: ReadContext) -> Step:
             cost=amount(object_of(attributes.get("mlflow.llm.cost")).get("total_cost")),
         ),
         definitions=attributes.get("mlflow.chat.tools"),
-        call_id=label(attributes.get("tool_call_id")),
-        columns={"user_id": label(metadata.get("mlflow.trace.user"))},
+        call_id=first_text(attributes.get("tool_call_id")),
+        columns={"user_id": first_text(metadata.get("mlflow.trace.user"))},
         extra=fields.rest() | {"attributes": attributes},
         resource=info,
     )
@@ -73,5 +73,5 @@ def _step(fields: Fields, info: dict[str, Any], context: ReadContext) -> Step:
 
 def _id(*values: Any) -> str:
     """A span's id in hex, as MLflow's UI and API show it."""
-    id = label(*values)
+    id = first_text(*values)
     return base64.b64decode(id).hex() if _BASE64_ID.fullmatch(id) else id.removeprefix("0x")

@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, HumanMessage, Message, ReadContext, Usage
-from dragoman.toolkit import Fields, derived, merged, without_nulls
+from dragoman.toolkit import Fields, derived_extras, merge_objects, without_nulls
 
 from ..common import read_usage
 from ..openai_responses import OpenAIResponses, read_items
@@ -45,7 +45,7 @@ def read_run(data: Any, context: ReadContext) -> Conversation:
     if run.take("is_complete", bool) is False:
         run.context.note("problem", "stream-cut-off", "this streamed run hasn't finished")
     run.ignore(*ITEM_LISTS, *_COPIES)
-    return Conversation(messages, extras=run.extras(merged(run.rest(), aside), derived=True))
+    return Conversation(messages, extras=run.extras(merge_objects(run.rest(), aside), derived=True))
 
 
 def read_run_items(data: Any, context: ReadContext) -> Conversation:
@@ -58,7 +58,7 @@ def read_run_items(data: Any, context: ReadContext) -> Conversation:
             text = "two messages in a row were read as one turn; read each run's items apart"
             context.note("problem", "runs-joined", text)
             break
-    return Conversation(messages, extras=derived(context, aside))
+    return Conversation(messages, extras=derived_extras(context, aside))
 
 
 def _read_input(run: Fields, key: str) -> list[Message]:

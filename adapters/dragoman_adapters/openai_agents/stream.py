@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from dragoman import Conversation, Message, ReadContext
-from dragoman.toolkit import Decoder, Event, Fields, TurnEnd, WholeMessage, derived
+from dragoman.toolkit import Decoder, Event, Fields, TurnEnd, WholeMessage, derived_extras
 
 from ..openai_responses import EventDecoder, is_result
 from .detect import EVENT_TYPES
@@ -49,7 +49,7 @@ class RunDecoder(Decoder):
 
     def conversation(self, messages: list[Message]) -> Conversation:
         read = self._responses.conversation(messages)
-        return attrs.evolve(read, extras=derived(self.context, self._aside))
+        return attrs.evolve(read, extras=derived_extras(self.context, self._aside))
 
     def _item(self, item: Fields) -> Iterator[Event]:
         kind, raw = item.data.get("type"), item.one("raw_item")

@@ -15,10 +15,10 @@ from dragoman import (
 )
 from dragoman.toolkit import (
     Fields,
+    dump_json,
     extras_for,
-    laid_out,
-    layout_of,
-    parsed,
+    json_layout,
+    parse_if_text,
     read_tools,
     with_tools,
     without_nulls,
@@ -118,7 +118,7 @@ def _read_tools(request: Fields) -> tuple[list[Tool], dict[str, Any]]:
     if text in ("", "[]"):
         request.spelling("tools")
         return [], {}
-    listed = parsed(text)
+    listed = parse_if_text(text)
     if (type(listed) in (dict, type(None)) and text) or (
         type(listed) is list and str in map(type, listed)
     ):
@@ -131,7 +131,7 @@ def _read_tools(request: Fields) -> tuple[list[Tool], dict[str, Any]]:
     tools, places = read_tools(holder, _read_tool)
     if others := holder.rest():
         request.leave("tools", others["tools"])
-    return tools, {"tool_places": places, "tools_text": layout_of(text, listed) or {}}
+    return tools, {"tool_places": places, "tools_text": json_layout(text, listed) or {}}
 
 
 def _read_tool(tool: Fields) -> Tool | None:
@@ -180,7 +180,7 @@ def _write_request(
     if not context.checking:
         type_choice(request)
     if as_it_came and "tools_text" in hints and type(request.get("tools")) is list:
-        request["tools"] = laid_out(request["tools"], hints["tools_text"])
+        request["tools"] = dump_json(request["tools"], hints["tools_text"])
     elif not as_it_came and type(request.get("tools")) is str:
         del request["tools"]
         context.omit(conversation, "metadata.tools")

@@ -15,7 +15,15 @@ from dragoman import (
     Usage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, derived, hints_of, leftovers_of, merged, to_time, without_nulls
+from dragoman.toolkit import (
+    Fields,
+    derived_extras,
+    hints_of,
+    leftovers_of,
+    merge_objects,
+    to_time,
+    without_nulls,
+)
 
 from ..common import read_usage, write_usage
 from .blocks import read_block
@@ -41,7 +49,7 @@ _FINISH_REASONS: dict[str | None, Any] = {
 
 
 def read_response(data: Any, context: ReadContext) -> Conversation:
-    return Conversation([read_answer(Fields(data, context))], extras=derived(context))
+    return Conversation([read_answer(Fields(data, context))], extras=derived_extras(context))
 
 
 def read_answer(response: Fields) -> AIMessage:
@@ -74,7 +82,7 @@ def read_answer(response: Fields) -> AIMessage:
         usage=_usage(response, choice),
         finish_reason="error" if error else finish_reason,
     )
-    aside = merged(
+    aside = merge_objects(
         response.rest(),
         choice.rest(),
         message.rest(),

@@ -7,7 +7,7 @@ others, and often puts the call and its outcome in one item.
 from typing import Any
 
 from dragoman import Media, Part, ServerToolCall, ServerToolResult, ToolCall, WriteContext
-from dragoman.toolkit import Fields, extras_for, media_types, parsed
+from dragoman.toolkit import Fields, extras_for, media_types, parse_if_text
 
 from ..common.server_arguments import read_arguments, write_arguments
 from .kinds import BUILTIN_CALLS, BUILTIN_RESULTS, Item, Layout, is_local
@@ -34,7 +34,9 @@ def _was_asked(call: Item, request: Item) -> bool:
     if call.get("approval_request_id"):
         return bool(call["approval_request_id"] == request.get("id"))
     is_same_tool = call.get("name") == request.get("name")
-    return is_same_tool and parsed(call.get("arguments")) == parsed(request.get("arguments"))
+    return is_same_tool and parse_if_text(call.get("arguments")) == parse_if_text(
+        request.get("arguments")
+    )
 
 
 def read_builtin(item: Fields, *, split: bool = True) -> list[Part]:

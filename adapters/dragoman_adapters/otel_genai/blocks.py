@@ -16,7 +16,7 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import from_text, in_order, without_nulls
+from dragoman.toolkit import from_text, order_keys, without_nulls
 
 from ..traces import UNRECORDED
 from ..traces.spans import MEDIA, PART_KEYS, RESPONSE
@@ -114,7 +114,7 @@ def _ordered(write: Callable[[Any, WriteContext], Block | None]) -> Any:
         block = write(part, context)
         if block is None or context.format not in part.extras:
             return block
-        return in_order(context.restore(part, block), context.hints(part).get("order", PART_KEYS))
+        return order_keys(context.restore(part, block), context.hints(part).get("order", PART_KEYS))
 
     return writer
 

@@ -16,11 +16,11 @@ from dragoman import (
 )
 from dragoman.toolkit import (
     Fields,
-    in_order,
-    laid_out,
-    layout_of,
-    order_of,
-    parsed,
+    dump_json,
+    json_layout,
+    key_order,
+    order_keys,
+    parse_if_text,
     without_nulls,
     write_definition,
 )
@@ -41,10 +41,10 @@ from ..traces.spans import (
     TOOLS,
     MessageReader,
     declared_output_tools,
-    label,
     read_exact_usage,
     read_settings,
     read_spans,
+    take_first,
     write_settings,
     write_usage,
 )
@@ -67,7 +67,7 @@ def _is_attributes(data: Any) -> bool:
         return False
     if (data.get(INPUT) is None and data.get(OUTPUT) is None) or declared_output_tools(data):
         return False
-    system, output = parsed(data.get(SYSTEM) or []), parsed(data.get(OUTPUT) or [])
+    system, output = parse_if_text(data.get(SYSTEM) or []), parse_if_text(data.get(OUTPUT) or [])
     return type(system) is list and (type(output) is not list or len(output) < 2)
 
 
@@ -109,10 +109,10 @@ def _settled(
 def _listed(attributes: Fields, key: str, layouts: dict[str, Any]) -> list[Fields]:
     if (given := attributes.take(key, object)) is None:
         return []
-    items = parsed(given)
+    items = parse_if_text(given)
     if type(items) is not list:
         attributes.fail("expected a list, or JSON text of one; a length limit may have cut it", key)
-    if layout := layout_of(given, items) if type(given) is str else "list":
+    if layout := json_layout(given, items) if type(given) is str else "list":
         layouts[key] = layout
     if not items and key != INPUT:
         attributes.leave(key, given)
@@ -121,13 +121,13 @@ def _listed(attributes: Fields, key: str, layouts: dict[str, Any]) -> list[Field
 
 
 def _with_response(reply: AIMessage, attributes: Fields) -> AIMessage:
-    known = {field: label(attributes, key) for field, key in _RESPONSE_KEYS.items()}
+    known = {field: take_first(attributes, key) for field, key in _RESPONSE_KEYS.items()}
     return attrs.evolve(reply, **known, usage=read_exact_usage(attributes))
 
 
 def _read_tools(attributes: Fields, layouts: dict[str, Any]) -> list[Tool]:
     """Definitions of another form than the convention's stay among the attributes."""
-    items = parsed(attributes.data.get(TOOLS))
+    items = parse_if_text(attributes.data.get(TOOLS))
     if type(items) is not list or not all(type(i) is dict and i.get("name") for i in items):
         return []
     return [_read_tool(item) for item in _listed(attributes, TOOLS, layouts)]
@@ -140,9 +140,9 @@ def _read_tool(tool: Fields) -> Tool:
         tool.need("name", str),
         description=tool.take("description", str),
         parameters=tool.take("parameters", dict),
-        strict=label(tool, "strict", kind=bool),
+        strict=take_first(tool, "strict", kind=bool),
         extras=tool.extras(
-            type=None if kind == "function" else kind, order=order_of(tool.data, _TOOL_KEYS)
+            type=None if kind == "function" else kind, order=key_order(tool.data, _TOOL_KEYS)
         ),
     )
 
@@ -165,7 +165,7 @@ def _write_attributes(conversation: Conversation, context: WriteContext) -> dict
     lists[TOOLS] = [_write_tool(tool, context) for tool in conversation.tools]
     layouts = context.hints(conversation).get("layouts", {})
     out = {
-        key: items if layouts.get(key) == "list" else laid_out(items, layouts.get(key))
+        key: items if layouts.get(key) == "list" else dump_json(items, layouts.get(key))
         for key, items in lists.items()
         if items or key == INPUT
     }
@@ -199,4 +199,4 @@ def _write_tool(tool: Tool, context: WriteContext) -> dict[str, Any]:
     hints = context.hints(tool)
     out = {"type": hints.get("type", "function"), **write_definition(tool)}
     out |= without_nulls({"strict": tool.strict})
-    return in_order(context.restore(tool, out), hints.get("order", _TOOL_KEYS))
+    return order_keys(context.restore(tool, out), hints.get("order", _TOOL_KEYS))

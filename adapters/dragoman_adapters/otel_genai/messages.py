@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Message, Part, Text, ToolCall, ToolMessage, WriteContext
-from dragoman.toolkit import Fields, Turns, extras_for, hints_of, in_order, to_text
+from dragoman.toolkit import Fields, Turns, extras_for, hints_of, order_keys, to_text
 
 from ..traces import is_receipt, with_answers
 from ..traces.spans import FINISH_REASONS, MESSAGE_KEYS, PART_KEYS, RESPONSE, MessageReader
@@ -95,8 +95,8 @@ def _write_message(message: Message, context: WriteContext) -> dict[str, Any]:
     if isinstance(message, ToolMessage) and not (context.checking and hints.get("bare")):
         block = write_result(message, context)
         block = context.restore(message, out).pop("part", {}) | block
-        out["parts"] = [in_order(block, hints.get("part_order", PART_KEYS))]
-        return in_order(out, hints.get("order", MESSAGE_KEYS))
+        out["parts"] = [order_keys(block, hints.get("part_order", PART_KEYS))]
+        return order_keys(out, hints.get("order", MESSAGE_KEYS))
     if message.name:
         context.take(message, "name")
         out["name"] = message.name
@@ -105,4 +105,4 @@ def _write_message(message: Message, context: WriteContext) -> dict[str, Any]:
         spelt = hints.get("finish_reason", "")
         is_same = spelt and FINISH_REASONS.get(spelt.lower(), "other") == reason
         out["finish_reason"] = spelt if is_same else reason.replace("tool_calls", "tool_call")
-    return in_order(context.restore(message, out), hints.get("order", MESSAGE_KEYS))
+    return order_keys(context.restore(message, out), hints.get("order", MESSAGE_KEYS))

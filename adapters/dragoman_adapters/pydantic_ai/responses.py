@@ -10,7 +10,7 @@ from dragoman import (
     Usage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, first_value, hints_of, parsed
+from dragoman.toolkit import Fields, first_value, hints_of, parse_if_text
 
 from ..common import Counts, counted_apart, read_time, write_time
 from ..common.cut_text import join_pieces
@@ -103,7 +103,7 @@ def _read_usage(usage: Fields) -> Usage:
 
 def _cost(usage: Block) -> float | None:
     """A `Decimal`, which is saved as text."""
-    cost = parsed(usage.get("cost"))
+    cost = parse_if_text(usage.get("cost"))
     return cost if type(cost) in (int, float) else None
 
 

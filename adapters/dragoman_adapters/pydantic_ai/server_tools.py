@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 
 from dragoman import Part, ServerToolCall, ServerToolResult, WriteContext
-from dragoman.toolkit import Fields, from_text, parsed, to_text
+from dragoman.toolkit import Fields, from_text, parse_if_text, to_text
 
 Block = dict[str, Any]
 
@@ -20,7 +20,7 @@ _MCP = "mcp_server:"
 def read_server_call(part: Fields) -> Part:
     name, id = part.need("tool_name", str), part.take("tool_call_id", str)
     args = part.take("args", object)
-    match parsed(args) if name.startswith(_MCP) else None:
+    match parse_if_text(args) if name.startswith(_MCP) else None:
         case {"action": "list_tools"}:
             return part.unknown()
         case {"action": "call_tool", "tool_name": str(tool), "tool_args": given, **rest} if (

@@ -15,7 +15,7 @@ from dragoman.toolkit import (
     PartStart,
     TurnEnd,
     WholeMessage,
-    derived,
+    derived_extras,
     to_text,
     total_usage,
     without_nulls,
@@ -43,13 +43,13 @@ def read_stream(data: Any, context: ReadContext) -> Iterator[Conversation]:
         # The result has the whole history, with the user's turn.
         messages = read_messages(event.one("result").each("messages"))
         if history is not None and messages[: len(history)] != history:
-            yield Conversation(history, extras=derived(context))
+            yield Conversation(history, extras=derived_extras(context))
         if lost := _not_in(messages, [each.data for each in events[start:place]], context):
             why = "the stream has parts that the run's result lacks, as from an attempt that failed"
             context.note("content", "copy-dropped", why, lost)
         history, start = messages, place + 1
     if history is not None:
-        yield Conversation(history, extras=derived(context))
+        yield Conversation(history, extras=derived_extras(context))
         if start == len(events):
             return
         context.note("problem", "stream-cut-off", "the stream ends before its last run's result")
@@ -112,7 +112,7 @@ class EventDecoder(Decoder):
         yield from self._end_turn(is_cut=bool(self._unfinished))
 
     def conversation(self, messages: list[Message]) -> Conversation:
-        extras = derived(self.context, {"events": self._others})
+        extras = derived_extras(self.context, {"events": self._others})
         return Conversation(self._history or messages, extras=extras)
 
     def _result(self, result: Fields) -> Iterator[Event]:

@@ -12,7 +12,7 @@ from dragoman import (
     ToolMessage,
     WriteContext,
 )
-from dragoman.toolkit import Fields, label, one_of
+from dragoman.toolkit import Fields, one_of, take_if_string
 
 from ..common import RAGAS_TYPES
 from .labels import read_time, read_usage, write_labels
@@ -27,16 +27,19 @@ def read_message(message: Fields) -> Message:
     text = body.need("text" if nested else "content", str)
     parts: list[Part] = [Text(text)] if text else []
     metadata = message.child("metadata")
-    known: dict[str, Any] = {"name": label(metadata, "name"), "id": label(metadata, "id")}
+    known: dict[str, Any] = {
+        "name": take_if_string(metadata, "name"),
+        "id": take_if_string(metadata, "id"),
+    }
     if metadata.data:
         known["time"] = read_time(metadata)
     cls: type[Message] = HumanMessage
     if kind == "ai":
-        cls, known["model"] = AIMessage, label(metadata, "model_name")
+        cls, known["model"] = AIMessage, take_if_string(metadata, "model_name")
         known["usage"] = read_usage(metadata) if metadata.data else None
         parts += _read_calls(body.each("tool_calls"), metadata)
     elif kind == "tool":
-        cls, known["tool_call_id"] = ToolMessage, label(metadata, "tool_call_id")
+        cls, known["tool_call_id"] = ToolMessage, take_if_string(metadata, "tool_call_id")
         known["is_error"] = metadata.data.get("is_error") is True and metadata.need(
             "is_error", bool
         )

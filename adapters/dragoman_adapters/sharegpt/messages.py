@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from dragoman import AIMessage, Message, ToolMessage, WriteContext
-from dragoman.toolkit import Fields, answered_calls, has_markup, label, message_class, usual_role
+from dragoman.toolkit import (
+    Fields,
+    answered_calls,
+    has_markup,
+    message_class,
+    take_if_string,
+    usual_role,
+)
 
 from .media import MediaReader, MediaWriter
 from .replies import read_function_call, write_reply
@@ -39,7 +46,10 @@ def read_turn(
             pieces = [value]
         name = id = None
         if len(pieces) == 1:
-            name, id = label(turn, "name") or None, label(turn, "tool_call_id") or None
+            name, id = (
+                take_if_string(turn, "name") or None,
+                take_if_string(turn, "tool_call_id") or None,
+            )
         extras = turn.extras(**hints, own_turn=True, named=bool(name), with_id=bool(id))
         first = ToolMessage(media.parts(pieces[0]), name=name, tool_call_id=id, extras=extras)
         return [first, *[ToolMessage(media.parts(piece)) for piece in pieces[1:]]]

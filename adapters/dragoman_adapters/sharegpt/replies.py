@@ -7,15 +7,15 @@ from dragoman import AIMessage, Part, Reasoning, ToolCall, WriteContext
 from dragoman.toolkit import (
     Fields,
     arguments_key,
+    dump_json,
     from_text,
     has_markup,
-    in_order,
-    label,
-    laid_out,
-    layout_of,
+    json_layout,
+    key_order,
     leading_think,
-    order_of,
-    padding,
+    order_keys,
+    split_padding,
+    take_if_string,
     take_thoughts,
     to_text,
 )
@@ -46,14 +46,14 @@ def _read_calls(
     said, tags, body = "", ["", ""], value
     if (data := from_text(value)) is None and value.rstrip().endswith(_CALL[1]):
         said, opening, body = value.rstrip().removesuffix(_CALL[1]).partition(_CALL[0])
-        data, tags = from_text(body), [opening, _CALL[1] + padding(value)[2]]
+        data, tags = from_text(body), [opening, _CALL[1] + split_padding(value)[2]]
     items = data if type(data) is list else [data]
     if not items or not all(map(arguments_key, items)):
         return value, []
-    before, body, after = padding(body)
+    before, body, after = split_padding(body)
     tags = [tags[0] + before, after + tags[1]]
     hints["around"] = None if tags == (_CALL if said else ["", ""]) else tags
-    hints["layout"] = layout_of(body, data)
+    hints["layout"] = json_layout(body, data)
     hints["list"] = type(data) is list and len(items) == 1
     return said, [_read_call(Fields(item, turn, key, i)) for i, item in enumerate(items)]
 
@@ -61,9 +61,9 @@ def _read_calls(
 def _read_call(call: Fields) -> Part:
     key = arguments_key(call.data) or "arguments"
     name, arguments = call.need("name", str), call.take(key, object)
-    hints: dict[str, Any] = {"order": order_of(call.data, _CALL_KEYS)}
+    hints: dict[str, Any] = {"order": key_order(call.data, _CALL_KEYS)}
     hints["key"] = None if key == "arguments" else key
-    id = label(call, "id") or None
+    id = take_if_string(call, "id") or None
     hints["with_id"] = bool(id)
     if arguments is None or type(arguments) is dict:
         call.absent(**{key: {}})
@@ -78,7 +78,7 @@ def write_reply(message: AIMessage, said: str, context: WriteContext) -> str:
     thoughts = take_thoughts(message, context)
     is_misread = not thoughts and "think" not in hints and bool(leading_think(said))
     if calls := [_write_call(call, context) for call in message.tool_calls]:
-        body = laid_out(
+        body = dump_json(
             calls if len(calls) > 1 or hints.get("list") else calls[0], hints.get("layout")
         )
         tags = hints.get("around", ["", ""])
@@ -109,4 +109,4 @@ def _write_call(call: ToolCall, context: WriteContext) -> dict[str, Any]:
     if hints.get("with_id") and call.id:
         out["id"] = call.id
         context.take(call, "id")
-    return in_order(out, hints.get("order", _CALL_KEYS))
+    return order_keys(out, hints.get("order", _CALL_KEYS))

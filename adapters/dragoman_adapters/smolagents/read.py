@@ -13,7 +13,15 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import Fields, derived, from_text, merged, text_of, to_text, without_nulls
+from dragoman.toolkit import (
+    Fields,
+    derived_extras,
+    from_text,
+    merge_objects,
+    text_of,
+    to_text,
+    without_nulls,
+)
 
 from .blocks import read_content
 from .step_fields import (
@@ -64,7 +72,7 @@ class _Run:
             self._context.note("problem", "stream-cut-off", problem, self._streamed)
             self._messages += _unfinished(self._streamed)
         return Conversation(
-            self._messages, extras=derived(self._context, merged(self._aside, aside))
+            self._messages, extras=derived_extras(self._context, merge_objects(self._aside, aside))
         )
 
     def conclude(self, result: Fields) -> None:
@@ -96,7 +104,7 @@ class _Run:
             data.get(k) is not None for k in ("id", "is_final_answer")
         ):
             self.conclude(step)
-            self._aside = merged(self._aside, step.rest())
+            self._aside = merge_objects(self._aside, step.rest())
         elif data.keys() & {"observation", "is_final_answer", "arguments", "token_usage"}:
             self._streamed.append(data)
         else:

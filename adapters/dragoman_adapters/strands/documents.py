@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, Message, ReadContext, WriteContext
-from dragoman.toolkit import Fields, derived, to_time
+from dragoman.toolkit import Fields, derived_extras, to_time
 
 from .answers import read_answers, with_calls
 from .blocks import UNTAGGED, Block
@@ -69,7 +69,7 @@ def read_rows(data: Any, context: ReadContext) -> Conversation:
     if numbers != list(range(len(numbers))):
         message = "these are only some of a session's messages, or those of several agents"
         context.note("problem", "content-missing", message, numbers)
-    return Conversation(read_answers(messages), extras=derived(context, aside))
+    return Conversation(read_answers(messages), extras=derived_extras(context, aside))
 
 
 def read_result(data: Any, context: ReadContext) -> Conversation:
@@ -135,7 +135,7 @@ def read_stream(data: Any, context: ReadContext) -> Iterator[Conversation]:
             context.note("problem", "stream-cut-off", "the stream ends before its result", chunks)
         message = "a stream lacks the user's turns; convert `agent.messages`"
         context.note("problem", "content-missing", message)
-        yield Conversation(read_turns(turns, context), extras=derived(context))
+        yield Conversation(read_turns(turns, context), extras=derived_extras(context))
 
 
 def write(conversation: Conversation, context: WriteContext) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dragoman import Conversation, ReadContext
-from dragoman.toolkit import Fields, parsed
+from dragoman.toolkit import Fields, parse_if_text
 
 from ..common.agent_logs import Log, Reply, Thread, dig
 from .messages import Messages
@@ -29,10 +29,10 @@ def read(data: Any, context: ReadContext) -> Iterator[Conversation]:
 def _describe(run: Fields, thread: Thread) -> None:
     """The configuration isn't kept, since it may hold credentials."""
     info, steps = run.take("info", dict) or {}, run.each("trajectory")
-    config = info.get("config") or parsed(run.data.get("replay_config"))
+    config = info.get("config") or parse_if_text(run.data.get("replay_config"))
     model = dig(config, "model", "model_name") or dig(config, "agent", "model", "name")
     thread.model = model if type(model) is str else None
-    state = parsed(steps[0].data.get("state")) if steps else None
+    state = parse_if_text(steps[0].data.get("state")) if steps else None
     thread.describe(
         cwd=dig(config, "environment", "cwd") or dig(state, "working_dir"),
         agent_version=info.get("mini_version") or info.get("swe_agent_version"),

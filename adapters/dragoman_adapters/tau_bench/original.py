@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from dragoman import Conversation, ReadContext
-from dragoman.toolkit import Fields, derived
+from dragoman.toolkit import Fields, derived_extras
 
 from .. import openai_chat
 
@@ -21,7 +21,7 @@ def read_result(data: Any, context: ReadContext) -> Conversation:
         # The action `respond` stands for speaking to the user, and is no tool.
         actions = [each for each in task.each("actions") if each.data.get("name") != "respond"]
         metadata["reference_tool_calls"] = expected(actions, "kwargs")
-    return Conversation(messages, metadata=metadata, extras=derived(context))
+    return Conversation(messages, metadata=metadata, extras=derived_extras(context))
 
 
 def expected(actions: Iterable[Fields], key: str) -> list[dict[str, Any]]:

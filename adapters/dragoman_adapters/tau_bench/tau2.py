@@ -16,7 +16,15 @@ from dragoman import (
     ToolMessage,
     Usage,
 )
-from dragoman.toolkit import Fields, derived, label, message_class, one_of, to_time, tool_call
+from dragoman.toolkit import (
+    Fields,
+    derived_extras,
+    message_class,
+    one_of,
+    take_if_string,
+    to_time,
+    tool_call,
+)
 
 from .original import expected
 
@@ -39,7 +47,7 @@ def _read(simulation: Fields, task: Fields | None, info: Fields) -> Conversation
     if simulation.data.get("ticks") and not simulation.data.get("messages"):
         simulation.fail("this is a voice run, whose overlapping speech has no turns", "ticks")
     environment, model = info.child("environment_info"), info.child("agent_info").take("llm", str)
-    policy = label(simulation, "policy") or environment.take("policy", str)
+    policy = take_if_string(simulation, "policy") or environment.take("policy", str)
     messages: list[Message] = [SystemMessage(policy)] if policy else []
     unseen = []
     simulation.need("messages", list)
@@ -58,7 +66,7 @@ def _read(simulation: Fields, task: Fields | None, info: Fields) -> Conversation
         metadata["task"] = task.data
         metadata |= _reference(task.child("evaluation_criteria"), info)
     tools = [_read_tool(name, environment) for name in environment.child("tool_defs").data]
-    extras = derived(simulation.context, {"info": _setup(info)})
+    extras = derived_extras(simulation.context, {"info": _setup(info)})
     return Conversation(messages, tools=tools, metadata=metadata, extras=extras)
 
 
@@ -100,7 +108,7 @@ def _read_message(message: Fields, model: str | None) -> Message:
     message.ignore("raw_data")  # It repeats the message.
     if role != "assistant":
         return message_class(role)(parts, role=role, time=time, extras=message.extras())
-    if thought := label(message, "reasoning"):
+    if thought := take_if_string(message, "reasoning"):
         parts.insert(0, Reasoning(thought))
     for call in message.each("tool_calls"):
         call.ignore("requestor")

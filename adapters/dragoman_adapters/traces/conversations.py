@@ -20,7 +20,7 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import derived, to_time, without_nulls
+from dragoman.toolkit import derived_extras, to_time, without_nulls
 
 from . import answers, retrieval, tool_results
 from .absent import NO_ARGUMENTS, declared_arguments, unrecorded_calls, with_arguments
@@ -176,7 +176,7 @@ def _conversation(
         tools=offered.values(),
         settings=settings,
         metadata=columns | _metadata(sources),
-        extras=derived(context, unread),
+        extras=derived_extras(context, unread),
     )
 
 

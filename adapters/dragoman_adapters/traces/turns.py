@@ -17,7 +17,7 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import extras_for, from_text, leftovers_of, merged
+from dragoman.toolkit import extras_for, from_text, leftovers_of, merge_objects
 
 # Instrumentations record a provider's own tools as ordinary calls. Their names or ids show them.
 _SERVER_NAME = re.compile(r"(web_search|file_search|code_interpreter|image_generation)_call")
@@ -76,7 +76,7 @@ def _joined(items: list[Message]) -> Message:
     parts = [part for item in items for part in item.parts]
     extras: Mapping[str, Any] = {}
     for format in dict.fromkeys(format for item in items for format in item.extras):
-        aside = merged(*[leftovers_of(item, format, aside=True) for item in items])
+        aside = merge_objects(*[leftovers_of(item, format, aside=True) for item in items])
         extras = extras_for(format, extras, aside=aside)
     return attrs.evolve(items[-1], parts=parts, name=items[0].name, extras=extras)
 

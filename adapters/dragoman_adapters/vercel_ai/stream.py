@@ -17,9 +17,9 @@ from dragoman.toolkit import (
     TurnEnd,
     TurnStart,
     WholeMessage,
-    derived,
+    derived_extras,
     hints_of,
-    merged,
+    merge_objects,
     to_text,
 )
 
@@ -103,8 +103,8 @@ class ChunkDecoder(Decoder):
                 kept.append(message if is_same else attrs.evolve(message, parts=parts))
             elif message.parts:
                 kept[last] = attrs.evolve(kept[last], parts=kept[last].parts + message.parts)
-        aside = merged(self._aside, {"chunks": self._others})
-        return Conversation(with_output_as_answer(kept), extras=derived(self.context, aside))
+        aside = merge_objects(self._aside, {"chunks": self._others})
+        return Conversation(with_output_as_answer(kept), extras=derived_extras(self.context, aside))
 
     def _control(self, chunk: Fields, kind: str) -> Iterator[Event]:
         step = self._step

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dragoman.toolkit import Fields, merged, without_nulls
+from dragoman.toolkit import Fields, merge_objects, without_nulls
 
 _STATES = {
     "partial-call": "input-streaming",
@@ -76,7 +76,7 @@ def _invocation(call: Fields, outer: dict[str, Any]) -> Fields:
     own = {"type": f"tool-{call.need('toolName', str)}", "state": state}
     values = {"input": call.take("args", object), "output": call.take("result", object)}
     call.ignore("step")
-    return Fields(merged(outer, call.rest()) | own | without_nulls(values), call)
+    return Fields(merge_objects(outer, call.rest()) | own | without_nulls(values), call)
 
 
 def _attachment(item: Fields) -> Fields:

@@ -23,7 +23,7 @@ from .._model.pairing import answered_calls
 from . import steps
 from ._imports import require
 from ._kept import extras_for, extras_without, hints_of, leftovers_of
-from ._layout import in_order, laid_out, layout_of, order_of
+from ._layout import dump_json, json_layout, key_order, order_keys
 from ._markup import has_markup, write_markup
 from ._media import (
     media_bytes,
@@ -38,20 +38,27 @@ from ._media import (
 from ._objects import attributes, class_names
 from ._roles import message_class, usual_role
 from ._settings import CustomSetting, Setting, SettingsTable
-from ._tags import arguments_key, leading_think, padding, read_call_text, tagged, write_call_text
+from ._tags import (
+    arguments_key,
+    leading_think,
+    read_call_text,
+    split_padding,
+    write_call_text,
+    write_tagged,
+)
 from ._times import to_time
 from ._tool_lists import read_tools, with_tools
 from ._turns import Turns
 from ._values import (
     called_names,
-    derived,
+    derived_extras,
     first_value,
-    label,
-    merged,
+    merge_objects,
     one_of,
-    parsed,
+    parse_if_text,
     read_definition,
     read_role,
+    take_if_string,
     take_thoughts,
     text_of,
     tool_call,
@@ -108,18 +115,17 @@ __all__ = [
     "bad_label",
     "called_names",
     "class_names",
-    "derived",
+    "derived_extras",
+    "dump_json",
     "extras_for",
     "extras_without",
     "first_value",
     "from_text",
     "has_markup",
     "hints_of",
-    "in_order",
     "is_credential",
-    "label",
-    "laid_out",
-    "layout_of",
+    "json_layout",
+    "key_order",
     "leading_think",
     "leftovers_of",
     "media_bytes",
@@ -130,20 +136,20 @@ __all__ = [
     "media_type_of",
     "media_types",
     "media_url",
-    "merged",
+    "merge_objects",
     "message_class",
     "one_of",
-    "order_of",
-    "padding",
-    "parsed",
+    "order_keys",
+    "parse_if_text",
     "read_call_text",
     "read_definition",
     "read_role",
     "read_tools",
     "rejected_column",
     "require",
+    "split_padding",
     "steps",
-    "tagged",
+    "take_if_string",
     "take_thoughts",
     "text_of",
     "to_text",
@@ -160,6 +166,7 @@ __all__ = [
     "write_call_text",
     "write_definition",
     "write_markup",
+    "write_tagged",
     "write_text",
 ]
 

@@ -8,17 +8,17 @@ from typing import Any
 _FLAGS = list(product((None, 2, 4), (False, True), (False, True)))
 
 
-def layout_of(text: str, value: Any) -> dict[str, Any] | None:
-    """A hint with which `laid_out` spells `value` as `text`. None stands for the usual layout."""
+def json_layout(text: str, value: Any) -> dict[str, Any] | None:
+    """A hint with which `dump_json` spells `value` as `text`. None stands for the usual layout."""
     for indent, ascii, compact in _FLAGS:
         given = {"indent": indent, "ascii": ascii, "compact": compact}
         layout = {key: flag for key, flag in given.items() if flag}
-        if laid_out(value, layout) == text:
+        if dump_json(value, layout) == text:
             return layout or None
     return None
 
 
-def laid_out(value: Any, layout: Mapping[str, Any] | None = None) -> str:
+def dump_json(value: Any, layout: Mapping[str, Any] | None = None) -> str:
     layout = layout or {}
     return json.dumps(
         value,
@@ -28,11 +28,11 @@ def laid_out(value: Any, layout: Mapping[str, Any] | None = None) -> str:
     )
 
 
-def order_of(data: Mapping[str, Any], usual: Sequence[str]) -> list[str] | None:
+def key_order(data: Mapping[str, Any], usual: Sequence[str]) -> list[str] | None:
     """A hint on the order of an object's keys, unless they are in the `usual` one."""
     keys = list(data)
     return None if keys == [key for key in usual if key in data] else keys
 
 
-def in_order(data: dict[str, Any], order: Sequence[str]) -> dict[str, Any]:
+def order_keys(data: dict[str, Any], order: Sequence[str]) -> dict[str, Any]:
     return {key: data[key] for key in order if key in data} | data

@@ -20,8 +20,8 @@ from ._tags import (
     leading_think,
     read_call_text,
     response_blocks,
-    tagged,
     write_call_text,
+    write_tagged,
 )
 
 _NAME = "markup"
@@ -202,14 +202,16 @@ def _joined_parts(pieces: list[Any], context: WriteContext) -> Text:
     for piece in pieces:
         hints = hints_of(piece, _NAME)
         if "no_thought" in hints:
-            texts.append(tagged("think", "", hints["no_thought"]))
+            texts.append(write_tagged("think", "", hints["no_thought"]))
         if isinstance(piece, ToolCall):
             body = write_call_text(piece, hints["spelling"], context)
-            texts.append(tagged("tool_call", body, hints["spaces"]))
+            texts.append(write_tagged("tool_call", body, hints["spaces"]))
         else:
             context.take(piece)
             is_thought = isinstance(piece, Reasoning)
-            texts.append(tagged("think", piece.text, hints["spaces"]) if is_thought else piece.text)
+            texts.append(
+                write_tagged("think", piece.text, hints["spaces"]) if is_thought else piece.text
+            )
     heir = next((piece for piece in pieces if len(piece.extras) > 1), pieces[0])
     text = Text("".join(texts), extras={k: v for k, v in heir.extras.items() if k != _NAME})
     context.replace(heir, text)
@@ -219,7 +221,7 @@ def _joined_parts(pieces: list[Any], context: WriteContext) -> Text:
 def _joined_results(first: ToolMessage, results: list[Message], context: WriteContext) -> Message:
     hints = hints_of(first, _NAME)
     blocks = [
-        tagged("tool_response", context.text(result), hints_of(result, _NAME)["spaces"])
+        write_tagged("tool_response", context.text(result), hints_of(result, _NAME)["spaces"])
         for result in results
     ]
     joined = first.with_text("".join(blocks))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from .._contract.write_context import WriteContext
 from .._model.json_text import from_text, is_strict, same
 from .._model.parts import ToolCall
-from ._layout import in_order, laid_out, layout_of, order_of
+from ._layout import dump_json, json_layout, key_order, order_keys
 from ._values import tool_call
 
 THINK_SPACES = ("", "\n", "\n", "\n\n")
@@ -38,14 +38,14 @@ class Tagged(NamedTuple):
     end: int
 
 
-def padding(text: str) -> tuple[str, str, str]:
+def split_padding(text: str) -> tuple[str, str, str]:
     """The white space before, the text itself, and the white space after."""
     start = len(text) - len(text.lstrip())
     end = max(start, len(text.rstrip()))
     return text[:start], text[start:end], text[end:]
 
 
-def tagged(tag: str, body: str, spaces: Sequence[str] = THINK_SPACES) -> str:
+def write_tagged(tag: str, body: str, spaces: Sequence[str] = THINK_SPACES) -> str:
     """A block as text. With only two `spaces` it is left open."""
     closing = f"{spaces[2]}</{tag}>{spaces[3]}" if len(spaces) > 2 else ""
     return f"{spaces[0]}<{tag}>{spaces[1]}{body}{closing}"
@@ -56,9 +56,9 @@ def leading_think(text: str, is_cut: bool = False) -> Tagged | None:
     if not (opening := _THINK(text)):
         return None
     inside, closing, rest = text[opening.end() :].partition("</think>")
-    before, thought, after = padding(inside)
+    before, thought, after = split_padding(inside)
     if closing:
-        gap = padding(rest)[0]
+        gap = split_padding(rest)[0]
         end = len(text) - len(rest) + len(gap)
         return Tagged(thought, [opening[1], before, after, gap], 0, end)
     if thought and (is_cut or "\n" in before):
@@ -95,12 +95,12 @@ def _json_end(text: str, start: int) -> int:
 
 def response_blocks(text: str) -> list[Tagged]:
     """The blocks of a text that has nothing else."""
-    lead, blocks = padding(text)[0], list[Tagged]()
+    lead, blocks = split_padding(text)[0], list[Tagged]()
     if not text.startswith("<tool_response>", len(lead)):
         return []
     position = len(lead) + len("<tool_response>")
     for closing in _RESPONSE_END.finditer(text, position):
-        before, body, after = padding(text[position : closing.start()])
+        before, body, after = split_padding(text[position : closing.start()])
         blocks.append(Tagged(body, [lead, before, after, closing[1]], position, closing.end()))
         lead, position = "", closing.end()
     return blocks if text.rstrip().endswith("</tool_response>") else []
@@ -125,12 +125,12 @@ def read_call_text(text: str) -> tuple[ToolCall, dict[str, Any]] | None:
     call = tool_call(data["name"], id or None, data.get(key))
     hints: dict[str, Any] = {
         "key": key != "arguments" and key,
-        "order": order_of(data, ("name", key)),
-        "layout": layout_of(text, data),
+        "order": key_order(data, ("name", key)),
+        "layout": json_layout(text, data),
         "as_text": type(data.get(key)) is str,
     }
     spelling = {name: hint for name, hint in hints.items() if hint}
-    if laid_out(_call_data(call, spelling), spelling.get("layout")) != text:
+    if dump_json(_call_data(call, spelling), spelling.get("layout")) != text:
         spelling["text"] = text
     return call, spelling
 
@@ -142,7 +142,7 @@ def write_call_text(call: ToolCall, spelling: Mapping[str, Any], context: WriteC
         before = read[0]
         if before.name == call.name and same(_arguments(before), _arguments(call)):
             return str(spelling["text"])
-    return laid_out(_call_data(call, spelling), spelling.get("layout"))
+    return dump_json(_call_data(call, spelling), spelling.get("layout"))
 
 
 def _arguments(call: ToolCall) -> Any:
@@ -152,6 +152,6 @@ def _arguments(call: ToolCall) -> Any:
 def _call_data(call: ToolCall, spelling: Mapping[str, Any]) -> dict[str, Any]:
     arguments, order = _arguments(call), spelling.get("order", ())
     if spelling.get("as_text"):
-        arguments = call.raw_arguments or laid_out(arguments)
+        arguments = call.raw_arguments or dump_json(arguments)
     data = {"name": call.name, spelling.get("key", "arguments"): arguments}
-    return in_order(data | {"id": call.id} if "id" in order and call.id else data, order)
+    return order_keys(data | {"id": call.id} if "id" in order and call.id else data, order)

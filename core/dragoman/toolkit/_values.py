@@ -33,12 +33,12 @@ def read_role(message: Fields, known: Collection[str], key: str = "role") -> str
     return usual
 
 
-def label(owner: Fields, key: str) -> str | None:
+def take_if_string(owner: Fields, key: str) -> str | None:
     """Take a string from a user's own object, in which the key may also hold any other type."""
     return owner.take(key, str) if type(owner.data.get(key)) is str else None
 
 
-def derived(context: ReadContext, aside: Mapping[str, Any] | None = None) -> Any:
+def derived_extras(context: ReadContext, aside: Mapping[str, Any] | None = None) -> Any:
     """The extras of a conversation that was pieced together, and is no one object's."""
     return Fields({}, context).extras(aside, derived=True)
 
@@ -104,7 +104,7 @@ def without_nulls(data: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in data.items() if value is not None}
 
 
-def merged(*levels: Mapping[str, Any]) -> dict[str, Any]:
+def merge_objects(*levels: Mapping[str, Any]) -> dict[str, Any]:
     """The leftovers of nested objects as one. A key with two values gets both, as a list."""
     whole: dict[str, Any] = {}
     for level in levels:
@@ -124,7 +124,7 @@ def first_value(data: Mapping[str, Any], *keys: str) -> Any:
     return None
 
 
-def parsed(value: Any) -> Any:
+def parse_if_text(value: Any) -> Any:
     """Data that may have been saved as JSON text. Text that is no JSON gives None."""
     return from_text(value) if type(value) is str else value
 

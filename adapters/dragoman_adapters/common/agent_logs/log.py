@@ -11,7 +11,7 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import Fields, derived
+from dragoman.toolkit import Fields, derived_extras
 
 from .thread import Thread
 
@@ -130,7 +130,7 @@ class Log:
                 tools=thread.tools,
                 metadata=thread.metadata,
                 notices=thread.notices,
-                extras=derived(self.context),
+                extras=derived_extras(self.context),
             )
 
 

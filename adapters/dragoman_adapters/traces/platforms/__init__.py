@@ -11,6 +11,15 @@ Langfuse, LangSmith, MLflow and Braintrust all keep a tree of steps, each with t
 
 from .exports import read_steps
 from .steps import Step
-from .values import amount, count, label, nanoseconds, object_of, unquoted
+from .values import amount, count, first_text, nanoseconds, object_of, unquoted
 
-__all__ = ["Step", "amount", "count", "label", "nanoseconds", "object_of", "read_steps", "unquoted"]
+__all__ = [
+    "Step",
+    "amount",
+    "count",
+    "first_text",
+    "nanoseconds",
+    "object_of",
+    "read_steps",
+    "unquoted",
+]

@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 
 from dragoman import AIMessage, Conversation, Message, ReadContext, Usage
-from dragoman.toolkit import Fields, leftovers_of, merged, to_time, tool_call
+from dragoman.toolkit import Fields, leftovers_of, merge_objects, to_time, tool_call
 
 from ..histories import atoms
 from ..observation import Observation
@@ -69,10 +69,10 @@ class Step(Observation):
         if not self.tools and type(listed := values.structure(self.definitions)) is list:
             owner = Fields({}, self.context)
             self.tools = [tool for item in listed if (tool := definition(item, owner))]
-        self.previous_response_id = self.previous_response_id or values.label(
+        self.previous_response_id = self.previous_response_id or values.first_text(
             values.object_of(self.given).get("previous_response_id")
         )
-        self.response_id = self.response_id or values.label(
+        self.response_id = self.response_id or values.first_text(
             values.object_of(self.returned).get("id")
         )
 
@@ -85,7 +85,7 @@ class Step(Observation):
         for side, body in (("inputs", request), ("outputs", reply)):
             if body:
                 left = [leftovers_of(body, format, aside=True) for format in body.extras]
-                self._unread[side] = merged(body.metadata, *left)
+                self._unread[side] = merge_objects(body.metadata, *left)
                 self.notices += body.notices
         if self.output and isinstance(last := self.output[-1], AIMessage):
             # The step's counts are for all of its turns, which may have their own.
@@ -99,7 +99,7 @@ class Step(Observation):
 
     def _read_tool_run(self) -> None:
         message = values.tool_message(self.returned)
-        id = values.label(self.call_id, message.get("tool_call_id")) or None
+        id = values.first_text(self.call_id, message.get("tool_call_id")) or None
         self.call = tool_call(self.tool_name or self.name, id, values.arguments(self.given))
         self.result = values.result(self.returned)
         if message.get("status") == "error" and self.error is None:

@@ -4,7 +4,7 @@ import ast
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from dragoman.toolkit import first_value, from_text, parsed, to_text, to_time
+from dragoman.toolkit import first_value, from_text, parse_if_text, to_text, to_time
 
 from ..absent import UNRECORDED
 
@@ -13,19 +13,19 @@ _MICROSECOND = timedelta(microseconds=1)
 _LONGEST_REPR = 100_000
 
 
-def label(*values: Any) -> str:
+def first_text(*values: Any) -> str:
     """The first value that is a name or an id, as text."""
     return next((str(value) for value in values if type(value) in (str, int) and value != ""), "")
 
 
 def object_of(value: Any) -> dict[str, Any]:
     """An object that may be saved as JSON text, or else an empty one."""
-    return data if type(data := parsed(value)) is dict else {}
+    return data if type(data := parse_if_text(value)) is dict else {}
 
 
 def amount(*values: Any) -> float | None:
     """The first value that is a number. Tables and decimal types save numbers as text."""
-    for value in map(parsed, values):
+    for value in map(parse_if_text, values):
         if type(value) in (int, float) and 0 <= value < 1e18:
             return float(value)
     return None
@@ -84,7 +84,7 @@ def tool_message(returned: Any) -> dict[str, Any]:
     """The whole message that a LangChain tool returns, or else an empty object."""
     data = object_of(returned)
     data = object_of(data.get("kwargs")) if data.get("lc") else data
-    return data if label(data.get("tool_call_id")) and data.get("content") is not None else {}
+    return data if first_text(data.get("tool_call_id")) and data.get("content") is not None else {}
 
 
 def result(returned: Any) -> str | None:

@@ -21,7 +21,7 @@ from .. import CODES
 from .detect import EXPORT_KEYS, INFERENCE_KEYS, has_attribute, is_export, is_piece
 
 if TYPE_CHECKING:
-    from .calls import FINISH_REASONS, label
+    from .calls import FINISH_REASONS, take_first
     from .documents import read_spans
     from .genai import INPUT, OUTPUT, SYSTEM, TOOLS
     from .genai_messages import MEDIA, MESSAGE_KEYS, PART_KEYS, RESPONSE, MessageReader
@@ -45,11 +45,11 @@ __all__ = [
     "declared_output_tools",
     "has_attribute",
     "is_export",
-    "label",
     "read_exact_usage",
     "read_settings",
     "read_spans",
     "span_documents",
+    "take_first",
     "write_settings",
     "write_usage",
 ]

@@ -21,7 +21,7 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import leftovers_of, merged, to_text
+from dragoman.toolkit import leftovers_of, merge_objects, to_text
 
 from ..absent import unrecorded_calls, with_arguments
 from ..observation import REDACTED
@@ -144,7 +144,7 @@ def _body_keys(call: Call) -> tuple[str, str]:
 
 def _settings(body: Conversation) -> dict[str, Any]:
     left = [leftovers_of(body, format, aside=True) for format in body.extras]
-    return merged(body.metadata, *left)
+    return merge_objects(body.metadata, *left)
 
 
 def _size(messages: Sequence[Message]) -> int:

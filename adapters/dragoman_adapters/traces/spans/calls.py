@@ -13,7 +13,7 @@ from dragoman import (
     Part,
     Tool,
 )
-from dragoman.toolkit import Fields, message_class, parsed, usual_role
+from dragoman.toolkit import Fields, message_class, parse_if_text, usual_role
 
 from ..observation import Observation
 from .export import Span
@@ -103,7 +103,7 @@ def _layout(keys: tuple[Any, ...], prefix: str) -> tuple[list[str], list[_Group]
     return taken, sorted(groups.items())
 
 
-def label(fields: Fields, *keys: str, kind: type = str) -> Any:
+def take_first(fields: Fields, *keys: str, kind: type = str) -> Any:
     """Take the first of `keys` that holds a `kind`. Bookkeeping of another type is no error."""
     for key in keys:
         if type(value := fields.data.get(key)) is kind:
@@ -114,18 +114,18 @@ def label(fields: Fields, *keys: str, kind: type = str) -> Any:
 
 def definition(data: Any, owner: Fields) -> Tool | None:
     """A tool's definition, in whichever provider's spelling the instrumentation passed on."""
-    data = parsed(data)
+    data = parse_if_text(data)
     if type(data) is not dict:
         return None
     function = Fields(data["function"] if type(data.get("function")) is dict else data, owner)
-    if not (name := label(function, "name")):
+    if not (name := take_first(function, "name")):
         return None
     function.ignore("type")
     return Tool(
         name,
-        description=label(function, "description"),
-        parameters=label(function, "parameters", "input_schema", "inputSchema", kind=dict),
-        strict=label(function, "strict", kind=bool),
+        description=take_first(function, "description"),
+        parameters=take_first(function, "parameters", "input_schema", "inputSchema", kind=dict),
+        strict=take_first(function, "strict", kind=bool),
         extras=function.extras(function.rest()),
     )
 

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 
 from dragoman import InvalidInputError, ReadContext
-from dragoman.toolkit import Fields, first_value, from_text, parsed
+from dragoman.toolkit import Fields, first_value, from_text, parse_if_text
 
 from .backends import respelt
 from .detect import BACKEND_KEYS, OTLP, RESOURCES, SCOPES, SPAN_IDS, is_page
@@ -70,7 +70,7 @@ def as_data(attributes: dict[str, Any]) -> dict[str, Any]:
         attributes["headers"] = {key.removeprefix(_HEADERS): headers[key] for key in headers}
     if _KEYWORDS.isdisjoint(attributes):
         return dict(attributes)
-    found = {key: parsed(attributes[key]) for key in _KEYWORDS if key in attributes}
+    found = {key: parse_if_text(attributes[key]) for key in _KEYWORDS if key in attributes}
     return attributes | {key: value for key, value in found.items() if type(value) is dict}
 
 
@@ -268,7 +268,7 @@ def _attach_logs(logs: list[Fields], spans: list[Span]) -> None:
             )
             by_id[key] = Span(Fields({}, record), trace=key[0], id=key[1], start=start)
             spans.append(by_id[key])
-        body = parsed(_value(data.get("body"), record))
+        body = parse_if_text(_value(data.get("body"), record))
         fields = Fields(given | body if type(body) is dict else given, record, "body")
         by_id[key].events.append((name, fields))
         by_id[key].logs.append(data)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from dragoman import AIMessage, Message, SystemMessage, Text
-from dragoman.toolkit import Fields, first_value, from_text, parsed, to_text, tool_call
+from dragoman.toolkit import Fields, first_value, from_text, parse_if_text, to_text, tool_call
 
 from ..absent import HOLLOW, UNRECORDED
 from ..observation import Kind
@@ -16,7 +16,7 @@ from .calls import (
     definition,
     fingerprint,
     first_choice,
-    label,
+    take_first,
 )
 from .export import Span
 from .finishing import finish
@@ -61,7 +61,7 @@ def kind_of(span: Span) -> Kind:
 
 def passages(span: Span) -> list[str] | None:
     """What a retriever returned, and None for any other span."""
-    documents = parsed(span.attributes.data.get("gen_ai.retrieval.documents"))
+    documents = parse_if_text(span.attributes.data.get("gen_ai.retrieval.documents"))
     if type(documents) is not list:
         return None
     texts = [first_value(d, "content", "text") if type(d) is dict else d for d in documents]
@@ -100,7 +100,7 @@ def read_call(call: Call, memory: Memory) -> None:
 def _any_agents_reply(attributes: Fields) -> Message:
     """any-agent records a reply as text, or as a list of calls without ids."""
     given = attributes.need(_ANY_AGENT, object)
-    calls = parsed(given)
+    calls = parse_if_text(given)
     if type(calls) is list and calls and all(type(c) is dict and "tool.name" in c for c in calls):
         return AIMessage(
             [tool_call(str(c["tool.name"]), None, c.get("tool.args", UNRECORDED)) for c in calls]
@@ -125,7 +125,7 @@ def _listed(key: str, holders: list[Fields], call: Call) -> list[Fields]:
         if (given := holder.data.get(key)) is None or given == "":
             continue
         holder.ignore(key)
-        value = parsed(given)
+        value = parse_if_text(given)
         if value is None:
             call.lacks(f"{key} is no JSON; a limit on its length may have cut it", given)
         elif type(value) is not list:
@@ -143,7 +143,7 @@ def _instructions(holders: list[Fields], reader: MessageReader) -> Message | Non
         return None
     holder.ignore(SYSTEM)
     given = holder.data[SYSTEM]
-    blocks = parsed(given)
+    blocks = parse_if_text(given)
     if type(blocks) is not list or not all(type(b) is dict and "type" in b for b in blocks):
         return SystemMessage(to_text(given))
     parts = [reader.part(Fields(block, holder, SYSTEM, i)) for i, block in enumerate(blocks)]
@@ -158,7 +158,7 @@ def _add_instructions(call: Call, system: Message | None) -> None:
 
 def _read_tools(call: Call) -> None:
     attributes = call.span.attributes
-    listed = parsed(attributes.data.get(TOOLS))
+    listed = parse_if_text(attributes.data.get(TOOLS))
     if type(listed) is list:
         tools = [definition(item, attributes) for item in listed]
         call.tools = [tool for tool in tools if tool]
@@ -175,8 +175,8 @@ def _finish(call: Call) -> None:
         first_choice(call)
     reason = FINISH_REASONS.get(str(reasons[0]).lower()) if reasons else None
     attributes.ignore("gen_ai.operation.name", *["gen_ai.response.finish_reasons"] * bool(reason))
-    call.response_id = label(attributes, "gen_ai.response.id")
-    model = label(attributes, "gen_ai.response.model", "gen_ai.request.model")
+    call.response_id = take_first(attributes, "gen_ai.response.id")
+    model = take_first(attributes, "gen_ai.response.model", "gen_ai.request.model")
     finish(call, {"id": call.response_id, "model": model, "finish_reason": reason})
 
 
@@ -197,8 +197,8 @@ def _are_choices(call: Call, reasons: int) -> bool:
 def read_tool_run(run: Call) -> None:
     span = run.span
     data = span.attributes.data
-    name = label(span.attributes, "gen_ai.tool.name", "traceloop.entity.name")
-    id = label(span.attributes, "gen_ai.tool.call.id")
+    name = take_first(span.attributes, "gen_ai.tool.name", "traceloop.entity.name")
+    id = take_first(span.attributes, "gen_ai.tool.call.id")
     arguments = first_value(
         data, "gen_ai.tool.call.arguments", "gen_ai.tool.args", "tool_arguments", "input.value"
     )
@@ -229,7 +229,7 @@ def _of_adk(data: dict[str, Any], arguments: Any, result: Any) -> tuple[Any, Any
     own = data.get(_ADK + "tool_call_args"), data.get(_ADK + "tool_response")
     if arguments is None and result is None and own != ("{}", "{}"):
         arguments, result = own
-    body = parsed(result)
+    body = parse_if_text(result)
     if type(body) is dict and body.keys() == {"result"}:
         result = None if body["result"] == "<not specified>" else to_text(body["result"])
     return arguments, result
@@ -237,14 +237,14 @@ def _of_adk(data: dict[str, Any], arguments: Any, result: Any) -> tuple[Any, Any
 
 def _plain(result: Any) -> Any:
     """A result that is a list of text blocks, as its text."""
-    blocks = parsed(result)
+    blocks = parse_if_text(result)
     if type(blocks) is list and all(type(b) is dict and type(b.get("text")) is str for b in blocks):
         return "\n".join([block["text"] for block in blocks])
     return result
 
 
 def _response(given: Any) -> Any:
-    match parsed(given):
+    match parse_if_text(given):
         case [{"parts": [{"type": kind, "response": response}]}] if kind == RESPONSE:
             return _plain(response)
     return None

@@ -15,7 +15,7 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import Fields, media_kind, order_of, to_text, tool_call
+from dragoman.toolkit import Fields, key_order, media_kind, to_text, tool_call
 
 from ..absent import ABSENT, UNRECORDED, key_of_arguments
 from .calls import FINISH_REASONS, ROLES, message_of, role_of
@@ -58,7 +58,7 @@ class MessageReader:
             blocks = [Fields({"type": "text", "content": item.need("content", str)}, item)]
         item.absent(parts=[])
         item.refuse_strays()
-        hints = {**given, "order": order_of(item.data, MESSAGE_KEYS)}
+        hints = {**given, "order": key_order(item.data, MESSAGE_KEYS)}
         answers = [block.data.get("id") for block in blocks if block.data.get("type") == RESPONSE]
         if not answers or (role == "assistant" and _are_called(answers, blocks)):
             parts = [self.part(block, answers) for block in blocks]
@@ -98,7 +98,7 @@ class MessageReader:
             **hints,
             "role": None if role == "tool" else role,
             "key": None if key == "response" else key,
-            "part_order": order_of(data, PART_KEYS),
+            "part_order": key_order(data, PART_KEYS),
         }
         if value is None:
             if key not in data and "name" in data:  # As pydantic-ai records None.
@@ -211,7 +211,7 @@ def _plain_message(data: dict[str, Any]) -> Message | None:
 
 
 def _extras(block: Fields, **hints: Any) -> Any:
-    return block.extras(**hints, order=order_of(block.data, PART_KEYS))
+    return block.extras(**hints, order=key_order(block.data, PART_KEYS))
 
 
 def _are_called(ids: list[Any], blocks: list[Fields]) -> bool:

@@ -6,7 +6,7 @@ import attrs
 
 from ..observation import Observation
 from . import genai, openinference, vercel
-from .calls import Call, Memory, label
+from .calls import Call, Memory, take_first
 from .export import Span
 from .output_tools import output_tools
 
@@ -39,8 +39,10 @@ def _observation(span: Span, memory: Memory) -> Observation:
         start=span.start,
         end=span.end,
         error=span.error,
-        session=label(attributes, "gen_ai.conversation.id", "session.id") or "",
-        agent_name=label(attributes, "gen_ai.agent.name", "agent.name", "ai.telemetry.functionId")
+        session=take_first(attributes, "gen_ai.conversation.id", "session.id") or "",
+        agent_name=take_first(
+            attributes, "gen_ai.agent.name", "agent.name", "ai.telemetry.functionId"
+        )
         or "",
         scope=span.scope,
         convention="openinference" if is_flattened else "vercel-ai" if is_vercels else "otel-genai",

@@ -24,7 +24,7 @@ from dragoman.toolkit import (
     first_value,
     from_text,
     media_from_url,
-    parsed,
+    parse_if_text,
     to_text,
     tool_call,
 )
@@ -44,9 +44,9 @@ from .calls import (
     fingerprint,
     first_choice,
     indexed,
-    label,
     message_of,
     numbered,
+    take_first,
 )
 from .detect import INFERENCE_KEYS
 from .export import Span
@@ -86,7 +86,9 @@ def passages(span: Span) -> list[str] | None:
 
 def read_call(call: Call, memory: Memory) -> None:
     span, attributes = call.span, call.span.attributes
-    model = label(attributes, "llm.response.model_name", "llm.model_name", "llm.request.model_name")
+    model = take_first(
+        attributes, "llm.response.model_name", "llm.model_name", "llm.request.model_name"
+    )
     maker = attributes.data.get("llm.system") or attributes.data.get("llm.provider")
     issuer = issuer_of(model, issuer_of(maker, "unknown"))
     asked, remnant = numbered(attributes, _INPUT), None
@@ -117,7 +119,7 @@ def read_call(call: Call, memory: Memory) -> None:
         call.lacks("the instrumentation was set to hide what was said")
     _read_bodies(call)
     attributes.ignore(_KIND)
-    reason = label(attributes, "llm.finish_reason")
+    reason = take_first(attributes, "llm.finish_reason")
     reason = reason and FINISH_REASONS.get(reason.lower(), "other")
     finish(call, {"id": call.response_id, "model": model, "finish_reason": reason})
 
@@ -125,7 +127,7 @@ def read_call(call: Call, memory: Memory) -> None:
 def _read_function_call(call: Call) -> None:
     """Early instrumentations record the reply's call beside its messages."""
     attributes = call.span.attributes
-    given = parsed(attributes.data.get("llm.function_call"))
+    given = parse_if_text(attributes.data.get("llm.function_call"))
     if type(given) is not dict or type(name := given.get("name")) is not str:
         if text := attributes.data.get("llm.function_call"):
             call.lacks("llm.function_call holds no readable call", text)
@@ -168,7 +170,7 @@ def _complete(call: Call, numbers: list[int], remnant: dict[str, Any] | None) ->
 def _read_completion(call: Call) -> None:
     """A call of a model that takes and gives bare text."""
     attributes = call.span.attributes
-    prompts = label(attributes, "llm.prompts", kind=list) or [
+    prompts = take_first(attributes, "llm.prompts", kind=list) or [
         item.data.get("prompt.text", item.data.get(""))
         for _, item in indexed(attributes, "llm.prompts")
     ]
@@ -219,9 +221,9 @@ def _read_message(item: Fields, default: str, issuer: str) -> Message:
     blocks = [part.text for part in parts if type(part) is Text]
     if said not in (["".join(blocks)], ["\n".join(blocks)]):  # Some record the text both ways.
         parts += [Text(text) for text in said if text not in blocks]
-    if reasoning := label(item, "message.reasoning_content", "message.reasoning"):
+    if reasoning := take_first(item, "message.reasoning_content", "message.reasoning"):
         parts.insert(0, Reasoning(reasoning))
-    if refusal := label(item, "message.refusal"):
+    if refusal := take_first(item, "message.refusal"):
         parts.append(Refusal(refusal))
     if entries := indexed(item, "message.tool_calls"):
         _add_calls(parts, [_read_tool_call(entry, issuer) for _, entry in entries])
@@ -266,7 +268,7 @@ def _read_tool_call(entry: Fields, issuer: str) -> Part:
 
 
 def _signature(block: Fields, issuer: str, *keys: str) -> Signature | None:
-    value = label(block, *keys)
+    value = take_first(block, *keys)
     return Signature(issuer, value=value) if value else None
 
 
@@ -288,12 +290,12 @@ def _read_block(block: Fields, issuer: str) -> Part:
 
 def _read_media(block: Fields, kind: Any) -> Media | None:
     lead = f"message_content.{kind}.{kind}."
-    url, file_id = label(block, lead + "url"), label(block, lead + "id")
-    content = label(block, lead + "content")
+    url, file_id = take_first(block, lead + "url"), take_first(block, lead + "id")
+    content = take_first(block, lead + "content")
     if url == REDACTED or not (url or file_id or content):
         return None
-    fields: dict[str, Any] = {"media_type": label(block, lead + "mime_type")}
-    fields |= {"filename": label(block, lead + "name"), "extras": block.extras(block.rest())}
+    fields: dict[str, Any] = {"media_type": take_first(block, lead + "mime_type")}
+    fields |= {"filename": take_first(block, lead + "name"), "extras": block.extras(block.rest())}
     if url:
         return media_from_url(url, kind, **fields)
     if content:
@@ -305,10 +307,10 @@ def _read_media(block: Fields, kind: Any) -> Media | None:
 def read_tool_run(run: Call) -> None:
     span = run.span
     attributes = span.attributes
-    name = label(attributes, "tool.name", "gen_ai.tool.name")
+    name = take_first(attributes, "tool.name", "gen_ai.tool.name")
     if not name and (not span.name or span.name.startswith("handoff")):
         return
-    id = label(attributes, "tool.id", "tool_call.id", "gen_ai.tool.call.id")
+    id = take_first(attributes, "tool.id", "tool_call.id", "gen_ai.tool.call.id")
     result = attributes.data.get("output.value")
     match from_text(result) if type(result) is str and '"tool_call_id"' in result else None:
         # LangChain records its whole message.

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from dragoman.toolkit import parsed
+from dragoman.toolkit import parse_if_text
 
 from ..answers import FINAL_ANSWER
 from .calls import Call
@@ -16,7 +16,7 @@ _SMOLAGENTS_TOOL = (FINAL_ANSWER, "Provides a final answer to the given problem.
 
 def declared_output_tools(attributes: dict[str, Any]) -> set[str]:
     """The output tools that a span of pydantic-ai's lists."""
-    match parsed(attributes.get(_PARAMETERS)):
+    match parse_if_text(attributes.get(_PARAMETERS)):
         case {"output_tools": list(tools)}:
             return {str(tool.get("name")) for tool in tools if type(tool) is dict}
     return set()

@@ -3,7 +3,7 @@
 from typing import Any
 
 from dragoman import Conversation, Settings, WriteContext
-from dragoman.toolkit import Fields, Setting, SettingsTable, parsed, to_text
+from dragoman.toolkit import Fields, Setting, SettingsTable, parse_if_text, to_text
 
 _PREFIX = "gen_ai.request."
 _KEYWORDS = "llm.invocation_parameters"
@@ -42,7 +42,7 @@ def read_settings(attributes: Fields, *, exact: bool = False) -> Settings | None
         given["top_k"] = int(given["top_k"])
     if settings := _TABLE.read(request := Fields(given, attributes)):
         attributes.ignore(*[_PREFIX + key for key in given.keys() - request.rest().keys()])
-    elif not exact and type(keywords := parsed(attributes.data.get(_KEYWORDS))) is dict:
+    elif not exact and type(keywords := parse_if_text(attributes.data.get(_KEYWORDS))) is dict:
         settings = _TABLE.read(request := Fields(keywords, attributes))
         if settings:
             attributes.leave(_KEYWORDS, to_text(request.rest()))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from dragoman import Usage, WriteContext
-from dragoman.toolkit import Fields, parsed, without_nulls
+from dragoman.toolkit import Fields, parse_if_text, without_nulls
 
 _INPUT = (
     "gen_ai.usage.input_tokens",
@@ -89,7 +89,7 @@ def _cost(attributes: Fields) -> float | None:
     data = attributes.data
     for keys in _COSTS:
         if keys[0] in data:
-            amounts = [parsed(data.get(key)) for key in keys]
+            amounts = [parse_if_text(data.get(key)) for key in keys]
             if all(type(amount) in (int, float) for amount in amounts):
                 attributes.ignore(*keys)
                 total: float = sum(amounts)

@@ -8,7 +8,7 @@ from ..._contract.fields import Fields
 from ..._contract.read_context import ReadContext
 from ..._model.events import Event
 from ..._model.messages import Conversation, Message
-from .._values import derived
+from .._values import derived_extras
 from ._mend import Mender
 from ._pattern import Pattern
 
@@ -50,7 +50,7 @@ class Decoder:
 
     def conversation(self, messages: list[Message]) -> Conversation:
         """The conversation of the folded messages."""
-        return Conversation(messages, extras=derived(self.context))
+        return Conversation(messages, extras=derived_extras(self.context))
 
     @staticmethod
     def as_object(item: Any) -> Any:
