@@ -147,7 +147,14 @@ def test_a_compaction_is_context_for_other_models_and_no_part_of_the_answer():
     blocks = [{"type": "compaction", "content": "Bin 7 is full."}, {"type": "text", "text": "Yes."}]
     request = ASKED | {"messages": [*ASKED["messages"], {"role": "assistant", "content": blocks}]}
     written = dragoman.convert(request, to="openai-chat")
-    assert "Bin 7 is full." in json.dumps(written.data)
+    first, *_, last = dragoman.read(written.data).messages
+    assert (first.role, first.text.endswith("Bin 7 is full."), last.text) == (
+        "system",
+        True,
+        "Yes.",
+    )
+    bare = dragoman.convert(request, to="gemini", shape="messages")
+    assert [n.code for n in bare.notices if n.kind == "content"] == ["unknown-dropped"]
     assert [n.code for n in written.notices if n.kind != "detail"] == ["summary-as-text"]
     assert dragoman.convert(request, to="anthropic").data == request
     assert dragoman.read(request).messages[-1].text == "Yes."

@@ -66,7 +66,7 @@ CODES: dict[str, tuple[str, str]] = {
     "metadata-dropped": ("detail", "A column of the conversation's `metadata` didn't arrive."),
     "extras-dropped": ("detail", "Fields that only the source format has didn't arrive."),
     "role-respelt": ("change", "A role's letter case or spacing was corrected."),
-    "summary-as-text": ("change", "A provider's summary of earlier turns became plain text."),
+    "summary-as-text": ("change", "A provider's summary of earlier turns became system text."),
     "refusal-as-text": ("change", "A refusal arrived as ordinary text."),
     "arguments-wrapped": ("change", 'Non-object arguments became `{"_raw": text}`.'),
     "nulls-removed": ("change", "Null arguments from Parquet were read as absent."),

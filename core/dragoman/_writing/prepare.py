@@ -6,8 +6,8 @@ from typing import Any
 
 from .._contract.write_context import WriteContext
 from .._model.credentials import without_credentials
-from .._model.messages import Conversation, Message, runs_on
-from .._model.parts import Part, Text, Unknown
+from .._model.messages import Conversation, Message, SystemMessage, runs_on
+from .._model.parts import Part, Unknown
 from .._reading.result_names import remove_names
 from .._reading.schemas import padded_tools
 from ..toolkit._markup import write_markup
@@ -123,27 +123,39 @@ def _screened(conversation: Conversation, context: WriteContext) -> Conversation
             return part
         return context.evolve(part, signature=None)
 
-    messages: list[Message] = list(conversation.messages)
+    messages: list[Any] = list(conversation.messages)
+    summaries: list[Message] = []
     for index in dict.fromkeys(suspect):
-        known = [_known(part, context) for part in messages[index].parts]
-        parts = [screened(part) for part in known if part is not None]
-        messages[index] = context.evolve(messages[index], parts=parts)
+        message, parts, known = messages[index], [], len(summaries)
+        for part in message.parts:
+            if not isinstance(part, Unknown) or part.format == context.format:
+                parts.append(screened(part))
+            elif summary := _summary(part, context):
+                summaries.append(summary)
+        if parts or len(summaries) == known:
+            messages[index] = context.evolve(message, parts=parts)
+        else:  # The summary was all of this turn.
+            context.take(message)
+            messages[index] = None
+    if summaries:
+        messages = list(filter(None, messages))
+        first = next((i for i, m in enumerate(messages) if type(m) is not SystemMessage), 0)
+        messages[first:first] = summaries
     return context.evolve(conversation, messages=messages)
 
 
-def _known(part: Part, context: WriteContext) -> Part | None:
-    """None for another format's block, unless it stands for earlier turns that a model needs.
+def _summary(part: Unknown, context: WriteContext) -> Message | None:
+    """System text for another format's block, if it stands for earlier turns that a model needs.
 
-    Such a block has the hint `summary`, which names the key of its text.
+    Such a block has the hint `summary`, which names the key of its text. The model didn't say it.
     """
-    if not isinstance(part, Unknown) or part.format == context.format:
-        return part
     key = part.extras.get(part.format, {}).get("hints", {}).get("summary")
     text = part.data.get(key) if type(key) is str and type(part.data) is dict else None
     goes_to_a_model = not {"settings", "signatures"}.isdisjoint(context.adapter.holds)
     if not (text and type(text) is str and goes_to_a_model):
         return None
-    message = f"{part.format}'s summary of earlier turns was written as text"
+    message = f"{part.format}'s summary of earlier turns was written as system text"
     context.note("change", "summary-as-text", message, part.data, at=part)
-    context.discard(part)
-    return Text(f"Summary of the conversation so far:\n{text}\n\n")
+    summary = SystemMessage(f"Summary of the conversation so far:\n{text}")
+    context.replace(part, summary.parts[0])
+    return summary
