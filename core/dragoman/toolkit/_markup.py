@@ -14,6 +14,7 @@ from .._model.construct import changed
 from .._model.messages import AIMessage, Conversation, HumanMessage, Message, ToolMessage
 from .._model.parts import Part, Reasoning, Text, ToolCall
 from ._kept import extras_for, hints_of
+from ._tagged_arguments import read_tagged_call
 from ._tags import (
     Tagged,
     call_blocks,
@@ -46,7 +47,10 @@ def read_markup(
     conversation: Conversation, format: str, is_record: bool
 ) -> tuple[tuple[Message, ...], list[int]]:
     """The messages with their markup read, and the indexes of turns whose calls can't be read."""
-    given, declared = conversation.messages, {tool.name for tool in conversation.tools}
+    given, declared = (
+        conversation.messages,
+        {tool.name: tool.parameters for tool in conversation.tools},
+    )
     messages: list[Message] = []
     unread: list[int] = []
     caller: Message | None = None  # The turn whose results may follow.
@@ -79,7 +83,7 @@ class _Turn:
     """Cuts the texts of a model's turn at their tags."""
 
     def __init__(
-        self, turn: AIMessage, is_answered: bool, is_record: bool, declared: set[str]
+        self, turn: AIMessage, is_answered: bool, is_record: bool, declared: dict[str, Any]
     ) -> None:
         self._turn, self._is_answered = turn, is_answered
         self._is_record, self._declared = is_record, declared
@@ -125,7 +129,7 @@ class _Turn:
         calls = [
             (block, _hinted(read[0], spaces=block.spaces, spelling=read[1]))
             for block in blocks or ()
-            if (read := read_call_text(block.body))
+            if (read := read_call_text(block.body) or read_tagged_call(block.body, self._declared))
         ]
         if blocks is None or len(calls) < len(blocks):
             self.has_unread_calls |= self._is_answered or self._is_record or bool(self._declared)

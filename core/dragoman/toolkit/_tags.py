@@ -13,6 +13,7 @@ from .._contract.write_context import WriteContext
 from .._model.json_text import from_text, is_strict, same
 from .._model.parts import ToolCall
 from ._layout import dump_json, json_layout, key_order, order_keys
+from ._tagged_arguments import write_tagged_call
 from ._values import tool_call
 
 THINK_SPACES = ("", "\n", "\n", "\n\n")
@@ -25,6 +26,7 @@ _CALL_OR_QUOTE = re.compile(
     re.DOTALL | re.MULTILINE,
 ).search
 _UNREAD_CALL = re.compile(r"[{\[]|<function|[\w.-]+(\(|\s*<arg_key>)").match
+_TAGGED_CALL = re.compile(r"<function=|\w[\w.-]*(\s*<arg_key>|\n</tool_call>)").match
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
 _LABELS = frozenset({"name", "id", "call_id", "tool_call_id", "type", "index"})
 
@@ -67,14 +69,14 @@ def leading_think(text: str, is_cut: bool = False) -> Tagged | None:
 
 
 def call_blocks(text: str) -> list[Tagged] | None:
-    """The blocks that aren't quoted, or None if one of them holds a call that is no JSON."""
+    """The blocks that aren't quoted, or None if one of them holds a call that can't be read."""
     blocks: list[Tagged] = []
     position = done = 0
     while found := _CALL_OR_QUOTE(text, position):
         position = found.end()
         if found["space"] is None:
             continue
-        end = _json_end(text, position)
+        end = max(_json_end(text, position), _tags_end(text, position))
         if end > position and (closing := _CALL_END(text, end)):
             start = done + len(text[done : found.start()].rstrip())
             spaces = [text[start : found.start()], found["space"], closing[1], closing[2]]
@@ -91,6 +93,13 @@ def _json_end(text: str, start: int) -> int:
         with contextlib.suppress(ValueError, RecursionError):
             return json.JSONDecoder().raw_decode(text, start)[1]
     return start
+
+
+def _tags_end(text: str, start: int) -> int:
+    """Where the call with tagged arguments at `start` ends, or `start` if there is none."""
+    if not _TAGGED_CALL(text, start) or (end := text.find("</tool_call>", start)) < 0:
+        return start
+    return start + len(text[start:end].rstrip())
 
 
 def response_blocks(text: str) -> list[Tagged]:
@@ -138,6 +147,8 @@ def read_call_text(text: str) -> tuple[ToolCall, dict[str, Any]] | None:
 def write_call_text(call: ToolCall, spelling: Mapping[str, Any], context: WriteContext) -> str:
     """Take a call, and give it as JSON text. Text in a layout of its own stays until an edit."""
     context.take(call, "id")
+    if "style" in spelling:
+        return write_tagged_call(call, spelling)
     if "text" in spelling and (read := read_call_text(spelling["text"])):
         before = read[0]
         if before.name == call.name and same(_arguments(before), _arguments(call)):
