@@ -5,6 +5,7 @@ import json
 import pytest
 
 import dragoman
+from dragoman._cli import main
 
 ASK = {"role": "user", "content": "Count bin 1."}
 CHAT = {"model": "m", "max_tokens": 99, "messages": [ASK]}
@@ -114,3 +115,16 @@ def test_the_sdks_shorthand_is_written_out_for_gemini():
         "systemInstruction": {"parts": [{"text": "Count."}]},
         "contents": [{"role": "user", "parts": [{"text": "Hi."}]}],
     }
+
+
+@pytest.mark.parametrize("text", [f"{json.dumps(CHAT)}\n" * 3, json.dumps([CHAT] * 3)])
+def test_equal_records_of_a_file_get_ids_of_their_own(text, tmp_path):
+    source, out = tmp_path / "in.json", tmp_path / "out.jsonl"
+    source.write_text(text)
+    main(["convert", str(source), "--to", "openai-chat", "--shape", "batch", "-o", str(out)])
+    ids = [json.loads(each)["custom_id"] for each in out.read_text().splitlines()]
+    written = [
+        dragoman.write(c, to="openai-chat", shape="batch") for c in dragoman.read_file(source)
+    ]
+    assert len(set(ids)) == 3
+    assert ids == [each.data["custom_id"] for each in written]

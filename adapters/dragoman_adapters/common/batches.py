@@ -63,8 +63,12 @@ class BatchLine:
         if self.legal_id is None or (given and re.fullmatch(self.legal_id, given)):
             return given
         if given is None:
-            id = f"request-{_digest([body, dict(conversation.metadata)])}"
-            message = f"this record has no id, so its line got {id!r}, made from its content"
+            # Services refuse a file with one id twice, and a file may hold one prompt twice.
+            place = conversation.location and attrs.astuple(conversation.location)
+            id = f"request-{_digest([body, dict(conversation.metadata), list(place or ())])}"
+            message = (
+                f"this record has no id, so its line got {id!r}, made from its content and place"
+            )
             context.note("change", "id-missing", message, id)
         else:
             id = f"{re.sub('[^a-zA-Z0-9_-]', '_', given)[:40]}-{_digest(given)}"

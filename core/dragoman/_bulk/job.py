@@ -102,8 +102,9 @@ class Job:
                     item=part.item,
                 )
 
-    def _write(self, found: Found, record: Any) -> list[_Written]:
-        conversation, columns = found.conversation, record if type(record) is dict else {}
+    def _write(self, found: Found, record: Record) -> list[_Written]:
+        conversation = changed(found.conversation, location=record.location)
+        columns = record.data if type(record.data) is dict else {}
         if self.filters is None:
             return [self._line(conversation, found.format, columns)]
         if kept := {key: columns[key] for key in self.keep if key in columns}:

@@ -64,9 +64,9 @@ class Reader:
         return gathered(items, self.max_bytes, self.overflow)
 
     def read(
-        self, record: Record, use: Callable[[Found, Any], T]
+        self, record: Record, use: Callable[[Found, Record], T]
     ) -> Iterator[tuple[Record, list[T] | DragomanError]]:
-        """What `use` makes of each conversation and its record's data, or the error that stops it.
+        """What `use` makes of each conversation and its record, or the error that stops it.
 
         A record succeeds or fails as a whole, but a list of documents is a record an item.
         """
@@ -96,7 +96,7 @@ class Reader:
                     result = [without_padding(found, part.data) for found in result]
                 if record.has_gap:
                     result = [_with_gap(found) for found in result]
-                outcome: list[T] | DragomanError = [use(found, part.data) for found in result]
+                outcome: list[T] | DragomanError = [use(found, part) for found in result]
             except DragomanError as error:
                 if index is not None:
                     error.path = join_path(f"[{index}]", error.path)

@@ -41,7 +41,7 @@ class Record(NamedTuple):
 
     @property
     def location(self) -> Location:
-        return Location(self.file, line=self.line)
+        return Location(self.file, line=self.line, item=self.item)
 
 
 def parse(file: str, line: int, raw: bytes) -> list[Record]:
