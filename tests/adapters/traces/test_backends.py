@@ -207,3 +207,18 @@ def test_the_garbage_collector_is_left_as_it_was(is_enabled):
         assert gc.isenabled() is is_enabled
     finally:
         gc.enable()
+
+
+def test_any_agents_final_answer_is_no_call():
+    first = {
+        "input.messages": '[{"role": "user", "content": "Count bin 1."}]',
+        "output": r'[{"tool.name": "final_answer", "tool.args": "{\"answer\": \"Seven.\"}"}]',
+    }
+    spans = [
+        any_agent(1, "invoke_agent", {"agent.name": "clerk"}),
+        any_agent(2, "call_llm", first),
+        any_agent(3, "execute_tool", {"tool.name": "final_answer", "output": "Seven."}),
+    ]
+    read = dragoman.read({"spans": spans})
+    assert [message.text for message in read.messages] == ["Count bin 1.", "Seven."]
+    assert not read.messages[1].tool_calls

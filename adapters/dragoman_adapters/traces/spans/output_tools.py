@@ -9,6 +9,7 @@ from ..answers import FINAL_ANSWER
 from .calls import Call
 
 _PARAMETERS = "model_request_parameters"
+_ANY_AGENT = "gen_ai.output"
 _PYDANTIC_NAME = re.compile(r"final_result(_|$)")
 _PYDANTIC_DESCRIPTION = "The final response which ends this conversation"
 _SMOLAGENTS_TOOL = (FINAL_ANSWER, "Provides a final answer to the given problem.")
@@ -26,7 +27,7 @@ def output_tools(call: Call) -> set[str]:
     """The declared output tools, and those that a framework's usual name or description shows."""
     data = call.span.attributes.data
     names = declared_output_tools(data)
-    if "smolagents" in call.scope:
+    if "smolagents" in call.scope or _ANY_AGENT in data:
         names.add(FINAL_ANSWER)
     is_pydantic = call.scope == "pydantic-ai" or "pydantic_ai.all_messages" in data
     is_unlisted = is_pydantic and _PARAMETERS not in data
