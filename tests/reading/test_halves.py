@@ -32,6 +32,12 @@ RECORDS = {
     "wrapped": {"at": 1, "data": {"request": REQUEST, "response": COMPLETION}},
     "json text": {"input": json.dumps(ASKED), "output": json.dumps(SAID)},
     "repr": {"input": repr(ASKED), "output": repr(SAID)},
+    "pydantic-ai without kinds": {
+        "input": {
+            "messages": [{"parts": [{"part_kind": "user-prompt", "content": "Count bin 1."}]}]
+        },
+        "output": {"response": {"parts": [{"part_kind": "text", "content": "Seven."}]}},
+    },
     "plain answer": {"input": ASKED, "output": "Seven."},
     "plain question": {"input": "Count bin 1.", "output": COMPLETION},
     "arguments": {"inputs": {"question": "Count bin 1."}, "outputs": SAID},
@@ -148,3 +154,11 @@ def test_an_error_cell_that_says_nothing_is_no_failure(cell):
 def test_a_failure_in_any_spelling_says_so(status):
     read = dragoman.read({"request": REQUEST, "response": {}, "status": status})
     assert [notice.code for notice in read.notices] == ["stream-error"]
+
+
+def test_mastras_result_without_its_envelope():
+    named = {"toolCallId": "c", "toolName": "count"}
+    call = {"role": "assistant", "content": [{"type": "tool-call", **named, "input": {}}]}
+    result = {"role": "tool", "content": [{"type": "tool-result", **named, "output": "7"}]}
+    record = {"input": {"messages": [*ASKED, call, result]}, "output": {"text": "Seven."}}
+    assert [message.text for message in dragoman.read(record).messages[2:]] == ["7", "Seven."]

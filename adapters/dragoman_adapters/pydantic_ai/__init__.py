@@ -27,7 +27,7 @@ class PydanticAI(dragoman.Adapter):
         Document(
             "history",
             own("documents.read_history"),
-            keys=["kind"],
+            keys=["kind", "parts"],
             under="messages",
             match=detect.judge_history,
             lines=detect.is_message,

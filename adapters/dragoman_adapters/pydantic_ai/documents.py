@@ -7,7 +7,7 @@ from dragoman.toolkit import Fields, called_names, one_of
 
 from .answers import output_tools, passed_over
 from .blocks import Block
-from .detect import KINDS
+from .detect import KINDS, with_kind
 from .requests import ENCLOSING, Request, write_request_parts
 from .responses import NEXT, read_response, write_response
 
@@ -34,6 +34,7 @@ def read_messages(items: list[Fields]) -> list[Message]:
     messages: list[Message] = []
     response: Fields | None = None  # It waits, in case the next request joins its extras.
     instructions: str | None = None
+    items = [item if "kind" in item.data else Fields(with_kind(item.data), item) for item in items]
     outputs = output_tools(items)
     for item in items:
         kind = one_of(item, "kind", KINDS)

@@ -109,6 +109,8 @@ def _read_result(part: Fields, before: list[Fields], after: list[Fields]) -> Mes
     if part.data.get("output") is None and "result" in part.data:  # Version 4.
         parts, hints["old"] = read_value(part.take("result", object), hints), True
         is_error = bool(part.take("isError", bool))
+    elif type(part.data.get("output")) is str:  # Mastra logs a text without its envelope.
+        parts, is_error = read_value(part.need("output", str), hints), False
     else:
         part.need("output", dict)
         parts = _read_output(part.child("output"), hints)

@@ -89,8 +89,6 @@ def _as_reply(data: Any) -> Any:
             return {"role": "assistant", "content": [{**c, "type": "tool-call"} for c in data]}
         case {"content": [{"type": str()}, *_]} if data.get("role") is None:
             return data if data.get("type") else {**data, "role": "assistant"}
-        case {"response": {"parts": list()} as response}:
-            return {"kind": "response", **response}
         case {"generations": [[{"text": str(text)} as only]]} if only.get("message") is None:
             return text
     return data
