@@ -216,3 +216,36 @@ def test_what_datasets_loads_reads_as_the_same_conversations(shape, tmp_path):
     back = [dragoman.read(row) for row in rows]
     assert [(each.messages, each.tools) for each in back] == [(r.messages, r.tools) for r in runs]
     assert calls_of(back[0]) == CALLS
+
+
+PICTURE = "https://example.com/bin.png"
+
+
+def shown(**source):
+    return said("user", [{"type": "image", **source}, {"type": "text", "text": "Bolts?"}])
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"messages": [shown(), GOOD], "images": [PICTURE]},
+        {"messages": [shown(), GOOD], "images": [{"path": PICTURE}]},
+        {"messages": [shown(url=PICTURE), GOOD]},
+        {"prompt": [shown()], "completion": [GOOD], "image": PICTURE},
+        {"prompt": [shown(image=PICTURE)], "completion": [GOOD]},
+    ],
+)
+def test_image_blocks_are_media_and_come_back(record):
+    read = dragoman.read(record)
+    assert (read.messages[0].parts[0].url, read.metadata) == (PICTURE, {})
+    back = dragoman.write(read, to="huggingface")
+    assert (back.data, list(back.notices)) == (record, [])
+    crossed = dragoman.write(read, to="openai-chat", shape="messages").data
+    assert crossed[0]["content"][0] == {"type": "image_url", "image_url": {"url": PICTURE}}
+    assert PICTURE in str(dragoman.write(read, to="huggingface", shape="messages").data)
+
+
+def test_images_that_dont_match_their_blocks_are_not_guessed():
+    record = {"messages": [shown(), shown(), GOOD], "images": [PICTURE]}
+    assert dragoman.convert(record, to="huggingface").data == record
+    assert "unknown-dropped" in [n.code for n in dragoman.convert(record, to="anthropic").notices]

@@ -7,6 +7,7 @@ from dragoman import Match, Sample
 # ShareGPT claims any record whose tools are JSON text, as ms-swift's are.
 OWN = Match.MARKED + 0.02
 PROMPT_KEYS = ("prompt", "question", "messages", "history", "context")
+MEDIA_KINDS = ("image", "audio", "video")
 _BLOCKS = frozenset("text image video audio image_url audio_url video_url input_audio".split())
 _OTHERS = frozenset({"model", "functions", "system"})
 
@@ -64,10 +65,20 @@ def judge_messages(sample: Sample) -> Match | None:
             return Match(OWN, "ms-swift's role tool_call")
     if history.items and "role" in history.keys and is_valued(history.items[0].get("content")):
         return Match(OWN, "LLaMA-Factory's blocks with a type and a value")
+    if "content" in history.keys and _has_media(history.inner("content")):
+        return Match(OWN, "media blocks as transformers' processors take them")
     if "tool_calls" in history.keys and _is_for_templates(sample, history):
         # A tie with Chat Completions, which only a conversion to this format wins.
         return Match(Match.LIKELY, "calls whose arguments are objects")
     return None
+
+
+def _has_media(blocks: Sample) -> bool:
+    """Other formats' blocks of these types have further keys, such as `source` or `image`."""
+    types = blocks.values("type")
+    if types.isdisjoint(MEDIA_KINDS) or not types <= {"text", *MEDIA_KINDS}:
+        return False
+    return blocks.keys <= {"type", "text", "url", "path", "base64", "index"}
 
 
 def _is_for_templates(sample: Sample, history: Sample) -> bool:

@@ -29,6 +29,7 @@ from ..common.training import (
     without_rejected,
 )
 from .detect import PROMPT_KEYS
+from .media import as_it_came, read_media
 from .messages import read_turns, write_turns
 
 # Under these names, another format's column would be read back as a part of the conversation.
@@ -40,7 +41,7 @@ _RESERVED = frozenset(
 def read_messages(data: Any, context: ReadContext) -> Conversation:
     items = context.each(data)
     if type(data) is list or data.get("role") is not None:
-        return Conversation(read_turns(items))
+        return Conversation(read_media(read_turns(items), Fields({}, context)))
     items[0].need("messages", list)
     return _conversation(items[0], read_turns(items[0].each("messages")))
 
@@ -86,16 +87,20 @@ def _conversation(record: Fields, messages: list[Message], **hints: Any) -> Conv
     if type(record.data.get("system")) is str and (system := record.take("system", str)):
         extras = extras_for(record.context.format, hints={"column": True})
         messages = [SystemMessage(system, extras=extras), *messages]
+    messages = read_media(messages, record)
     tools, metadata = read_tools(record, hints), record.columns()
     return Conversation(messages, tools=tools, metadata=metadata, extras=record.extras(**hints))
 
 
 def write(conversation: Conversation, context: WriteContext) -> Any:
     messages: Sequence[Message] = conversation.messages
+    out: dict[str, Any] = {}
+    is_listed = any("column" in context.hints(part) for each in messages for part in each.parts)
+    if context.checking and not (is_listed and context.shape == "messages"):
+        messages = [as_it_came(message, out, context) for message in messages]
     if context.shape == "messages":
         context.omit(conversation, *[f"metadata.{key}" for key in conversation.metadata])
         return write_turns(messages, context)
-    out: dict[str, Any] = {}
     if context.checking and messages and context.hints(messages[0]).get("column"):
         out["system"], messages = context.text(messages[0]), messages[1:]
     keys = context.hints(conversation).get("keys") if context.native else None
