@@ -124,3 +124,22 @@ def test_the_only_agent_names_a_trajectory():
     alone = Conversation(TWO_AGENTS.messages[:2])
     names = [dragoman.write(run, to="atif").data["agent"]["name"] for run in (alone, TWO_AGENTS)]
     assert names == ["clerk", "unknown"]
+
+
+def test_ragas_older_columns_are_a_sample():
+    row = {"question": "Bolts?", "answer": "Seven.", "contexts": ["7 bolts"], "ground_truth": "7"}
+    assert dragoman.convert(row, to="ragas", shape="sample").data == {
+        "user_input": "Bolts?",
+        "response": "Seven.",
+        "retrieved_contexts": ["7 bolts"],
+        "reference": "7",
+    }
+
+
+@pytest.mark.parametrize("joint", [", ", "\n "])
+def test_passages_that_pandas_saved_stay_apart(joint, tmp_path):
+    passages = ["Bin 1's bolts", "a, b\n"]
+    cell = f"[{joint.join(map(repr, passages))}]".replace('"', '""')
+    (tmp_path / "set.csv").write_text(f'Question,Answer,Contexts\nBolts?,Seven.,"{cell}"\n')
+    (read,) = dragoman.read_file(tmp_path / "set.csv")
+    assert dragoman.write(read, to="ragas", shape="sample").data["retrieved_contexts"] == passages

@@ -1,5 +1,6 @@
 """The names in `metadata` that all evaluators share, and the columns that stand for them."""
 
+import ast
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -12,6 +13,8 @@ from .evaluation import final_answer
 from .expected import ExpectedCall, expected_calls
 
 T = TypeVar("T")
+
+_QUOTED = "|".join(rf"{mark}(?:[^{mark}\\]|\\.)*{mark}" for mark in "'\"")
 
 SHARED_NAMES: Mapping[str, tuple[str, ...]] = {
     "reference": tuple(
@@ -192,12 +195,22 @@ def _answers(value: Any) -> list[str]:
 
 def _passages(value: Any) -> list[str] | None:
     if type(value) is str:
-        items = from_text(value)
+        items = _printed_texts(value) or from_text(value)
         value = items if type(items) is list else [value]
     if type(value) is not list:
         return None
     passages = [_passage(item) for item in value if item is not None]
     return passages if all(type(passage) is str for passage in passages) else None
+
+
+def _printed_texts(cell: str) -> list[str] | None:
+    """A list of texts as pandas saves it: Python's repr, or NumPy's, which has no commas."""
+    if not re.fullmatch(rf"\[(?:(?:{_QUOTED})[,\s]*)+\]", cell) or from_text(cell) is not None:
+        return None
+    try:
+        return [ast.literal_eval(text) for text in re.findall(_QUOTED, cell)]
+    except (ValueError, SyntaxError):
+        return None
 
 
 def _passage(item: Any) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import dragoman
+from dragoman import Match
 from dragoman.toolkit import Document, Lazy
 
 from ..common import EVALUATION_CODES
@@ -24,6 +25,13 @@ class Ragas(dragoman.Adapter):
             keys=["user_input"],
             when=lambda sample: sample.items[0].get("user_input") is not None,
             match=detect.judge_sample,
+        ),
+        Document(
+            "sample with ragas 0.1's columns",
+            own("documents.read_older_samples"),
+            keys=["contexts"],
+            when=detect.is_older_sample,
+            match=Match.MARKED,
         ),
         Document(
             "messages",

@@ -18,6 +18,10 @@ def judge_sample(sample: Sample) -> Match | None:
     return None
 
 
+def is_older_sample(sample: Sample) -> bool:
+    return bool(sample.top) and all(type(sample.data.get(k)) is str for k in ("question", "answer"))
+
+
 def judge_messages(sample: Sample) -> Match | None:
     types = sample.values("type")
     if not types or not types <= RAGAS_TYPES or "content" not in sample.keys:

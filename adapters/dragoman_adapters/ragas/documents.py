@@ -18,6 +18,12 @@ _SINGLE_TURN: dict[str, type] = {
     **dict.fromkeys(("persona_name", "query_style", "query_length"), str),
     "rubrics": dict,
 }
+_OLDER_NAMES = {
+    "question": "user_input",
+    "answer": "response",
+    "contexts": "retrieved_contexts",
+    "ground_truth": "reference",
+}
 _FIELDS = frozenset({*SHARED_NAMES, *_MULTI_TURN, *_SINGLE_TURN})
 
 
@@ -27,6 +33,13 @@ def read_history(data: Any, context: ReadContext) -> Conversation:
 
 def read_samples(data: Any, context: ReadContext) -> Iterator[Conversation]:
     return map(_read_sample, context.each(data))
+
+
+def read_older_samples(data: Any, context: ReadContext) -> Iterator[Conversation]:
+    """They come back under today's names, since ragas no longer reads the older ones."""
+    for sample in context.each(data):
+        names = {old: new for old, new in _OLDER_NAMES.items() if new not in sample.data}
+        yield _read_sample(Fields({names.get(k, k): v for k, v in sample.data.items()}, sample))
 
 
 def _read_sample(sample: Fields) -> Conversation:

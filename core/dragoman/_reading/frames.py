@@ -26,6 +26,8 @@ _NAMES = (
         "time",
         "model",
     ),
+    *("instruction", "history", "question", "contexts", "user_input", "retrieved_contexts"),
+    *("label", "kto_tag", "weight"),
     *("calls", "call_id", "tool_calls", "tool_call_id", "error", "cost"),
     *("input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens", "reasoning_tokens"),
 )
