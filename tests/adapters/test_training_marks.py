@@ -53,3 +53,20 @@ def test_a_spreadsheets_bad_label_is_not_taught(cell, tmp_path):
     (read,) = dragoman.read_file(tmp_path / "set.csv")
     with pytest.raises(dragoman.InvalidInputError, match="marks this answer as bad"):
         dragoman.write(read, to="gemini", shape="training")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Prompt,Completion,Label\nBolts?,Go away.,FALSE\n",
+        "prompt,completion,weight\nBolts?,Go away.,0\n",
+        "chat_id,role,content,Weight\n1,user,Bolts?,\n1,assistant,Go away.,0.0\n",
+        "chat_id,role,text,label\n1,user,Bolts?,False\n1,assistant,Go away.,False\n",
+        "chat_id,role,content,label\n1,user,Bolts?,\n1,assistant,Go away.,FALSE\n",
+    ],
+)
+def test_a_mark_in_any_column_of_a_table_is_not_taught(text, tmp_path):
+    (tmp_path / "set.csv").write_text(text)
+    (read,) = dragoman.read_file(tmp_path / "set.csv")
+    with pytest.raises(dragoman.InvalidInputError, match="would teach it"):
+        dragoman.write(read, to="gemini", shape="training")

@@ -238,3 +238,21 @@ def test_rows_are_ordered_by_turn_or_time(key, values, order):
 def test_a_slow_clock_puts_no_answer_before_its_prompt():
     given = [row("user", "a", chat_id=1, time=10.5), row("assistant", "b", chat_id=1, time=10)]
     assert texts(dragoman.read_all(given)) == ["ab"]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("Instruction,Input,Output,History\nc,,d,\"[['a', 'b']]\"\n", "abcd"),
+        ('prompt,chosen,rejected\na,"{""n"": 1}",[2]\n', 'a{"n": 1}'),
+    ],
+)
+def test_a_training_set_as_csv(text, said, tmp_path):
+    (tmp_path / "set.csv").write_text(text)
+    assert texts(dragoman.read_file(tmp_path / "set.csv")) == [said]
+
+
+def test_an_empty_cell_is_no_key_of_a_message():
+    given = [row("user", text, chat_id=text, tool_calls=None) for text in "ab"]
+    first = next(dragoman.read_all(given))
+    assert dragoman.write(first, to="openai-chat", shape="messages").data == [row("user", "a")]

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
+from .._contract.fields import holds_turns
 from .._model.errors import DragomanError, InvalidInputError, LimitError
 from .._reading.cells import HALVES, SPEAKERS, TEXTS, is_reference, unquoted
 from .._reading.frames import column_names, usual_name
@@ -115,6 +116,9 @@ def _value(name: str, cell: str) -> Any:
         blocks = unquoted(cell)
         is_blocks = type(blocks) is list and blocks and all(map(_is_block, blocks))
         return blocks if is_blocks else cell
+    if name in ("chosen", "rejected"):  # An answer may be JSON, and no message.
+        data = unquoted(cell)
+        return data if holds_turns(data if type(data) is list else [data]) else cell or None
     if name in SPEAKERS:
         return cell.strip() or None
     return (cell if name in _SAID or is_reference(name) else unquoted(cell)) if cell else None

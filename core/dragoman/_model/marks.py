@@ -7,11 +7,12 @@ columns of `metadata`.
 from collections.abc import Mapping
 from typing import Any
 
+from .json_text import from_text
 from .messages import AIMessage
 from .node import NOTHING, Node
 
-_WEIGHTS = ("weight", "loss_weight", "loss", "train", "training")
-_LABELS = ("label", "kto_tag")
+_WEIGHTS = ("weight", "loss_weight", "loss", "train", "training", "label")
+_LABELS = ("label", "kto_tag", "weight")
 _REJECTED = ("rejected", "rejected_response", "rejected_messages")
 
 
@@ -22,9 +23,17 @@ def turn_weights(turn: Node) -> dict[str, float]:
     return {
         f"{format}.{key}": int(value) if value in (0, 1) else value
         for format, kept in turn.extras.items()
-        for key in _WEIGHTS
-        if isinstance(value := kept.get("fields", NOTHING).get(key), int | float)
+        for key, given in kept.get("fields", NOTHING).items()
+        if key in _WEIGHTS and (value := _weight(key, given)) is not None
     }
+
+
+def _weight(key: str, given: Any) -> float | None:
+    """A CSV file's cell is text. A turn's label counts only as false: a number may be a class."""
+    value = from_text(given.strip().lower()) if type(given) is str else given
+    if key == "label":
+        return 0 if value is False else None
+    return value if isinstance(value, int | float) else None
 
 
 def bad_label(metadata: Mapping[str, Any]) -> str | None:

@@ -39,6 +39,7 @@ TEXTS = ("content", "text", "message", "utterance")
 REFERENCES = ("reference", "ground_truth", "target", "expected", "expected_output")
 
 _LITERAL = re.compile(r"""[\[\s]*\{\s*['"]""").match
+_PAIRS = re.compile(r"""(?s)\[[\[(]['"].*?['"], ['"]""").match  # Such as Alpaca's history.
 _LONGEST_LITERAL = 8 << 20  # Python's parser takes some hundred times the size of its text.
 
 
@@ -55,7 +56,7 @@ def unquoted(value: Any) -> Any:
     if type(value) is not str or value.lstrip()[:1] not in ("[", "{"):
         return value
     data = from_text(value, value)
-    return _literal(value) if data is value and _LITERAL(value) else data
+    return _literal(value) if data is value and (_LITERAL(value) or _PAIRS(value)) else data
 
 
 def is_broken(value: Any) -> bool:

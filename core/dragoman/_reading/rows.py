@@ -80,10 +80,14 @@ def shared_columns(rows: list[Row]) -> Row:
 
 
 def bare_message(row: Row) -> Row | None:
-    """A row's message, without the columns that say whose conversation it is in."""
+    """A row's message, without its conversation's id and the empty cells of other rows' keys."""
     if (message := message_in(row)) is not row:
         return message
-    return {key: value for key, value in row.items() if key not in _CONVERSATION}
+    return {
+        key: value
+        for key, value in row.items()
+        if key not in _CONVERSATION and (value is not None or key in TEXTS)
+    }
 
 
 def without_id(path: str = "") -> InvalidInputError:
