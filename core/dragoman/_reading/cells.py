@@ -39,7 +39,7 @@ TEXTS = ("content", "text", "message", "utterance")
 REFERENCES = ("reference", "ground_truth", "target", "expected", "expected_output")
 
 _LITERAL = re.compile(r"""[\[\s]*\{\s*['"]""").match
-_PAIRS = re.compile(r"""(?s)\[[\[(]['"].*?['"], ['"]""").match  # Such as Alpaca's history.
+_PAIRS = re.compile(r"""(?s)\[[\[(]['"].*?['"], ['"]""").match  # A history as pairs of texts.
 _LONGEST_LITERAL = 8 << 20  # Python's parser takes some hundred times the size of its text.
 
 
