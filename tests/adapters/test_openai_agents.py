@@ -282,3 +282,16 @@ def test_a_run_is_translated_live_without_the_calls_that_it_answered():
     (turn,) = dragoman.read(list(dragoman.convert_stream(events, to="openai-chat"))).messages
     assert (turn.text, turn.tool_calls) == (dragoman.read(events).messages[-1].text, ())
     assert turn.usage.input_tokens == 20
+
+
+def test_a_history_of_the_sdk_for_javascript():
+    named = {"callId": "c", "name": "count"}
+    history = [
+        {"type": "message", "role": "user", "content": "Count."},
+        {"type": "function_call", **named, "arguments": "{}"},
+        {"type": "function_call_result", **named, "output": {"type": "text", "text": "7"}},
+    ]
+    assert dragoman.convert(history, to="openai-responses", shape="messages").data[1:] == [
+        {"type": "function_call", "call_id": "c", "name": "count", "arguments": "{}"},
+        {"type": "function_call_output", "call_id": "c", "output": "7"},
+    ]

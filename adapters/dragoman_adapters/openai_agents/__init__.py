@@ -40,6 +40,13 @@ class OpenAIAgents(OpenAIResponses):
             lines=True,
         ),
         Document(
+            "history of the SDK for JavaScript",
+            own("javascript.read_history"),
+            keys=["callId"],
+            when=lambda sample: sample.values("type") & {"function_call", "function_call_result"},
+            match=Match.CERTAIN,
+        ),
+        Document(
             "history",
             own("documents.read_history"),
             keys=["provider_data"],
