@@ -46,7 +46,7 @@ from .losses import (
     LOST_WORDS,
     FieldLoss,
 )
-from .words import Spoken, is_label, strings_in, turns_in, words_in
+from .words import Spoken, is_label, is_turn, strings_in, turns_in, words_in
 
 # Every service does so unasked, so these bind nothing.
 _DEFAULTS = (("tool_choice", "auto"), ("parallel_calls", True), ("stop", ()))
@@ -126,7 +126,7 @@ class _Account:
         elif rejected_column(column):
             self._lose(*LOST_REJECTED, "the rejected answer", column, None)
         else:
-            is_said = turns_in(value) and self._has_new_words(value, key)
+            is_said = self._is_said(self.conversation, key, value)
             self._lose(
                 *(LOST_WORDS if is_said else LOST_COLUMN), f"the column {key!r}", column, None
             )
@@ -301,6 +301,8 @@ class _Account:
     def _is_said(self, node: Node, key: Any, value: Any) -> bool:
         """Whether a leftover key holds words that a reader of the conversation would miss."""
         if isinstance(node, Conversation):
+            if is_turn(key, value):
+                return value not in self.spoken
             return turns_in(value) and self._has_new_words(value, key)
         if not isinstance(node, (Message, Part)):
             return False

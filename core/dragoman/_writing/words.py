@@ -16,6 +16,12 @@ _PROSE = re.compile(
 _SPEECH_KEY = re.compile(
     r"(?i)(^|_)(text|utterance|speech|transcript(ion)?|answer|reply|question|thoughts?|said)$"
 ).search
+# `answer` is missing, since that column is a reference.
+_TURN_COLUMN = re.compile(
+    r"(?i)(.*\.)?((user|system|assistant|model|bot|final|generated)_?)?"
+    r"(message|prompt|question|query|input|instructions?|system|preamble|text|utterance"
+    r"|response|reply|completion|output|generation)(_?(text|\d|[ab]))?"
+).fullmatch
 _LABEL_KEY = re.compile(
     r"(?i)(ids?|type|kind|status|state|name|model|role|time|timestamp|date|_at|reason|version"
     r"|signature|title|description|agent|author|source|sender|provider|logprobs|schema|tools"
@@ -82,3 +88,8 @@ def turns_in(value: Any) -> bool:
     if type(value) is dict:
         return any(map(turns_in, value.values()))
     return type(value) is list and holds_turns(value)
+
+
+def is_turn(key: object, value: Any) -> bool:
+    """Whether a column is text with a turn's name, such as `question` or `system_prompt`."""
+    return type(value) is str and bool(value.strip() and _TURN_COLUMN(str(key)))
