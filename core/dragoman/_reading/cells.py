@@ -51,6 +51,14 @@ def is_message(item: Any) -> bool:
     return type(item) is dict and type(item.get("role")) is str and "content" in item
 
 
+def is_unattributed(cell: Any) -> bool:
+    """Whether a cell is parts of bare text, which don't show who said them."""
+    match cell:
+        case {"parts": [{"text": str(), **tags}, *_], **others}:
+            return not any(tags.values()) and not any(others.values())
+    return False
+
+
 def unquoted(value: Any) -> Any:
     """The data that a cell holds as JSON text or as Python's repr, and else the cell itself."""
     if type(value) is not str or value.lstrip()[:1] not in ("[", "{"):

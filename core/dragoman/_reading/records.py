@@ -9,7 +9,8 @@ from typing import Any
 from .._contract.match import Match
 from .._model.errors import DetectionError, DragomanError, InvalidInputError, join_path
 from . import rows
-from .cells import is_broken, is_message, is_reference, unquoted
+from .cells import is_broken, is_message, is_reference, is_unattributed, unquoted
+from .chat_history import with_latest_turns
 from .detection import unrecognised
 from .formats import Formats, Found
 from .frames import are_ids
@@ -80,7 +81,9 @@ class Records:
             return self._items(data, None)
         keys = self._columns(data)
         if len(keys) == 1:
-            return self._column(data, keys[0])
+            found = self._column(data, keys[0])
+            is_chain = keys == ["chat_history"] and len(found) == 1
+            return [with_latest_turns(found[0])] if is_chain else found
         if len(keys) == sum(map(bool, data.values())) and are_ids(keys):
             return [
                 found.changed(metadata={"id": key, **found.conversation.metadata})
@@ -141,6 +144,7 @@ class Records:
         if type(data) is not dict or is_message(data):
             return []
         cells = ((key, unquoted(value)) for key, value in data.items())
+        cells = ((key, value) for key, value in cells if not is_unattributed(value))
         keys = [key for key, value in cells if value and self._holds_any(value, depth)]
         return [key for key in keys if not is_reference(key)] or keys
 
