@@ -3,6 +3,7 @@
 import dragoman
 from dragoman.toolkit import Document, Lazy, unpack_model
 
+from ..common.unread import unsupported
 from . import detect
 
 __all__ = ["Cohere"]
@@ -14,6 +15,11 @@ class Cohere(dragoman.Adapter):
     name = "cohere"
     description = "Cohere's chat API, version 2"
     documents = (
+        unsupported(
+            "from version 1 of Cohere's chat API: give its turns as version 2's messages",
+            ["chat_history"],
+            detect.is_version_1,
+        ),
         Document(
             "stream",
             decoder=own("stream.EventDecoder"),

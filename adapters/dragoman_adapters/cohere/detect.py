@@ -10,6 +10,14 @@ _OWN_SETTINGS = frozenset({"citation_options", "safety_mode", "strict_tools"})
 _SETTINGS = frozenset({"documents", "k", "p"})  # A data set may have such columns.
 
 
+def is_version_1(sample: Sample) -> bool:
+    turns = sample.inner("chat_history")
+    if "content" in turns.keys or "messages" in sample.keys:
+        return False
+    is_request = bool(sample.values("message")) and "role" not in sample.keys
+    return "chatbot" in turns.values("role") or is_request or "generation_id" in sample.keys
+
+
 def is_stream(sample: Sample) -> bool:
     """Other formats have some of these types, with other deltas."""
     if _EVENTS.isdisjoint(sample.values("type")):

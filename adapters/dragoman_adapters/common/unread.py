@@ -1,11 +1,12 @@
-"""Well-known data sets that hold no one conversation a record, and would be split or half read."""
+"""Well-known inputs that no adapter reads, and that the general rules would split or half read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
-from dragoman import InvalidInputError, ReadContext, Sample
+from dragoman import InvalidInputError, Match, ReadContext, Sample
+from dragoman.toolkit import Document
 
-__all__ = ["KEYS", "cause", "refuse"]
+__all__ = ["KEYS", "cause", "refuse", "unsupported"]
 
 KEYS = ("question", "answers", "message_tree_id", "chosen", "user_task_id")
 
@@ -54,3 +55,12 @@ def cause(sample: Sample) -> str | None:
 
 def refuse(data: Any, context: ReadContext) -> NoReturn:
     raise InvalidInputError(f"this can't be read, since it is {cause(context.sample(data))}")
+
+
+def unsupported(what: str, keys: Iterable[str], when: Callable[[Sample], object]) -> Document:
+    """A kind of document that is claimed only to be refused. `what` ends the error's sentence."""
+
+    def read(data: Any, context: ReadContext) -> NoReturn:
+        raise InvalidInputError(f"this can't be read, since it is {what}")
+
+    return Document("form that isn't read", read, keys=keys, when=when, match=Match.CERTAIN)

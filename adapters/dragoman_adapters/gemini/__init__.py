@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import dragoman
 from dragoman.toolkit import Document, Lazy
 
+from ..common.unread import unsupported
 from . import detect
 
 if TYPE_CHECKING:
@@ -46,6 +47,11 @@ class Gemini(dragoman.Adapter):
     name = "gemini"
     description = "Google's generateContent, of the Gemini API and Vertex AI"
     documents: Sequence[Document] = (
+        unsupported(
+            "from Gemini's Live API: collect each turn's parts in a content with its role",
+            detect.LIVE_KEYS,
+            detect.is_live,
+        ),
         Document(
             "request with its response",
             own("documents.read_exchanges"),

@@ -9,6 +9,7 @@ from .spelling import both
 ISSUER = "google"
 
 RESPONSE_KEYS = both("candidates", "promptFeedback")
+LIVE_KEYS = both("serverContent", "clientContent", "realtimeInput", "setupComplete")
 _CANDIDATE_KEYS = both("finishReason", "safetyRatings", "groundingMetadata")
 _BODY_KEYS = both("systemInstruction", "generationConfig")
 HISTORY_KEYS = RESPONSE_KEYS | _BODY_KEYS | {"contents", "parts", "usageMetadata"}
@@ -48,6 +49,10 @@ def judge(sample: Sample) -> Match | None:
     if is_request and _has_own_settings(sample):
         return Match(Match.LIKELY, "contents beside Gemini's tools or instructions")
     return None
+
+
+def is_live(sample: Sample) -> bool:
+    return any(type(item.get(key)) is dict for item in sample.items for key in LIVE_KEYS)
 
 
 def has_exchanges(sample: Sample) -> bool:

@@ -3,6 +3,7 @@
 import dragoman
 from dragoman.toolkit import Document, Lazy
 
+from ..common.unread import unsupported
 from . import detect
 
 __all__ = ["GeminiInteractions"]
@@ -14,6 +15,11 @@ class GeminiInteractions(dragoman.Adapter):
     name = "gemini-interactions"
     description = "Google's Interactions API"
     documents = (
+        unsupported(
+            "in the Interactions API's earlier form, which has outputs in place of steps",
+            ["outputs", "event_type"],
+            detect.is_earlier_form,
+        ),
         Document(
             "stream",
             decoder=own("stream.StepDecoder"),

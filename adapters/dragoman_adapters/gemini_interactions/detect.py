@@ -11,10 +11,21 @@ CONTENT_TYPES = frozenset({"text", "image", "audio", "video", "document"})
 _OWN_STEPS = frozenset({"user_input", "system_input", "model_output", "function_result"})
 _OWN_KEYS = frozenset({"generation_config", "previous_interaction_id", "system_instruction"})
 _EVENTS = ("interaction.", "step.start", "step.delta", "step.stop")
+_EARLIER_EVENTS = ("content.start", "content.delta", "content.stop")
+
+
+def is_earlier_form(sample: Sample) -> bool:
+    if sample.values("event_type").intersection(_EARLIER_EVENTS):
+        return "index" in sample.keys
+    if "steps" in sample.keys or "type" not in sample.inner("outputs").keys:
+        return False
+    is_gemini = any("gemini" in name for name in sample.values("model"))
+    is_reply = is_gemini and "status" in sample.keys and "inputs" not in sample.keys
+    return is_reply or "interaction" in sample.values("object")
 
 
 def is_event(record: dict[str, Any]) -> bool:
-    return str(record.get("event_type")).startswith(_EVENTS)
+    return str(record.get("event_type")).startswith(_EVENTS + _EARLIER_EVENTS)
 
 
 def is_stream(sample: Sample) -> bool:

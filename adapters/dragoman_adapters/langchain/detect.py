@@ -1,5 +1,6 @@
 """Tells LangChain's documents from those of its neighbours."""
 
+import re
 from typing import Any
 
 from dragoman import Match, Sample
@@ -41,6 +42,8 @@ KIND_OF_ROLE = {
 _STATE_KEYS = ("next", "channel_values", "checkpoint")
 _TYPES = frozenset(word.lower() for word in KIND_OF_TYPE)
 _OWN_KEYS = frozenset({"additional_kwargs", "response_metadata", "usage_metadata"})
+_DEBUG_TYPES = frozenset({"task", "task_result", "checkpoint"})
+_CALLBACK = re.compile(r"on_\w+_(start|stream|end)").fullmatch
 
 own = Lazy(__package__)
 _is_stream, _is_stream_line = own("events.is_stream"), own("events.is_stream_line")
@@ -48,6 +51,8 @@ _is_token_event = own("events.is_token_event")
 
 
 def detect(sample: Sample) -> Match | None:
+    if mode := unsupported_mode(sample):
+        return Match(Match.CERTAIN, f"events of {mode}, which aren't read")
     if sample.top:
         if not sample.top.isdisjoint(_STATE_KEYS) and (key := state_key(sample.data)):
             if is_unstarted(sample.data, key):
@@ -62,6 +67,22 @@ def detect(sample: Sample) -> Match | None:
     if _is_stream(sample.data):
         return Match(Match.CERTAIN, "a LangGraph stream")
     return _judge(sample)
+
+
+def unsupported_mode(sample: Sample) -> str | None:
+    """These events repeat a run's messages, so that each would pass for a conversation."""
+    keys = sample.keys
+    if "payload" in keys and "step" in keys and sample.values("type") & _DEBUG_TYPES:
+        return "LangGraph's mode 'debug'"
+    if "name" in keys and "id" in keys and any(map(_is_task, sample.items)):
+        return "LangGraph's mode 'tasks'"
+    if "run_id" in keys and "data" in keys and any(map(_CALLBACK, sample.values("event"))):
+        return "astream_events"
+    return None
+
+
+def _is_task(item: dict[str, Any]) -> bool:
+    return item.keys() >= {"input", "triggers"} or item.keys() >= {"result", "interrupts"}
 
 
 def is_live(sample: Sample) -> bool:

@@ -8,7 +8,7 @@ from dragoman import Conversation, InvalidInputError, ReadContext
 from dragoman.toolkit import Fields
 
 from .chunks import join_chunks
-from .detect import is_internal, is_repr, is_unstarted, state_key
+from .detect import is_internal, is_repr, is_unstarted, state_key, unsupported_mode
 from .events import Event, events_of, is_token
 from .forms import RESPONSE_KEY, Entry, entries_at, open_entries
 from .history import read_messages, revise, set_aside
@@ -20,6 +20,9 @@ _NO_SIGNS = Signs()
 
 
 def read_document(data: Any, context: ReadContext) -> Conversation:
+    if mode := unsupported_mode(context.sample(data)):
+        advice = "give the graph's last state, or stream in the mode 'updates'"
+        raise InvalidInputError(f"this can't be read, since it is from {mode}: {advice}")
     if type(data) is dict:
         if key := state_key(data):
             return _read_kept_state(Fields(data, context), key)

@@ -5,12 +5,14 @@ from datetime import datetime
 
 import dragoman
 from dragoman import Match, Sample
-from dragoman.toolkit import Document, Lazy
+from dragoman.toolkit import Document, Lazy, usual_role
 
 __all__ = ["Table"]
 
 own = Lazy(__name__)
 
+_SPEAKERS = ("role", "speaker", "sender", "author")
+_TEXTS = ("text", "content", "message", "utterance")
 _OTHER_BODIES = frozenset({"parts", "blocks", "tool_calls", "type"})
 
 
@@ -18,19 +20,20 @@ def _are_rows(sample: Sample) -> bool:
     """Rows with `role` and `content` are the messages of Chat Completions."""
     keys = sample.keys
     if "role" in keys and "position" in keys and "content" not in keys:
-        return True
+        return any(key in row for row in sample.items for key in (*_TEXTS, "calls"))
     if not _OTHER_BODIES.isdisjoint(keys) or {"role", "content"} <= keys:
         return False
-    return any(map(sample.values, ("role", "speaker", "sender", "author"))) and any(
-        type(row.get(key)) is str
-        for row in sample.items
-        for key in ("text", "content", "message", "utterance")
+    return any(map(sample.values, _SPEAKERS)) and any(
+        type(row.get(key)) is str for row in sample.items for key in _TEXTS
     )
 
 
-def _judge(sample: Sample) -> Match:
+def _judge(sample: Sample) -> Match | None:
     if "position" in sample.keys:
         return Match(Match.MARKED, "rows with a position")
+    words = (word for key in _SPEAKERS for word in sample.values(key))
+    if sample.top and not any(usual_role(word) or word in ("system", "tool") for word in words):
+        return None  # A post or a package has an author and a text too.
     return Match(Match.PLAIN + 0.1, "rows with a speaker and a text")
 
 
