@@ -79,3 +79,19 @@ def test_records_over_the_size_limit_reach_the_rejects(rest, shell, tmp_path):
     done = shell(f"convert --max-bytes 1000 --on-error skip --rejects rejects {rest}")
     assert "2 converted, 3 skipped" in done.stderr
     assert (tmp_path / "rejects").read_bytes() == large + log + large
+
+
+@pytest.mark.parametrize(
+    "line", ["convert in -o", "convert in --report", "show in -o", "stats in >>"]
+)
+def test_no_output_replaces_a_filters_file(line, shell, tmp_path):
+    code = "def keep(conversation):\n    return conversation\n"
+    (tmp_path / "mine.py").write_text(code)
+    assert "the input mine.py" in shell(f"{line} mine.py --filter mine.py:keep").stderr
+    assert (tmp_path / "mine.py").read_text() == code
+
+
+def test_a_table_in_the_output_folder_is_no_earlier_output(shell, tmp_path):
+    (tmp_path / "in/out").mkdir()
+    (tmp_path / "in/out/mine.csv").write_text("role,text\nuser,Count bin 2.\n")
+    assert "3 converted" in shell("convert in --to table -o in/out/").stderr

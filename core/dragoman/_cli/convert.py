@@ -21,7 +21,7 @@ from .._files.reader import Reader
 from .._files.staging import Staged
 from .._model.errors import DragomanError, InvalidInputError, LossError, OptionError
 from .._model.json_text import from_text, to_line
-from .filters import filters_from
+from .filters import filter_files, filters_from
 from .inputs import find_inputs
 from .outputs import Outputs, is_earlier_output
 from .summary import Summary
@@ -39,7 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
     total = sum(map(os.path.getsize, files)) if all(map(os.path.isfile, files)) else None
     has_room = arguments.output is not None or not sys.stdout.isatty()
     columns = job.settings.adapter.columns
-    with Outputs(inputs, columns, *paths) as outputs, contextlib.ExitStack() as stack:
+    outputs = Outputs(inputs, filter_files(arguments), columns, *paths)
+    with outputs, contextlib.ExitStack() as stack:
         if arguments.rejects:
             job = job.with_overflow(stack.enter_context(tempfile.TemporaryDirectory()))
         summary = Summary(job.filters)

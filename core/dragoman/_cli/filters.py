@@ -29,6 +29,11 @@ def filters_from(arguments: argparse.Namespace) -> Filters | None:
     return Filters(given, DEFAULT._catalogue) if given else None
 
 
+def filter_files(arguments: argparse.Namespace) -> list[str]:
+    """These are read too, so no output may replace them."""
+    return [match[1] for match in map(_IN_FILE, getattr(arguments, "filters", ())) if match]
+
+
 def _from_file(path: str, name: str) -> Filter:
     function = _FileFunction(path, Path(path).read_bytes(), name)
     try:

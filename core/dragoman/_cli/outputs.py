@@ -30,6 +30,7 @@ class Outputs:
     def __init__(
         self,
         inputs: Inputs,
+        filter_files: list[str],
         columns: Mapping[str, type],
         output: str | None,
         rejects: str | None,
@@ -53,7 +54,8 @@ class Outputs:
         for flag, path in destinations:
             if flag != "-o" or not self._is_row_file(path):
                 check_ending(path, "JSON")
-        check_destinations(with_claimed(inputs.files), destinations, in_place=inputs.named)
+        read = [*with_claimed(inputs.files), *filter_files]
+        check_destinations(read, destinations, in_place=inputs.named)
 
     def __enter__(self) -> Self:
         try:
@@ -140,6 +142,7 @@ def is_earlier_output(
 ) -> bool:
     """Whether a folder's `file` is where this run writes, and starts as that output would."""
     is_inside = output and os.path.realpath(file).startswith(os.path.realpath(output) + os.sep)
+    is_inside = is_inside and file.endswith(".jsonl")  # A folder gets no other files.
     key = identity(file)
     is_output, is_rejects, is_report = (
         path and key and identity(path) == key for path in (output, rejects, report)

@@ -12,7 +12,7 @@ from .._model.errors import DragomanError, InvalidInputError
 from .._model.location import Location
 from .._model.messages import Conversation
 from .._reading.formats import Found
-from .filters import filters_from
+from .filters import filter_files, filters_from
 from .inputs import find_inputs, with_claimed
 
 T = TypeVar("T")
@@ -51,7 +51,8 @@ def each_record(
         max_bytes=arguments.max_bytes,
     )
     files = find_inputs(arguments.files).files
-    check_destinations(with_claimed(files), [("-o", output or STDOUT)])
+    read = [*with_claimed(files), *filter_files(arguments)]
+    check_destinations(read, [("-o", output or STDOUT)])
     return _results(reader, files, use)
 
 
