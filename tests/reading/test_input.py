@@ -212,3 +212,10 @@ def test_canonical_values_are_taken_from_any_iterable_but_not_among_other_data()
     for mixed in ([*chat(), *EXPECTED.messages], [*EXPECTED.messages, *chat()]):
         with pytest.raises(dragoman.InvalidInputError, match=r"canonical|messages\[4\]"):
             dragoman.read(mixed)
+
+
+def test_a_repr_is_limited_by_its_values_before_it_is_parsed():
+    message = {"role": "user", "content": '1, it\'s "2", ' * 50_000}
+    assert dragoman.read({"chat": repr([message])}).messages[0].text == message["content"]
+    with pytest.raises(dragoman.LimitError, match="too many values"):
+        dragoman.read({"chat": repr([{**message, "counts": [0] * 100_000}])})

@@ -40,7 +40,9 @@ REFERENCES = ("reference", "ground_truth", "target", "expected", "expected_outpu
 
 _LITERAL = re.compile(r"""[\[\s]*\{\s*['"]""").match
 _PAIRS = re.compile(r"""(?s)\[[\[(]['"].*?['"], ['"]""").match  # A history as pairs of texts.
-_LONGEST_LITERAL = 8 << 20  # Python's parser takes some hundred times the size of its text.
+_STRINGS = re.compile(r"""'(?:[^'\\]++|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?""")
+_LONGEST_LITERAL = 8 << 20
+_MOST_SYNTAX = 250_000  # Python's parser takes 500 bytes for each character outside strings.
 
 
 def is_reference(name: Any) -> bool:
@@ -77,6 +79,8 @@ def is_broken(value: Any) -> bool:
 def _literal(text: str) -> Any:
     if len(text) > _LONGEST_LITERAL:
         raise LimitError(f"a Python literal is over {_LONGEST_LITERAL} bytes; save it as JSON")
+    if len(text) > _MOST_SYNTAX and len(_STRINGS.sub("s", text)) > _MOST_SYNTAX:
+        raise LimitError("a Python literal has too many values; save it as JSON")
     try:
         # NumPy puts a line break between an array's items. A string's repr has none.
         return plain(ast.literal_eval(text.strip().replace("}\n {", "}, {")))
