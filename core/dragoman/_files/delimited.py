@@ -6,6 +6,7 @@ import csv
 import io
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
@@ -69,7 +70,7 @@ def header_in(head: bytes, name: str) -> Header | None:
 def rows(name: str, file: IO[bytes], header: Header, limit: int) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), min(limit, 2**31 - 1)))
     names, lines = column_names(header.cells), _Lines(file, limit)
-    if twice := [each for each in names if each and names.count(each) > 1]:
+    if twice := [each for each, count in Counter(names).items() if each and count > 1]:
         raise InvalidInputError(f"two columns are named {twice[0]!r}; rename one")
     above = csv.reader(lines, delimiter=header.separator)
     list(itertools.islice(above, header.rows_above + 1))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -226,12 +226,23 @@ def _continued(asked: Sequence[Message], answer: Sequence[Message]) -> tuple[Mes
         return tuple(asked)
     opening = next((n for n, m in enumerate(asked) if type(m) is not SystemMessage), len(asked))
     turns = ours[opening:]
-    starts = range(len(theirs) - len(turns), -1, -1) if turns else ()
-    for start in starts:
+    for start in _starts(turns, theirs) if turns else ():
         if theirs[start : start + len(turns)] == turns:
             earlier = [m for m in answer[:start] if _gist(m) not in ours[:opening]]
             return (*asked[:opening], *earlier, *asked[opening:], *answer[start + len(turns) :])
     return (*asked, *answer)
+
+
+def _starts(turns: list[Any], among: list[Any]) -> Iterator[int]:
+    """Where these gists' roles and texts come in a row, last first. `str.find` is linear."""
+    numbers: dict[Any, int] = {}
+    needle, text = (
+        "".join(f",{numbers.setdefault(gist[:2], len(numbers)):09}" for gist in reversed(gists))
+        for gists in (turns, among)
+    )
+    at = -1
+    while (at := text.find(needle, at + 1)) >= 0:
+        yield len(among) - len(turns) - at // 10
 
 
 def _gist(message: Message) -> tuple[Any, ...]:

@@ -144,7 +144,10 @@ def _by_user(rows: list[Row], group: list[int]) -> list[list[int]]:
             message = "several users wait for an answer, and this row names none; add its user_id"
             raise InvalidInputError(message, path=f"[{number}]")
         users[last].append(number)
-        waiting = waiting | {last} if _is_users(rows[number]) else waiting - {last}
+        if _is_users(rows[number]):
+            waiting.add(last)
+        else:
+            waiting.discard(last)
     return list(users.values())
 
 
