@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -43,7 +44,8 @@ def usual_name(header: Any) -> str | None:
 def column_names(headers: Iterable[Any]) -> list[str]:
     given = [str(header).strip() for header in headers]
     usual = [usual_name(name) or name for name in given]
-    return [new if usual.count(new) == 1 else old for old, new in zip(given, usual, strict=True)]
+    counts = Counter(usual)
+    return [new if counts[new] == 1 else old for old, new in zip(given, usual, strict=True)]
 
 
 def live_rows(value: Any) -> tuple[list[dict[str, Any]], bool] | None:
