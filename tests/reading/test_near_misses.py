@@ -32,6 +32,11 @@ OUTPUTS = {"status": "completed", "outputs": [{"type": "text", "text": "Seven."}
             ],
             "earlier form",
         ),
+        (
+            [{"type": "conversation.item.created", "event_id": "e", "item": m} for m in HISTORY],
+            "Realtime API",
+        ),
+        ([{"created_at": "2025-01-01", "message": HISTORY[1], "done": False}] * 2, "Ollama"),
         ({"content": PARTS, "finishReason": "STOP"}, "no format fits"),
         ({"name": "bins", "author": "A team", "content": "dist"}, "no format fits"),
         ([{"role": "Treasurer", "position": 1}], "no format fits"),

@@ -57,10 +57,12 @@ def refuse(data: Any, context: ReadContext) -> NoReturn:
     raise InvalidInputError(f"this can't be read, since it is {cause(context.sample(data))}")
 
 
-def unsupported(what: str, keys: Iterable[str], when: Callable[[Sample], object]) -> Document:
+def unsupported(
+    what: str, keys: Iterable[str], when: Callable[[Sample], object], match: float = Match.CERTAIN
+) -> Document:
     """A kind of document that is claimed only to be refused. `what` ends the error's sentence."""
 
     def read(data: Any, context: ReadContext) -> NoReturn:
         raise InvalidInputError(f"this can't be read, since it is {what}")
 
-    return Document("form that isn't read", read, keys=keys, when=when, match=Match.CERTAIN)
+    return Document("form that isn't read", read, keys=keys, when=when, match=match)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import dragoman
 from dragoman.toolkit import Document, Lazy
 
+from ..common.unread import unsupported
 from . import detect
 from .detect import BLOCK_TYPES
 
@@ -38,6 +39,12 @@ class OpenAIChat(dragoman.Adapter):
     name = "openai-chat"
     description = "OpenAI Chat Completions, and compatible vendors"
     documents: Sequence[Document] = (
+        unsupported(
+            "from Ollama's own stream: join its chunks, or use Ollama's endpoint /v1",
+            ["done"],
+            detect.is_ollama_stream,
+            dragoman.Match.PLAIN,  # An adapter for Ollama must win.
+        ),
         Document(
             "stream",
             decoder=own("stream.ChunkDecoder"),

@@ -61,3 +61,9 @@ def judge_history(sample: Sample) -> Match | None:
     if "content" in history.keys or "tool_calls" in history.keys or roles & _ROLES:
         return _BY_ROLES
     return None
+
+
+def is_ollama_stream(sample: Sample) -> bool:
+    """Each chunk has a message, and so would pass for a conversation."""
+    is_chat = "created_at" in sample.keys and "role" in sample.inner("message").keys
+    return is_chat and any(item.get("done") is False for item in sample.items)

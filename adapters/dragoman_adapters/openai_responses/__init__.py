@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import dragoman
 from dragoman.toolkit import Document, Lazy
 
+from ..common.unread import unsupported
 from . import detect
 from .kinds import is_block, is_result
 
@@ -41,6 +42,11 @@ class OpenAIResponses(dragoman.Adapter):
     name = "openai-responses"
     description = "OpenAI's Responses API, and compatible vendors"
     documents: Sequence[Document] = (
+        unsupported(
+            "from OpenAI's Realtime API: give the conversation's finished items as a list",
+            ["event_id"],
+            detect.is_realtime,
+        ),
         Document(
             "events",
             decoder=own("stream.EventDecoder"),

@@ -124,3 +124,10 @@ def _is_plain(items: Sample) -> bool:
         type(item.get("content")) in (str, list) and type(item.get("role")) is str
         for item in items.items
     )
+
+
+def is_realtime(sample: Sample) -> bool:
+    """Some of that API's events have the same types as a response's."""
+    kinds = sample.inner("item").values("object") | sample.inner("response").values("object")
+    names = kinds | sample.values("type")
+    return any(name.startswith(("realtime.", "conversation.item.")) for name in names)
