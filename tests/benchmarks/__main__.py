@@ -1,7 +1,9 @@
 import compileall
+import logging
 import os
 import platform
 import sys
+import warnings
 from pathlib import Path
 
 # Before any peer is imported: no telemetry, and no look-ups on the network.
@@ -35,6 +37,8 @@ if __name__ == "__main__":
     # As installing does. The peers have their bytecode, and a checkout may not.
     for folder in ("core", "adapters"):
         compileall.compile_dir(Path(__file__).parents[2] / folder, quiet=1)
+    logging.disable()  # The peers log and warn of what they drop.
+    warnings.simplefilter("ignore")
     origin = "tau-bench" if runs.CORPUS.is_dir() else "generated runs"
     print(f"Python {platform.python_version()}, {os.cpu_count()} cores, {origin}")
     for name in sys.argv[1:] or PARTS:

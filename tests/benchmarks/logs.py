@@ -54,7 +54,18 @@ def write_log(path, size, lines):
 
 
 def measure(work, path, warm_up):
-    command = [sys.executable, "-c", MEASURE.format(work), path, warm_up]
+    # A shell starts it, since a child of this process would inherit its peak memory.
+    command = [
+        "sh",
+        "-c",
+        '"$@"; exit',
+        "sh",
+        sys.executable,
+        "-c",
+        MEASURE.format(work),
+        path,
+        warm_up,
+    ]
     return tuple(map(float, subprocess.check_output(command).split()))
 
 

@@ -8,7 +8,7 @@ from .speed import ours, requests_in
 # A sample belongs to the outermost of these functions on the stack.
 STAGES = {
     "Copier.copy": "copy the input",
-    "Dispatcher._ask": "detect",
+    "Formats.ask": "detect",
     "run_reader": "read",
     "prepared": "rules",
     "write": "write",

@@ -19,6 +19,7 @@ def json_layout(text: str, value: Any) -> dict[str, Any] | None:
 
 
 def dump_json(value: Any, layout: Mapping[str, Any] | None = None) -> str:
+    """JSON text in the layout that a hint describes, or else in the usual one."""
     layout = layout or {}
     return json.dumps(
         value,
@@ -35,4 +36,5 @@ def key_order(data: Mapping[str, Any], usual: Sequence[str]) -> list[str] | None
 
 
 def order_keys(data: dict[str, Any], order: Sequence[str]) -> dict[str, Any]:
+    """The object with its keys in that order, and any others after them."""
     return {key: data[key] for key in order if key in data} | data

@@ -72,6 +72,7 @@ def write_definition(tool: Tool) -> dict[str, Any]:
 
 
 def write_text(part: Text | Refusal, context: WriteContext) -> dict[str, Any]:
+    """The block `{"type": "text", "text": ...}` that many formats share."""
     return {"type": "text", "text": part.text}
 
 
@@ -101,6 +102,7 @@ def total_usage(turns: Iterable[AIMessage]) -> Usage | None:
 
 
 def without_nulls(data: Mapping[str, Any]) -> dict[str, Any]:
+    """The object without the keys whose value is None."""
     return {key: value for key, value in data.items() if value is not None}
 
 
