@@ -73,3 +73,16 @@ def test_a_secret_reaches_no_transcript_page_or_table(command):
     assert (shown.returncode, "zorana" in shown.out) == (0, False)
     failed = dragoman(*flags, stdin=lines({SECRET: 1}))
     assert "'[redacted]'" in failed.err and "zorana" not in failed.err
+
+
+@pytest.mark.parametrize("command", ["show", "stats"])
+def test_a_look_can_skip_bad_records(command):
+    bad = lines({SECRET: 1})
+    flags = command, "--filter", "redact", "--on-error", "skip"
+    done = dragoman(*flags, stdin=REWARDED + bad * 11 + REWARDED)
+    assert done.returncode == 0
+    assert done.stdout.count(b" messages") == 12 or b" 12\n" in done.stdout
+    assert "skipped 11 records in all" in done.err
+    assert SECRET not in done.err
+    assert "no record could be read" in dragoman(*flags, stdin=bad).err
+    assert dragoman(command, stdin=REWARDED + bad).returncode == 1

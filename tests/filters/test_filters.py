@@ -186,3 +186,79 @@ def test_a_converter_with_filters_is_checked_at_once_and_pickles():
         dragoman.Converter("ragas", filters=["nothing"])
     converter = pickle.loads(pickle.dumps(dragoman.Converter("ragas", filters=["last-turns=1"])))
     assert converter(RUN).data == [{"content": "Thanks.", "type": "human"}]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "git@github.com:a/b.git",
+        "logo@2x.png",
+        "hf_hub_download_with_retries",
+        "npm_config_registry_url",
+        "pk_customer_orders_2024_id",
+    ],
+)
+def test_code_is_no_secret(text):
+    (found,) = filtered(Conversation([HumanMessage(text)]), "redact")
+    assert found.messages[0].text == text
+
+
+def test_a_secret_is_known_by_its_key_in_data_too():
+    data = {"password": "hunter2hunter2", "Authorization": "Basic bWU6cHc=", "city": "Oslo"}
+    call = ToolCall("login", id="c", arguments=data, extras={"x": {"fields": {"copy": data}}})
+    (found,) = filtered(Conversation([AIMessage([call])]), "redact")
+    masked = data | {"password": "[redacted]", "Authorization": "Basic [redacted]"}
+    assert found.messages[0].parts[0].arguments == masked
+    assert found.messages[0].parts[0].extras["x"]["fields"]["copy"] == masked
+
+
+def test_labels_in_extras_are_redacted_if_they_were_said_or_name_a_person():
+    copy = {"name": "mia", "order_id": "mia_36", "user_id": "mia_7", "item_id": "rs_mia"}
+    result = ToolMessage("mia ordered mia_36.", extras={"x": {"aside": copy}})
+    run = Conversation([result], metadata={"mia": 1}, extras={"x": {"columns": {"mia": True}}})
+    (found,) = filtered(run, r"redact=mia(_\d+)?")
+    masked = dict.fromkeys(copy, "[redacted]") | {"item_id": "rs_mia"}
+    assert found.messages[0].extras["x"]["aside"] == masked
+    assert found.extras["x"]["columns"] == {"[redacted]": True}
+
+
+def test_map_text_leaves_the_structure_of_columns_and_of_a_providers_results():
+    def run(word):
+        result = dragoman.ServerToolResult([{"type": "web_search_result", "title": word}])
+        columns = {
+            "rejected": {"from": "gpt", "value": word},
+            "reference_tool_calls": [{"name": "find", "args": {"name": word}}],
+        }
+        return Conversation([AIMessage([result])], metadata=columns)
+
+    assert run("rain").map_text(str.upper) == run("RAIN")
+
+
+@pytest.mark.parametrize(
+    ("allowed", "glob", "left"),
+    [
+        (None, "*", (None, None)),
+        (None, "a", ("required", None)),
+        (["a"], "a", (None, None)),
+        (["a", "b"], "a", ("required", ("b",))),
+    ],
+)
+def test_a_dropped_tool_is_not_demanded(allowed, glob, left):
+    settings = dragoman.Settings(tool_choice="required", allowed_tools=allowed)
+    run = Conversation(tools=[dragoman.Tool("a"), dragoman.Tool("b")], settings=settings)
+    (found,) = filtered(run, f"drop-calls={glob}")
+    assert (found.settings.tool_choice, found.settings.allowed_tools) == left
+
+
+def test_reasoning_goes_with_the_call_that_it_led_to():
+    run = Conversation([AIMessage(["Wait.", Reasoning("Look."), ToolCall("f", id="c")])])
+    assert next(filtered(run, "drop-calls=f")).messages == (AIMessage("Wait."),)
+
+
+@pytest.mark.parametrize("target", ["openai-chat", "openai-responses", "anthropic"])
+def test_split_turns_have_their_own_ids_in_a_batch(target):
+    turns = list(filtered(Conversation(RUN.messages, metadata={"id": "r"}), "split-turns"))
+    lines = [dragoman.write(turn, target, shape="batch") for turn in turns]
+    assert [line.data["custom_id"] for line in lines] == ["r-turn-1", "r-turn-2"]
+    assert not [notice for line in lines for notice in line.notices if "split" in notice.message]
+    assert [turn.metadata["id"] for turn in turns] == ["r", "r"]

@@ -60,6 +60,10 @@ class BatchLine:
         self, conversation: Conversation, column: str | None, body: Any, context: WriteContext
     ) -> str | None:
         given = None if column is None else str(conversation.metadata[column])
+        if given and (turn := conversation.extras.get("split-turns", {}).get("hints")):
+            old, given = given, f"{given}-turn-{turn.get('turn')}"
+            message = f"the turns of one record can't share its id {old!r}; this one is {given!r}"
+            context.note("change", "id-illegal", message, {"old": old, "new": given})
         if self.legal_id is None or (given and re.fullmatch(self.legal_id, given)):
             return given
         if given is None:

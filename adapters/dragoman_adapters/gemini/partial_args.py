@@ -39,7 +39,7 @@ class StreamedCall:
         path = argument.need("jsonPath", str)
         steps = list(_STEP.finditer(path))
         if not 0 < len(steps) <= _MAX_STEPS or "$" + "".join(step[0] for step in steps) != path:
-            argument.fail(f"expected a path such as '$.a[0].b', found {path[:60]!r}", "jsonPath")
+            argument.fail("expected a path such as '$.a[0].b'", "jsonPath")
         holder: Any = self.body
         key: Any = "args"
         for step in steps:

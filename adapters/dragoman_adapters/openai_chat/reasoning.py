@@ -113,7 +113,8 @@ def fill_reasoning_content(turn: Message, out: dict[str, Any], context: WriteCon
     """With thinking on, DeepSeek and Kimi want it beside calls. Kimi refuses an empty one."""
     if not out.get("reasoning_content"):
         out["reasoning_content"] = text = _joined(list(turn.parts)) or " "
-        message = f"a turn with calls needs reasoning_content, and got {text[:40]!r}"
+        given = "its reasoning" if text.strip() else "a space"
+        message = f"a turn with calls needs reasoning_content, and got {given}"
         context.note("change", "field-illegal", message, at=turn)
 
 

@@ -34,6 +34,7 @@ def parser() -> argparse.ArgumentParser:
     show = command("show", ".show:run", "print a readable transcript")
     _add_input(show)
     _add_filters(show)
+    _add_on_error(show)
     show.add_argument("--limit", type=_positive, metavar="N", help="only the first N runs")
     show.add_argument("--html", action="store_true", help="write one self-contained page")
     show.add_argument("-o", "--output", metavar="OUT", help="a file in place of standard output")
@@ -41,6 +42,7 @@ def parser() -> argparse.ArgumentParser:
     stats = command("stats", ".stats:run", "count messages, tokens, cost, time and tool calls")
     _add_input(stats)
     _add_filters(stats)
+    _add_on_error(stats)
 
     formats = command("formats", ".plugins:formats", "list the formats, or describe one")
     formats.add_argument("name", nargs="?", metavar="NAME", help="the format to describe")
@@ -110,9 +112,15 @@ def _add_filters(sub: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_on_error(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument(
+        "--on-error", choices=("stop", "skip"), default="stop", help="what a bad record does"
+    )
+
+
 def _add_bulk(sub: argparse.ArgumentParser) -> None:
+    _add_on_error(sub)
     add = sub.add_argument
-    add("--on-error", choices=("stop", "skip"), default="stop", help="what a bad record does")
     add("--rejects", metavar="FILE", help="where skipped records go, unchanged")
     add("--report", metavar="FILE", help="where all notices and errors go, as JSON Lines")
     engine = sub.add_mutually_exclusive_group().add_argument

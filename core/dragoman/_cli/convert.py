@@ -24,10 +24,10 @@ from .._model.json_text import from_text, to_line
 from .filters import filter_files, filters_from
 from .inputs import find_inputs
 from .outputs import Outputs, is_earlier_output
+from .reading import ERRORS_SHOWN
 from .summary import Summary
 from .terminal import progress, say
 
-_ERRORS_SHOWN = 10
 _TEXT_SETTINGS = ("model", "stop", "output_name", "allowed_tools")
 
 
@@ -142,7 +142,7 @@ class _Tally:
         if not self._skip or isinstance(error, OptionError):  # That is no fault of the record.
             raise error
         self._summary.skipped += 1
-        if self._summary.skipped <= _ERRORS_SHOWN:
+        if self._summary.skipped <= ERRORS_SHOWN:
             say(f"dragoman: skipped {error}")
         if self._outputs.rejects:
             _copy(outcome, self._outputs.rejects)

@@ -1,5 +1,6 @@
 """Applies a function to every string of a conversation that can hold what was said."""
 
+import functools
 import re
 from collections.abc import Callable
 from typing import Any
@@ -21,10 +22,14 @@ from .parts import (
 
 # In extras, the keys whose values give a document its structure.
 _LABEL = re.compile(
-    r"(?i:^|.*_)(?i:ids?|type|kind|role|status|format|model|signature|encrypted_content)$"
+    r"(?i:^|.*_)(?i:ids?|type|kind|role|status|format|model|execution|signature|encrypted_content)$"
     r"|.*[a-z](Ids?|Type|Signature)$|(tool_?)?[nN]ame$"
 ).match
 _TAG = re.compile(r"[a-z][A-Za-z_.-]{0,31}").fullmatch
+_STRUCTURE = re.compile(r"(?i)(type|kind|role)$").search
+_PERSON = re.compile(r"(?i)(user|customer|account)_?id$").search
+_WORDS = re.compile(r"\w+(?:[.@+-]\w+)*").findall
+_SHORT = 200
 
 
 class TextMap:
@@ -35,15 +40,46 @@ class TextMap:
         self._thorough = thorough
 
     def conversation(self, conversation: Any) -> Any:
+        self._conversation = conversation
         changes = {
             "messages": [self._message(message) for message in conversation.messages],
-            "metadata": self._data(dict(conversation.metadata)),
+            "metadata": self._columns(dict(conversation.metadata)),
             "notices": [self._notice(notice) for notice in conversation.notices],
         }
         if self._thorough:
             changes["tools"] = [self._tool(tool) for tool in conversation.tools]
             changes["settings"] = conversation.settings and self._settings(conversation.settings)
         return self._node(conversation, **changes)
+
+    @functools.cached_property
+    def _said(self) -> set[str]:
+        """The words of texts, arguments and results, but for those that tie the run together."""
+        words: set[str] = set()
+        own = {tool.name for tool in self._conversation.tools}
+        for message in self._conversation.messages:
+            for node in (message, *message.parts):
+                own |= {getattr(node, field, None) for field in ("id", "tool_call_id")}
+            for part in message.parts:
+                own.add(getattr(part, "name", None))
+                said = [getattr(part, field, None) for field in ("text", "arguments", "output")]
+                words.update(_WORDS(repr(said).replace("\\n", " ")))
+        return words - own
+
+    def _columns(self, metadata: dict[str, Any]) -> Any:
+        if self._thorough:
+            return self._data(metadata)
+        return {key: self._column(value) for key, value in metadata.items()}
+
+    def _column(self, value: Any) -> Any:
+        """A rejected answer keeps its role, and an expected call its tool's name."""
+        if isinstance(value, list):
+            return [self._column(item) for item in value]
+        if isinstance(value, dict):
+            if "role" in value or value.keys() == {"from", "value"}:
+                return self._kept(value) | {key: value[key] for key in value.keys() & {"from"}}
+            if "name" in value and value.keys() & {"args", "arguments", "kwargs"}:
+                return self._data(value) | {"name": value["name"]}
+        return self._data(value)
 
     def _text(self, text: Any) -> Any:
         if not text:
@@ -70,7 +106,7 @@ class TextMap:
         elif isinstance(part, ToolCall | ServerToolCall):
             changes["arguments"] = self._data(part.arguments)
         elif isinstance(part, ServerToolResult):
-            changes["output"] = self._data(part.output)
+            changes["output"] = (self._data if self._thorough else self._kept)(part.output)
         elif isinstance(part, Media):
             changes = {"data": self._document(part), "url": self._label(part.url)}
             changes["filename"] = self._label(part.filename)
@@ -131,13 +167,26 @@ class TextMap:
             mapped: dict[Any, Any] = {}
             for key, item in value.items():
                 new = self._label(key) if isinstance(key, str) else key
-                mapped[f"{new} {len(mapped)}" if new in mapped else new] = self._data(item)
+                mapped[f"{new} {len(mapped)}" if new in mapped else new] = self._beside(
+                    key, self._data(item)
+                )
             return mapped
         if isinstance(value, list | tuple):
             return [self._data(item) for item in value]
         if self._thorough and type(value) in (int, float):
             return value if (text := self._text(str(value))) == str(value) else text
         return value
+
+    def _beside(self, key: Any, item: Any) -> Any:
+        """A value may be known only by its key, as a password is, so the function sees both."""
+        if not (self._thorough and isinstance(item, str) and 0 < len(item) <= _SHORT):
+            return item
+        start = f'"{key}": "'
+        pair = f'{start}{item}"'
+        mapped = self._text(pair)
+        is_new = mapped != pair and self._text(item) == item
+        is_whole = mapped.startswith(start) and mapped.endswith('"')
+        return mapped[len(start) : -1] if is_new and is_whole else item
 
     def _kept(self, value: Any, is_hint: bool = False) -> Any:
         """A format's own data, whose structure must stay as it is."""
@@ -154,16 +203,30 @@ class TextMap:
 
     def _entry(self, key: Any, item: Any, is_hint: bool) -> Any:
         if isinstance(item, str) and _LABEL(str(key)):
-            return item if _TAG(item) or str(key).lower().endswith("id") else self._label(item)
+            return self._named(str(key), item)
         if key in ("arguments", "args", "input"):  # A second copy of a call's.
-            return item if is_hint and isinstance(item, str) and _TAG(item) else self._data(item)
-        return self._kept(item, is_hint)
+            if not isinstance(item, str):
+                return self._data(item)
+            return item if is_hint and _TAG(item) else self._json(item)
+        mapped = self._kept(item, is_hint)
+        return mapped if is_hint else self._beside(key, mapped)
+
+    def _named(self, key: str, label: str) -> Any:
+        """A label stays, unless it names a person or repeats what was said."""
+        if not self._thorough:
+            return self._text(label) if " " in label else label
+        is_plain = _TAG(label) or (key.lower().endswith("id") and "@" not in label)
+        if is_plain and not _PERSON(key) and (_STRUCTURE(key) or label not in self._said):
+            return label
+        return self._text(label)
 
     def _shelves(self, kept: Any) -> Any:
         mapped = {}
         for shelf, held in kept.items():
             if shelf == "inner":
                 held = {key: self._shelves(inner) for key, inner in held.items()}
+            elif shelf == "columns":  # Its keys are those of `metadata`.
+                held = {self._label(key): item for key, item in self._kept(held).items()}
             elif shelf != "absent":
                 held = self._kept(held, is_hint=shelf in ("hints", "blank"))
             mapped[shelf] = held

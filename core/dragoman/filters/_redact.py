@@ -9,14 +9,16 @@ MASK = "[redacted]"
 # Each starts at the edge of a word, so that a long run of letters is scanned only once.
 SECRETS = "|".join(
     [
-        r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)*\.[^\W\d_]{2,}",
-        r"\b(?:sk|pk|rk)[-_](?=[\w-]{0,80}\d|[\w-]{32})[\w-]{16,}",
-        r"\b(?:gh[pousr]_|github_pat_|glpat-|hf_|xox[abprs]-|xai-|gsk_|npm_|pypi-|lsv2_)[\w-]{16,}",
+        r"(?<![\w.+-])(?!git@)[\w.+-]++@(?!\dx\.(?:png|jpe?g|webp)\b)"
+        r"[\w-]++(?:\.[\w-]++)*\.[^\W\d_]{2,}",
+        r"\b(?:sk_|[spr]k-|[pr]k_(?=live_|test_))(?=[\w-]{0,80}\d|[\w-]{32})[\w-]{16,}",
+        r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|gsk_|pypi-|lsv2_)[\w-]{16,}",
+        r"\b(?:hf_|npm_|xai-)(?=[\w-]{0,8}[A-Za-z0-9]{16})[\w-]+",
         r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
         r"\b(?:AIza[\w-]{30,}|ya29\.[\w.-]{20,})",
-        r"\beyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
+        r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
         r"(?<=\b[Bb]earer )(?=[\w.~+/=-]{0,80}[\d_-])[\w.~+/=-]{8,}",
-        r"(?<=Authorization: Basic )[\w+/=]+",
+        r"(?:(?<=Authorization: Basic )|(?<=Authorization\": \"Basic ))[\w+/=]+",
         r"(?<=://)[^\s/:@]++:[^\s/@]++(?=@)",
         r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\w+/=\s\\:,]*+(?:-----END [A-Z ]*PRIVATE KEY-----)?",
         r"(?i:(?:api[_-]?key|secret(?:_access)?(?:_key)?|token|password)[\"']? ?[=:] ?[\"']?)"

@@ -15,6 +15,7 @@ from dragoman import (
     Reasoning,
     ServerToolCall,
     ServerToolResult,
+    Settings,
     SystemMessage,
     Text,
     ToolCall,
@@ -67,7 +68,20 @@ def drop_calls(conversation: Conversation, glob: str) -> Conversation:
         if not (isinstance(message, ToolMessage) and matches(calls.get(index, message).name))
     ]
     tools = [tool for tool in conversation.tools if not matches(tool.name)]
-    return attrs.evolve(conversation, messages=_without(messages, is_dropped), tools=tools)
+    settings = conversation.settings
+    if settings and len(tools) < len(conversation.tools):
+        settings = _choosing_among([tool.name for tool in tools], settings)
+    messages = _without(messages, is_dropped)
+    return attrs.evolve(conversation, messages=messages, tools=tools, settings=settings)
+
+
+def _choosing_among(names: list[str], settings: Settings) -> Settings:
+    """A request can't demand a tool that it no longer has."""
+    allowed = [name for name in settings.allowed_tools or names if name in names]
+    if not allowed:
+        parallel = settings.parallel_calls if names else None
+        return attrs.evolve(settings, tool_choice=None, allowed_tools=None, parallel_calls=parallel)
+    return attrs.evolve(settings, allowed_tools=settings.allowed_tools and allowed)
 
 
 def agent(conversation: Conversation, name: str) -> Conversation | None:
@@ -102,11 +116,14 @@ def split_turns(conversation: Conversation) -> Iterator[Conversation]:
     spans = zip(starts, [*starts[1:], len(messages)], strict=False)
     ends = [end for start, end in spans if AIMessage in map(type, messages[start:end])]
     earlier = {k: v for k, v in conversation.metadata.items() if k not in _REFERENCES}
-    for end in ends:
+    for number, end in enumerate(ends, 1):
         metadata = conversation.metadata if end == ends[-1] else earlier
         while isinstance(messages[end - 1], SystemMessage):
             end -= 1
-        yield attrs.evolve(conversation, messages=messages[:end], metadata=metadata)
+        extras = dict(conversation.extras)
+        if len(ends) > 1:  # They share the record's id, so a writer may need to tell them apart.
+            extras["split-turns"] = {"hints": {"turn": number}}
+        yield attrs.evolve(conversation, messages=messages[:end], metadata=metadata, extras=extras)
 
 
 def _user_turns(messages: Sequence[Message]) -> list[int]:
@@ -131,6 +148,8 @@ def _without(messages: Sequence[Message], is_dropped: Callable[[Part], bool]) ->
         if len(parts) == len(message.parts):
             kept.append(message)
         elif isinstance(message, ToolMessage) or any(map(_says_something, parts)):
+            while parts and isinstance(parts[-1], Reasoning) and is_dropped(message.parts[-1]):
+                parts.pop()  # It led to what is gone, and services refuse it alone.
             kept.append(attrs.evolve(message, parts=parts))
     return kept
 
