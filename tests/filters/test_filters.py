@@ -262,3 +262,15 @@ def test_split_turns_have_their_own_ids_in_a_batch(target):
     assert [line.data["custom_id"] for line in lines] == ["r-turn-1", "r-turn-2"]
     assert not [notice for line in lines for notice in line.notices if "split" in notice.message]
     assert [turn.metadata["id"] for turn in turns] == ["r", "r"]
+
+
+@pytest.mark.parametrize("filter", ["drop-calls=f", "drop=media"])
+def test_turns_that_come_to_meet_are_joined_for_their_own_format(filter):
+    call, result = called("f", "c")
+    image = HumanMessage([Media("image", media_type="image/png", data=b"png")])
+    between = [call, result] if filter == "drop-calls=f" else [AIMessage("Hm."), image]
+    turns = [HumanMessage("Go."), AIMessage(["Wait.", *between[0].parts]), between[1]]
+    run = Conversation([*turns, AIMessage("Done.")], tools=[dragoman.Tool("f")])
+    data = dragoman.write(run, "bedrock").data
+    joined = convert(data, "bedrock", source="bedrock", filters=filter, fail_on="problem").data
+    assert [message["role"] for message in joined["messages"]] == ["user", "assistant"]

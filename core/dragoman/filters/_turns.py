@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import pairwise
 
 import attrs
 
@@ -21,7 +22,7 @@ from dragoman import (
     ToolCall,
     ToolMessage,
 )
-from dragoman.toolkit import answered_calls
+from dragoman.toolkit import answered_calls, extras_for
 
 _KINDS = ("reasoning", "media", "system")
 # What a record expects is expected of the whole run, not of its earlier turns.
@@ -46,7 +47,7 @@ def drop(conversation: Conversation, kind: str) -> Conversation:
     else:
         cls = Reasoning if kind == "reasoning" else Media
         messages = _without(conversation.messages, lambda part: isinstance(part, cls))
-    return attrs.evolve(conversation, messages=messages)
+    return _left_with(messages, conversation)
 
 
 def drop_calls(conversation: Conversation, glob: str) -> Conversation:
@@ -71,8 +72,8 @@ def drop_calls(conversation: Conversation, glob: str) -> Conversation:
     settings = conversation.settings
     if settings and len(tools) < len(conversation.tools):
         settings = _choosing_among([tool.name for tool in tools], settings)
-    messages = _without(messages, is_dropped)
-    return attrs.evolve(conversation, messages=messages, tools=tools, settings=settings)
+    left = _left_with(_without(messages, is_dropped), conversation)
+    return attrs.evolve(left, tools=tools, settings=settings)
 
 
 def _choosing_among(names: list[str], settings: Settings) -> Settings:
@@ -101,7 +102,7 @@ def agent(conversation: Conversation, name: str) -> Conversation | None:
         for index, message in enumerate(conversation.messages)
         if isinstance(message, HumanMessage) or id(calls.get(index, message)) in kept
     ]
-    return attrs.evolve(conversation, messages=messages)
+    return _left_with(messages, conversation)
 
 
 def last_turns(conversation: Conversation, number: int) -> Conversation:
@@ -138,6 +139,18 @@ def _user_turns(messages: Sequence[Message]) -> list[int]:
         if not isinstance(message, SystemMessage):
             before = message.role
     return starts
+
+
+def _left_with(messages: Sequence[Message], conversation: Conversation) -> Conversation:
+    """If one side's turns now meet, even the run's own format may have to join them."""
+    extras = conversation.extras
+    if conversation.source and _meetings(messages) > _meetings(conversation.messages):
+        extras = extras_for(conversation.source, extras, hints={"derived": True})
+    return attrs.evolve(conversation, messages=messages, extras=extras)
+
+
+def _meetings(messages: Sequence[Message]) -> int:
+    return sum(one.role == other.role in ("user", "assistant") for one, other in pairwise(messages))
 
 
 def _without(messages: Sequence[Message], is_dropped: Callable[[Part], bool]) -> list[Message]:
