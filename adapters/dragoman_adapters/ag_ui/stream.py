@@ -5,7 +5,7 @@ Each message gets a draft without its text, which the folded parts fill in at th
 
 from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 
@@ -97,12 +97,12 @@ class EventDecoder(Decoder):
     def stream_of(event: dict[str, Any]) -> str | None:
         return peek(event, "threadId") if event.get("type") == "RUN_STARTED" else None
 
-    @staticmethod
-    def opens(event: dict[str, Any]) -> bool:
-        return True
-
-    def has_ended(self) -> bool:
-        return not self._open
+    def response_for(
+        self, event: dict[str, Any], has_new_id: bool
+    ) -> Literal["this", "next", "parallel"]:
+        if not has_new_id:
+            return "this"
+        return "parallel" if self._open else "next"
 
     def decode(self, event: Fields) -> Iterator[Event]:
         kind = event.need("type", str)

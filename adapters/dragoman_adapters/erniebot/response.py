@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 from dragoman import AIMessage, Conversation, ReadContext, Text, Usage
 from dragoman.toolkit import (
@@ -55,9 +55,10 @@ class PieceDecoder(Decoder):
     def stream_of(event: dict[str, Any]) -> str | None:
         return event["id"] if type(event.get("id")) is str else None
 
-    @staticmethod
-    def opens(event: dict[str, Any]) -> bool:
-        return event.get("sentence_id") == 0
+    def response_for(
+        self, event: dict[str, Any], has_new_id: bool
+    ) -> Literal["this", "next", "parallel"]:
+        return "parallel" if has_new_id and event.get("sentence_id") == 0 else "this"
 
     def decode(self, piece: Fields) -> Iterator[Event]:
         if piece.data.get("error_code"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import groupby, takewhile
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 
@@ -76,20 +76,19 @@ class ChunkDecoder(Decoder):
         id = first_value(event, "responseId", "response_id")
         return id if type(id) is str and not _history_in(event) else None
 
-    @staticmethod
-    def opens(event: Block) -> bool:
-        return True  # An id never changes within a response.
+    def response_for(self, event: Block, has_new_id: bool) -> Literal["this", "next", "parallel"]:
+        if has_new_id:  # An id never changes within a response.
+            return "next" if self._has_ended() else "parallel"
+        if not self._has_ended() or self._others or self._is_repeated_in(event):
+            return "this"
+        ids = self._head.get("responseId"), first_value(event, "responseId", "response_id")
+        is_next = ids[0] != ids[1] if all(ids) else _says_more(event)
+        return "next" if is_next else "this"
 
-    def has_ended(self) -> bool:
+    def _has_ended(self) -> bool:
         feedback = self._head.get("promptFeedback")
         is_blocked = type(feedback) is dict and "blockReason" in feedback
         return is_blocked or "finishReason" in self._candidate or "error" in self._head
-
-    def is_over(self, event: Block) -> bool:
-        if not self.has_ended() or self._others or self._is_repeated_in(event):
-            return False
-        ids = self._head.get("responseId"), first_value(event, "responseId", "response_id")
-        return ids[0] != ids[1] if all(ids) else _says_more(event)
 
     def _is_repeated_in(self, event: Block) -> bool:
         """When the SDK runs the calls itself, its next response has them again, with results."""
@@ -130,7 +129,7 @@ class ChunkDecoder(Decoder):
 
     def close(self) -> Iterator[Event]:
         if self._has_started or not self._given:
-            yield from self._end(is_cut=not self.has_ended())
+            yield from self._end(is_cut=not self._has_ended())
 
     def conversation(self, messages: list[Message]) -> Conversation:
         return super().conversation(

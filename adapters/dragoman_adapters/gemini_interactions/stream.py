@@ -1,7 +1,7 @@
 """A stream's events, both ways."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 
@@ -56,15 +56,11 @@ class StepDecoder(Decoder):
         id = head.get("id") if type(head) is dict else event.get("interaction_id")
         return id if type(id) is str else None
 
-    @staticmethod
-    def opens(event: Block) -> bool:
-        return event.get("event_type") == "interaction.created"
-
-    def is_over(self, event: Block) -> bool:
-        return self._has_ended and self.opens(event)
-
-    def has_ended(self) -> bool:
-        return self._has_ended
+    def response_for(self, event: Block, has_new_id: bool) -> Literal["this", "next", "parallel"]:
+        opens = event.get("event_type") == "interaction.created"
+        if self._has_ended:
+            return "next" if opens or has_new_id else "this"
+        return "parallel" if opens and has_new_id else "this"
 
     def decode(self, event: Fields) -> Iterator[Event]:
         kind = event.need("event_type", str)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 
@@ -69,14 +69,15 @@ class ChunkDecoder(Decoder):
         id = event.get("id")
         return id if type(id) is str and event.get("choices") else None
 
-    @staticmethod
-    def opens(event: Chunk) -> bool:
-        choice = event["choices"][0] if type(event["choices"]) is list else None
-        delta = choice.get("delta") if type(choice) is dict else None
-        said = [key for key, value in delta.items() if value] if type(delta) is dict else None
-        return said == ["role"]
+    def response_for(self, event: Chunk, has_new_id: bool) -> Literal["this", "next", "parallel"]:
+        if not has_new_id:
+            return "this"
+        if self._has_ended():
+            return "next"
+        # Some servers give each chunk an id of its own.
+        return "parallel" if _is_opening(event) else "this"
 
-    def has_ended(self) -> bool:
+    def _has_ended(self) -> bool:
         return bool(self._choice.get("finish_reason"))
 
     def decode(self, chunk: Fields) -> Iterator[Event]:
@@ -131,7 +132,7 @@ class ChunkDecoder(Decoder):
         if self._others:
             said = "only the first choice was read"
             self.context.note("content", "choices-dropped", said, self._others, at=turn)
-        yield TurnEnd(turn, is_cut=not self.has_ended())
+        yield TurnEnd(turn, is_cut=not self._has_ended())
 
     def _delta_of(self, choice: Fields) -> tuple[str, Chunk | None]:
         """Some vendors call a delta `message`. Others give the whole message in the last chunk."""
@@ -251,6 +252,14 @@ class ChunkDecoder(Decoder):
         )
         yield from (PartEnd(object(), part) for part in parts[len(given) :])
         self._tools_given = len(self._tools)
+
+
+def _is_opening(chunk: Chunk) -> bool:
+    """Only a response's first chunk brings the role and nothing else."""
+    choices = chunk.get("choices")
+    choice = choices[0] if choices and type(choices) is list else None
+    delta = choice.get("delta") if type(choice) is dict else None
+    return type(delta) is dict and [key for key, value in delta.items() if value] == ["role"]
 
 
 def _filled(fields: Fields) -> list[str]:

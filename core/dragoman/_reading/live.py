@@ -142,7 +142,8 @@ class LiveReader:
         try:
             stream, events = streams.of(payload), []
             if stream is not self._stream and self._stream is not None:
-                if not self._stream.decoder.has_ended() or stream in self._passed:
+                follows = self._stream.decoder.response_for(payload, has_new_id=True) == "next"
+                if not follows or stream in self._passed:
                     self._passed.add(stream)
                     self._strays.append(payload)
                     return []

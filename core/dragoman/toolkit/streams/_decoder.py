@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Any
+from typing import Any, Literal
 
 from ..._contract.fields import Fields
 from ..._contract.read_context import ReadContext
@@ -62,18 +62,14 @@ class Decoder:
         """The id of the response that an event belongs to, if a log may hold several."""
         return None
 
-    @staticmethod
-    def opens(event: dict[str, Any]) -> bool:
-        """Whether an event can only be the first of its response."""
-        return False
+    def response_for(
+        self, event: dict[str, Any], has_new_id: bool
+    ) -> Literal["this", "next", "parallel"]:
+        """Whether an event is of this response, starts the next, or starts one that runs beside it.
 
-    def has_ended(self) -> bool:
-        """Whether the response is over, so that an event with a new id starts another."""
-        return False
-
-    def is_over(self, event: dict[str, Any]) -> bool:
-        """Whether an event without an id starts another response."""
-        return False
+        `has_new_id` says that `stream_of` has given both an id, and that the two differ.
+        """
+        return "this"
 
     @classmethod
     def read(cls, data: Any, context: ReadContext) -> Iterator[Conversation]:
@@ -152,22 +148,13 @@ class Streams:
         self._is_recurring = False
 
     def of(self, event: dict[str, Any]) -> Stream:
-        if not (id := self._decoder.stream_of(event)):
-            if self._last.decoder.is_over(event):
-                self._last = Stream(self._decoder(self._context))
-            return self._last
-        if id in self._by_id:
+        if (id := self._decoder.stream_of(event)) and id in self._by_id:
             self._last = self._by_id[id]
             return self._last
-        recurs = self._recurs(id)
-        if self._last.decoder.is_over(event) or (
-            self._by_id
-            and (
-                self._last.decoder.has_ended()
-                or (recurs and self._is_recurring)
-                or self._decoder.opens(event)
-            )
-        ):
+        has_new_id, recurs = bool(id and self._by_id), bool(id and self._recurs(id))
+        is_another = self._last.decoder.response_for(event, has_new_id) != "this"
+        if is_another or (recurs and self._is_recurring):
             self._last = Stream(self._decoder(self._context))
-        self._by_id[id], self._is_recurring = self._last, recurs
+        if id:
+            self._by_id[id], self._is_recurring = self._last, recurs
         return self._last
