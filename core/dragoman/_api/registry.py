@@ -195,7 +195,7 @@ class Registry:
             raise OptionError(f"the format {to!r} has no streams to write; these do: {names}")
         chosen = self._options(to, fail_on=fail_on, allow=allow, options=options)
         chosen = chosen._replace(shape="stream", reply_to=request_of(reply_to))
-        reader = LiveReader(self._catalogue, source, max_bytes)
+        reader = LiveReader(self._catalogue, source, chosen.adapter, max_bytes)
         if (given := _canonical(events)) is not None:
             reader.whole, events = validated(given), ()
         return ConvertedStream(items_of(events), reader, chosen, sse)

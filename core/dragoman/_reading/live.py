@@ -7,12 +7,14 @@ from .._contract.documents import document_for
 from .._contract.fields import Fields
 from .._contract.read_context import ReadContext
 from .._contract.sample import Sample
+from .._model.construct import changed
 from .._model.errors import InvalidInputError
 from .._model.events import Event
 from .._model.json_text import to_text
 from .._model.messages import Conversation, Message
 from .._plugins.catalogue import Catalogue
 from ..toolkit.streams._decoder import Stream, Streams
+from ..toolkit.streams._think import ThinkSplitter
 from .detection import ask, best
 from .dispatch import Dispatcher
 from .json_documents import TextError
@@ -27,14 +29,19 @@ class LiveReader:
     """Takes a stream's items one by one, and gives mended events for each.
 
     Items are held only until their format shows. What never shows itself a stream, such as a whole
-    reply, is read at the end: `whole` then has it.
+    reply, is read at the end: `whole` then has it. A `<think>` block becomes reasoning, unless the
+    stream is in the format of its `target`.
     """
 
-    def __init__(self, catalogue: Catalogue, source: str | None, max_bytes: int) -> None:
+    def __init__(
+        self, catalogue: Catalogue, source: str | None, target: Adapter, max_bytes: int
+    ) -> None:
         self.whole: Conversation | None = None
         self.adapter: Adapter | None = None
         self._catalogue = catalogue
         self._source = source
+        self._target = target.dialect_of or target.name
+        self._splitter = ThinkSplitter()
         self._max_bytes = max_bytes
         self._dispatcher = Dispatcher(catalogue, source, None, max_bytes)
         self._copier = Copier(catalogue.working)
@@ -79,7 +86,7 @@ class LiveReader:
         return self._end_stream() if self._stream else []
 
     def conversation(self) -> tuple[Conversation, Conversation]:
-        """The messages as they were folded, and the conversation that the decoder makes of them."""
+        """The messages as they were passed on, and the conversation that the decoder makes."""
         if self.whole is not None:
             return self.whole, self.whole
         assert self.adapter is not None
@@ -88,6 +95,7 @@ class LiveReader:
             self._context.note("content", "unknown-dropped", message, self._strays)
         notes = self._context._notes
         folded = finished(Conversation(self._ended), notes, self.adapter)
+        folded = changed(folded, messages=tuple(map(self._splitter.as_sent, folded.messages)))
         whole = self._decoder.conversation(self._ended)
         return folded, finished(whole, notes, self.adapter, self._held)
 
@@ -106,7 +114,10 @@ class LiveReader:
         if not stream or not pattern or (event := pattern.decode(payload)) is None:
             return None
         self._number += 1
-        return stream.mender.feed(event)
+        return self._split(stream.mender.feed(event))
+
+    def _split(self, events: list[Event]) -> list[Event]:
+        return events if self._context.format == self._target else self._splitter.feed(events)
 
     def _payload(self, payload: Any) -> list[Event]:
         if (events := self._more(payload)) is not None:
@@ -150,7 +161,7 @@ class LiveReader:
                 events = self._end_stream()
             self._stream = stream
             stream.mender.is_live = stream.decoder._is_live = True
-            return events + stream.feed(event)
+            return events + self._split(stream.feed(event))
         except (Exception, SystemExit) as error:
             raise blamed(self._context.adapter, error)  # noqa: B904
 
@@ -158,7 +169,7 @@ class LiveReader:
         assert self._stream is not None
         stream, self._stream = self._stream, None
         try:
-            events = stream.close()
+            events = self._split(stream.close())
         except (Exception, SystemExit) as error:
             raise blamed(self._context.adapter, error)  # noqa: B904
         self._ended += stream.mender.messages
