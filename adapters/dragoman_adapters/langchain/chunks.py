@@ -4,7 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 from dragoman import ToolCall
-from dragoman.toolkit import Fields, from_text, without_nulls
+from dragoman.toolkit import (
+    CallFragment,
+    Fields,
+    extras_for,
+    fold_calls,
+    from_text,
+    leftovers_of,
+    to_text,
+    without_nulls,
+)
 
 from ..common.repeats import merge_repeats, one_or_all, values_by_key
 from .detect import CHUNK_TYPES
@@ -177,16 +186,34 @@ def _finished(block: Any) -> Any:
 
 def _calls(bodies: list[Fields]) -> list[Any]:
     """A chunk's `tool_calls` are guessed from its piece of text, so the pieces come first."""
-    pieces: list[Any] = []
+    fragments: list[CallFragment] = []
+    whole: list[dict[str, Any]] = []
     for body in bodies:
-        given = body.each("tool_call_chunks")
-        pieces += [piece.data for piece in given or body.each("tool_calls")]
-        pieces += [piece.data for piece in ([] if given else body.each("invalid_tool_calls"))]
+        fragments += map(_fragment, given := body.each("tool_call_chunks"))
+        for key in () if given else ("tool_calls", "invalid_tool_calls"):
+            whole += [call.data for call in body.each(key)]
+    context = bodies[0].context
+    folded = [
+        {**leftovers_of(call, context.format), "name": call.name, "id": call.id}
+        | {"args": call.raw_arguments or ""}
+        for call in fold_calls(fragments, context)
+    ]
     return [
         {key: value for key, value in call.items() if key not in ("type", "index", "error")}
         | {"name": call.get("name") or "", "args": call.get("args"), "id": call.get("id")}
-        for call in _by_index(pieces)
+        for call in (*folded, *whole)
     ]
+
+
+def _fragment(piece: Fields) -> CallFragment:
+    index, text = piece.take("index", object), piece.take("args", object)
+    id, name = piece.take("id", str), piece.take("name", str)
+    piece.ignore("type")
+    extras = extras_for(piece.context.format, leftovers=without_nulls(piece.rest()))
+    place = index if type(index) in (int, str) else None
+    return CallFragment(
+        place, id or None, name, "" if text is None else to_text(text), None, extras
+    )
 
 
 def _by_index(items: list[Any]) -> list[Any]:

@@ -71,6 +71,7 @@ from ._values import (
 from .steps._edit import with_messages
 from .streams._decoder import Decoder
 from .streams._encoder import Encoder
+from .streams._mend import fold_calls
 from .tables._keys import Default, Extra, Key, Redundant, Signed, Tag
 from .tables._nested_keys import Arguments, Content, Items
 from .tables._rows import Custom, Shape
@@ -120,6 +121,7 @@ __all__ = [
     "extras_for",
     "extras_without",
     "first_value",
+    "fold_calls",
     "from_text",
     "has_markup",
     "hints_of",

@@ -1,6 +1,6 @@
 """Mends what transports and compatible servers do to a stream, for recordings and live alike."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import attrs
@@ -246,6 +246,15 @@ class Mender:
         self._out.append(TurnEnd(turn, is_cut or bool(error)))
         self._turn, self._slots, self._open, self._calls = None, [], {}, {}
         self._last_call = self._waiting = self._error = None
+
+
+def fold_calls(fragments: Iterable[CallFragment], context: ReadContext) -> list[ToolCall]:
+    """The calls that one turn's fragments spell, for a reader that joins stored chunks itself."""
+    mender = Mender(context)
+    for fragment in fragments:
+        mender.feed(fragment)
+    mender.feed(TurnEnd())
+    return [part for turn in mender.messages for part in turn.parts if isinstance(part, ToolCall)]
 
 
 def _emptied(part: Any) -> Any:
