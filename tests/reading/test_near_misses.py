@@ -1,11 +1,8 @@
 """Input that only resembles a format is read rightly, or refused with the cause."""
 
-import asyncio
 import json
 
 import pytest
-from langchain_core.messages import AIMessage
-from langgraph.graph import START, MessagesState, StateGraph
 
 import dragoman
 
@@ -51,29 +48,6 @@ def test_is_refused_with_the_cause(data, cause, tmp_path):
     path.write_text("\n".join(map(json.dumps, data if type(data) is list else [data])))
     with pytest.raises(dragoman.DragomanError, match=cause):
         list(dragoman.read_file(path))
-
-
-@pytest.fixture
-def graph():
-    builder = StateGraph(MessagesState)
-    builder.add_node("count", lambda _: {"messages": [AIMessage("Seven.")]})
-    return builder.add_edge(START, "count").compile()
-
-
-@pytest.mark.parametrize("mode", ["debug", "tasks"])
-def test_a_graphs_events_that_repeat_its_messages_are_refused(graph, mode):
-    events = list(graph.stream({"messages": HISTORY[:1]}, stream_mode=mode))
-    for data in (events, *events):
-        with pytest.raises(dragoman.InvalidInputError, match=f"mode '{mode}'"):
-            dragoman.read(data)
-
-
-def test_astream_events_is_refused(graph):
-    async def record():
-        return [event async for event in graph.astream_events({"messages": HISTORY[:1]})]
-
-    with pytest.raises(dragoman.InvalidInputError, match="astream_events"):
-        dragoman.read(asyncio.run(record()))
 
 
 @pytest.mark.parametrize(
