@@ -17,8 +17,10 @@ STRUCTURED = Conversation(
 )
 
 
-def scored(run):
-    case = convert(run, to="deepeval", shape="single-turn", fail_on=["content", "problem"]).data
+def scored(run, lost=()):
+    result = convert(run, to="deepeval", shape="single-turn")
+    assert loud(result) == list(lost)
+    case = result.data
     return case["actual_output"], [(c["name"], c["output"]) for c in case.get("tools_called") or ()]
 
 
@@ -28,7 +30,7 @@ def loud(result):
 
 @pytest.mark.parametrize("format", ["openai-chat", "anthropic", "ag-ui", "vercel-ai"])
 def test_a_call_for_structured_output_is_scored_as_the_answer(format):
-    answer, calls = scored(convert(STRUCTURED, to=format).data)
+    answer, calls = scored(convert(STRUCTURED, to=format).data, lost=["result-dropped"])
     assert (answer.replace(" ", ""), calls) == ('{"n":1}', [("log", "Logged.")])
 
 

@@ -53,9 +53,13 @@ def output_as_answer(conversation: Conversation, context: WriteContext) -> Conve
         return conversation
     for index, call in outputs.items():
         text = f"the call of {call.name!r} gives structured output, and is written as the answer"
-        context.note("change", "output-as-answer", text, [call, messages[index]], at=call)
+        context.note("change", "output-as-answer", text, call, at=call)
+        # Only its words say that it is a receipt, so its loss counts as any result's does.
+        receipt = messages[index]
+        text = f"the result {RECEIPT!r} is left out with its call"
+        context.note("content", "result-dropped", text, receipt, at=receipt)
         context.discard(call)
-        context.discard(messages[index])
+        context.discard(receipt)
     return context.evolve(conversation, messages=with_output_as_answer(messages, context.evolve))
 
 
