@@ -17,10 +17,8 @@ STRUCTURED = Conversation(
 )
 
 
-def scored(run, lost=()):
-    result = convert(run, to="deepeval", shape="single-turn")
-    assert loud(result) == list(lost)
-    case = result.data
+def scored(run):
+    case = convert(run, to="deepeval", shape="single-turn", fail_on=["content", "problem"]).data
     return case["actual_output"], [(c["name"], c["output"]) for c in case.get("tools_called") or ()]
 
 
@@ -30,8 +28,16 @@ def loud(result):
 
 @pytest.mark.parametrize("format", ["openai-chat", "anthropic", "ag-ui", "vercel-ai"])
 def test_a_call_for_structured_output_is_scored_as_the_answer(format):
-    answer, calls = scored(convert(STRUCTURED, to=format).data, lost=["result-dropped"])
+    answer, calls = scored(convert(STRUCTURED, to=format).data)
     assert (answer.replace(" ", ""), calls) == ('{"n":1}', [("log", "Logged.")])
+
+
+def test_it_stays_a_call_in_a_request_that_offers_the_tool():
+    tool = {"name": "final_result", "input_schema": {"type": "object"}}
+    request = {**convert(STRUCTURED, to="anthropic").data, "tools": [tool]}
+    _, turn, *results = convert(request, to="ragas").data
+    assert [call["name"] for call in turn["tool_calls"]] == ["final_result", "log"]
+    assert [result["content"] for result in results] == [RECEIPT, "Logged."]
 
 
 @pytest.mark.parametrize("format", ["ag-ui", "vercel-ai"])

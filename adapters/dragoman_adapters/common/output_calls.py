@@ -47,19 +47,21 @@ def with_output_as_answer(
 
 
 def output_as_answer(conversation: Conversation, context: WriteContext) -> Conversation:
-    """A step for evaluators, so that a score doesn't depend on who saved the run."""
+    """A step for evaluators, so that a score doesn't depend on who saved the run.
+
+    A request that offers the tool keeps its calls. The last one has no receipt there yet, so the
+    same tool would be an answer in one turn and a call in the next.
+    """
     messages = conversation.messages
     if context.checking or not (outputs := _outputs(messages)):
         return conversation
+    if not {call.name for call in outputs.values()}.isdisjoint(t.name for t in conversation.tools):
+        return conversation
     for index, call in outputs.items():
         text = f"the call of {call.name!r} gives structured output, and is written as the answer"
-        context.note("change", "output-as-answer", text, call, at=call)
-        # Only its words say that it is a receipt, so its loss counts as any result's does.
-        receipt = messages[index]
-        text = f"the result {RECEIPT!r} is left out with its call"
-        context.note("content", "result-dropped", text, receipt, at=receipt)
+        context.note("change", "output-as-answer", text, [call, messages[index]], at=call)
         context.discard(call)
-        context.discard(receipt)
+        context.discard(messages[index])
     return context.evolve(conversation, messages=with_output_as_answer(messages, context.evolve))
 
 
