@@ -1,11 +1,12 @@
-"""The benchmark's input: tau-bench where the corpus is beside the checkout, else runs like it."""
+"""The benchmark's input: tau-bench where DRAGOMAN_CORPUS names a copy, else runs like it."""
 
 import functools
 import json
+import os
 import random
 from pathlib import Path
 
-CORPUS = Path(__file__).parents[3] / "shared" / "corpus"
+CORPUS = Path(os.environ.get("DRAGOMAN_CORPUS", "corpus"))
 
 
 def read_lines(path):

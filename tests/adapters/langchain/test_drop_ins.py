@@ -8,11 +8,11 @@ import json
 import subprocess
 import sys
 import warnings
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tests.benchmarks.runs import CORPUS
 from tests.support.strategies import PNG, objects, text, values
 
 from dragoman_adapters import langchain, swarm
@@ -20,7 +20,6 @@ from dragoman_adapters.langchain import convert_to_openai_messages
 
 from .samples import PDF, ai_fields, call, ids, names, raw_call
 
-CORPUS = Path(__file__).parents[4] / "shared" / "corpus"
 OPTIONS = [
     {"text_format": text_format, "include_id": include_id, "pass_through_unknown_blocks": passes}
     for text_format in ("string", "block")
