@@ -21,10 +21,11 @@ from .._model.json_text import MAX_BYTES
 from .._model.messages import Conversation
 from .._model.notices import Notice
 from .._plugins.catalogue import Catalogue
+from ..toolkit import collector_paused
 from .cells import unquoted
 from .formats import Formats, Found
 from .frames import live_rows, saved_rows
-from .logs import LINES_TRIED, collector_paused, parse_log
+from .logs import LINES_TRIED, parse_log
 from .padding import without_padding
 from .records import Records
 from .text import contents, decode, is_open_file, parse

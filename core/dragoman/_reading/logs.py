@@ -2,34 +2,21 @@
 
 from __future__ import annotations
 
-import gc
 import io
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from .._model.errors import DragomanError
 from .._model.json_text import MAX_DEPTH, from_bytes
 from .._model.notices import Notice
+from ..toolkit import collector_paused
 from .json_documents import TextError, documents
 from .to_json import plain
 
 LINES_TRIED = 32  # A log may open with records that no adapter knows yet.
 
 _RECORD_START = re.compile(r"(?m)^(?=\ufeff?\{)")
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """All of a log's records stay alive, so each search for cycles would walk them in vain."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @collector_paused()

@@ -21,6 +21,7 @@ from .._model.json_text import from_text, to_text
 from .._model.marks import bad_label, rejected_column, turn_weights
 from .._model.pairing import answered_calls
 from . import steps
+from ._collector import collector_paused
 from ._imports import require
 from ._kept import extras_for, extras_without, hints_of, leftovers_of
 from ._layout import dump_json, json_layout, key_order, order_keys
@@ -116,6 +117,7 @@ __all__ = [
     "bad_label",
     "called_names",
     "class_names",
+    "collector_paused",
     "derived_extras",
     "dump_json",
     "extras_for",
