@@ -7,6 +7,7 @@ from dragoman.toolkit import (
     CustomSetting,
     Setting,
     SettingsTable,
+    dig,
     from_text,
     to_text,
     without_nulls,
@@ -19,18 +20,12 @@ _CHOICE, _OUTPUT = "toolConfig.toolChoice", "outputConfig.textFormat"
 _TOP_K, _THINKING = "additionalModelRequestFields.top_k", "additionalModelRequestFields.thinking"
 
 
-def _inside(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if type(value) is dict else None
-    return value
-
-
 def _read_choice(choice: Any) -> dict[str, Any] | None:
-    if type(name := _inside(choice, "tool", "name")) is str:
+    if type(name := dig(choice, "tool", "name")) is str:
         return {"tool_choice": "required", "allowed_tools": (name,)}
-    if _inside(choice, "any") is not None:
+    if dig(choice, "any") is not None:
         return {"tool_choice": "required"}
-    return None if _inside(choice, "auto") is None else {"tool_choice": "auto"}
+    return None if dig(choice, "auto") is None else {"tool_choice": "auto"}
 
 
 def _write_choice(settings: Settings, context: WriteContext) -> dict[str, Any]:
@@ -44,8 +39,8 @@ def _write_choice(settings: Settings, context: WriteContext) -> dict[str, Any]:
 
 
 def _read_output(wanted: Any) -> dict[str, Any] | None:
-    given = _inside(wanted, "structure", "jsonSchema")
-    text, name, description = (_inside(given, key) for key in ("schema", "name", "description"))
+    given = dig(wanted, "structure", "jsonSchema")
+    text, name, description = (dig(given, key) for key in ("schema", "name", "description"))
     if type(text) is not str or type(schema := from_text(text)) is not dict:
         return None
     if type(description) is str:

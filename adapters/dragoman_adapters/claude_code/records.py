@@ -6,11 +6,11 @@ from functools import lru_cache
 from typing import Any
 
 from dragoman import Conversation, Part, ReadContext, Text, ToolCall, ToolMessage
-from dragoman.toolkit import Fields, extras_for
+from dragoman.toolkit import Fields, dig, extras_for
 
 from ..anthropic import finish_reason_of, is_result, read_block, read_result, read_usage
 from ..common import issuer_of
-from ..common.agent_logs import Log, RecordTypes, Reply, Thread, dig, take_time
+from ..common.agent_logs import Log, RecordTypes, Reply, Thread, take_time
 from .threads import INJECTED, Threads, is_from_client, with_nested
 
 # What `Threads` has read, and the copies of a result for the screen.

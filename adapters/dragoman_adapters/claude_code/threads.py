@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from ..common.agent_logs import Injected, Log, Thread, dig, rewound
+from dragoman.toolkit import dig
+
+from ..common.agent_logs import Injected, Log, Thread, rewound
 
 Record = dict[str, Any]
 

@@ -17,10 +17,10 @@ from dragoman import (
     Text,
     ToolMessage,
 )
-from dragoman.toolkit import Fields, parse_if_text
+from dragoman.toolkit import Fields, dig, parse_if_text
 
 from ..common import issuer_of
-from ..common.agent_logs import Injected, Log, RecordTypes, Reply, Thread, dig, take_time
+from ..common.agent_logs import Injected, Log, RecordTypes, Reply, Thread, take_time
 from ..openai_responses import read_items
 from .usage import counts_in, usage_of
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..common.agent_logs import dig
+from dragoman.toolkit import dig
 
 _SUMMARY = "<state_snapshot>"
 

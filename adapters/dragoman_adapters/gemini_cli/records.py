@@ -9,14 +9,13 @@ from typing import Any
 import attrs
 
 from dragoman import Conversation, Part, ReadContext, Reasoning, Text, ToolCall, ToolMessage, Usage
-from dragoman.toolkit import Fields, tool_call
+from dragoman.toolkit import Fields, dig, tool_call
 
 from ..common.agent_logs import (
     Injected,
     Log,
     RecordTypes,
     Thread,
-    dig,
     kept,
     take_time,
     token_usage,

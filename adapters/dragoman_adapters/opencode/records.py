@@ -15,10 +15,10 @@ from dragoman import (
     ToolMessage,
     Usage,
 )
-from dragoman.toolkit import Fields, media_from_url, media_kind, to_time, tool_call
+from dragoman.toolkit import Fields, dig, media_from_url, media_kind, to_time, tool_call
 
 from ..common import counted_apart, issuer_of
-from ..common.agent_logs import Log, RecordTypes, Reply, Thread, dig, kept, token_usage
+from ..common.agent_logs import Log, RecordTypes, Reply, Thread, kept, token_usage
 from .sessions import sessions
 
 _IDS = ("id", "sessionID", "messageID", "time")

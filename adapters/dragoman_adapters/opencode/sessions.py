@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..common.agent_logs import dig
+from dragoman.toolkit import dig
 
 _EVENTS = ("step_start", "step_finish", "text", "reasoning", "tool_use")
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from dragoman import Conversation, ReadContext
+from dragoman.toolkit import dig
 
-from ..common.agent_logs import Log, dig, off_path
+from ..common.agent_logs import Log, off_path
 from .v0 import V0
 from .v1 import V1, apply_state
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from dragoman import Part, Text, ToolCall, ToolMessage
-from dragoman.toolkit import Fields, media_from_url, to_text, tool_call
+from dragoman.toolkit import Fields, dig, media_from_url, to_text, tool_call
 
 from ..common.agent_logs import (
     Log,
@@ -11,7 +11,6 @@ from ..common.agent_logs import (
     Reply,
     Thread,
     describe_reply,
-    dig,
     kept,
     read_chat_message,
     take_time,

@@ -3,14 +3,13 @@
 from typing import Any
 
 from dragoman import Part, Reasoning, Signature, Text, Tool, ToolCall, ToolMessage
-from dragoman.toolkit import Fields, media_from_url, to_text, tool_call
+from dragoman.toolkit import Fields, dig, media_from_url, to_text, tool_call
 
 from ..common import issuer_of
 from ..common.agent_logs import (
     RecordTypes,
     Reply,
     Thread,
-    dig,
     kept,
     take_thinking,
     take_time,

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 
 from dragoman import HumanMessage, Message, Part, SystemMessage, Text, ToolCall, ToolMessage
-from dragoman.toolkit import Fields, leftovers_of, text_of
+from dragoman.toolkit import Fields, dig, leftovers_of, text_of
 
 from ..common import issuer_of
 from ..common.agent_logs import (
@@ -16,7 +16,6 @@ from ..common.agent_logs import (
     RecordTypes,
     Thread,
     describe_reply,
-    dig,
     read_chat_message,
     take_time,
 )

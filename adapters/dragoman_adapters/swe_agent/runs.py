@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from dragoman import Conversation, ReadContext
-from dragoman.toolkit import Fields, parse_if_text
+from dragoman.toolkit import Fields, dig, parse_if_text
 
-from ..common.agent_logs import Log, Reply, Thread, dig
+from ..common.agent_logs import Log, Reply, Thread
 from .messages import Messages
 
 _SAID = ("response", "thought", "action", "observation")

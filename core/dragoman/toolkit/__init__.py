@@ -53,6 +53,7 @@ from ._turns import Turns
 from ._values import (
     called_names,
     derived_extras,
+    dig,
     first_value,
     merge_objects,
     one_of,
@@ -119,6 +120,7 @@ __all__ = [
     "class_names",
     "collector_paused",
     "derived_extras",
+    "dig",
     "dump_json",
     "extras_for",
     "extras_without",

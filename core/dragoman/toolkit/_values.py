@@ -126,6 +126,13 @@ def first_value(data: Mapping[str, Any], *keys: str) -> Any:
     return None
 
 
+def dig(data: Any, *keys: str) -> Any:
+    """The value that these keys lead to in nested objects, or None. It is unchecked."""
+    for key in keys:
+        data = data.get(key) if type(data) is dict else None
+    return data
+
+
 def parse_if_text(value: Any) -> Any:
     """Data that may have been saved as JSON text. Text that is no JSON gives None."""
     return from_text(value) if type(value) is str else value

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .log import Log, RecordTypes
     from .thread import Reply, Thread
     from .trees import off_path, rewound
-    from .values import dig, kept, read_mcp_block, take_time, token_usage
+    from .values import kept, read_mcp_block, take_time, token_usage
 
 __all__ = [
     "LOG_CODES",
@@ -30,7 +30,6 @@ __all__ = [
     "Thread",
     "by_parent",
     "describe_reply",
-    "dig",
     "kept",
     "off_path",
     "read_chat_message",

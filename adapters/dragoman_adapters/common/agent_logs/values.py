@@ -8,13 +8,6 @@ from dragoman import Media, Part, Text, Usage
 from dragoman.toolkit import Fields, media_kind, to_time
 
 
-def dig(data: Any, *keys: str) -> Any:
-    """The value that these keys lead to in nested objects, or None. It is unchecked."""
-    for key in keys:
-        data = data.get(key) if type(data) is dict else None
-    return data
-
-
 def take_time(record: Fields, key: str = "timestamp") -> datetime | None:
     """The time under `key`. A value that is no time stays in the record."""
     if (time := to_time(record.data.get(key))) is not None:
