@@ -1,9 +1,20 @@
-"""What data sets' formats share: the column `tools`, other columns, and one system turn."""
+"""What data sets' formats share: their columns, the parts that they take, and one system turn."""
 
 from collections.abc import Collection
 from typing import Any
 
-from dragoman import Conversation, SystemMessage, Tool, WriteContext
+from dragoman import (
+    Adapter,
+    Conversation,
+    Media,
+    Message,
+    Part,
+    Reasoning,
+    SystemMessage,
+    Tool,
+    ToolCall,
+    WriteContext,
+)
 from dragoman.toolkit import (
     Fields,
     dump_json,
@@ -14,7 +25,7 @@ from dragoman.toolkit import (
     write_definition,
 )
 
-__all__ = ["one_system_turn", "read_tools", "with_columns", "write_tools"]
+__all__ = ["accepts", "one_system_turn", "read_tools", "takes_media", "with_columns", "write_tools"]
 
 _TOOL_KEYS = ("name", "description", "parameters")
 
@@ -100,3 +111,15 @@ def one_system_turn(conversation: Conversation, context: WriteContext) -> Conver
         context.take(message)
     joined = context.evolve(first, parts=[part for m in (first, *later) for part in m.parts])
     return context.evolve(conversation, messages=(joined, *messages[len(later) + 1 :]))
+
+
+def takes_media(media: Media) -> bool:
+    return media.kind != "document" and (media.url is not None or media.data is not None)
+
+
+def accepts(part: Part, message: Message, context: WriteContext) -> bool:
+    if isinstance(part, Media):
+        return takes_media(part)
+    if isinstance(part, ToolCall | Reasoning):
+        return message.role == "assistant"
+    return Adapter.accepts(context.adapter, part, message, context)

@@ -56,7 +56,7 @@ class HuggingFace(dragoman.Adapter):
     codes = {"weight-ignored": ("problem", "A turn's weight was written, but TRL doesn't read it.")}
 
     steps = own("rules.STEPS")
-    accepts = own("rules.accepts")
+    accepts = Lazy("dragoman_adapters.common")("data_sets.accepts")
     write = own("documents.write")
 
 

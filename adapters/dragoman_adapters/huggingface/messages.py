@@ -18,6 +18,7 @@ from dragoman import (
 from dragoman.toolkit import Fields, extras_for, media_url, take_thoughts, write_text
 
 from .. import openai_chat
+from ..common.data_sets import takes_media
 from ..common.training import take_weight
 from .detect import is_valued
 from .trainers import add_swift_call, read_valued, write_swift_call, write_valued
@@ -93,10 +94,6 @@ def _for_templates(message: Message, context: WriteContext) -> dict[str, Any]:
             text = f"this turn has the weight {weight}, but TRL will learn it like any other"
             context.note("problem", "weight-ignored", text, weight, at=message)
     return out
-
-
-def takes_media(media: Media) -> bool:
-    return media.kind != "document" and (media.url is not None or media.data is not None)
 
 
 def _content(message: Message, context: WriteContext) -> str | list[Any]:

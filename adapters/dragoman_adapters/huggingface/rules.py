@@ -1,29 +1,14 @@
 """What chat templates take."""
 
 from dragoman import (
-    Adapter,
     Conversation,
-    Media,
-    Message,
-    Part,
-    Reasoning,
     Step,
-    ToolCall,
     WriteContext,
 )
 from dragoman.toolkit import steps, with_messages
 
 from ..common.data_sets import one_system_turn
 from ..common.training import split_answer
-from .messages import takes_media
-
-
-def accepts(part: Part, message: Message, context: WriteContext) -> bool:
-    if isinstance(part, Media):
-        return takes_media(part)
-    if isinstance(part, ToolCall | Reasoning):
-        return message.role == "assistant"
-    return Adapter.accepts(context.adapter, part, message, context)
 
 
 def renders(conversation: Conversation, context: WriteContext) -> Conversation:

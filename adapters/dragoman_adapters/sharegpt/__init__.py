@@ -43,7 +43,7 @@ class ShareGPT(dragoman.Adapter):
     packages: tuple[str, ...] = ("PIL",)
 
     steps = own("rules.STEPS")
-    accepts = own("rules.accepts")
+    accepts = Lazy("dragoman_adapters.common")("data_sets.accepts")
     write = own("documents.write")
     unpack = Lazy("dragoman_adapters")("common.unpack_image")
 

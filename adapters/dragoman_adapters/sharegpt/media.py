@@ -7,6 +7,7 @@ from typing import Any
 from dragoman import Media, Message, Part, Refusal, Text, Unknown, WriteContext
 from dragoman.toolkit import Fields, media_from_url, media_url, message_class
 
+from ..common.data_sets import takes_media
 from .detect import MEDIA_KEYS
 
 _PLACEHOLDER = re.compile("(<image>|<video>|<audio>)")
@@ -70,10 +71,6 @@ def _read_media(item: Any, record: Fields, key: str, index: int, unplaced: bool 
         blank.fail("expected a path, a URL, an object with bytes or path, or a list of frames")
     extras = blank.extras(kind=kind, unplaced=unplaced)
     return Unknown(record.context.format, data=item, extras=extras)
-
-
-def takes_media(media: Media) -> bool:
-    return media.kind != "document" and (media.url is not None or media.data is not None)
 
 
 def _joined(message: Message, texts: list[Part]) -> str:

@@ -1,13 +1,9 @@
 """LLaMA-Factory's rules on turns. It skips a record that breaks one."""
 
 from dragoman import (
-    Adapter,
     AIMessage,
     Conversation,
-    Media,
     Message,
-    Part,
-    Reasoning,
     Step,
     SystemMessage,
     ToolCall,
@@ -16,16 +12,6 @@ from dragoman import (
 from dragoman.toolkit import answered_calls, steps, with_messages
 
 from ..common.data_sets import one_system_turn
-from .media import takes_media
-
-
-def accepts(part: Part, message: Message, context: WriteContext) -> bool:
-    if isinstance(part, Media):
-        return takes_media(part)
-    if isinstance(part, ToolCall | Reasoning):
-        return message.role == "assistant"
-    return Adapter.accepts(context.adapter, part, message, context)
-
 
 _in_call_order = steps.pair_results(in_call_order=True, orphans="keep")
 
