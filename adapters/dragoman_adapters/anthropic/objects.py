@@ -3,19 +3,16 @@
 from typing import Any
 
 from dragoman import WriteContext
-from dragoman.toolkit import attributes
 
-from ..common import with_extra_body
+from ..common import sent_fields, with_extra_body
 from .detect import KEYWORDS, SETTINGS
 
 _UNSTREAMED = 21_333  # Above it, the client refuses a call that has no stream and no timeout.
 
 
 def unpack(value: Any) -> Any:
-    """The SDK sends only the fields that were set, and so do we."""
-    if not hasattr(value, "model_fields_set"):
+    if (fields := sent_fields(value)) is NotImplemented:
         return NotImplemented
-    fields = attributes(value, only_set=True, by_alias=True)
     unsent = getattr(value, "__api_exclude__", ())
     return {key: item for key, item in fields.items() if key not in unsent}
 

@@ -20,7 +20,14 @@ if TYPE_CHECKING:
     from .free_text import free_text_schema, is_free_text
     from .ids import PACKED, is_openai_file, message_id, unpacked
     from .issuers import issuer_of
-    from .keywords import REQUEST_SHAPES, is_continued, only_known, report_unsent, with_extra_body
+    from .keywords import (
+        REQUEST_SHAPES,
+        is_continued,
+        only_known,
+        report_unsent,
+        sent_fields,
+        with_extra_body,
+    )
     from .logs import AMONG_EVENTS, refuse_history, refuse_messages, split_off
     from .output_calls import RECEIPT, output_as_answer, with_output_as_answer
     from .pillow import RASTER_TYPES, head_of, pillow_opens
@@ -76,6 +83,7 @@ __all__ = [
     "refuse_messages",
     "report_unsent",
     "result_value",
+    "sent_fields",
     "shared_names",
     "split_off",
     "unpack_image",

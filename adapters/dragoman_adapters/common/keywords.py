@@ -5,7 +5,7 @@ from collections.abc import Set
 from typing import Any
 
 from dragoman import Conversation, WriteContext
-from dragoman.toolkit import is_credential, without_credentials
+from dragoman.toolkit import attributes, is_credential, without_credentials
 
 REQUEST_SHAPES = ("request", "batch")
 
@@ -82,3 +82,9 @@ def report_unsent(left: dict[str, Any], context: WriteContext) -> None:
     if left:
         message = f"the SDK has no argument for {', '.join(map(str, left))}"
         context.note("detail", "extras-dropped", message, left)
+
+
+def sent_fields(value: Any) -> Any:
+    """`Adapter.unpack` for SDKs that send only the fields that were set."""
+    is_model = hasattr(value, "model_fields_set")
+    return attributes(value, only_set=True, by_alias=True) if is_model else NotImplemented

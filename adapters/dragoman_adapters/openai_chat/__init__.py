@@ -92,7 +92,7 @@ class OpenAIChat(dragoman.Adapter):
     accepts = own("rules.accepts")
     write = own("request.write")
     encoder: Any = own("encoder.ChunkEncoder")
-    unpack = own("objects.unpack")
+    unpack = Lazy("dragoman_adapters.common")("keywords.sent_fields")
     build = own("objects.build")
     # A dialect overrides these three.
     settings = own("settings.SETTINGS")

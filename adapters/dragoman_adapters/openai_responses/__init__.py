@@ -107,7 +107,7 @@ class OpenAIResponses(dragoman.Adapter):
     accepts = own("rules.accepts")
     write = own("documents.write")
     encoder = own("replies.EventEncoder")
-    unpack = own("objects.unpack")
+    unpack = Lazy("dragoman_adapters.common")("keywords.sent_fields")
     build = own("objects.build")
 
     def issuer(self, conversation: dragoman.Conversation) -> str | None:

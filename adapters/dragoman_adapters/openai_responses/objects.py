@@ -1,18 +1,11 @@
-"""The SDK's objects, and its keyword arguments."""
+"""The SDK's keyword arguments."""
 
 from typing import Any
 
 from dragoman import WriteContext
-from dragoman.toolkit import attributes
 
 from ..common import with_extra_body
 from .kinds import KEYWORDS
-
-
-def unpack(value: Any) -> Any:
-    # The SDK sends only the fields that were set, and so do we.
-    is_model = hasattr(value, "model_fields_set")
-    return attributes(value, only_set=True, by_alias=True) if is_model else NotImplemented
 
 
 def build(data: Any, context: WriteContext) -> Any:
